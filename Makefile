@@ -1,0 +1,41 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+BIN := .venv/bin
+VENV := .venv/.installed
+
+.PHONY: install demo test e2e lint generate lock
+
+install: $(VENV)
+
+$(VENV): pyproject.toml requirements/dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile --requirement requirements/dev.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+# Options: make demo ARGS="--mpi-operator --keep"
+demo: $(VENV)
+	$(BIN)/python -m testbed.demo $(ARGS)
+
+test: $(VENV)
+	$(BIN)/pytest $(ARGS)
+
+e2e: $(VENV)
+	$(BIN)/pytest tests/e2e $(ARGS)
+
+lint: $(VENV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -m testbed.generate --check
+
+generate: $(VENV)
+	$(BIN)/python -m testbed.generate
+
+bench-%: $(VENV)
+	$(BIN)/python -m benchmarks.$* $(ARGS)
+
+# Needs uv.
+lock:
+	uv pip compile --quiet --no-annotate --no-header --python-version 3.11 pyproject.toml -o requirements/runtime.txt
+	uv pip compile --quiet --no-annotate --no-header --python-version 3.11 --extra dev -c requirements/runtime.txt pyproject.toml -o requirements/dev.txt

@@ -1,0 +1,3 @@
+"""NCCL benchmarks on Kubernetes."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,91 @@
+"""Turns the models into CustomResourceDefinitions."""
+
+from pydantic import BaseModel
+
+from ncclbench.api.base import Json, rules
+from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.names import GROUP, VERSION
+from ncclbench.api.spec import MUTABLE_FIELDS
+
+_UNSUPPORTED = ("title", "propertyNames", "$defs", "patternProperties")
+
+
+def benchmark_crd() -> Json:
+    columns = [
+        _column("Phase", "string", ".status.phase"),
+        _column("Nodes", "integer", ".status.resolved.spec.nodes"),
+        _column("Machine", "string", ".status.resolved.spec.machine"),
+        _column("Busbw", "number", ".status.peakBusbwGBps") | {"description": "Peak bus bandwidth in GB/s."},
+        _column("Reason", "string", ".status.reason"),
+        _column("Age", "date", ".metadata.creationTimestamp"),
+        _column("Message", "string", ".status.message") | {"priority": 1},
+    ]
+    return _crd(NcclBenchmark, ["nb"], columns, MUTABLE_FIELDS)
+
+
+def _column(name: str, kind: str, path: str) -> Json:
+    return {"name": name, "type": kind, "jsonPath": path}
+
+
+def _crd(model: type[BaseModel], short_names: list[str], columns: list[Json], mutable: tuple[str, ...]) -> Json:
+    source = model.model_json_schema(by_alias=True)
+    schema = _structural(source, source["$defs"])
+    del schema["required"]
+    fields = schema["properties"]
+    fields |= {"apiVersion": {"type": "string"}, "kind": {"type": "string"}, "metadata": {"type": "object"}}
+    fields["spec"]["default"] = {}
+    # Without this, kstatus takes a resource that the operator has not seen yet for healthy.
+    fields["status"]["default"] = {"observedGeneration": -1}
+    _freeze(fields["spec"], mutable)
+    kind, plural = model.__name__, f"{model.__name__.lower()}s"
+    names = {"kind": kind, "plural": plural, "singular": kind.lower(), "shortNames": short_names}
+    version = {
+        "name": VERSION,
+        "served": True,
+        "storage": True,
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": columns,
+        "schema": {"openAPIV3Schema": schema},
+    }
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        # Deleting a CRD deletes every result, so Helm must never do it.
+        "metadata": {"name": f"{plural}.{GROUP}", "annotations": {"helm.sh/resource-policy": "keep"}},
+        "spec": {"group": GROUP, "scope": "Namespaced", "names": names, "versions": [version]},
+    }
+
+
+def _freeze(spec: Json, mutable: tuple[str, ...]) -> None:
+    unchanged = [
+        (f"self.?{name} == oldSelf.?{name}", f"{name} cannot be changed: delete the resource and apply it again")
+        for name in spec["properties"]
+        if name not in mutable
+    ]
+    for key, added in rules(*unchanged).items():
+        spec[key] = [*spec.get(key, []), *added]
+
+
+def _structural(node: Json, definitions: Json) -> Json:
+    """The subset of JSON Schema that Kubernetes accepts."""
+    node = dict(node)
+    if "anyOf" in node:
+        (only,) = (choice for choice in node.pop("anyOf") if choice != {"type": "null"})
+        node = only | node
+    if "$ref" in node:
+        node = definitions[node.pop("$ref").rpartition("/")[2]] | node
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
+    if "exclusiveMinimum" in node:
+        node |= {"minimum": node["exclusiveMinimum"], "exclusiveMinimum": True}
+    if "description" in node:
+        node["description"] = " ".join(node["description"].split())
+    values = next(iter(node.get("patternProperties", {}).values()), node.get("additionalProperties"))
+    node.pop("additionalProperties", None)
+    if values:
+        node["additionalProperties"] = _structural(values, definitions)
+    if "items" in node:
+        node["items"] = _structural(node["items"], definitions)
+    if "properties" in node:
+        node["properties"] = {name: _structural(field, definitions) for name, field in node["properties"].items()}
+    return {key: value for key, value in node.items() if key not in _UNSUPPORTED and value is not None}

@@ -1,0 +1,80 @@
+"""Reads and writes the YAML that users handle, with errors that name the field."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from ncclbench.api.base import Json
+from ncclbench.api.errors import InputError
+
+M = TypeVar("M", bound=BaseModel)
+_MAX_PROBLEMS = 5
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def load_all(content: bytes) -> list[Json]:
+    """The objects of a YAML or JSON stream, with kubectl's lists unpacked."""
+    try:
+        documents = [document for document in yaml.load_all(content, _Loader) if document is not None]
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"not valid YAML: {' '.join(str(error).split())}") from error
+    objects = []
+    for document in documents:
+        is_list = isinstance(document, dict) and isinstance(document.get("items"), list)
+        objects += document["items"] if is_list else [document]
+    if not all(isinstance(found, dict) for found in objects):
+        raise InputError("expected YAML with `name: value` fields at its top level")
+    return objects
+
+
+def parse(model: type[M], document: Any) -> M:
+    try:
+        return model.model_validate(_without_nulls(document), by_name=False)
+    except ValidationError as error:
+        problems: dict[str, str] = {}
+        for problem in error.errors(include_url=False):
+            # The branches of a union appear in the path under their type's name.
+            path = [str(step) for step in problem["loc"] if not _is_type_name(step)]
+            message = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "extra_forbidden":
+                close = get_close_matches(path[-1], _field_names(model), 1)
+                message = f"unknown field; did you mean {close[0]}?" if close else "unknown field"
+            problems[".".join(path)] = message
+        lines = [f"{path}: {message}" if path else message for path, message in problems.items()]
+        raise InputError("; ".join(lines[:_MAX_PROBLEMS])) from error
+
+
+def _is_type_name(step: int | str) -> bool:
+    return str(step) in ("int", "str", "[key]") or str(step).startswith(("constrained-", "function-"))
+
+
+def _field_names(model: type[BaseModel]) -> set[str]:
+    schema = model.model_json_schema(by_alias=True)
+    return {name for part in (schema, *schema.get("$defs", {}).values()) for name in part.get("properties", ())}
+
+
+def _without_nulls(value: Any, depth: int = 8) -> Any:
+    """As the API server does, take `field:` with no value for an absent field."""
+    if not isinstance(value, dict) or not depth:
+        return value
+    return {key: _without_nulls(inner, depth - 1) for key, inner in value.items() if inner is not None}
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # Kubernetes reads more words than PyYAML as booleans and numbers (y, 1e6, 08), so those are quoted too.
+        ambiguous = text in ("y", "Y", "n", "N") or text.lstrip("+-.")[:1].isdigit()
+        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else '"' if ambiguous else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def dump_all(objects: Iterable[Json]) -> str:
+    return yaml.dump_all(objects, Dumper=_Dumper, sort_keys=False, width=1 << 16)

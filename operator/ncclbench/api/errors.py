@@ -1,0 +1,14 @@
+"""Errors that a user can act on. Only the CLI's edge and the controllers turn them into output."""
+
+
+class InputError(ValueError):
+    """A file or an argument cannot be used, for the reason in the message."""
+
+
+class PlanError(InputError):
+    """A valid spec cannot run here. `reason` is the code that status shows."""
+
+    def __init__(self, reason: str, message: str, *, may_clear: bool = False) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.may_clear = may_clear  # as when an autoscaler brings nodes

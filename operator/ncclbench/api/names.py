@@ -1,0 +1,16 @@
+"""Names that are part of the public contract."""
+
+GROUP = "ncclbench.dev"
+VERSION = "v1alpha1"
+API_VERSION = f"{GROUP}/{VERSION}"
+
+# On everything made for a benchmark. The value is the job's name, as a resource's own name may not fit a label.
+BENCHMARK_LABEL = f"{GROUP}/benchmark"
+ROLE_LABEL = f"{GROUP}/role"
+# Tells a benchmark's pods from those of an earlier one with the same name.
+UID_LABEL = f"{GROUP}/benchmark-uid"
+OWNER_ANNOTATION = f"{GROUP}/benchmark-name"
+
+QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+HOSTNAME_LABEL = "kubernetes.io/hostname"
+INSTANCE_TYPE_LABEL = "node.kubernetes.io/instance-type"

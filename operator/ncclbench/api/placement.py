@@ -1,0 +1,78 @@
+"""Where a benchmark's pods may run. The small models mirror Kubernetes' own."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ncclbench.api.base import Model, Name, StringMap, Text
+
+MAX_NODES = 4096
+
+
+class Requirement(Model):
+    key: Name
+    """The label or field."""
+    operator: Literal["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]
+    """How it relates to the values."""
+    values: list[Name] | None = Field(None, max_length=256)
+    """The values to compare with."""
+
+
+class NodeSelectorTerm(Model):
+    match_expressions: list[Requirement] | None = Field(None, max_length=16)
+    """Requirements on a node's labels."""
+    match_fields: list[Requirement] | None = Field(None, max_length=16)
+    """Requirements on a node's fields."""
+
+
+class NodeSelector(Model):
+    node_selector_terms: list[NodeSelectorTerm] = Field(min_length=1, max_length=16)
+    """A node must match one of these."""
+
+
+class PreferredTerm(Model):
+    weight: int = Field(ge=1, le=100)
+    """How much the preference counts."""
+    preference: NodeSelectorTerm
+    """The nodes that are preferred."""
+
+
+class NodeAffinity(Model):
+    required_during_scheduling_ignored_during_execution: NodeSelector | None = None
+    """Nodes that the pods must run on."""
+    preferred_during_scheduling_ignored_during_execution: list[PreferredTerm] | None = Field(None, max_length=16)
+    """Nodes that the pods should run on."""
+
+
+class Toleration(Model):
+    key: Text | None = None
+    """The taint's key; empty means every taint."""
+    operator: Literal["Exists", "Equal"] | None = None
+    """Equal, the default, also compares the value."""
+    value: Text | None = None
+    """The taint's value."""
+    effect: Literal["", "NoSchedule", "PreferNoSchedule", "NoExecute"] | None = None
+    """The taint's effect; empty means every effect."""
+    toleration_seconds: int | None = None
+    """How long a NoExecute taint is tolerated."""
+
+
+class Placement(Model):
+    node_selector: StringMap | None = None
+    """Labels that every worker's node must have."""
+    node_names: list[Name] | None = Field(
+        None, min_length=1, max_length=MAX_NODES, json_schema_extra={"x-kubernetes-list-type": "set"}
+    )
+    """Run on these nodes only. They become node affinity, so the scheduler still checks that they are free."""
+    node_affinity: NodeAffinity | None = None
+    """The workers' node affinity, as in a pod."""
+    tolerations: list[Toleration] | None = Field(None, max_length=32)
+    """Added to the platform's, which cover the usual GPU taints."""
+    topology_key: Text | None = None
+    """All workers share one value of this node label. Default: the platform's, usually the zone. Empty turns it off."""
+    queue: str | None = Field(None, pattern=r"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$", max_length=63)
+    """The Kueue LocalQueue to wait in."""
+    priority_class_name: Name | None = None
+    """The pods' priority class."""
+    scheduler_name: Name | None = None
+    """The pods' scheduler."""

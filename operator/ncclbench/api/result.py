@@ -1,0 +1,140 @@
+"""The result: one shape in a benchmark's status and in `ncclbench analyze -o json`."""
+
+from typing import Literal
+
+from ncclbench.api.base import Record
+
+Phase = Literal["Pending", "Running", "Passed", "Failed", "Error"]
+Outcome = Literal["Passed", "Failed", "Error"]
+Severity = Literal["error", "warning", "info"]
+EXIT_CODES: dict[str, int] = {"Passed": 0, "Failed": 1, "Error": 3}
+
+
+class Measurement(Record):
+    time_us: float
+    """The time of one operation, in microseconds."""
+    algbw_gbps: float
+    """Size over time, in GB/s."""
+    busbw_gbps: float
+    """Bus bandwidth, in GB/s."""
+    wrong: int | None = None
+    """Elements with a wrong value; absent where they were not counted."""
+
+
+class Row(Record):
+    size_bytes: int
+    """The message size."""
+    out_of_place: Measurement | None = None
+    """With separate send and receive buffers."""
+    in_place: Measurement | None = None
+    """With one buffer for both."""
+
+    @property
+    def halves(self) -> list[Measurement]:
+        return [half for half in (self.out_of_place, self.in_place) if half]
+
+    @property
+    def busbw(self) -> float:
+        return max(half.busbw_gbps for half in self.halves)
+
+
+class Environment(Record):
+    nccl_version: str | None = None
+    """The NCCL or RCCL that was loaded."""
+    nccl_tests_version: str | None = None
+    """The version of nccl-tests."""
+    cuda_driver_version: str | None = None
+    """The newest CUDA that the driver supports."""
+    gpu: str | None = None
+    """The GPU model."""
+    network: str | None = None
+    """The network that NCCL chose, such as Libfabric, IB or Socket."""
+    provider: str | None = None
+    """The libfabric provider, such as efa, or the adapters' link layer, IB or RoCE."""
+    plugin: str | None = None
+    """The network plugin."""
+    plugin_version: str | None = None
+    """The network plugin's version."""
+    plugin_path: str | None = None
+    """The file that the network plugin was loaded from."""
+    libfabric_version: str | None = None
+    """The version of libfabric."""
+    nics: int | None = None
+    """The network adapters that NCCL found on a node; the fewest, where nodes differ."""
+    gpu_direct: bool | None = None
+    """Whether the adapters reach GPU memory directly."""
+    tuner: str | None = None
+    """The tuner plugin, or `internal` for NCCL's own."""
+    nvls: bool | None = None
+    """Whether NVLink SHARP is in use."""
+    settings: dict[str, str] | None = None
+    """The variables that NCCL says it read."""
+
+
+class Finding(Record):
+    code: str
+    """What was found, as one CamelCase word."""
+    severity: Severity
+    """An error decides the outcome; a warning or info does not."""
+    message: str
+    """What happened, in one sentence."""
+    evidence: str | None = None
+    """The line that shows it."""
+    remedy: str | None = None
+    """What to do about it."""
+    nodes: list[str] | None = None
+    """The nodes that reported it."""
+    run: int | None = None
+    """The index in runs that it belongs to."""
+
+
+class Run(Record):
+    collective: str | None = None
+    """The collective."""
+    phase: Outcome
+    """This run's outcome."""
+    reason: str | None = None
+    """Why, as one CamelCase code."""
+    datatype: str | None = None
+    """The type of the elements."""
+    op: str | None = None
+    """The reduction."""
+    nodes: int | None = None
+    """The nodes that took part."""
+    ranks: int | None = None
+    """The ranks that took part."""
+    peak_busbw_gbps: float | None = None
+    """The highest bus bandwidth, in place or out of place, in GB/s."""
+    worst_cycle_busbw_gbps: float | None = None
+    """The peak of the slowest cycle, on which a soak test is judged."""
+    avg_busbw_gbps: float | None = None
+    """The average over all sizes, as the footer prints it."""
+    wrong: int | None = None
+    """Elements with a wrong value; absent where they were not counted."""
+    environment: Environment | None = None
+    """This run's environment, where it differs from the first run's."""
+    rows: list[Row] | None = None
+    """One row for each size and cycle. Where they do not fit in status, detailsRef holds them."""
+
+
+class Result(Record):
+    phase: Phase | None = None
+    """Pending, Running, or the outcome: Passed, Failed (the nodes or fabric fell short) or Error (no measurement)."""
+    reason: str | None = None
+    """One CamelCase code: the root cause where there is one."""
+    message: str | None = None
+    """One sentence for a person."""
+    peak_busbw_gbps: float | None = None
+    """The first run's peak bus bandwidth, in GB/s."""
+    bandwidth_judged: bool | None = None
+    """Whether the speed of every run was checked against an expectation."""
+    runs: list[Run] | None = None
+    """One for each table."""
+    environment: Environment | None = None
+    """What the log says of the software and hardware."""
+    findings: list[Finding] | None = None
+    """What is worth knowing, root cause first."""
+
+    @property
+    def finished(self) -> bool:
+        return self.phase in EXIT_CODES

@@ -1,0 +1,172 @@
+"""What a user asks of an NcclBenchmark."""
+
+from typing import Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from ncclbench.api.base import (
+    MAX_SIZE_BYTES,
+    SIZE_HELP,
+    AbsolutePath,
+    Duration,
+    Env,
+    Model,
+    Name,
+    Quantity,
+    Size,
+    StringMap,
+    cel_size_bytes,
+    rules,
+    size_bytes,
+)
+from ncclbench.api.collectives import COLLECTIVES, Collective, Datatype, Op
+from ncclbench.api.placement import MAX_NODES, Placement
+
+MUTABLE_FIELDS = ("ttlSecondsAfterFinished", "cancel")
+_MIN_ABOVE_MAX = "min must not be above max"
+_TOO_FEW_NAMES = "nodes must not be above the number of placement.nodeNames"
+
+
+class Sizes(Model):
+    model_config = ConfigDict(
+        json_schema_extra=rules(
+            *(
+                (
+                    f"!has(self.{end}) || [{cel_size_bytes(f'self.{end}')}].all(n, n >= 1.0 && n <= {MAX_SIZE_BYTES}.0)",
+                    f"{end} must be {SIZE_HELP}",
+                )
+                for end in ("min", "max")
+            ),
+            (
+                f"!has(self.min) || !has(self.max) || {cel_size_bytes('self.min')} <= {cel_size_bytes('self.max')}",
+                _MIN_ABOVE_MAX,
+            ),
+        )
+    )
+
+    min: Size | None = None
+    """The smallest message. A byte count, or a number with K, M or G, which count in 1024s: 16G is 16Gi. Default: 8."""
+    max: Size | None = None
+    """The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu."""
+    factor: int = Field(2, ge=2, le=1024)
+    """Each size is the one before times this."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.min and self.max and size_bytes(self.min) > size_bytes(self.max):
+            raise ValueError(_MIN_ABOVE_MAX)
+        return self
+
+    def each(self) -> list[int]:
+        """The sizes in bytes, once both ends are resolved."""
+        assert self.min and self.max
+        sizes, largest = [size_bytes(self.min)], size_bytes(self.max)
+        while sizes[-1] * self.factor <= largest:
+            sizes.append(sizes[-1] * self.factor)
+        return sizes
+
+
+class Metadata(Model):
+    labels: StringMap | None = None
+    """Labels to add."""
+    annotations: StringMap | None = None
+    """Annotations to add."""
+
+
+class Resources(Model):
+    requests: dict[str, Quantity] | None = Field(None, max_length=32)
+    """What each worker reserves. Default: its limits."""
+    limits: dict[str, Quantity] | None = Field(None, max_length=32)
+    """The most that each worker may use. 0 removes one of the platform's."""
+
+
+class SecretReference(Model):
+    name: Name
+    """The Secret's name, in the benchmark's namespace."""
+
+
+class Expect(Model):
+    min_busbw_gbps: float | None = Field(None, gt=0)
+    """Fail where a collective's peak bus bandwidth is below this, in GB/s."""
+
+
+class BenchmarkSpec(Model):
+    model_config = ConfigDict(
+        json_schema_extra=rules(
+            (
+                "!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames)"
+                " || self.nodes <= size(self.placement.nodeNames)",
+                _TOO_FEW_NAMES,
+            )
+        )
+    )
+
+    nodes: int | None = Field(None, ge=1, le=MAX_NODES, strict=True)
+    """How many nodes to test, with one worker on each. Default: the length of placement.nodeNames, else 2."""
+    machine: Name | None = None
+    """The machine type, such as p5.48xlarge. Default: detected from the cluster's nodes."""
+    platform: Name | None = None
+    """The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine's."""
+    image: str | None = Field(None, pattern=r"^\S+$", max_length=512)
+    """An image with nccl-tests at the platform's path, Open MPI, sshd and awk. Default: the platform's, pinned."""
+    image_pull_policy: Literal["Always", "IfNotPresent", "Never"] | None = None
+    """When nodes pull the image."""
+    image_pull_secrets: list[SecretReference] | None = Field(None, max_length=16)
+    """Secrets with which nodes pull the image."""
+    gpus_per_node: int | None = Field(None, ge=1, le=64, strict=True)
+    """GPUs, and so ranks, on each node. Default: all that the machine has; one rank on platform cpu."""
+    resources: Resources | None = None
+    """Each worker's resources, merged over the platform's."""
+    collectives: list[Collective] = Field(
+        ["all_reduce"], min_length=1, max_length=len(COLLECTIVES), json_schema_extra={"x-kubernetes-list-type": "set"}
+    )
+    """The collectives to run, one after another on the same workers."""
+    sizes: Sizes | None = None
+    """The message sizes to measure."""
+    iterations: int | None = Field(None, ge=1, le=1_000_000, strict=True)
+    """Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu."""
+    warmup_iterations: int | None = Field(None, ge=0, le=1_000_000, strict=True)
+    """Untimed operations before them. Default: 5 on GPUs, 1 on platform cpu."""
+    cycles: int = Field(1, ge=1, le=10_000, strict=True)
+    """Repeats of all sizes. Give more for a soak test, which is judged on its worst cycle."""
+    datatype: Datatype = "float"
+    """The type of the elements."""
+    op: Op = "sum"
+    """The operation of the collectives that reduce."""
+    check: bool = True
+    """Check the values that each collective returns."""
+    env: Env | None = None
+    """Variables for every rank, over the platform's. Values are literal, except that a list may name itself, as in
+    PATH: /x:$PATH. LD_LIBRARY_PATH always extends the image's."""
+    library_path: list[AbsolutePath] | None = Field(None, max_length=32)
+    """Folders in the image that the ranks search for libraries before any other."""
+    placement: Placement | None = None
+    """Where the workers run."""
+    pod_metadata: Metadata | None = None
+    """Labels and annotations for every pod. They override those that turn off Istio's sidecar and autoscalers."""
+    job_metadata: Metadata | None = None
+    """Labels and annotations for the MPIJob or Job."""
+    expect: Expect | None = None
+    """What counts as fast enough."""
+    start_timeout: Duration = "30m"
+    """How long to wait for the ranks to start, not counting time in a queue."""
+    timeout: Duration = "30m"
+    """How long the ranks may run, all collectives together."""
+    ttl_seconds_after_finished: int | None = Field(None, ge=0, le=2**31 - 1, strict=True)
+    """Delete this resource and its saved log so long after it finishes. Can be changed."""
+    cancel: bool = False
+    """Stop the run and keep its rows so far. Can be changed."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = (self.placement and self.placement.node_names) or []
+        for field, values in (("collectives", self.collectives), ("placement.nodeNames", names)):
+            if len(set(values)) < len(values):
+                raise ValueError(f"{field} must not repeat a value")
+        if names and (self.nodes or 0) > len(names):
+            raise ValueError(_TOO_FEW_NAMES)
+        return self
+
+    @property
+    def node_count(self) -> int:
+        return self.nodes or len((self.placement and self.placement.node_names) or ()) or 2
