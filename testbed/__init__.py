@@ -1,0 +1,1 @@
+"""The local Kubernetes cluster behind the demo, the tests and the benchmarks."""

@@ -1,0 +1,126 @@
+"""A whole cluster for the length of a `with` block."""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from subprocess import Popen
+
+from testbed import control_plane, images, network, real_nodes, tools
+from testbed.api import Api, Json
+from testbed.shell import REPOSITORY, background, run, say, until
+
+OPERATOR_NAMESPACE = "ncclbench"
+CHART = REPOSITORY / "charts/ncclbench"
+
+
+@dataclass
+class Cluster:
+    state: Path
+    api: Api
+    hub: network.Namespace | None = None
+    nodes: dict[str, real_nodes.RealNode] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.kubeconfig = self.api.write_kubeconfig(self.state / "kubeconfig")
+        # Nothing started with this environment sees the user's own cluster, configuration or caches.
+        outside = {name: value for name, value in os.environ.items() if not name.startswith(("KUBE", "HELM_", "XDG_"))}
+        self.environment = outside | {"KUBECONFIG": str(self.kubeconfig), "HOME": str(self.state)}
+
+    def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
+        return run(tools.kubernetes("kubectl"), *arguments, input=stdin, env=self.environment)
+
+    def helm(self, *arguments: str | Path, stdin: str = "") -> str:
+        return run(tools.helm(), *arguments, input=stdin, env=self.environment)
+
+    def load(self, *loaded: images.Image) -> None:
+        with ThreadPoolExecutor() as pool:
+            for image in loaded:
+                list(pool.map(real_nodes.RealNode.load, self.nodes.values(), [image] * len(self.nodes)))
+
+    def install_chart(self, values: Json | None = None) -> str:
+        """On real nodes this also builds and loads the images, and waits for the operator's pod."""
+        options = []
+        if self.nodes:
+            self.load(images.operator(), images.probe())
+            options = ["--wait", "--set=image.repository=localhost/ncclbench"]
+        say("Installing the chart with Helm")
+        release = ["ncclbench", str(CHART), "--namespace", OPERATOR_NAMESPACE, "--create-namespace"]
+        notes = self.helm("upgrade", "--install", *release, *options, "--values=-", stdin=json.dumps(values or {}))
+        self.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        return notes
+
+    @contextmanager
+    def local_operator(self, *flags: str) -> Iterator[Popen[bytes]]:
+        """The operator as a process of this machine, with the rights that the chart gives it."""
+        token = self.kubectl("create", "token", "ncclbench", "--namespace", OPERATOR_NAMESPACE, "--duration=24h")
+        account = Api(self.api.url, token.strip(), self.api.certificate)
+        environment = self.environment | {"KUBECONFIG": str(account.write_kubeconfig(self.state / "operator.json"))}
+        command = [sys.executable, "-m", "ncclbench", "operator", *flags]
+        with background(command, self.state / "operator.log", env=environment) as process:
+            yield process
+
+    @contextmanager
+    def mpi_operator(self) -> Iterator[None]:
+        """The real mpi-operator. It listens on a fixed port, so it runs only in the hub of real nodes."""
+        assert self.hub
+        program, crd = tools.mpi_operator()
+        self.kubectl("apply", "--server-side", "--filename", crd)
+        self.kubectl("wait", "--for=condition=Established", "--filename", crd)
+        environment = self.environment | {"KUBECONFIG": str(self.state / "inner.kubeconfig")}
+        command = [*self.hub.enter, str(program), "--lock-namespace=default"]
+        lease = "/apis/coordination.k8s.io/v1/namespaces/default/leases/mpi-operator"
+        with background(command, self.state / "mpi-operator.log", env=environment):
+            until(lambda: self.api.get(lease), "mpi-operator")
+            yield
+        self.api.request("DELETE", lease)
+        self.kubectl("delete", "--filename", crd)
+
+    def advertise(self, node: str, labels: dict[str, str], devices: dict[str, str]) -> None:
+        """Makes a real node look like a machine with these devices."""
+        path = f"/api/v1/nodes/{node}"
+        self.api.request("PATCH", path, {"metadata": {"labels": labels}})
+        self.api.request("PATCH", f"{path}/status", {"status": {"capacity": devices}})
+        until(lambda: devices.items() <= self.api.get(path)["status"]["allocatable"].items(), f"{node}'s devices")
+
+
+@contextmanager
+def without_nodes() -> Iterator[Cluster]:
+    """A real control plane on loopback, for any user."""
+    with ExitStack() as stack:
+        state = _state_folder(stack)
+        yield Cluster(state, control_plane.start(stack, state, control_plane.free_port()))
+
+
+@contextmanager
+def with_real_nodes(count: int, megabits: int = 400) -> Iterator[Cluster]:
+    """Needs root. Links are shaped, which keeps their speed steady where the nodes share a few cores."""
+    real_nodes.check_possible()
+    sandbox = images.sandbox()
+    with ExitStack() as stack:
+        state = _state_folder(stack)
+        real_nodes.remove_new_cgroups_on_exit(stack)
+        hub, port = network.start_hub(stack, state)
+        cluster = Cluster(state, control_plane.start(stack, state, port, hub.enter), hub)
+        say(f"Starting {count} kubelets")
+        real_nodes.start_dns(stack, state, hub)
+        for index in range(1, count + 1):
+            node = real_nodes.RealNode(stack, state, hub, index, count)
+            network.shape(node.network, megabits)
+            cluster.nodes[node.name] = node
+        until(lambda: len(cluster.api.items("/api/v1/nodes")) == count, "the kubelets")
+        cluster.load(sandbox)
+        cluster.kubectl("wait", "--for=condition=Ready", "nodes", "--all", "--timeout=120s")
+        yield cluster
+
+
+def _state_folder(stack: ExitStack) -> Path:
+    tools.kubernetes("etcd")
+    say("Starting the control plane")
+    # Under /tmp because a socket's path must be short.
+    return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ncclbench-", dir="/tmp")))

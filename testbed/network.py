@@ -1,0 +1,65 @@
+"""Network namespaces without names: each lasts only as long as the process that holds it."""
+
+import socket
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from testbed.control_plane import HUB_ADDRESS, SERVICE_ADDRESS
+from testbed.shell import background, run, until
+
+
+class Namespace:
+    def __init__(self, stack: ExitStack, state: Path) -> None:
+        self.pid = stack.enter_context(background(["unshare", "--net", "sleep", "infinity"], state / "net.log")).pid
+        until(lambda: Path(f"/proc/{self.pid}/comm").read_text() == "sleep\n", "a network namespace", 10, 0.01)
+        self.enter = ("nsenter", f"--net=/proc/{self.pid}/ns/net")
+        self.ip("link set lo up")
+
+    def ip(self, *commands: str) -> None:
+        run(*self.enter, "ip", "-batch", "-", input="\n".join(commands) + "\n")
+
+
+def start_hub(stack: ExitStack, state: Path) -> tuple[Namespace, int]:
+    """The switch that joins the nodes, and the loopback port that leads to its API server."""
+    hub = Namespace(stack, state)
+    hub.ip(
+        "link add br0 type bridge",
+        f"addr add {HUB_ADDRESS}/24 dev br0",
+        f"addr add {SERVICE_ADDRESS}/32 dev br0",  # so that pods reach the API without kube-proxy
+        "link set br0 up",
+    )
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        relay = [sys.executable, str(Path(__file__).with_name("relay.py")), str(listener.fileno()), HUB_ADDRESS, "443"]
+        stack.enter_context(background([*hub.enter, *relay], state / "relay.log", pass_fds=[listener.fileno()]))
+        return hub, listener.getsockname()[1]
+
+
+def node_address(index: int) -> str:
+    return f"10.200.0.{10 + index}"
+
+
+def pod_subnet(index: int) -> str:
+    return f"10.244.{index}.0/24"
+
+
+def connect(hub: Namespace, node: Namespace, index: int, total: int) -> None:
+    def route(peer: int) -> str:
+        return f"route add {pod_subnet(peer)} via {node_address(peer)}"
+
+    hub.ip(
+        f"link add node{index} type veth peer name eth0 netns {node.pid}",
+        f"link set node{index} master br0 up",
+        route(index),
+    )
+    node.ip(
+        f"addr add {node_address(index)}/24 dev eth0",
+        "link set eth0 up",
+        f"route add default via {HUB_ADDRESS}",
+        *(route(peer) for peer in range(1, total + 1) if peer != index),
+    )
+
+
+def shape(node: Namespace, megabits: int) -> None:
+    limit = f"tbf rate {megabits}mbit burst 256kb latency 50ms"
+    run(*node.enter, "tc", *f"qdisc replace dev eth0 root {limit}".split())

@@ -1,0 +1,19 @@
+# The first process of a node, in its own mount and PID namespaces: when it ends, so do its containers and mounts.
+# Arguments: the node's folder, then the kubelet's command.
+set -eu
+folder=$1
+shift
+for private in /var/lib /var/log /run; do mount -t tmpfs tmpfs "$private"; done
+echo 1 >/proc/sys/net/ipv4/ip_forward
+# The kubelet would change these for the whole machine; let it write to copies.
+for setting in vm/overcommit_memory vm/panic_on_oom kernel/panic kernel/panic_on_oops \
+  kernel/keys/root_maxkeys kernel/keys/root_maxbytes; do
+  copy=/run/${setting##*/}
+  cat "/proc/sys/$setting" >"$copy"
+  mount --bind "$copy" "/proc/sys/$setting"
+done
+mount --make-rshared /
+containerd --config "$folder/containerd.toml" &
+until [ -S "$folder/containerd.sock" ]; do sleep 0.1; done
+"$@" &
+wait

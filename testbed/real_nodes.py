@@ -1,0 +1,117 @@
+"""Real kubelets, each with its own containerd, in namespaces of this machine."""
+
+import json
+import os
+import signal
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from testbed import images, network, tools
+from testbed.control_plane import HUB_ADDRESS
+from testbed.shell import TestbedError, background, run
+
+
+def check_possible() -> None:
+    """Raises with the reason where real nodes cannot start here."""
+    if os.geteuid() != 0:
+        raise TestbedError("they need root")
+    try:
+        run("unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", "true")
+    except TestbedError as error:
+        raise TestbedError("this machine does not allow new namespaces") from error
+    tools.install_node_programs()
+
+
+class RealNode:
+    def __init__(self, stack: ExitStack, state: Path, hub: network.Namespace, index: int, total: int) -> None:
+        self.name = f"node{index}"
+        self._folder = state / self.name
+        self.network = network.Namespace(stack, state)
+        network.connect(hub, self.network, index, total)
+        self._write_configuration(index)
+        kubelet = [
+            str(tools.kubernetes("kubelet")),
+            f"--config={self._folder}/kubelet.json",
+            f"--kubeconfig={state}/inner.kubeconfig",
+            f"--hostname-override={self.name}",
+            f"--node-ip={network.node_address(index)}",
+            "--node-labels=topology.kubernetes.io/zone=local",
+        ]
+        isolate = ["unshare", "--mount", "--pid", "--kill-child", "--mount-proc"]
+        script = ["sh", str(Path(__file__).with_name("node.sh")), str(self._folder)]
+        command = [*self.network.enter, *isolate, *script, *kubelet]
+        self._process = stack.enter_context(background(command, state / f"{self.name}.log"))
+        stack.callback(self._stop)
+
+    def load(self, image: images.Image) -> None:
+        ctr = ["ctr", "--address", str(self._folder / "containerd.sock"), "--namespace", "k8s.io"]
+        run(*ctr, "images", "import", "--no-unpack", image.archive)
+
+    def _stop(self) -> None:
+        """Kills the node's first process; its parent returns only when everything in the namespace is gone."""
+        pid = self._process.pid
+        with suppress(OSError, ValueError):
+            os.kill(int(Path(f"/proc/{pid}/task/{pid}/children").read_text()), signal.SIGKILL)
+            self._process.wait()
+
+    def _write_configuration(self, index: int) -> None:
+        folder = self._folder
+        (folder / "cni").mkdir(parents=True)
+        routes = [{"dst": "0.0.0.0/0"}]
+        ipam = {"type": "host-local", "subnet": network.pod_subnet(index), "routes": routes}
+        cni = {"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "ptp", "ipam": ipam}]}
+        (folder / "cni/10-pods.conflist").write_text(json.dumps(cni))
+        (folder / "containerd.toml").write_text(f"""version = 2
+root = "{folder}/containerd"
+disabled_plugins = ["io.containerd.internal.v1.opt"]
+grpc.address = "{folder}/containerd.sock"
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "{images.sandbox().name}"
+restrict_oom_score_adj = true
+disable_hugetlb_controller = true
+disable_apparmor = true
+cni = {{ bin_dir = "/usr/lib/cni", conf_dir = "{folder}/cni" }}
+""")
+        kubelet = {
+            "apiVersion": "kubelet.config.k8s.io/v1beta1",
+            "kind": "KubeletConfiguration",
+            # Safe because nothing outside the testbed's namespaces can reach a kubelet.
+            "authentication": {"anonymous": {"enabled": True}, "webhook": {"enabled": False}},
+            "authorization": {"mode": "AlwaysAllow"},
+            "containerRuntimeEndpoint": f"unix://{folder}/containerd.sock",
+            "clusterDNS": [HUB_ADDRESS],
+            "clusterDomain": "cluster.local",
+            "resolvConf": "",
+            "podLogsDir": f"{folder}/logs",
+            "volumePluginDir": f"{folder}/plugins",
+            "cgroupsPerQOS": False,
+            "enforceNodeAllocatable": [],
+            "failSwapOn": False,
+            "makeIPTablesUtilChains": False,
+            "imageGCHighThresholdPercent": 100,
+            "evictionHard": {"nodefs.available": "0%", "imagefs.available": "0%"},
+            "nodeStatusUpdateFrequency": "2s",
+        }
+        (folder / "kubelet.json").write_text(json.dumps(kubelet))
+
+
+def start_dns(stack: ExitStack, state: Path, hub: network.Namespace) -> None:
+    corefile = state / "Corefile"
+    zones = "kubernetes cluster.local in-addr.arpa"
+    corefile.write_text(f".:53 {{\n  {zones} {{\n    kubeconfig {state}/inner.kubeconfig testbed\n  }}\n}}\n")
+    stack.enter_context(background([*hub.enter, tools.kubernetes("coredns"), "-conf", corefile], state / "dns.log"))
+
+
+def remove_new_cgroups_on_exit(stack: ExitStack) -> None:
+    """Killed containers leave their cgroups behind. The kernel refuses to remove one that is in use."""
+
+    def cgroups() -> set[Path]:
+        patterns = ("k8s.io", "k8s.io/*/", "*/k8s.io", "*/k8s.io/*/")
+        return {path for pattern in patterns for path in Path("/sys/fs/cgroup").glob(pattern)}
+
+    def remove(before: set[Path]) -> None:
+        for path in sorted(cgroups() - before, reverse=True):
+            with suppress(OSError):
+                path.rmdir()
+
+    stack.callback(remove, cgroups())

@@ -1,0 +1,79 @@
+"""Installs the testbed's programs once, into a cache."""
+
+import asyncio
+import os
+import shutil
+from functools import cache
+from pathlib import Path
+
+import rattler
+
+from testbed.shell import TestbedError, run, say
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ncclbench"
+KUBERNETES = os.environ.get("TESTBED_KUBERNETES", "1.34.3")
+HELM = os.environ.get("TESTBED_HELM", "3.19")
+MPI_OPERATOR = "github.com/kubeflow/mpi-operator"
+MPI_OPERATOR_VERSION = "v0.8.0"
+_DEBIAN_PACKAGES = {
+    "containerd": "containerd",
+    "runc": "runc",
+    "/usr/lib/cni/ptp": "containernetworking-plugins",
+    "tc": "iproute2",
+    "mmdebstrap": "mmdebstrap",
+    "buildah": "buildah",
+    "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
+}
+
+
+@cache
+def conda(*specs: str) -> Path:
+    """The bin folder of an environment with these conda-forge packages."""
+    prefix = CACHE / "conda" / "+".join(spec.replace("=", "-") for spec in specs)
+    if not (prefix / ".installed").exists():
+        say(f"Installing {', '.join(specs)} from conda-forge (once)")
+
+        async def install() -> None:
+            gateway = rattler.Gateway(cache_dir=CACHE / "repodata")
+            virtual = rattler.VirtualPackage.detect()
+            records = await rattler.solve(["conda-forge"], specs, gateway=gateway, virtual_packages=virtual)
+            await rattler.install(records, prefix, cache_dir=CACHE / "packages", show_progress=False)
+
+        asyncio.run(install())
+        (prefix / ".installed").touch()
+    return prefix / "bin"
+
+
+def kubernetes(program: str) -> Path:
+    packages = (f"kubernetes-{part}={KUBERNETES}" for part in ("server", "node", "client"))
+    return conda(*packages, "etcd", "coredns") / program
+
+
+def helm() -> Path:
+    return conda(f"kubernetes-helm={HELM}") / "helm"
+
+
+def install_node_programs() -> None:
+    missing = [package for name, package in _DEBIAN_PACKAGES.items() if not (shutil.which(name) or Path(name).exists())]
+    if not missing:
+        return
+    if not shutil.which("apt-get"):
+        raise TestbedError(f"this machine has no apt-get to install {', '.join(missing)}")
+    say(f"Installing {', '.join(missing)} with apt (once)")
+    run("apt-get", "update")
+    environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+    run("apt-get", "install", "--yes", "--no-install-recommends", *missing, env=environment)
+
+
+def mpi_operator() -> tuple[Path, Path]:
+    """The real mpi-operator and its CRD."""
+    folder = CACHE / f"mpi-operator-{MPI_OPERATOR_VERSION}"
+    program, crd = folder / "mpi-operator", folder / "crd.yaml"
+    if not crd.exists():
+        go = shutil.which("go") or conda("go-nocgo") / "go"
+        say(f"Building mpi-operator {MPI_OPERATOR_VERSION} (once, some minutes)")
+        environment = os.environ | {"GOBIN": str(folder)}
+        run(go, "install", f"{MPI_OPERATOR}/cmd/mpi-operator@{MPI_OPERATOR_VERSION}", env=environment)
+        source = Path(run(go, "env", "GOMODCACHE").strip()) / f"{MPI_OPERATOR}@{MPI_OPERATOR_VERSION}"
+        shutil.copyfile(source / "manifests/base/kubeflow.org_mpijobs.yaml", crd)
+    return program, crd
