@@ -1,0 +1,1 @@
+"""Machines and fabrics as data, and their detection from Nodes."""

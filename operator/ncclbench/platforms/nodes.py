@@ -1,0 +1,100 @@
+"""The few facts about a Node that planning needs, and the scheduler's rules for matching them."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Self
+
+from ncclbench.api.base import Json, quantity_value
+from ncclbench.api.placement import NodeSelectorTerm, Placement, Requirement, Toleration
+from ncclbench.platforms.vendors import VENDORS, Vendor
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    labels: dict[str, str] = field(default_factory=dict)
+    allocatable: dict[str, float] = field(default_factory=dict)
+    """Only what it has any of."""
+    taints: tuple[Json, ...] = ()
+    ready: bool = True
+    cordoned: bool = False
+    provider_id: str | None = None
+    kernel_version: str | None = None
+
+    @classmethod
+    def of(cls, body: Json) -> Self:
+        spec, status = body.get("spec") or {}, body.get("status") or {}
+        amounts = {name: quantity_value(amount) for name, amount in (status.get("allocatable") or {}).items()}
+        ready = [entry["status"] for entry in status.get("conditions") or () if entry["type"] == "Ready"]
+        return cls(
+            name=body["metadata"]["name"],
+            labels={key: str(value) for key, value in (body["metadata"].get("labels") or {}).items()},
+            allocatable={name: amount for name, amount in amounts.items() if amount},
+            taints=tuple(spec.get("taints") or ()),
+            ready=ready in ([], ["True"]),
+            cordoned=bool(spec.get("unschedulable")),
+            provider_id=spec.get("providerID") or None,
+            kernel_version=(status.get("nodeInfo") or {}).get("kernelVersion") or None,
+        )
+
+    @property
+    def vendor(self) -> Vendor | None:
+        return next((vendor for vendor in VENDORS.values() if vendor.resource in self.allocatable), None)
+
+    @property
+    def gpus(self) -> int:
+        return int(self.allocatable[self.vendor.resource]) if self.vendor else 0
+
+    def has_labels(self, selector: dict[str, str]) -> bool:
+        return selector.items() <= self.labels.items()
+
+    def find_resource(self, patterns: list[str]) -> str | None:
+        matches = (name for pattern in patterns for name in sorted(self.allocatable) if fnmatchcase(name, pattern))
+        return next(matches, None)
+
+    def untolerated(self, tolerations: list[Toleration]) -> list[str]:
+        """The keys of the taints that keep a pod with these tolerations away."""
+        return [
+            taint["key"]
+            for taint in self.taints
+            if taint["effect"] != "PreferNoSchedule" and not any(_tolerates(each, taint) for each in tolerations)
+        ]
+
+
+def allowed_by(placement: Placement, nodes: list[Node]) -> list[Node]:
+    affinity = placement.node_affinity and placement.node_affinity.required_during_scheduling_ignored_during_execution
+    names = set(placement.node_names or ())
+    return [
+        node
+        for node in nodes
+        if node.has_labels(placement.node_selector or {})
+        and (not names or node.name in names)
+        and (not affinity or any(_matches(term, node) for term in affinity.node_selector_terms))
+    ]
+
+
+def _matches(term: NodeSelectorTerm, node: Node) -> bool:
+    return all(_holds(each, node.labels.get(each.key)) for each in term.match_expressions or ()) and all(
+        _holds(each, node.name) for each in term.match_fields or ()
+    )
+
+
+def _holds(requirement: Requirement, value: str | None) -> bool:
+    values = requirement.values or []
+    if requirement.operator in ("In", "NotIn"):
+        return (value in values) == (requirement.operator == "In")
+    if requirement.operator in ("Exists", "DoesNotExist"):
+        return (value is not None) == (requirement.operator == "Exists")
+    try:
+        difference = int(value or "") - int(values[0])
+    except (ValueError, IndexError):
+        return False
+    return difference > 0 if requirement.operator == "Gt" else difference < 0
+
+
+def _tolerates(toleration: Toleration, taint: Json) -> bool:
+    return (
+        (toleration.key or taint["key"]) == taint["key"]
+        and (toleration.effect or taint["effect"]) == taint["effect"]
+        and (toleration.operator == "Exists" or (toleration.value or "") == taint.get("value", ""))
+    )

@@ -1,0 +1,146 @@
+"""The schema of platforms and machines, built in or added by an admin."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from ncclbench.api.base import Env, Json, Model, Quantity, Size
+from ncclbench.api.placement import Toleration
+from ncclbench.platforms.vendors import VENDORS, Vendor, find_gpu
+
+
+class Nics(Model):
+    """How a worker asks for the fabric's adapters."""
+
+    resources: list[str] = Field(min_length=1)
+    """Names or glob patterns; the first that the nodes advertise is used, and with no nodes the first name."""
+    shared: list[str] = Field(default_factory=list)
+    """Patterns of those that count pods and not adapters, so that a worker asks for one."""
+    remedy: str = "Install the fabric's device plugin on those nodes."
+    """What to do where a node advertises none."""
+
+
+class Detection(Model):
+    """Signs that a node belongs to a platform. One is enough."""
+
+    labels: list[str] = Field(default_factory=list)
+    """Patterns of `key=value`."""
+    resources: list[str] = Field(default_factory=list)
+    """Patterns of allocatable resources."""
+
+
+class Platform(Model):
+    description: str
+    """What it is, and why it is set up as it is."""
+    source: str
+    """Where the settings come from."""
+    vendor: str | None = None
+    """The maker of the accelerators; absent for CPUs."""
+    fabric: Literal["efa", "infiniband", "roce", "rdma", "gpudirect-tcp", "tcp"]
+    """What joins the nodes. On any but tcp, NCCL's use of sockets is a fault."""
+    detect: Detection = Field(default_factory=Detection)
+    """How to recognise a machine that the catalogue lacks."""
+    priority: int = 0
+    """Decides between platforms that recognise the same node."""
+    machine_label: str = "node.kubernetes.io/instance-type"
+    """The node label that holds the machine type."""
+    machine_prefix: str = ""
+    """With this in front, any machine's name means that machine on this platform."""
+    image: str
+    """An image with the test programs, Open MPI, sshd and awk."""
+    mpirun: str = "mpirun"
+    """The path of mpirun."""
+    tests_path: str
+    """The folder of the test programs."""
+    ssh_port: int = Field(2222, ge=1, le=65535)
+    """The port of the sshd that each worker starts."""
+    bind_to: str = "none"
+    """mpirun's --bind-to."""
+    mca: dict[str, str] = Field(
+        default={"pml": "ob1", "btl": "tcp,self", "btl_tcp_if_exclude": "lo,docker0,veth_def_agent"}
+    )
+    """Open MPI's settings. MPI only coordinates the test, so it stays on TCP."""
+    env: Env = Field(default_factory=dict)
+    """Variables for every rank."""
+    env_script: str | None = None
+    """A bash script on the workers that sets more of them. The benchmark's env overrides it."""
+    resources: dict[str, Quantity] = Field(default_factory=dict)
+    """Each worker's resources besides GPUs and adapters. Huge pages are left out where the nodes lack them."""
+    shared_memory: Quantity | None = None
+    """The limit of /dev/shm."""
+    nics: Nics | None = None
+    """The adapters' resource."""
+    multus_network: str | None = None
+    """A Multus network to attach once for each adapter."""
+    architecture: Literal["amd64", "arm64"] | None = None
+    """The nodes' and the image's architecture."""
+    node_selector: dict[str, str] = Field(default_factory=dict)
+    """Labels that a node must have."""
+    tolerations: list[Toleration] = Field(default_factory=list)
+    """Besides that of the vendor's GPU taint."""
+    topology_key: str = "topology.kubernetes.io/zone"
+    """The label whose value all workers share."""
+    topology_keys: list[str] = Field(default_factory=list)
+    """The labels of the network's levels, widest first. Workers prefer to share the narrowest."""
+    compute_domain: bool = False
+    """Whether NVLink spans nodes, so that a job needs a ComputeDomain."""
+    annotations: dict[str, str] = Field(default_factory=dict)
+    """For the workers."""
+    capabilities: list[str] = Field(default_factory=list)
+    """Linux capabilities for the workers."""
+    privileged: bool = False
+    """Whether the workers are privileged."""
+    host_network: bool = False
+    """Whether the pods use the node's network."""
+    volumes: list[Json] = Field(default_factory=list)
+    """The workers' volumes, as in a pod."""
+    volume_mounts: list[Json] = Field(default_factory=list)
+    """Their mounts in the main container."""
+    sidecars: list[Json] = Field(default_factory=list)
+    """Containers that run beside each worker."""
+    device_class: str | None = None
+    """The DeviceClass from which each worker claims its adapters."""
+    two_node_gain: bool = True
+    """Whether a default all_reduce on two nodes reduces inside each node first, and so beats the line rate."""
+    max_size: Size = "16Gi"
+    """The default of sizes.max."""
+    iterations: int = 100
+    """The default of iterations."""
+    warmup_iterations: int = 5
+    """The default of warmupIterations."""
+
+    @model_validator(mode="after")
+    def _known_vendor(self) -> Self:
+        if self.vendor and self.vendor not in VENDORS:
+            raise ValueError(f"vendor must be one of {', '.join(VENDORS)}")
+        return self
+
+    @property
+    def accelerator(self) -> Vendor | None:
+        return VENDORS[self.vendor] if self.vendor else None
+
+
+class Machine(Model):
+    platform: str
+    """The platform that it runs on."""
+    gpu: str | None = None
+    """The GPU model, such as H100."""
+    gpus: int = Field(ge=1)
+    """GPUs in a node."""
+    nics: int | None = Field(None, ge=0)
+    """Adapters of the GPU fabric in a node."""
+    network_gbits: float | None = Field(None, gt=0)
+    """Their rate together, in Gbit/s, one direction."""
+    gpu_link_gbps: float | None = Field(None, gt=0)
+    """The rate between GPUs in GB/s, one direction. Default: the model's."""
+    node_selector: dict[str, str] | None = None
+    """The labels that identify it. Default: its name, under the platform's machineLabel."""
+    overrides: Json = Field(default_factory=dict)
+    """Fields of the platform that differ on this machine."""
+    source: str | None = None
+    """Where the figures come from. Default: the platform's source."""
+
+    @property
+    def link_gbps(self) -> float | None:
+        found = find_gpu(self.gpu or "")
+        return self.gpu_link_gbps or (found[1].link_gbps if found else None)
