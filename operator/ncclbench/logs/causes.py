@@ -1,0 +1,61 @@
+"""The catalogue of failures, from causes.yaml."""
+
+import re
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import Literal
+
+from pydantic import Field, RootModel
+
+from ncclbench.api import documents
+from ncclbench.api.base import Model
+
+# mpirun names the node on a line of its own, near the message.
+NODE_HINTS = ("Node:", "Local host:", "Remote daemon:", " on node ")
+NODE_IN_MESSAGE = re.compile(
+    r"(?:Node:|Local host:|Remote daemon: \S+ on node|PID \d+ on node|resolve hostname|connect to host|Connection to"
+    r"|srun: error:) ([\w.-]*\w)|\w@([\w.-]+): Permission denied"
+)
+
+
+class Signature(RootModel[str]):
+    """Literal text, in which … stands for anything."""
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        return self.root.split("…")
+
+    @property
+    def hint(self) -> str:
+        return max(self.pieces, key=len).strip()
+
+    def is_in(self, text: str) -> bool:
+        position = 0
+        for piece in self.pieces:
+            if (found := text.find(piece, position)) < 0:
+                return False
+            position = found + len(piece)
+        return True
+
+
+class Cause(Model):
+    code: str
+    tier: int
+    """Of several causes in one run, the lowest tier is the root; among equals, the earliest line."""
+    outcome: Literal["Error", "Failed", "Passed"]
+    """Error is the set-up's fault, Failed the nodes' or the fabric's; Passed is advice."""
+    stops_the_run: bool = True
+    """Such a cause is disproved by a table that goes on to its footer."""
+    signatures: list[Signature] = Field(default_factory=list)
+    """Text in any line but NCCL's INFO lines."""
+    notices: list[Signature] = Field(default_factory=list)
+    """Text in any line, NCCL's INFO lines included."""
+    unless: list[Signature] = Field(default_factory=list)
+    message: str
+    remedy: str
+
+
+@cache
+def catalogue() -> dict[str, Cause]:
+    (document,) = documents.load_all((files(__package__) / "causes.yaml").read_bytes())
+    return {code: documents.parse(Cause, {"code": code, **entry}) for code, entry in document.items()}

@@ -1,0 +1,23 @@
+"""The texts that make a line worth keeping. The reader and the launcher's filter both go by them."""
+
+from functools import cache
+
+from ncclbench.logs import causes, facts
+
+
+@cache
+def info_hints() -> tuple[str, ...]:
+    """For NCCL's INFO lines, which come in millions."""
+    notices = (notice.hint for cause in causes.catalogue().values() for notice in cause.notices)
+    return _shortest([*facts.HINTS, *notices])
+
+
+@cache
+def other_hints() -> tuple[str, ...]:
+    signatures = (signature.hint for cause in causes.catalogue().values() for signature in cause.signatures)
+    return _shortest([*signatures, *causes.NODE_HINTS, "NCCL WARN", ": Test "])
+
+
+def _shortest(hints: list[str]) -> tuple[str, ...]:
+    unique = dict.fromkeys(hints)
+    return tuple(hint for hint in unique if not any(other in hint for other in unique if other != hint))

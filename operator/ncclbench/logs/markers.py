@@ -1,0 +1,44 @@
+"""The lines by which the launcher script tells the reader what it did: `#ncclbench EVENT key=value ...`."""
+
+from dataclasses import dataclass, field
+
+PREFIX = "#ncclbench "
+
+
+@dataclass(frozen=True)
+class Marker:
+    event: str
+    values: dict[str, str]
+
+    def number(self, key: str) -> int | None:
+        value = self.values.get(key, "")
+        return int(value) if value.isdecimal() and len(value) < 12 else None
+
+
+def parse(text: str) -> Marker | None:
+    if not text.lstrip().startswith(PREFIX):
+        return None
+    event, *pairs = text.split()[1:] or [""]
+    return Marker(event, {key: value[:253] for key, _, value in (pair.partition("=") for pair in pairs) if value})
+
+
+@dataclass
+class Launch:
+    """The markers that are about the whole job."""
+
+    events: dict[str, Marker] = field(default_factory=dict)
+    """The latest of each kind: begin, waiting, started, end."""
+    workers: list[Marker] = field(default_factory=list)
+    """In the order of the host file, and so of the ranks."""
+
+    def node_of(self, host: str | None, rank: int | None) -> str | None:
+        """The node's name where the launcher told it, else the host's."""
+        if host:
+            short = host.partition(".")[0]
+            found = (worker for worker in self.workers if worker.values.get("host", "").partition(".")[0] == short)
+            return next((worker.values.get("node", host) for worker in found), host)
+        begin = self.events.get("begin")
+        slots = begin and begin.number("slots")
+        if rank is None or not slots or rank // slots >= len(self.workers):
+            return None
+        return self.workers[rank // slots].values.get("node")

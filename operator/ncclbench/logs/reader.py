@@ -1,0 +1,154 @@
+"""Reads a log of any size in bounded memory.
+
+Nearly all of a large log is debug lines that differ only in their numbers. So lines are known by their shape, which is
+the line without its digits, and those of a shape that tells us nothing are passed over with one look-up.
+"""
+
+import io
+from collections.abc import Iterator
+from itertools import chain
+from typing import BinaryIO, TextIO
+
+from ncclbench.api.errors import InputError
+from ncclbench.logs import json_output, lines, markers, rows
+from ncclbench.logs.hints import info_hints, other_hints
+from ncclbench.logs.segments import Reading, Sorter
+
+MAX_LINE_CHARACTERS = 1 << 20
+_DIGITS = b"0123456789abcdef"
+_MAX_SHAPES = 50_000
+_MAX_SHAPE_BYTES = 400
+# How many lines of one shape are read in a run. Facts can differ from rank to rank in their numbers alone.
+_QUOTA_OF_FACTS = 4096
+_QUOTA_OF_CHANNELS = 64
+_QUOTA_OF_NOISE = 8
+
+
+def read(stream: BinaryIO) -> Reading:
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+    first = text.read(MAX_LINE_CHARACTERS)
+    if (start := json_output.find_start(first)) is not None:
+        document = first[start:] + text.read(json_output.MAX_CHARACTERS)
+        first, text = json_output.as_text(document), io.TextIOWrapper(io.BytesIO())
+    reader = _Reader()
+    for block in _whole_lines(first, text):
+        reader.add_block(block)
+    return reader.finish()
+
+
+def read_bytes(log: bytes) -> Reading:
+    return read(io.BytesIO(log))
+
+
+def _whole_lines(first: str, text: TextIO) -> Iterator[str]:
+    rest = ""
+    for chunk in chain([first], iter(lambda: text.read(MAX_LINE_CHARACTERS), "")):
+        if len(rest) + len(chunk.partition("\n")[0]) > MAX_LINE_CHARACTERS:
+            raise InputError(f"a line is longer than {MAX_LINE_CHARACTERS:,} characters, so this is no nccl-tests log")
+        block, _, rest = (rest + chunk.replace("\0", "")).rpartition("\n")
+        yield block
+    yield rest
+
+
+def _shape(text: str) -> bytes:
+    return text.encode().translate(None, _DIGITS)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._sorter = Sorter()
+        self._quotas: dict[bytes, int] = {}
+        # Open MPI 4 tags each chunk that it reads, so another rank can cut into a line.
+        self._unfinished: dict[tuple[str, str], str] = {}
+        self._info_hints = [_shape(hint) for hint in (*info_hints(), "<std")]
+        self._other_hints = [_shape(hint) for hint in other_hints()]
+
+    def add_block(self, block: str) -> None:
+        quota_of, unfinished = self._quotas.get, self._unfinished
+        for text, shape in zip(block.split("\n"), _shape(block).split(b"\n"), strict=True):
+            if quota_of(shape, 1) or unfinished:
+                self._add_raw(text, shape)
+
+    def finish(self) -> Reading:
+        for (rank, _), text in self._unfinished.items():
+            self._add(text, int(rank))
+        return self._sorter.reading
+
+    def _add_raw(self, text: str, shape: bytes) -> None:
+        quota = self._quotas.get(shape) or self._first_quota(shape)
+        runs = len(self._sorter.reading.segments)
+        in_table = (quota != 0 or bool(self._unfinished)) and self._add_tagged(lines.printable(text))
+        if runs != len(self._sorter.reading.segments) or len(self._quotas) > _MAX_SHAPES:
+            self._quotas.clear()
+        elif quota is not None and not in_table and len(shape) < _MAX_SHAPE_BYTES:
+            self._quotas[shape] = max(quota - 1, 0)
+
+    def _first_quota(self, shape: bytes) -> int | None:
+        """None where every line of the shape must be read."""
+        head, is_info, message = shape.partition(b"NCCL INFO ")
+        if not is_info:
+            collapsed = b" ".join(shape.split())
+            hinted = any(hint in collapsed for hint in (*self._other_hints, *self._info_hints[:-1]))
+            return None if hinted or shape.count(b"<st") > 1 else _QUOTA_OF_NOISE
+        if head.count(b" ") > 2 and _may_hold_row(head):
+            return None
+        for hint in self._info_hints:
+            if hint in message:
+                return None if b"<st" in message else _QUOTA_OF_CHANNELS if b"] vi " in message else _QUOTA_OF_FACTS
+        return None if head.count(b"<st") > 1 else 0
+
+    def _add_tagged(self, text: str) -> bool:
+        if "<std" not in text:
+            return self._add(text, None)
+        prefix, *tagged = lines.TAG.split(text)
+        pieces = [((tagged[at], tagged[at + 1]), tagged[at + 2]) for at in range(0, len(tagged), 3)]
+        if not pieces:
+            return self._add(prefix, None)
+        for stream, piece in pieces:
+            self._unfinished[stream] = (self._unfinished.get(stream, "") + piece)[:MAX_LINE_CHARACTERS]
+        return self._add(self._unfinished.pop(stream), int(stream[0]))
+
+    def _add(self, text: str, rank: int | None) -> bool:
+        """Says whether the line was part of a table or a marker."""
+        text = lines.without_prefixes(text[: 2 * lines.MAX_KEPT_CHARACTERS])
+        if marker := markers.parse(text):
+            self._sorter.add_marker(marker)
+            return True
+        origin = lines.NCCL_ORIGIN.search(text) if " [" in text else None
+        if origin:
+            in_table, host = self._add_glued(text[: origin.start()], origin[1])
+            message = text[origin.end() :]
+            self._sorter.hosts.add(host)
+            self._keep(lines.line_of(host + text[origin.end(1) :], host, rank), (host, message))
+            return in_table
+        if failure := lines.TEST_FAILURE.search(text):
+            in_table, host = self._add_glued(text[: failure.start()], failure[1])
+            self._keep(lines.line_of(host + text[failure.end(1) :], host, rank), None)
+            return in_table
+        if self._sorter.add_table_text(text):
+            return True
+        if text.strip("# \t"):
+            self._keep(lines.line_of(text, None, rank), None)
+        return False
+
+    def _add_glued(self, before: str, token: str) -> tuple[bool, str]:
+        """Takes the piece of a row that stands before a message, whose host name `token` ends with."""
+        before = lines.without_timestamp(before)
+        if not before.strip():
+            return False, token
+        field, host = ("", token) if before[-1] != " " else rows.split_glued(token, self._sorter.hosts)
+        if field is None:
+            self._sorter.drop_open_row()
+            return True, host
+        return (True, host) if self._sorter.add_table_text(before + field) else (False, token)
+
+    def _keep(self, line: lines.Line, key: object) -> None:
+        hints = info_hints() if line.is_info else (*other_hints(), *info_hints())
+        wanted = any(hint in line.text for hint in hints)
+        if wanted or not line.is_info:
+            self._sorter.add_line(line, wanted, key)
+
+
+def _may_hold_row(head: bytes) -> bool:
+    """Whether the shape of what stands before `NCCL INFO` can be more than prefixes and NCCL's own origin."""
+    return head.count(b" ") > 5 or head.count(b". ") > 1 or b"  " in head

@@ -1,0 +1,138 @@
+"""The causes that no line proves alone: what counts as their evidence depends on the rest of the run."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from ncclbench.logs.facts import Facts
+from ncclbench.logs.lines import Line
+from ncclbench.logs.table import Table
+
+_RDMA_FABRICS = ("infiniband", "roce", "rdma")
+_BRIDGE = re.compile(r"(?:^|[\] ])(?:lo:|docker|veth|virbr|br-)|:fe80::")
+_TCP_PROVIDERS = ("tcp", "sockets")
+
+
+@dataclass(frozen=True)
+class Situation:
+    table: Table
+    facts: Facts
+    nodes: int | None
+    fabric: str | None
+    """What should join the nodes, where that is known."""
+    signed: dict[str, list[Line]]
+    """The lines with each cause's signatures."""
+    noticed: dict[str, list[Line]]
+
+    @cached_property
+    def socket_lines(self) -> list[Line]:
+        return [
+            *self.facts.lines("network", "Socket"),
+            *self.facts.lines("channel_network", "Socket"),
+            *self.facts.lines("provider", *_TCP_PROVIDERS),
+        ]
+
+    @cached_property
+    def rdma_expected(self) -> bool:
+        if self.fabric:
+            return self.fabric in _RDMA_FABRICS
+        settings = self.facts.settings
+        on_infiniband = any(re.search(r"(^|[\] ])ib[\w.]*:", listed) for listed in self.facts.values("interfaces"))
+        betrayed = "NCCL_IB_HCA" in settings or on_infiniband or bool(self.signed["IbDeviceMissing"])
+        return betrayed and settings.get("NCCL_IB_DISABLE") != "1"
+
+    @cached_property
+    def fell_back(self) -> bool:
+        """Whether sockets carried traffic that a fast fabric should have."""
+        only_nvlink = self.facts.lines("multi_node_nvlink") and not self.facts.lines("channel_network")
+        if not self.socket_lines or self.nodes == 1 or only_nvlink:
+            return False
+        if self.fabric:
+            return self.fabric != "tcp"
+        if self.facts.settings.get("NCCL_NET", "").lower() == "socket":
+            return False
+        plugin_failed = any(self.signed[code] or self.noticed[code] for code in _PLUGIN_FAILURES)
+        return self.rdma_expected or plugin_failed or self.plugin_named or len(self.facts.values("network")) > 1
+
+    @property
+    def plugin_named(self) -> bool:
+        names = {*self.facts.values("plugin_named"), self.facts.settings.get("NCCL_NET_PLUGIN", "none")} - {"none"}
+        return bool(names) or any("libnccl-net-" in line.text for line in self.noticed["NetPluginMissing"])
+
+    @property
+    def network_works(self) -> bool:
+        """Images bundle plugins for several fabrics, and the complaints of those that are not there are harmless."""
+        chosen = self.facts.lines("network") or self.facts.lines("channel_network") or self.table.rows
+        return bool(chosen) and not self.fell_back
+
+    @property
+    def on_fast_fabric(self) -> bool:
+        return self.nodes != 1 and not self.socket_lines and self.fabric != "tcp"
+
+
+_PLUGIN_FAILURES = ("NetPluginInitFailed", "EfaProviderMissing")
+
+
+def _network_fault(code: str, notices_count: Callable[[Situation], bool]) -> Callable[[Situation], list[Line]]:
+    def evidence(run: Situation) -> list[Line]:
+        if run.network_works or (code in _PLUGIN_FAILURES and run.fabric not in (None, "efa") and run.socket_lines):
+            return []
+        refused = any("any NET plugin" in line.text for line in run.signed["NetPluginInitFailed"])
+        notices = run.noticed[code] if (run.fell_back or refused or run.signed[code]) and notices_count(run) else []
+        return run.signed[code] + notices
+
+    return evidence
+
+
+def _plugin_needed(run: Situation) -> bool:
+    loaded = run.facts.lines("plugin") or run.facts.lines("ofi_version")
+    return not loaded and (run.fabric in ("efa", "gpudirect-tcp") or run.plugin_named)
+
+
+def _wrong_interface(run: Situation) -> list[Line]:
+    cannot_connect = run.signed["PeerUnreachable"] or (run.facts.lines("connect_retry") and not run.table.rows)
+    bridges = [line for listed, line in run.facts.found.get("interfaces", ()) if _BRIDGE.search(listed)]
+    return run.signed["WrongInterface"] + (bridges if cannot_connect and run.nodes != 1 else [])
+
+
+def _version_mismatch(run: Situation) -> list[Line]:
+    odd_versions = run.facts.values("version")[1:]
+    return run.signed["NcclVersionMismatch"] + (run.facts.lines("version", *odd_versions) if odd_versions else [])
+
+
+def _gpu_direct_disabled(run: Situation) -> list[Line]:
+    facts = run.facts
+    if not run.on_fast_fabric or facts.gpu_direct or facts.lines("multi_node_nvlink"):
+        return []
+    for_adapters = [line for line in facts.lines("adapter_direct", "Disabled") if "for HCA" in line.text]
+    # Sends can lack GPUDirect while receives have it.
+    receives = [line for line in facts.lines("channel_network") if "[send]" not in line.text]
+    return run.noticed["GpuDirectDisabled"] + for_adapters + facts.lines("rings_direct", "0") + receives
+
+
+def _tuner_not_loaded(run: Situation) -> list[Line]:
+    facts = run.facts
+    applies = run.on_fast_fabric and facts.first("provider") == "efa"
+    return facts.lines("no_tuner") if applies and not (facts.first("tuner") or facts.first("tuner_declined")) else []
+
+
+def _from_table(text: str | None) -> list[Line]:
+    return [Line(text)] if text else []
+
+
+RULES: dict[str, Callable[[Situation], list[Line]]] = {
+    "EfaProviderMissing": _network_fault("EfaProviderMissing", lambda run: run.fabric in (None, "efa")),
+    "NetPluginMissing": _network_fault("NetPluginMissing", _plugin_needed),
+    "IbDeviceMissing": _network_fault("IbDeviceMissing", lambda run: run.rdma_expected),
+    "NetPluginInitFailed": _network_fault("NetPluginInitFailed", lambda _: False),
+    "WrongInterface": _wrong_interface,
+    "NcclVersionMismatch": _version_mismatch,
+    "MpiNotBuilt": lambda run: _from_table(run.table.copies()),
+    "DataCorruption": lambda run: _from_table(run.table.corruption()),
+    "TcpFallback": lambda run: run.socket_lines if run.fell_back else [],
+    "GpuDirectDisabled": _gpu_direct_disabled,
+    "TunerNotLoaded": _tuner_not_loaded,
+}
+# These leave NCCL running on sockets, so a finished table does not disprove them.
+CAUSES_OF_FALLBACK = (*_PLUGIN_FAILURES, "NetPluginMissing", "IbDeviceMissing")

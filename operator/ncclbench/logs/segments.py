@@ -1,0 +1,213 @@
+"""Sorts a log's lines into runs: each has a table, and the other lines that may explain it."""
+
+import re
+from collections import deque
+from dataclasses import dataclass, field
+
+from ncclbench.api.collectives import COLLECTIVES, Collective
+from ncclbench.api.errors import InputError
+from ncclbench.logs import rows
+from ncclbench.logs.lines import Line
+from ncclbench.logs.markers import Launch, Marker
+from ncclbench.logs.table import Device, Table
+
+MAX_ROWS = 200_000
+MAX_RUNS = 5_000
+MAX_DEVICES = 1_000_000
+_MAX_KEPT_LINES = 200_000
+_NOISE_AT_EACH_END = 200
+
+_STRUCTURE = re.compile(
+    r"""Collective\ test\ starting:\s*(?P<start>\S+)
+      | (?P<settings>nThread\s+\d+\s+nGpus\s+\d+)
+      | (?P<device>Rank\s+(?P<rank>\d{1,7})\s+(?:Group\s+(?P<group>\d{1,9})\s+)?(?:Pid\s+(?P<pid>\d+)\s+)?
+           on\s+(?P<host>\S{1,253})\s+device\s+\d+\s+\[[^\]]*\](?P<gpu>.*))
+      | (?P<columns>\b(?:size\s+count|bytes\s+N)\s+type\s.*algbw\s+busbw.*)
+      | (?P<units>\(B\)\s+\(elements\))
+      | (?P<places>(?:out-of-place|in-place)\s*$)
+      | Out\ of\ bounds\ values\s*:\s*(?P<checks>\d+(?:\s+\w+)?)
+      | Avg\ bus\ bandwidth\s*:\s*(?P<average>\S+(?:\s+FAILED)?)
+      | Collective\ test\ concluded:\s*(?P<concluded>\S+)""",
+    re.VERBOSE,
+)
+_PROGRAM = re.compile(rf"(?<![a-z_])({'|'.join(COLLECTIVES)})_perf")
+_ATTEMPT_ENDED = re.compile(r"Test \w*\s?(?:failure|timeout)|NCCL WARN|mpirun|prterun|srun:|[Ss]ignal|^-{20}")
+
+
+@dataclass
+class Segment:
+    table: Table = field(default_factory=Table)
+    marker: Marker | None = None
+    """The launcher's announcement of this run."""
+    exit: Marker | None = None
+    lines: list[Line] = field(default_factory=list)
+    """Those that hold a fact or a signature, and the first of the others."""
+    last_lines: deque[Line] = field(default_factory=lambda: deque(maxlen=_NOISE_AT_EACH_END))
+    footer_at: int | None = None
+    """How many of `lines` came before the footer."""
+    _known: set[object] = field(default_factory=set)
+    _noise: int = 0
+    _attempt_ended: bool = False
+
+
+@dataclass
+class Reading:
+    segments: list[Segment]
+    launch: Launch
+
+
+class Sorter:
+    def __init__(self) -> None:
+        self.reading = Reading([Segment()], Launch())
+        self.hosts: set[str] = set()
+        self._open_row = ""
+        self._in_place_only = False
+        self._typed_command: Collective | None = None
+        self._rows = self._lines = self._devices = 0
+
+    @property
+    def _segment(self) -> Segment:
+        return self.reading.segments[-1]
+
+    def add_marker(self, marker: Marker) -> None:
+        if marker.event == "run":
+            self._new_segment().marker = marker
+        elif marker.event == "exit":
+            self._segment.exit = marker
+        elif marker.event == "devices":
+            self._segment.table.counted = (marker.number("ranks") or 0, marker.number("nodes") or 0)
+        elif marker.event == "worker":
+            self.reading.launch.workers.append(marker)
+        else:
+            self.reading.launch.events[marker.event] = marker
+
+    def add_line(self, line: Line, wanted: bool, key: object = None) -> None:
+        """`wanted` lines hold a fact or a signature; of those with the same `key`, one is enough."""
+        segment = self._segment
+        if not line.is_info and _ATTEMPT_ENDED.search(line.text):
+            segment._attempt_ended = True
+        if key and key in segment._known:
+            return
+        if (wanted or segment._noise < _NOISE_AT_EACH_END) and self._lines < _MAX_KEPT_LINES:
+            segment._known.add(key)
+            segment._noise += not wanted
+            self._lines += 1
+            segment.lines.append(line)
+        else:
+            segment.last_lines.append(line)
+
+    def drop_open_row(self) -> None:
+        self._open_row = ""
+
+    def add_table_text(self, text: str) -> bool:
+        """Takes text that is part of a table, and says whether it was."""
+        unlabelled = rows.without_labels(text)
+        if lead := rows.LEAD.search(unlabelled):
+            self._add_row(lead)
+        elif rows.is_continuation(unlabelled):
+            if lead := rows.LEAD.search(f"{self._open_row} {unlabelled}" if self._open_row else ""):
+                self._add_row(lead)
+        elif match := _STRUCTURE.search(text.replace("|", " ")):
+            self._add_structure(match)
+        elif text.strip("# \t") in ("...", "…") and not self._segment.table.rows:
+            self._segment.table.devices_elided = "columns" not in self._segment.table.seen
+        else:
+            if "_perf" in text and re.search(r"_perf\w*\s+-", text):
+                self._typed_command = _collective_in(text)
+            return False
+        return True
+
+    def _add_row(self, lead: re.Match[str]) -> None:
+        table = self._segment.table
+        follows_footer = table.has_footer and not table.copy_evidence
+        parsed = rows.parse(lead, None if follows_footer else table.layout)
+        self._open_row = "" if parsed else lead.string[lead.start() :][:1000]
+        if not parsed:
+            return
+        if follows_footer:
+            table = self._next_table(parsed.text, after_start=True)
+        self._rows += 1
+        if self._rows > MAX_ROWS:
+            raise InputError(f"the log has more than {MAX_ROWS:,} table rows; split it")
+        table.rows.append(parsed)
+
+    def _add_structure(self, match: re.Match[str]) -> None:
+        kind, text, table = str(match.lastgroup), " ".join(match.string.split()), self._segment.table
+        self._open_row = ""
+        if kind == "places":
+            self._in_place_only = "out-of-place" not in text
+            return
+        if kind in ("checks", "average", "concluded"):
+            self._add_footer(kind, match[kind], text)
+            return
+        opens = kind in ("start", "settings")
+        retried = opens and table.has_header and self._segment._attempt_ended
+        # Version 1 can print a device line among the rows, and so can a second copy.
+        follows = table.has_footer or (table.rows and kind != "device" and (opens or not table.copy_evidence))
+        if retried or follows:
+            table = self._next_table(text, after_start=not opens)
+        elif opens and kind in table.seen:
+            table.copy_evidence = text
+        elif opens and not table.has_header and not self._segment.marker:
+            table = self._next_table(text, after_start=False)
+        table.seen.add(kind)
+        if kind == "start":
+            table.named_collective = _collective_in(match[kind])
+        elif kind == "columns":
+            table.layout = rows.layout_of(match[kind].split(), self._in_place_only)
+        elif kind == "device":
+            self._add_device(match, text)
+        table.named_collective, self._typed_command = table.named_collective or self._typed_command, None
+
+    def _add_device(self, match: re.Match[str], text: str) -> None:
+        table = self._segment.table
+        device = Device(match["host"], match["pid"], int(match["group"] or 0), " ".join(match["gpu"].split())[:100])
+        if table.devices.setdefault(int(match["rank"]), device) != device:
+            table.copy_evidence = text
+        table.devices_elided |= text.endswith("...")
+        self.hosts.add(device.host)
+        self._devices += 1
+        if self._devices > MAX_DEVICES:
+            raise InputError(f"the log lists more than {MAX_DEVICES:,} devices; split it")
+
+    def _add_footer(self, kind: str, value: str, text: str) -> None:
+        segment = self._segment
+        table = segment.table
+        if kind in table.seen:
+            table.copy_evidence = table.copy_evidence or text
+        table.seen.add(kind)
+        if segment.footer_at is None:
+            segment.footer_at = len(segment.lines)
+        if kind == "checks" and (value.split()[0].strip("0") or "FAILED" in value):
+            table.failed_footer = text
+        elif kind == "average":
+            number = re.match(r"\d{1,15}(\.\d+)?(e[-+]\d\d)?", value)
+            table.average = float(number[0]) if number else None
+            table.missed_own_floor = text if "FAILED" in value else None
+        elif kind == "concluded":
+            table.named_collective = table.named_collective or _collective_in(value)
+
+    def _next_table(self, text: str, after_start: bool) -> Table:
+        """`after_start`: the paste lacks the table's first lines, so NCCL's start-up messages stand above it."""
+        before = self._segment
+        if before.marker and not before.exit:  # the launcher started one program, so this is a copy of it
+            before.table.copy_evidence = before.table.copy_evidence or text
+            return before.table
+        segment = self._new_segment()
+        if after_start and before.footer_at is not None:
+            late = before.lines[before.footer_at :]
+            segment.lines = [line for line in late if line.is_info]
+            before.lines[before.footer_at :] = [line for line in late if not line.is_info]
+        return segment.table
+
+    def _new_segment(self) -> Segment:
+        if len(self.reading.segments) > MAX_RUNS:
+            raise InputError(f"the log has more than {MAX_RUNS:,} runs; split it")
+        self._open_row = ""
+        self.reading.segments.append(Segment())
+        return self._segment
+
+
+def _collective_in(text: str) -> Collective | None:
+    named = {match[1] for match in _PROGRAM.finditer(text)}
+    return next(collective for collective in COLLECTIVES if collective in named) if len(named) == 1 else None
