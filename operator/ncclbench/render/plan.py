@@ -1,0 +1,142 @@
+"""Fills in a spec's defaults from the platform, the machine and the nodes."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from ncclbench.api.base import quantity_value, size_bytes
+from ncclbench.api.errors import PlanError
+from ncclbench.api.placement import Placement, Toleration
+from ncclbench.api.result import Finding
+from ncclbench.api.spec import BenchmarkSpec, Resources, Sizes
+from ncclbench.platforms import detect
+from ncclbench.platforms.nodes import Node
+from ncclbench.platforms.schema import Platform
+from ncclbench.platforms.settings import Settings
+from ncclbench.render.runs import planned_runs
+
+# What fits in the launcher's log.
+MAX_ROWS = 40_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: BenchmarkSpec
+    """With every default filled in."""
+    pool: detect.Pool
+    nics: int
+    warnings: list[Finding]
+
+    @property
+    def platform(self) -> Platform:
+        return self.pool.platform
+
+    @property
+    def placement(self) -> Placement:
+        assert self.spec.placement
+        return self.spec.placement
+
+
+def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> Plan:
+    pool = detect.choose(spec, nodes, settings.catalogue)
+    platform, vendor = pool.platform, pool.platform.accelerator
+    installed = (pool.usual(vendor.resource) if vendor else None) or pool.machine.gpus
+    stated = spec.resources and vendor and {**(spec.resources.requests or {}), **(spec.resources.limits or {})}
+    gpus = spec.gpus_per_node or (stated and vendor and int(quantity_value(stated.get(vendor.resource, 0)))) or installed
+    if vendor and pool.machine_name and gpus > max(installed, pool.machine.gpus):
+        raise PlanError("TooManyGpus", f"{pool.title} nodes have {installed} GPUs; lower spec.gpusPerNode.")
+    if vendor and (missing := set(spec.collectives) & set(vendor.missing_collectives)):
+        raise PlanError("UnsupportedCollective", f"{vendor.name} has no test of {missing.pop()}; change spec.collectives.")
+    nic_resource = _nic_resource(spec, pool)
+    resolved = spec.model_copy(
+        update={
+            "nodes": spec.node_count,
+            "machine": pool.machine_name,
+            "platform": pool.platform_name,
+            "image": spec.image or platform.image,
+            "gpus_per_node": gpus,
+            "resources": _resources(spec, pool, gpus, nic_resource),
+            "sizes": _sizes(spec.sizes or Sizes(), platform),
+            "iterations": spec.iterations or platform.iterations,
+            "warmup_iterations": _first(spec.warmup_iterations, platform.warmup_iterations),
+            "placement": _placement(spec.placement or Placement(), pool),
+        }
+    )
+    _check_rows(resolved)
+    nics = max(sum(nic_resource.values()), 1) if nic_resource else pool.machine.nics or 1
+    return Plan(resolved, pool, nics, [])
+
+
+def _first(value: int | None, default: int) -> int:
+    return default if value is None else value
+
+
+def _sizes(sizes: Sizes, platform: Platform) -> Sizes:
+    """Where only one end is given, the other's default gives way."""
+    largest = sizes.max or max(platform.max_size, sizes.min or 1, key=size_bytes)
+    return Sizes(min=sizes.min or min(8, largest, key=size_bytes), max=largest, factor=sizes.factor)
+
+
+def _nic_resource(spec: BenchmarkSpec, pool: detect.Pool) -> dict[str, int]:
+    nics = pool.platform.nics
+    if not nics:
+        return {}
+    own = spec.resources or Resources()
+    for name, amount in {**(own.requests or {}), **(own.limits or {})}.items():
+        if any(fnmatchcase(name, pattern) for pattern in nics.resources):
+            return {name: int(quantity_value(amount))}
+    advertised = next(filter(None, (node.find_resource(nics.resources) for node in pool.nodes)), None)
+    if not advertised and pool.nodes and spec.node_count == 1:
+        return {}
+    name = advertised or nics.resources[0]
+    shared = any(fnmatchcase(name, pattern) for pattern in nics.shared)
+    return {name: 1 if shared else pool.usual(name) or pool.machine.nics or 1}
+
+
+def _resources(spec: BenchmarkSpec, pool: detect.Pool, gpus: int, nics: dict[str, int]) -> Resources:
+    defaults = {**pool.platform.resources, **nics}
+    equipped = [node for node in pool.nodes if node.gpus] or pool.nodes
+    for name, amount in pool.platform.resources.items():
+        offered = [node.allocatable.get(name, 0) for node in equipped]
+        if name.startswith("hugepages-") and offered and min(offered) < quantity_value(amount):
+            del defaults[name]
+        elif name == "memory" and 0 < max(offered, default=0) < 2 * quantity_value(amount):
+            defaults[name] = f"{int(max(offered)) >> 21}Mi"  # half of a small machine
+    own = spec.resources or Resources()
+    own_requests, own_limits = own.requests or {}, own.limits or {}
+    # The platform's limit follows a request, except that one for less memory or CPU only reserves less.
+    for name, amount in own_requests.items():
+        if name not in ("cpu", "memory") or quantity_value(amount) > quantity_value(defaults.get(name, amount)):
+            defaults[name] = amount
+    vendor = pool.platform.accelerator
+    devices = {vendor.resource: gpus} if vendor else {}
+    limits = {name: amount for name, amount in (defaults | own_limits | devices).items() if quantity_value(amount)}
+    reserved = {name: amount for name, amount in own_requests.items() if name in ("cpu", "memory")}
+    return Resources(requests=limits | reserved, limits=limits)
+
+
+def _placement(placement: Placement, pool: detect.Pool) -> Placement:
+    platform, vendor = pool.platform, pool.platform.accelerator
+    architecture = {"kubernetes.io/arch": platform.architecture} if platform.architecture else {}
+    tolerations = [Toleration(key=vendor.resource, operator="Exists")] if vendor else []
+    tolerations += [*platform.tolerations, *(placement.tolerations or [])]
+    topology_key = platform.topology_key
+    # Required affinity on a label that the nodes lack would never schedule.
+    if pool.nodes and not any(topology_key in node.labels for node in pool.nodes):
+        topology_key = ""
+    return placement.model_copy(
+        update={
+            "node_selector": pool.selector | platform.node_selector | architecture | (placement.node_selector or {}),
+            "tolerations": list({each.model_dump_json(): each for each in tolerations}.values()),
+            "topology_key": topology_key if placement.topology_key is None else placement.topology_key,
+        }
+    )
+
+
+def _check_rows(spec: BenchmarkSpec) -> None:
+    assert spec.sizes
+    rows = len(planned_runs(spec)) * len(spec.sizes.each()) * spec.cycles
+    if rows > MAX_ROWS:
+        raise PlanError(
+            "TooManyRows",
+            f"This would print {rows:,} rows and the limit is {MAX_ROWS:,}; lower spec.cycles or narrow spec.sizes.",
+        )

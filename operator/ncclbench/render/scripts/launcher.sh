@@ -1,0 +1,106 @@
+mark() { echo "#ncclbench $*"; }
+
+finish() {
+  trap '' TERM INT
+  mark end "reason=$*" "at=$(date +%s)"
+  [ "$1" = Completed ] && [ -z "$failed" ]
+  exit
+}
+
+# One connection for each worker lasts the whole job. Whichever side ends first, the other notices.
+hold() {
+  until [ -s "$state/ready.$1" ]; do
+    [ -e "$state/ready.$1" ] && sleep "$retry"
+    ssh -F $state/ssh_config "$1" hold <$state/open >"$state/ready.$1" 2>"$state/error.new.$1"
+    mv "$state/error.new.$1" "$state/error.$1"
+  done
+  stop "WorkerLost host=$1"
+}
+
+# Ends the current run, and with it the job.
+stop() {
+  [ -e $state/stopped ] || echo "$1" >$state/stopped
+  end_run
+}
+
+end_run() {
+  pid=$(cat $state/mpirun.pid 2>/dev/null) || return
+  kill "$pid" 2>/dev/null && sleep 5 && kill -KILL "$pid" 2>/dev/null
+}
+
+finish_if_stopped() { if [ -e $state/stopped ]; then finish "$(cat $state/stopped)"; fi; }
+
+wait_for_workers() {
+  mark waiting
+  deadline=$(($(date +%s) + start_timeout))
+  mkfifo $state/open $state/output
+  exec 3<>$state/open
+  for host in $hosts; do hold "$host" 3>&- & done
+  for host in $hosts; do
+    until [ -s "$state/ready.$host" ]; do
+      finish_if_stopped
+      if [ "$(date +%s)" -ge $deadline ]; then
+        cat "$state/error.$host" 2>/dev/null
+        finish StartTimeout "host=$host"
+      fi
+      sleep 0.1
+    done
+  done
+  mark started "at=$(date +%s)"
+  for host in $hosts; do mark worker "$(cat "$state/ready.$host")"; done
+}
+
+# Arguments: the run's marker, then mpirun's.
+run() {
+  finish_if_stopped
+  mark run "$1"
+  shift
+  # shellcheck disable=SC2086
+  awk $unbuffered -v "runs=$runs" -v "state=$state" -f $state/trim.awk <$state/output &
+  trim=$!
+  exec 4>$state/output
+  ranks "$@" </dev/null >&4 2>&1 3>&- &
+  pid=$!
+  echo $pid >$state/mpirun.pid
+  [ -e $state/stopped ] && kill $pid
+  wait $pid
+  status=$?
+  rm -f $state/mpirun.pid
+  # Not end-of-file, which a process that mpirun left behind could put off.
+  printf '\n#ncclbench-drained\n' >&4
+  exec 4>&-
+  wait $trim
+  mark exit "status=$status"
+  [ $status = 0 ] && return
+  failed=yes
+  finish_if_stopped
+  clear_workers
+}
+
+clear_workers() {
+  pids=
+  for host in $hosts; do
+    ssh -n -F $state/ssh_config "$host" clear 3>&- &
+    pids="$pids $!"
+  done
+  # shellcheck disable=SC2086
+  wait $pids
+}
+
+launcher() {
+  failed='' unbuffered='' retry=0.2
+  [ "$nodes" -gt 16 ] && retry=2
+  # mawk would wait for a full buffer.
+  awk -W version </dev/null 2>&1 | grep -q mawk && unbuffered='-W interactive'
+  trap 'finish Terminated' TERM INT
+  # Each name in the forms of Open MPI 4 and 5.
+  export OMPI_MCA_plm_rsh_args="-F $state/ssh_config" PRTE_MCA_plm_ssh_args="-F $state/ssh_config"
+  export OMPI_MCA_orte_keep_fqdn_hostnames=true PRTE_MCA_prte_keep_fqdn_hostnames=true
+  unset OMPI_MCA_orte_default_hostfile
+  hosts=$(awk '{ print $1 }' "$hostfile")
+  mark begin "runs=$runs nodes=$nodes slots=$slots"
+  wait_for_workers
+  (sleep "$timeout" && stop Timeout) 3>&- &
+  benchmarks
+  finish Completed
+}

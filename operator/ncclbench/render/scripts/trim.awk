@@ -1,0 +1,100 @@
+# Passes one run's table through whole and keeps its other lines within a budget, since the kubelet serves only the
+# last 10 MiB of a log. Each kind of line has its own budget, so that no flood pushes out a line that a diagnosis needs.
+BEGIN {
+  while ((getline hint <(state "/info_hints")) > 0) hints[++info_hints] = substr(hint, 2, length(hint) - 2)
+  all_hints = info_hints
+  while ((getline hint <(state "/other_hints")) > 0) hints[++all_hints] = substr(hint, 2, length(hint) - 2)
+  budget["first"] = 1000000 / runs
+  budget["again"] = budget["devices"] = 400000 / runs
+  budget["noise"] = budget["info"] = 100000 / runs
+  budget["table"] = 6000000
+}
+
+/^#ncclbench-drained/ { exit }
+
+# Open MPI 4 tags each chunk that it reads, so one rank's text can cut into another's line.
+{
+  text = $0
+  tag = ""
+  while (match(text, /\[[^][ ]*[0-9]\]<std(out|err|diag)>:/)) {
+    if (RSTART > 1) unfinished[tag] = substr(unfinished[tag] substr(text, 1, RSTART - 1), 1, 4000)
+    tag = substr(text, RSTART, RLENGTH)
+    text = substr(text, RSTART + RLENGTH)
+  }
+  if (tag in unfinished) {
+    text = unfinished[tag] text
+    delete unfinished[tag]
+  }
+  handle(tag, substr(text, 1, 1000))
+}
+
+END {
+  for (tag in unfinished) handle(tag, unfinished[tag])
+  for (at = last - 19; at <= last; at++) if (at > 0) print tail[at % 20]
+  if (spent["devices"] > budget["devices"]) print "#ncclbench devices ranks=" ranks " nodes=" nodes
+  if (dropped) print "#ncclbench trimmed lines=" dropped
+}
+
+function handle(tag, text,    is_info, fields) {
+  is_info = index(text, "NCCL INFO ")
+  if (text ~ /^ ?# +Rank +[0-9]+ .*on .* device /) {
+    split(substr(text, index(text, " on ") + 4), fields, " ")
+    if (!(fields[1] in hosts)) nodes += hosts[fields[1]] = 1
+    split(text, fields, " ")
+    if (!(fields[3] in seen_ranks)) ranks += seen_ranks[fields[3]] = 1
+    emit("devices", text)
+  } else if (text ~ /^ *[0-9][-+.0-9e]* +[0-9]/ && text ~ /^ *[0-9]+ +[0-9]+ +[a-z]|^  +[0-9][^ ]* +[0-9][^ ]* +[0-9]/) {
+    emit("table", is_info ? substr(text, 1, is_info + 9) : text)
+  } else if (text ~ /^ ?#/ && text ~ /^ ?#$|Collective test|nThread|Using devices|-place| algbw |elements|Out of bounds|Avg bus/) {
+    emit("table", text)
+  } else if (text != "" && !needed(tag, text, is_info)) {
+    if (!emit(is_info ? "info" : "noise", tag text) && !is_info) tail[++last % 20] = substr(tag text, 1, 300)
+  }
+}
+
+# Keeps each new wording of a fact or a signature, and its repeats on a few other hosts.
+function needed(tag, text, is_info,    plain, count, at, position, key, shape, host) {
+  plain = text
+  if (!is_info) gsub(/  +/, " ", plain)
+  count = is_info ? info_hints : all_hints
+  for (at = 1; at <= count; at++) if (position = index(plain, hints[at])) break
+  if (at > count) return 0
+  host = tag
+  if (match(plain, /[^ :]+:[0-9]+:[0-9]+ \[/)) {
+    host = substr(plain, RSTART, index(substr(plain, RSTART), ":"))
+    key = substr(plain, RSTART + RLENGTH + 3)
+  } else key = plain
+  if (index(key, "] via ")) key = substr(key, index(key, "] via ") - 7)
+  if (!(key in wordings)) {
+    shape = key
+    gsub(/[0-9a-f]+/, "", shape)
+    if (shape in shapes ? shapes[shape] >= 6 : hint_uses[at]++ >= 100) return repeat_of(shape, key, tag text)
+    shapes[shape]++
+    wordings[key] = 1
+    told[key, host] = 1
+    return emit("first", tag text) + 1
+  }
+  if ((key, host) in told || wordings[key] >= 16) return ++dropped
+  wordings[key]++
+  told[key, host] = 1
+  return emit("again", tag text) + 1
+}
+
+# In a flood of one shape, a line is still new if it carries a status code that the others lack.
+function repeat_of(shape, key, line) {
+  if (!match(key, /(error |status=)[A-Z_(]*[0-9]+/)) return ++dropped
+  shape = shape substr(key, RSTART, RLENGTH)
+  if (shape in codes || code_count++ > 100) return ++dropped
+  codes[shape] = 1
+  return emit("first", line) + 1
+}
+
+function emit(kind, line) {
+  if ((spent[kind] += length(line) + 1) > budget[kind]) {
+    dropped++
+    return 0
+  }
+  print line
+  fflush()
+  return 1
+}

@@ -1,0 +1,36 @@
+# Serves ssh until the launcher lets go of it or time runs out, so that GPUs are freed with no operator running.
+worker() {
+  mkdir -p /run/sshd 2>/dev/null
+  # sshd drops the image's environment, without which mpirun's daemon and the ranks would miss their libraries.
+  export -p >$state/session
+  cat >>$state/session <<END
+case \$SSH_ORIGINAL_COMMAND in
+  hold)
+    touch $state/held
+    echo "host=$(uname -n) node=$NCCLBENCH_NODE driver=$(cat "$driver_file" 2>/dev/null)"
+    cat >/dev/null
+    touch $state/released
+    kill "\$(cat $state/sshd.pid)" ;;
+  clear)
+    for file in \$(grep -las NCCLBENCH_RUN= /proc/[0-9]*/environ); do
+      file=\${file%/*}
+      kill -KILL "\${file#/proc/}" 2>/dev/null
+    done ;;
+  *) exec /bin/sh -c "\$SSH_ORIGINAL_COMMAND" ;;
+esac
+END
+  "$(PATH=$PATH:/usr/sbin command -v sshd)" -D -e -f /dev/null -p "$port" -h $state/key \
+    -o "AuthorizedKeysFile $keys/authorized_keys" -o "ForceCommand /bin/sh $state/session" \
+    -o "PidFile $state/sshd.pid" -o "PasswordAuthentication no" -o "StrictModes no" -o "LogLevel ERROR" \
+    -o "ClientAliveInterval 10" -o "ClientAliveCountMax 6" &
+  sshd=$!
+  (
+    sleep "$((start_timeout + 30))"
+    [ -e $state/held ] && sleep "$((start_timeout + timeout + 30))"
+    echo "The launcher did not finish in time."
+    kill $sshd
+  ) &
+  trap 'exit 143' TERM INT
+  wait $sshd
+  [ -e $state/released ]
+}
