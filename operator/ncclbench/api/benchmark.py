@@ -1,44 +1,16 @@
 """The NcclBenchmark resource and its status."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, WithJsonSchema
 
-from ncclbench.api.base import Model, Record
-from ncclbench.api.names import API_VERSION
+from ncclbench.api.base import Record
+from ncclbench.api.resource import Observed, Resource, StoredReference
 from ncclbench.api.result import Result
 from ncclbench.api.spec import BenchmarkSpec
 
 Backend = Literal["mpijob", "job"]
-_DNS_NAME = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
-
-
-class ObjectMeta(Record):
-    name: str = Field(pattern=_DNS_NAME, max_length=253)
-    namespace: str | None = None
-    uid: str | None = None
-    resource_version: str | None = None
-    generation: int | None = None
-    creation_timestamp: datetime | None = None
-    deletion_timestamp: datetime | None = None
-    labels: dict[str, str] | None = None
-    annotations: dict[str, str] | None = None
-
-
-class Condition(Record):
-    type: str
-    """Finished, Succeeded, Failed, BandwidthJudged, Ready, Reconciling or Stalled."""
-    status: Literal["True", "False", "Unknown"]
-    """Whether it holds."""
-    reason: str
-    """Why, as one CamelCase code."""
-    message: str
-    """Why, for a person."""
-    last_transition_time: datetime
-    """When the status last changed."""
-    observed_generation: int | None = None
-    """The generation that this describes."""
 
 
 class NodeInfo(Record):
@@ -74,6 +46,8 @@ class Timings(Record):
     """Since when the job has been waiting in a queue; absent once it is admitted."""
     admitted_at: datetime | None = None
     """When a queue last admitted the job. startTimeout counts from here, or else from creation."""
+    waiting_since: datetime | None = None
+    """Since when the current reason has held the run up."""
     started_at: datetime | None = None
     """When the ranks started."""
     finished_at: datetime | None = None
@@ -84,18 +58,7 @@ class Timings(Record):
     """The time from then to the outcome."""
 
 
-class StoredReference(Record):
-    config_maps: list[str]
-    """The ConfigMaps whose parts, joined in this order, make one gzip file."""
-
-
-class BenchmarkStatus(Result):
-    observed_generation: int | None = None
-    """The generation that this status describes."""
-    conditions: list[Condition] = Field(
-        default_factory=list, json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}
-    )
-    """Finished is true on any outcome; Ready, Reconciling and Stalled follow kstatus."""
+class BenchmarkStatus(Observed, Result):
     nodes: list[NodeInfo] | None = None
     """The nodes that the workers ran on."""
     resolved: Resolved | None = None
@@ -108,17 +71,13 @@ class BenchmarkStatus(Result):
     """Where the whole status is saved as JSON, when it is too large to stand here."""
 
 
-class NcclBenchmark(Model):
+class NcclBenchmark(Resource):
     """Runs nccl-tests on a set of nodes and judges the result."""
 
-    api_version: str = Field(API_VERSION, pattern=f"^{API_VERSION}$")
+    plural = "ncclbenchmarks"
+
     kind: Literal["NcclBenchmark"] = "NcclBenchmark"
-    metadata: ObjectMeta
     spec: BenchmarkSpec = Field(default_factory=BenchmarkSpec)
     """What to run. Only ttlSecondsAfterFinished and cancel can be changed."""
     status: BenchmarkStatus = Field(default_factory=BenchmarkStatus)
     """The progress and the result."""
-
-    def owner_reference(self) -> dict[str, Any]:
-        identity = {"name": self.metadata.name, "uid": self.metadata.uid}
-        return {"apiVersion": API_VERSION, "kind": self.kind, **identity, "controller": True}

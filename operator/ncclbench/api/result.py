@@ -116,6 +116,10 @@ class Run(Record):
     rows: list[Row] | None = None
     """One row for each size and cycle. Where they do not fit in status, detailsRef holds them."""
 
+    @property
+    def judged_busbw(self) -> float:
+        return self.worst_cycle_busbw_gbps if self.worst_cycle_busbw_gbps is not None else self.peak_busbw_gbps or 0.0
+
 
 class Result(Record):
     phase: Phase | None = None

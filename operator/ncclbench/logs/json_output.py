@@ -9,7 +9,9 @@ from ncclbench.api.errors import InputError
 from ncclbench.logs.facts import version_of_code
 
 MAX_CHARACTERS = 64 << 20
-_START = re.compile(r'^[ \t\ufffd]*(\{)\s*"(?:version|start_time|args|env|nccl_version|config|results|average_bus\w+)"', re.M)
+_START = re.compile(
+    r'^[ \t\ufffd]*(\{)\s*"(?:version|start_time|args|env|nccl_version|config|results|average_bus\w+)"', re.M
+)
 _OWN_KEYS = re.compile(r'"(?:start_time|nccl_version|out_of_place|env)"\s*:')
 
 

@@ -75,7 +75,9 @@ def _is_standard(label: str) -> bool:
     return label.startswith("node.kubernetes.io/")
 
 
-def _pool(name: str | None, selector: dict[str, str], nodes: list[Node], catalogue: Catalogue, wanted: str | None) -> Pool:
+def _pool(
+    name: str | None, selector: dict[str, str], nodes: list[Node], catalogue: Catalogue, wanted: str | None
+) -> Pool:
     if found := catalogue.find_machine(name or ""):
         name, machine = found
         why = f"the catalogue has {name} on platform {machine.platform}"

@@ -10,7 +10,13 @@ from mpi4py import MPI
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-_COMBINE: dict[str, np.ufunc] = {"sum": np.add, "avg": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}
+_COMBINE: dict[str, np.ufunc] = {
+    "sum": np.add,
+    "avg": np.add,
+    "prod": np.multiply,
+    "max": np.maximum,
+    "min": np.minimum,
+}
 # Small enough to go without a handshake, which on a busy link would queue behind the peer's data.
 _SEGMENT_BYTES = 60 << 10
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ncclbench.api.base import Json
-from ncclbench.api.benchmark import ObjectMeta
 from ncclbench.api.names import BENCHMARK_LABEL, OWNER_ANNOTATION, UID_LABEL
+from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.spec import Metadata
 
 # With `-worker-4095` after it, a host name stays within 63 characters.

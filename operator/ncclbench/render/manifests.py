@@ -1,6 +1,9 @@
 """The objects of each back end. The job comes last, after what its pods need."""
 
+from collections.abc import Callable
+
 from ncclbench.api.base import Json, seconds
+from ncclbench.api.benchmark import Backend
 from ncclbench.api.names import QUEUE_LABEL
 from ncclbench.platforms.vendors.nvidia import compute_domain
 from ncclbench.render import pods, script
@@ -11,6 +14,10 @@ from ncclbench.render.plan import Plan
 MPIJOB_API = "kubeflow.org/v2beta1"
 # The launcher's own timeouts come first, because a deadline deletes the pods and their log.
 _DEADLINE_MARGIN_SECONDS = 300
+
+
+def for_backend(backend: Backend, plan: Plan, identity: Identity, make_keys: Callable[[], KeyPair]) -> list[Json]:
+    return for_mpijob(plan, identity) if backend == "mpijob" else for_job(plan, identity, make_keys())
 
 
 def for_mpijob(plan: Plan, identity: Identity) -> list[Json]:
@@ -31,10 +38,12 @@ def for_mpijob(plan: Plan, identity: Identity) -> list[Json]:
 
 
 def for_job(plan: Plan, identity: Identity, keys: KeyPair) -> list[Json]:
+    # With the UID in its name, it cannot be a Secret that somebody else made.
+    metadata = identity.metadata(f"-ssh-{identity.benchmark.uid or 'ncclbench'}")
     secret = {
         "apiVersion": "v1",
         "kind": "Secret",
-        "metadata": identity.metadata("-ncclbench-ssh"),
+        "metadata": metadata,
         "immutable": True,
         "stringData": {"id_rsa": keys.private, "id_rsa.pub": keys.public, "authorized_keys": keys.public},
     }
@@ -47,7 +56,7 @@ def for_job(plan: Plan, identity: Identity, keys: KeyPair) -> list[Json]:
     template = pods.worker(plan, identity, script.worker_and_launcher(plan, identity.name))
     pod = template["spec"]
     pod["subdomain"] = identity.name
-    pod["volumes"].append({"name": "ssh", "secret": {"secretName": identity.name + "-ncclbench-ssh"}})
+    pod["volumes"].append({"name": "ssh", "secret": {"secretName": metadata["name"]}})
     pod["containers"][0]["volumeMounts"].append({"name": "ssh", "mountPath": script.KEYS_PATH, "readOnly": True})
     spec = {
         "completionMode": "Indexed",

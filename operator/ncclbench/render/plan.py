@@ -41,11 +41,15 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> Pla
     platform, vendor = pool.platform, pool.platform.accelerator
     installed = (pool.usual(vendor.resource) if vendor else None) or pool.machine.gpus
     stated = spec.resources and vendor and {**(spec.resources.requests or {}), **(spec.resources.limits or {})}
-    gpus = spec.gpus_per_node or (stated and vendor and int(quantity_value(stated.get(vendor.resource, 0)))) or installed
+    gpus = (
+        spec.gpus_per_node or (stated and vendor and int(quantity_value(stated.get(vendor.resource, 0)))) or installed
+    )
     if vendor and pool.machine_name and gpus > max(installed, pool.machine.gpus):
         raise PlanError("TooManyGpus", f"{pool.title} nodes have {installed} GPUs; lower spec.gpusPerNode.")
     if vendor and (missing := set(spec.collectives) & set(vendor.missing_collectives)):
-        raise PlanError("UnsupportedCollective", f"{vendor.name} has no test of {missing.pop()}; change spec.collectives.")
+        raise PlanError(
+            "UnsupportedCollective", f"{vendor.name} has no test of {missing.pop()}; change spec.collectives."
+        )
     nic_resource = _nic_resource(spec, pool)
     resolved = spec.model_copy(
         update={

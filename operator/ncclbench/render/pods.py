@@ -22,15 +22,24 @@ def worker(plan: Plan, identity: Identity, command: list[str]) -> Json:
     assert plan.spec.resources
     template = _template(plan, identity, "worker", command)
     pod, container = template["spec"], template["spec"]["containers"][0]
-    networks = {"k8s.v1.cni.cncf.io/networks": ",".join([platform.multus_network] * plan.nics)} if platform.multus_network else {}
+    networks = (
+        {"k8s.v1.cni.cncf.io/networks": ",".join([platform.multus_network] * plan.nics)}
+        if platform.multus_network
+        else {}
+    )
     template["metadata"]["annotations"] = networks | platform.annotations | template["metadata"]["annotations"]
     pod["nodeSelector"] = plan.placement.node_selector
     pod["affinity"] = _affinity(plan, identity)
-    pod["volumes"] += [{"name": "shm", "emptyDir": {"medium": "Memory", "sizeLimit": platform.shared_memory}}, *platform.volumes]
+    pod["volumes"] += [
+        {"name": "shm", "emptyDir": {"medium": "Memory", "sizeLimit": platform.shared_memory}},
+        *platform.volumes,
+    ]
     # As init containers that keep running, sidecars start first and do not keep the pod alive.
     pod["initContainers"] = [sidecar | {"restartPolicy": "Always"} for sidecar in platform.sidecars]
     claims = [DOMAIN_CLAIM] * platform.compute_domain + [NICS_CLAIM] * bool(platform.device_class)
-    pod["resourceClaims"] = [{"name": claim[1:], "resourceClaimTemplateName": identity.name + claim} for claim in claims]
+    pod["resourceClaims"] = [
+        {"name": claim[1:], "resourceClaimTemplateName": identity.name + claim} for claim in claims
+    ]
     container["resources"] = plan.spec.resources.dump() | {"claims": [{"name": claim[1:]} for claim in claims]}
     container["env"] = [{"name": "NCCLBENCH_NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}]
     container["volumeMounts"] += [{"name": "shm", "mountPath": "/dev/shm"}, *platform.volume_mounts]
@@ -51,7 +60,7 @@ def launcher(plan: Plan, identity: Identity, command: list[str]) -> Json:
     # It holds two ssh connections to each worker.
     memory = f"{512 + 8 * plan.spec.node_count}Mi"
     pod["containers"][0]["resources"] = {"requests": {"cpu": "100m", "memory": memory}, "limits": {"memory": memory}}
-    if cpu_limit := (plan.spec.resources and plan.spec.resources.limits or {}).get("cpu") and "1":
+    if cpu_limit := ((plan.spec.resources and plan.spec.resources.limits) or {}).get("cpu") and "1":
         pod["containers"][0]["resources"]["limits"]["cpu"] = cpu_limit  # for namespaces whose quota asks for one
     return without_empty(template)
 

@@ -66,7 +66,9 @@ def _launcher() -> str:
         "info_hints": "\n".join(f"|{hint}|" for hint in hints.info_hints()),
         "other_hints": "\n".join(f"|{hint}|" for hint in hints.other_hints()),
     }
-    return "".join(f"cat >$state/{name} <<'END.'\n{text}\nEND.\n" for name, text in written.items()) + _file("launcher.sh")
+    return "".join(f"cat >$state/{name} <<'END.'\n{text}\nEND.\n" for name, text in written.items()) + _file(
+        "launcher.sh"
+    )
 
 
 def _settings(plan: Plan) -> str:

@@ -1,0 +1,1 @@
+"""From a log and what was asked for to an outcome."""

@@ -1,0 +1,3 @@
+from ncclbench.cli.main import main
+
+main()

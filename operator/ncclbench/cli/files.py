@@ -1,0 +1,72 @@
+"""The files that commands read. `-` is standard input."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+import typer
+
+from ncclbench.api import documents
+from ncclbench.api.base import Json
+from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.errors import InputError
+from ncclbench.logs.lines import printable
+from ncclbench.platforms.nodes import Node
+from ncclbench.platforms.settings import Settings
+
+# `kubectl get nodes -o yaml` of 10,000 nodes is about half of this.
+_MAX_YAML_BYTES = 256 << 20
+Values = Annotated[str | None, typer.Option("--values", metavar="FILE", help="The Helm values of the installation.")]
+
+
+@contextmanager
+def opened(name: str) -> Iterator[BinaryIO]:
+    """Puts the file's name on any error about it."""
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as stream:
+            yield stream
+    except (OSError, InputError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"{'standard input' if name == '-' else name}: {reason}") from error
+
+
+def objects_in(stream: BinaryIO) -> list[Json]:
+    content = stream.read(_MAX_YAML_BYTES + 1)
+    if len(content) > _MAX_YAML_BYTES:
+        raise InputError(f"it is larger than {_MAX_YAML_BYTES >> 20} MiB")
+    return documents.load_all(content)
+
+
+def benchmarks(name: str) -> list[NcclBenchmark]:
+    with opened(name) as stream:
+        objects = [each for each in objects_in(stream) if str(each.get("kind")).lower() == "ncclbenchmark"]
+        if not objects:
+            raise InputError("it holds no object with `kind: NcclBenchmark`")
+        return [documents.parse(NcclBenchmark, each | {"status": None}) for each in objects]
+
+
+def nodes(name: str | None) -> list[Node]:
+    if not name:
+        return []
+    with opened(name) as stream:
+        objects = objects_in(stream)
+        try:
+            found = [Node.of(each) for each in objects if each.get("kind", "Node") == "Node"]
+        except (KeyError, TypeError, ValueError, AttributeError):
+            found = []
+        if not found:
+            raise InputError("expected the output of `kubectl get nodes -o yaml`")
+        return found
+
+
+def settings(name: str | None) -> Settings:
+    if not name:
+        return Settings()
+    with opened(name) as stream:
+        return Settings.of(next(iter(objects_in(stream)), {}))
+
+
+def warn(message: str) -> None:
+    print(f"warning: {printable(message)}", file=sys.stderr)

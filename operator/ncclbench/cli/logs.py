@@ -1,0 +1,35 @@
+"""`ncclbench logs`"""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ncclbench.api.errors import InputError
+from ncclbench.cli import session
+from ncclbench.logs.lines import printable
+
+if TYPE_CHECKING:
+    from ncclbench.controllers.kube import Kube
+
+
+def logs(
+    name: Annotated[str, typer.Argument(help="The NcclBenchmark.")],
+    namespace: session.Namespace = None,
+    context: session.Context = None,
+    kubeconfig: session.Kubeconfig = None,
+) -> None:
+    """Print a benchmark's log: the saved one, or while it runs, the launcher's so far."""
+    from ncclbench.controllers import jobs, results, stored
+    from ncclbench.verdict import progress
+
+    async def read(kube: "Kube") -> bytes:
+        benchmark = await results.benchmark(kube, name)
+        if benchmark.status.log_ref:
+            return await stored.load(kube, benchmark, benchmark.status.log_ref)
+        workload = await jobs.observe(kube, benchmark)
+        if workload and workload.launcher and progress.has_log(workload.launcher):
+            return await jobs.log_of(kube, workload.launcher)
+        raise InputError(f"{name} has no log: {benchmark.status.message or 'no operator has seen it yet'}")
+
+    sys.stdout.write(printable(session.with_cluster(read, namespace, context, kubeconfig).decode(errors="replace")))

@@ -1,0 +1,44 @@
+"""`ncclbench`, also installed as `kubectl-nccl`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ncclbench import __version__
+from ncclbench.api.errors import InputError
+from ncclbench.cli import analyze, logs, operator, render
+from ncclbench.logs.lines import printable
+
+app = typer.Typer(
+    help="Run NCCL benchmarks on Kubernetes, and read their results. "
+    "Exit status: 0 Passed, 1 Failed, 3 Error, 2 bad usage or input.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (render.render, analyze.analyze, logs.logs, operator.operator):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="ncclbench")
+    except InputError as error:
+        print(f"ncclbench: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

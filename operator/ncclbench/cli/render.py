@@ -1,0 +1,38 @@
+"""`ncclbench render`"""
+
+from typing import Annotated
+
+import typer
+
+from ncclbench.api import documents
+from ncclbench.api.benchmark import Backend
+from ncclbench.cli import files
+from ncclbench.render import keys, manifests
+from ncclbench.render.identity import Identity
+from ncclbench.render.plan import make_plan
+
+
+def render(
+    filename: Annotated[
+        str, typer.Option("--filename", "-f", metavar="FILE", help="NcclBenchmarks; - is standard input.")
+    ],
+    backend: Annotated[Backend, typer.Option(help="mpijob needs mpi-operator; job needs nothing.")] = "mpijob",
+    nodes_from: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The output of `kubectl get nodes -o yaml`.")
+    ] = None,
+    values: files.Values = None,
+) -> None:
+    """Print the manifests of a benchmark. They need no operator, and this needs no cluster."""
+    settings, nodes, objects = files.settings(values), files.nodes(nodes_from), []
+    for benchmark in files.benchmarks(filename):
+        if not (nodes or benchmark.spec.machine or benchmark.spec.platform):
+            raise typer.BadParameter("with no cluster to look at, set spec.machine or give --nodes-from")
+        plan = make_plan(benchmark.spec, nodes, settings)
+        # Without its UID, an operator does not take the pods for its own.
+        identity = Identity(benchmark.metadata.model_copy(update={"uid": None}))
+        objects += manifests.for_backend(backend, plan, identity, keys.generate)
+        for warning in plan.warnings:
+            files.warn(" ".join(filter(None, (warning.message, warning.remedy))))
+    if backend == "job":
+        files.warn("The output holds a Secret with a new ssh key; do not commit it.")
+    print(documents.dump_all(objects), end="")

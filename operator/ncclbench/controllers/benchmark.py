@@ -1,0 +1,218 @@
+"""The reconcile of an NcclBenchmark. All state is in the cluster, so it may be killed between any two requests."""
+
+import asyncio
+import json
+from dataclasses import dataclass, field
+
+from ncclbench import __version__
+from ncclbench.api import conditions, documents
+from ncclbench.api.base import Json
+from ncclbench.api.benchmark import NcclBenchmark, Resolved
+from ncclbench.api.errors import InputError, PlanError
+from ncclbench.controllers import jobs, stored
+from ncclbench.controllers.kube import ApiError
+from ncclbench.controllers.queue import Key
+from ncclbench.controllers.runtime import Runtime, now
+from ncclbench.logs import reader
+from ncclbench.render import keys, manifests
+from ncclbench.render.identity import Identity
+from ncclbench.render.plan import make_plan
+from ncclbench.verdict import endings, fitting, lifecycle, obstacles, progress
+from ncclbench.verdict.judge import judge_benchmark
+from ncclbench.verdict.notes import Note, note
+from ncclbench.verdict.obstacles import Obstacle
+from ncclbench.verdict.progress import Workload
+
+# Before this, missing pods and Events only mean that other controllers have not had their turn.
+_SETTLE_SECONDS = 2
+_CANCELLED = note("Error", "Cancelled", "The run was cancelled through spec.cancel")
+_JOB_DELETED = note("Error", "JobDeleted", "The job was deleted before it finished", endings.RUN_AGAIN)
+
+
+async def reconcile(runtime: Runtime, key: Key) -> float | None:
+    body = await runtime.kube.get(NcclBenchmark.path(key.namespace, key.name))
+    if not body or "deletionTimestamp" in body["metadata"]:
+        return None
+    try:
+        benchmark, invalid = documents.parse(NcclBenchmark, body), None
+    except InputError as error:
+        benchmark = documents.parse(NcclBenchmark, body | {"spec": {}})
+        invalid = note("Error", "InvalidSpec", f"The spec is not valid ({error})", "Correct it and apply it again.")
+    return await _Pass(runtime, benchmark, benchmark.status.dump()).run(invalid)
+
+
+@dataclass
+class _Pass:
+    runtime: Runtime
+    benchmark: NcclBenchmark
+    saved: Json
+    """The status as the cluster has it."""
+    workload: Workload | None = field(default=None, init=False)
+
+    async def run(self, invalid: Note | None) -> float | None:
+        status, pause = self.benchmark.status, None
+        if status.finished:
+            pass
+        elif invalid:
+            await self._finish(invalid)
+        elif status.resolved and status.resolved.job_uid:
+            pause = await self._follow()
+        elif self.benchmark.spec.cancel:
+            await self._finish(_CANCELLED)
+        else:
+            await self._launch()
+        await self._save()
+        if self.benchmark.status.finished:
+            return await self._clear_away()
+        return pause or lifecycle.next_look(self.benchmark, now())
+
+    async def _launch(self) -> None:
+        benchmark, kube, settings = self.benchmark, self.runtime.kube, self.runtime.settings
+        status, identity = benchmark.status, Identity(benchmark.metadata)
+        try:
+            plan = make_plan(benchmark.spec, await self.runtime.inventory.nodes(), settings)
+            if not (status.resolved and await jobs.find(kube, benchmark)):
+                status.resolved = Resolved(
+                    spec=plan.spec,
+                    backend=await jobs.choose_backend(kube, settings.backend),
+                    job_name=identity.name,
+                    why=plan.pool.why,
+                    operator_version=__version__,
+                )
+            objects = manifests.for_backend(status.resolved.backend, plan, identity, keys.generate)
+            if not status.phase:
+                lifecycle.show(benchmark, "Pending", "Starting", "Waiting for the pods to start.")
+            # Written first, so that a job never exists which the status does not name.
+            await self._save(announce=False)
+            status.resolved.job_uid = await jobs.create(kube, benchmark, objects)
+        except PlanError as error:
+            await self._endure(Obstacle(note("Error", error.reason, str(error)), None if error.may_clear else 0))
+        except ApiError as error:
+            if not (error.is_refusal or error.status == 404):
+                raise
+            await self._endure(obstacles.refusal(str(error)))
+        else:
+            lifecycle.show(benchmark, "Pending", "Starting", "Waiting for the pods to start.")
+            await self._save(announce=False)
+            await self.runtime.announce(
+                benchmark, "Created", f"Created {objects[-1]['kind']} {identity.name}. {plan.pool.why}"
+            )
+
+    async def _follow(self) -> float | None:
+        benchmark = self.benchmark
+        self.workload = workload = await jobs.observe(self.runtime.kube, benchmark)
+        if not workload:
+            await self._finish(_CANCELLED if benchmark.spec.cancel else _JOB_DELETED)
+            return None
+        lifecycle.follow_queue(benchmark, workload.suspended, now())
+        if not workload.suspended:
+            if names := lifecycle.new_nodes(benchmark, workload):
+                lifecycle.record_nodes(benchmark, names, await self.runtime.inventory.nodes())
+            lifecycle.record_image(benchmark, workload)
+        interruption = None if workload.suspended else progress.interruption(workload)
+        if benchmark.spec.cancel:
+            await self._finish(_CANCELLED)
+        elif workload.suspended:
+            pass
+        elif interruption or progress.has_ended(workload.launcher):
+            await self._finish(interruption)
+        elif not benchmark.status.timings.started_at:
+            return await self._await_start(workload)
+        elif lifecycle.seconds_left(benchmark, now()) <= 0:
+            await self._finish(endings.TIMEOUT)
+        return None
+
+    async def _await_start(self, workload: Workload) -> float | None:
+        benchmark, kube = self.benchmark, self.runtime.kube
+        assert benchmark.status.resolved
+        spec, settled = benchmark.status.resolved.spec, lifecycle.age(benchmark, now()) >= _SETTLE_SECONDS
+        all_running = workload.all_running(benchmark.spec.node_count)
+        if all_running and await self._ranks_started(workload):
+            benchmark.status.timings.started_at = now()
+            lifecycle.show(benchmark, "Running", "Running", f"The ranks are running on {spec.nodes} nodes.")
+            return None
+        events = await jobs.warnings(kube, workload) if settled and not all_running else []
+        nodes = await self.runtime.inventory.nodes() if workload.unscheduled else []
+        if obstacle := obstacles.obstacle(workload, events, spec, nodes, settled):
+            await self._endure(obstacle)
+        elif lifecycle.seconds_left(benchmark, now()) <= 0:
+            await self._finish(obstacles.SLOW_START)
+        else:
+            lifecycle.show(benchmark, "Pending", "Starting", "Waiting for the pods to start.")
+        return 1 if all_running and lifecycle.age(benchmark, now()) < 60 else None
+
+    async def _ranks_started(self, workload: Workload) -> bool:
+        assert workload.launcher
+        try:
+            tail = await jobs.log_of(self.runtime.kube, workload.launcher, tailLines=1)
+        except ApiError:
+            return True  # the launcher keeps startTimeout itself
+        return bool(tail) and not tail.startswith((b"#ncclbench begin", b"#ncclbench waiting"))
+
+    async def _endure(self, obstacle: Obstacle) -> None:
+        if not lifecycle.endure(self.benchmark, obstacle, now()):
+            await self._finish(obstacle.note)
+
+    async def _finish(self, interruption: Note | None) -> None:
+        benchmark, kube, workload = self.benchmark, self.runtime.kube, self.workload
+        log = b""
+        if workload and workload.launcher and progress.has_log(workload.launcher):
+            try:
+                log = await jobs.log_of(kube, workload.launcher)
+            except ApiError as error:
+                obstacle = obstacles.unreadable_log(str(error), holds_gpus=bool(interruption))
+                if lifecycle.endure(benchmark, obstacle, now()):
+                    return
+                interruption = interruption or obstacle.note
+        if workload and interruption and interruption.code == "WorkerFailed":
+            log += b"\n" + progress.last_words(workload).encode()
+
+        def decide() -> None:
+            try:
+                reading, ending = reader.read_bytes(log), interruption
+            except InputError as error:
+                reading, ending = reader.read_bytes(b""), note("Error", "LogUnreadable", str(error).capitalize())
+            result = judge_benchmark(reading, benchmark, self.runtime.settings, ending)
+            lifecycle.conclude(benchmark, result, reading.launch, now())
+
+        await asyncio.to_thread(decide)
+        await self._store(log)
+
+    async def _store(self, log: bytes) -> None:
+        benchmark, kube, status = self.benchmark, self.runtime.kube, self.benchmark.status
+        try:
+            if log:
+                status.log_ref = await stored.save(kube, benchmark, "log", log)
+            if fitting.size_of(status) > fitting.MAX_STATUS_BYTES:
+                status.details_ref = await stored.save(kube, benchmark, "details", json.dumps(status.dump()).encode())
+        except ApiError as error:
+            if not error.is_refusal:
+                raise
+            lost = note(
+                "Passed", "NotSaved", "The log or the rows could not be saved", "Allow more ConfigMaps.", str(error)
+            )
+            status.findings = [*(status.findings or ()), lost.finding]
+
+    async def _save(self, announce: bool = True) -> None:
+        benchmark, status, before = self.benchmark, self.benchmark.status, self.saved
+        status.observed_generation = generation = benchmark.metadata.generation
+        status.conditions = conditions.updated(status.conditions, conditions.of_result(status), generation, now())
+        if (current := status.dump()) == before:
+            return
+        await self.runtime.write_status(benchmark, fitting.fitted(status))
+        self.saved = current
+        changed = (before.get("phase"), before.get("reason")) != (status.phase, status.reason)
+        if announce and changed and status.reason != "Starting":
+            warning = status.phase in ("Failed", "Error") or bool(status.timings.waiting_since)
+            await self.runtime.announce(benchmark, status.reason or "", status.message or "", warning=warning)
+
+    async def _clear_away(self) -> float | None:
+        benchmark = self.benchmark
+        await jobs.delete(self.runtime.kube, benchmark)
+        keep, finished = benchmark.spec.ttl_seconds_after_finished, benchmark.status.timings.finished_at
+        if keep is None or not finished:
+            return None
+        if (left := keep - (now() - finished).total_seconds()) > 0:
+            return left
+        await self.runtime.kube.delete(benchmark.own_path, benchmark.metadata.uid)
+        return None

@@ -1,0 +1,129 @@
+"""The Kubernetes API as plain dicts. The client's typed calls would triple the operator's memory."""
+
+import json
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+from kubernetes.aio import config
+from kubernetes.aio.client.api_client import ApiClient
+from kubernetes.aio.client.configuration import Configuration
+
+from ncclbench.api.base import Json
+from ncclbench.api.errors import InputError
+
+_PAGE = 250
+
+
+class ApiError(Exception):
+    """`status` is the HTTP status, or 0 where there was no answer."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the request itself is at fault, so that repeating it at once cannot help."""
+        return self.status in (400, 403, 413, 422)
+
+
+def collection_path(body: Json) -> str:
+    root = "/api/v1" if body["apiVersion"] == "v1" else f"/apis/{body['apiVersion']}"
+    return f"{root}/namespaces/{body['metadata']['namespace']}/{body['kind'].lower()}s"
+
+
+def selector(labels: dict[str, str]) -> str:
+    return ",".join(f"{name}={value}" for name, value in labels.items())
+
+
+@dataclass
+class Kube:
+    client: Any
+    namespace: str
+    """The context's own."""
+
+    async def raw(self, method: str, path: str, body: Json | None = None, **query: str | int) -> bytes:
+        headers = {"Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json"}
+        _, url, headers, *_ = await self.client.param_serialize(
+            method, path, query_params=list(query.items()), header_params=headers, auth_settings=["BearerToken"]
+        )
+        try:
+            reply = await self.client.call_api(method, url, headers, body, _request_timeout=30)
+            content: bytes = await reply.read()
+        except (aiohttp.ClientError, OSError) as error:
+            raise ApiError(0, f"{self.client.configuration.host} does not answer: {error or 'timed out'}") from error
+        if reply.status >= 400:
+            text = content.decode(errors="replace")
+            raise ApiError(reply.status, json.loads(text).get("message", text) if text.startswith('{"kind"') else text)
+        return content
+
+    async def request(self, method: str, path: str, body: Json | None = None, **query: str | int) -> Json:
+        reply: Json = json.loads(await self.raw(method, path, body, **query))
+        return reply
+
+    async def get(self, path: str) -> Json | None:
+        try:
+            return await self.request("GET", path)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return None
+
+    async def each(self, path: str, **query: str) -> AsyncIterator[Json]:
+        position: Json = {}
+        while True:
+            page = await self.request("GET", path, limit=_PAGE, **query, **position)
+            for item in page["items"]:
+                yield item
+            position = {"continue": page["metadata"].get("continue")}
+            if not position["continue"]:
+                return
+
+    async def items(self, path: str, **query: str) -> list[Json]:
+        return [item async for item in self.each(path, **query)]
+
+    async def create(self, body: Json) -> Json | None:
+        """None where the name is taken."""
+        try:
+            return await self.request("POST", collection_path(body), body, fieldValidation="Strict")
+        except ApiError as error:
+            if error.status != 409 or "already exists" not in str(error):
+                raise
+            return None
+
+    async def delete(self, path: str, uid: str | None) -> None:
+        """Deletes the object and what it owns, unless it is gone or its name has passed to another."""
+        options = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}
+        try:
+            await self.raw("DELETE", path, options)
+        except ApiError as error:
+            if error.status != 404 and "UID in precondition" not in str(error) and "UID in record" not in str(error):
+                raise
+
+    async def serves(self, api_version: str, plural: str) -> bool:
+        listing = await self.get(f"/apis/{api_version}")
+        return bool(listing and any(resource["name"] == plural for resource in listing["resources"]))
+
+
+async def load_credentials(configuration: Any, kubeconfig: str | None = None, context: str | None = None) -> str:
+    """Finds the cluster as kubectl does, and returns the context's namespace."""
+    try:
+        if "KUBERNETES_SERVICE_HOST" in os.environ and not (kubeconfig or context or os.environ.get("KUBECONFIG")):
+            config.load_incluster_config(client_configuration=configuration)
+            return "default"
+        loader = await config.load_kube_config(kubeconfig, context, configuration, persist_config=False)
+    except Exception as error:  # whatever the parser of a damaged kubeconfig, or a login program, raises
+        raise InputError(f"no cluster: {error}; set KUBECONFIG, or give --kubeconfig or --context") from error
+    return str(loader.current_context["context"].get("namespace", "default"))
+
+
+@asynccontextmanager
+async def connect(kubeconfig: str | None = None, context: str | None = None) -> AsyncIterator[Kube]:
+    configuration = Configuration()
+    namespace = await load_credentials(configuration, kubeconfig, context)
+    async with ApiClient(configuration) as client:
+        yield Kube(client, namespace)

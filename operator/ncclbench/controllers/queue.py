@@ -1,0 +1,73 @@
+"""The resources that are due for a reconcile. None is handled twice at once, and one that fails delays no other."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from ncclbench.controllers.kube import ApiError
+
+log = logging.getLogger("ncclbench")
+_MAX_BACKOFF_SECONDS = 30
+
+
+class Key(NamedTuple):
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return "/".join(self)
+
+
+# Returns the seconds after which it wants to look again.
+Reconcile = Callable[[Key], Awaitable[float | None]]
+
+
+class WorkQueue:
+    def __init__(self) -> None:
+        # Ordered sets. New resources go first, since all else can be caught up with later.
+        self._urgent: dict[Key, None] = {}
+        self._due: dict[Key, None] = {}
+        self._active: set[Key] = set()
+        self._timers: dict[Key, asyncio.TimerHandle] = {}
+        self._failures: Counter[Key] = Counter()
+        self._changed = asyncio.Event()
+
+    def __len__(self) -> int:
+        return len(self._urgent) + len(self._due)
+
+    def add(self, key: Key, urgent: bool = False) -> None:
+        if urgent:
+            self._due.pop(key, None)
+        (self._urgent if urgent or key in self._urgent else self._due)[key] = None
+        self._changed.set()
+
+    async def work(self, reconcile: Reconcile) -> None:
+        while True:
+            key = await self._next()
+            try:
+                delay = await reconcile(key)
+                del self._failures[key]
+            except Exception as error:
+                self._failures[key] += 1
+                delay = min(0.05 * 2 ** min(self._failures[key], 10), _MAX_BACKOFF_SECONDS)
+                is_race = isinstance(error, ApiError) and error.status == 409
+                level = logging.DEBUG if is_race else logging.WARNING
+                log.log(level, "%s will be retried: %s", key, error, exc_info=not isinstance(error, ApiError))
+            self._active.remove(key)
+            if delay is not None:
+                self._timers[key] = asyncio.get_running_loop().call_later(delay, self.add, key)
+
+    async def _next(self) -> Key:
+        while True:
+            for keys in (self._urgent, self._due):
+                if key := next((key for key in keys if key not in self._active), None):
+                    del keys[key]
+                    self._active.add(key)
+                    if timer := self._timers.pop(key, None):
+                        timer.cancel()
+                    return key
+            self._changed.clear()
+            await self._changed.wait()

@@ -1,0 +1,69 @@
+"""What every reconcile works with."""
+
+import logging
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from ncclbench.api.base import Json
+from ncclbench.api.resource import Observed, Resource
+from ncclbench.controllers.inventory import Inventory
+from ncclbench.controllers.kube import ApiError, Kube
+from ncclbench.platforms.settings import Settings
+
+log = logging.getLogger("ncclbench")
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+@dataclass
+class Runtime:
+    kube: Kube
+    settings: Settings
+    inventory: Inventory = field(init=False)
+    own_versions: dict[str | None, str] = field(default_factory=dict)
+    """By UID, the version that our last write made. Its echo from the watch needs no reconcile."""
+
+    def __post_init__(self) -> None:
+        self.inventory = Inventory(self.kube)
+
+    async def write_status(self, resource: Resource, status: Observed) -> None:
+        """Fails with 409 if the resource changed since it was read, so nothing is decided on stale facts."""
+        metadata = resource.metadata
+        identity = {"name": metadata.name, "uid": metadata.uid, "resourceVersion": metadata.resource_version}
+        body = {
+            "apiVersion": resource.api_version,
+            "kind": resource.kind,
+            "metadata": identity,
+            "status": status.dump(),
+        }
+        written = await self.kube.request("PUT", f"{resource.own_path}/status", body)
+        metadata.resource_version = self.own_versions[metadata.uid] = written["metadata"]["resourceVersion"]
+
+    async def announce(self, resource: Resource, reason: str, message: str, *, warning: bool = False) -> None:
+        subject = resource.owner_reference() | {"namespace": resource.metadata.namespace}
+        del subject["controller"]
+        await self.post_event(subject, reason, message, warning=warning)
+
+    async def post_event(self, subject: Json, reason: str, message: str, *, warning: bool) -> None:
+        """Events are a courtesy, so one that cannot be posted stops nothing."""
+        namespace, stamp = subject.get("namespace", "default"), now().isoformat()
+        log.info("%s/%s/%s %s: %s", subject["kind"], namespace, subject["name"], reason, message)
+        event = {
+            "apiVersion": "v1",
+            "kind": "Event",
+            "metadata": {"generateName": "ncclbench-", "namespace": namespace},
+            "involvedObject": subject,
+            "type": "Warning" if warning else "Normal",
+            "reason": reason,
+            "message": message[:1024],
+            "source": {"component": "ncclbench"},
+            "firstTimestamp": stamp,
+            "lastTimestamp": stamp,
+            "count": 1,
+        }
+        try:
+            await self.kube.create(event)
+        except ApiError as error:
+            log.warning("An Event could not be posted: %s", error)

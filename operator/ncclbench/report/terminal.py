@@ -1,0 +1,92 @@
+"""A result in a terminal. All text goes in as Text, so that nothing from a log is read as markup."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from ncclbench.api.base import format_size
+from ncclbench.api.result import Environment, Finding, Measurement, Result, Run
+from ncclbench.logs.lines import printable
+
+_STYLES = {"Passed": "green", "Failed": "red", "Error": "yellow", "error": "red", "warning": "yellow", "info": "cyan"}
+_BAR_WIDTH = 16
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(printable(str(text)), style)
+
+
+def show(result: Result, title: str | None = None) -> Iterator[RenderableType]:
+    yield from headline(result, title)
+    for run in result.runs or ():
+        if run.rows:
+            yield Text()
+            yield _caption(run)
+            yield _rows(run)
+    if result.environment:
+        yield Text()
+        yield plain(f"Environment: {_environment(result.environment)}", "dim")
+
+
+def headline(result: Result, title: str | None = None) -> Iterator[RenderableType]:
+    if title:
+        yield plain(title, "bold underline")
+    phase = result.phase or "Pending"
+    yield Text.assemble((phase, f"bold {_STYLES.get(phase, '')}"), plain(f" ({result.reason}): {result.message}"))
+    for finding in result.findings or ():
+        yield Text()
+        yield from _finding(finding)
+
+
+def _finding(finding: Finding) -> Iterator[RenderableType]:
+    yield Text.assemble((finding.severity, _STYLES[finding.severity]), plain(f" {finding.code}: {finding.message}"))
+    parts = {"Nodes": ", ".join(finding.nodes or ()), "Evidence": finding.evidence, "Remedy": finding.remedy}
+    yield from (Padding(plain(f"{name}: {text}"), (0, 0, 0, 2), expand=False) for name, text in parts.items() if text)
+
+
+def _caption(run: Run) -> Text:
+    parts = [
+        run.collective or "unknown collective",
+        run.ranks and f"{run.ranks} rank{'s' * (run.ranks > 1)}",
+        run.nodes and f"{run.nodes} node{'s' * (run.nodes > 1)}",
+        f"peak {run.peak_busbw_gbps:g} GB/s",
+        run.worst_cycle_busbw_gbps is not None and f"worst cycle {run.worst_cycle_busbw_gbps:g} GB/s",
+        run.phase,
+    ]
+    return plain(", ".join(str(part) for part in parts if part), "bold")
+
+
+def _rows(run: Run) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in ("size", "time\n(us)", "algbw\n(GB/s)", "busbw\n(GB/s)", "in place\n(GB/s)", "wrong"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("busbw", no_wrap=True, overflow="crop")
+    for row in run.rows or ():
+        counts = [half.wrong for half in row.halves if half.wrong is not None]
+        table.add_row(
+            format_size(row.size_bytes),
+            *_figures(row.out_of_place or row.halves[0]),
+            f"{row.in_place.busbw_gbps:g}" if row.in_place else "",
+            Text(str(sum(counts)), "red" if any(counts) else "") if counts else "-",
+            Text(bar(row.busbw / (run.peak_busbw_gbps or 1)), "cyan"),
+        )
+    return table
+
+
+def _figures(half: Measurement) -> list[str]:
+    return [f"{half.time_us:,.1f}", f"{half.algbw_gbps:g}", f"{half.busbw_gbps:g}"]
+
+
+def bar(share: float) -> str:
+    whole, eighths = divmod(round(share * _BAR_WIDTH * 8), 8)
+    return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
+
+
+def _environment(environment: Environment) -> str:
+    facts = environment.dump()
+    settings = facts.pop("settings", {})
+    return ", ".join(f"{name}={value}" for name, value in (facts | settings).items())

@@ -1,0 +1,53 @@
+"""Makes a status small enough for etcd and for every client that lists it."""
+
+import json
+
+from ncclbench.api.base import Record
+from ncclbench.api.benchmark import BenchmarkStatus
+
+# With room left for the conditions, of 256 KiB in all.
+MAX_STATUS_BYTES = 230_000
+
+
+def size_of(record: Record) -> int:
+    # As the API server writes it, which escapes these.
+    text = json.dumps(record.dump())
+    return len(text) + 5 * sum(map(text.count, "<>&"))
+
+
+def fitted(whole: BenchmarkStatus) -> BenchmarkStatus:
+    """Gives up the least useful parts first."""
+    status = whole.model_copy(deep=False)
+    if size_of(status) <= MAX_STATUS_BYTES:
+        return status
+
+    def without(field: str, start: int) -> None:
+        runs = status.runs or []
+        status.runs = [run.model_copy(update={field: None}) if at >= start else run for at, run in enumerate(runs)]
+
+    def shorten(field: str, most: int) -> None:
+        setattr(status, field, (getattr(status, field) or [])[:most] or None)
+
+    def without_long_fields_of_spec() -> None:
+        if status.resolved:
+            spec = status.resolved.spec.model_copy(update=dict.fromkeys(_LONG_FIELDS))
+            status.resolved = status.resolved.model_copy(update={"spec": spec})
+
+    for step in (
+        lambda: without("rows", 1),
+        lambda: shorten("nodes", 256),
+        lambda: without("environment", 0),
+        lambda: without("rows", 0),
+        lambda: shorten("findings", 20),
+        without_long_fields_of_spec,
+        lambda: shorten("runs", 200),
+        lambda: shorten("findings", 1),
+        lambda: setattr(status, "environment", None),
+    ):
+        step()
+        if size_of(status) <= MAX_STATUS_BYTES:
+            break
+    return status
+
+
+_LONG_FIELDS = ("placement", "env", "pod_metadata", "job_metadata")

@@ -1,0 +1,118 @@
+"""The result of a whole log."""
+
+import re
+
+from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.result import Finding, Result, Run
+from ncclbench.logs.segments import Reading, Segment
+from ncclbench.platforms.settings import Settings
+from ncclbench.verdict import endings, speed
+from ncclbench.verdict.context import Context, of_benchmark
+from ncclbench.verdict.notes import Note
+from ncclbench.verdict.run import JudgedRun, judge_run
+
+_SEVERITIES = ("error", "warning", "info")
+_OWN_WORDS = re.compile(
+    r"[NR]CCL (INFO|WARN|version)|: Test (CUDA|NCCL|HIP)|\b(mpirun|prterun|mpiexec|srun:|ORTE|PRTE|MPI_\w+)\W"
+)
+
+
+def judge(reading: Reading, context: Context) -> Result:
+    ending = endings.interruption(reading, context)
+    segments = _runs_of(reading)
+    stopped_run = ending and not (segments[-1].exit and segments[-1].exit.number("status") == 0)
+    judged = [
+        judge_run(segment, reading.launch, context, ending if stopped_run and segment is segments[-1] else None)
+        for segment in segments
+    ]
+    of_job = None if stopped_run else ending or endings.gap(reading)
+    # What a launcher printed before any run is evidence, but no run.
+    shown = [each.run for each, segment in zip(judged, segments, strict=True) if _is_run(segment)]
+    result = Result(
+        peak_busbw_gbps=judged[0].run.peak_busbw_gbps,
+        runs=shown or None,
+        environment=judged[0].run.environment,
+        bandwidth_judged=all(map(_speed_was_judged, judged)),
+    )
+    for run in (each.run for each in judged):
+        run.environment = None if run.environment == result.environment else run.environment
+    if result.environment and not result.environment.dump():
+        result.environment = None
+    decisive = _decide(result, judged, of_job)
+    result.findings = _findings(judged, shown, of_job, decisive) or None
+    return result
+
+
+def judge_benchmark(reading: Reading, benchmark: NcclBenchmark, settings: Settings, ending: Note | None) -> Result:
+    resolved = benchmark.status.resolved
+    return judge(reading, of_benchmark(resolved.spec if resolved else benchmark.spec, settings.catalogue, ending))
+
+
+def is_about_a_run(reading: Reading, result: Result) -> bool:
+    """False for a file that has nothing to do with nccl-tests."""
+    if result.runs or reading.launch.events or result.reason not in ("NoResults", "UnknownFailure"):
+        return True
+    return any(_OWN_WORDS.search(line.text) for segment in reading.segments for line in segment.lines)
+
+
+def _is_run(segment: Segment) -> bool:
+    return bool(segment.marker or segment.table.rows or segment.table.seen)
+
+
+def _runs_of(reading: Reading) -> list[Segment]:
+    """Text above a table, such as NCCL's start-up or a launcher's early attempts, belongs to that table."""
+    runs: list[Segment] = []
+    for segment in reading.segments:
+        if runs and not _is_run(runs[-1]):
+            above = runs.pop()
+            lines = [*above.lines, *above.last_lines]
+            segment.lines[:0] = lines
+            if segment.footer_at is not None:
+                segment.footer_at += len(lines)
+        runs.append(segment)
+    return runs
+
+
+def _speed_was_judged(judged: JudgedRun) -> bool:
+    codes = {each.code for each in judged.notes}
+    return speed.NOT_JUDGED not in codes and (judged.run.phase == "Passed" or "LowBandwidth" in codes)
+
+
+def _decide(result: Result, judged: list[JudgedRun], of_job: Note | None) -> Note | None:
+    """Sets the outcome. Failed outranks Error, as something was learned about the nodes."""
+    for phase in ("Failed", "Error"):
+        if worst := next((each for each in judged if each.run.phase == phase), None):
+            which = f"In {worst.run.collective}: " if len(judged) > 1 and worst.run.collective else ""
+            result.phase, result.reason = worst.run.phase, worst.run.reason
+            result.message = which + worst.notes[0].sentence
+            return worst.notes[0]
+    if of_job:
+        result.phase, result.reason, result.message = of_job.outcome, of_job.code, of_job.sentence
+        return of_job
+    result.phase, result.reason, result.message = "Passed", "Completed", _summary(judged)
+    return None
+
+
+def _summary(judged: list[JudgedRun]) -> str:
+    run = judged[0].run
+    where = f" on {run.nodes} node{'s' * (run.nodes != 1)}" if run.nodes else ""
+    text = f"{run.collective or 'The run'} reached {run.peak_busbw_gbps:g} GB/s{where}"
+    if len(judged) > 1:
+        text += f", and all {len(judged)} runs passed"
+    notes = [each for one in judged for each in one.notes]
+    if warnings := list(dict.fromkeys(each.code for each in notes if each.finding.severity == "warning")):
+        text += f", with warning {', '.join(warnings)}"
+    if unjudged := next((each.finding.message for each in notes if each.code == speed.NOT_JUDGED), None):
+        return f"{text}; {unjudged[0].lower()}{unjudged[1:]}"
+    return f"{text}."
+
+
+def _findings(judged: list[JudgedRun], shown: list[Run], of_job: Note | None, decisive: Note | None) -> list[Finding]:
+    """Each once, with the first run that it was found in."""
+    places: list[tuple[Note, int | None]] = [(of_job, None)] if of_job else []
+    places += [(each, index if shown else None) for index, one in enumerate(judged) for each in one.notes]
+    places.sort(key=lambda place: (place[0] is not decisive, _SEVERITIES.index(place[0].finding.severity)))
+    unique: dict[tuple[str, str], Finding] = {}
+    for each, index in places:
+        unique.setdefault((each.code, each.finding.message), each.finding.model_copy(update={"run": index}))
+    return list(unique.values())

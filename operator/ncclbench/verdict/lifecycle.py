@@ -1,0 +1,116 @@
+"""A benchmark's clocks, and its status while it has no outcome."""
+
+from datetime import datetime
+
+from ncclbench.api.base import seconds
+from ncclbench.api.benchmark import NcclBenchmark, NodeInfo
+from ncclbench.api.result import Phase, Result
+from ncclbench.logs.markers import Launch
+from ncclbench.platforms.nodes import Node
+from ncclbench.platforms.vendors import VENDORS
+from ncclbench.verdict.notes import Note
+from ncclbench.verdict.obstacles import Obstacle
+from ncclbench.verdict.progress import Workload, is_launcher
+
+# The launcher keeps the timeout. Ours is for a launcher that cannot, so it comes later.
+_LAUNCHER_MARGIN_SECONDS = 60
+_RESYNC_SECONDS = 60
+
+
+def show(benchmark: NcclBenchmark, phase: Phase, reason: str, message: str, why: Note | None = None) -> None:
+    status = benchmark.status
+    status.phase, status.reason, status.message = phase, reason, message
+    status.findings = [why.finding.model_copy(update={"severity": "warning"})] if why else None
+    if not why:
+        status.timings.waiting_since = None
+
+
+def endure(benchmark: NcclBenchmark, obstacle: Obstacle, now: datetime) -> bool:
+    """Shows the obstacle, and says whether there is still time for it to clear."""
+    status, found = benchmark.status, obstacle.note
+    if status.reason != found.code or not status.timings.waiting_since:
+        status.timings.waiting_since = now
+    show(benchmark, "Running" if status.timings.started_at else "Pending", found.code, found.sentence, found)
+    if obstacle.patience is None:
+        return seconds_left(benchmark, now) > 0
+    waited = (now - status.timings.waiting_since).total_seconds()
+    return waited < obstacle.patience and (obstacle.outlasts_timeouts or seconds_left(benchmark, now) > 0)
+
+
+def follow_queue(benchmark: NcclBenchmark, suspended: bool, now: datetime) -> None:
+    """A queue that takes the job back makes it start anew."""
+    timings = benchmark.status.timings
+    if suspended:
+        timings.queued_at, timings.started_at, benchmark.status.nodes = timings.queued_at or now, None, None
+        show(benchmark, "Pending", "Queued", "The job is waiting in a queue, and its timeouts are not running.")
+    elif timings.queued_at:
+        timings.queued_at, timings.admitted_at = None, now
+
+
+def _clock_start(benchmark: NcclBenchmark, now: datetime) -> datetime:
+    return benchmark.status.timings.admitted_at or benchmark.metadata.creation_timestamp or now
+
+
+def seconds_left(benchmark: NcclBenchmark, now: datetime) -> float:
+    """Until startTimeout, or once the ranks run, until the timeout."""
+    if started := benchmark.status.timings.started_at:
+        return seconds(benchmark.spec.timeout) + _LAUNCHER_MARGIN_SECONDS - (now - started).total_seconds()
+    return seconds(benchmark.spec.start_timeout) - age(benchmark, now)
+
+
+def age(benchmark: NcclBenchmark, now: datetime) -> float:
+    return (now - _clock_start(benchmark, now)).total_seconds()
+
+
+def next_look(benchmark: NcclBenchmark, now: datetime) -> float:
+    """Pods are watched, so this is only for clocks, Events and the job. The longer a wait, the rarer the looks."""
+    timings = benchmark.status.timings
+    if timings.queued_at:
+        return _RESYNC_SECONDS
+    waited = (now - (timings.waiting_since or _clock_start(benchmark, now))).total_seconds()
+    pause = _RESYNC_SECONDS if timings.started_at and not timings.waiting_since else waited / 2
+    return max(min(pause, _RESYNC_SECONDS, seconds_left(benchmark, now)), 2)
+
+
+def new_nodes(benchmark: NcclBenchmark, workload: Workload) -> set[str]:
+    known = {node.name for node in benchmark.status.nodes or ()}
+    return {pod["spec"].get("nodeName") for pod in workload.workers} - known - {None}
+
+
+def record_nodes(benchmark: NcclBenchmark, names: set[str], nodes: list[Node]) -> None:
+    infos = {name: NodeInfo(name=name) for name in names}
+    for node in nodes:
+        if info := infos.get(node.name):
+            versions = (node.labels.get(vendor.driver_version_label) for vendor in VENDORS.values())
+            info.driver_version = next(filter(None, versions), None)
+            info.provider_id, info.kernel_version = node.provider_id, node.kernel_version
+    benchmark.status.nodes = sorted([*(benchmark.status.nodes or ()), *infos.values()], key=lambda info: info.name)
+
+
+def record_image(benchmark: NcclBenchmark, workload: Workload) -> None:
+    containers = (
+        each for pod in workload.pods if is_launcher(pod) for each in pod["status"].get("containerStatuses", ())
+    )
+    image = next((each["imageID"] for each in containers if each.get("imageID")), None)
+    if image and benchmark.status.resolved:
+        benchmark.status.resolved.image_digest = image.rpartition("@")[2]
+
+
+def conclude(benchmark: NcclBenchmark, result: Result, launch: Launch, now: datetime) -> None:
+    status, timings = benchmark.status, benchmark.status.timings
+    for name in Result.model_fields:
+        setattr(status, name, getattr(result, name))
+    drivers = {worker.values.get("node"): worker.values.get("driver") for worker in launch.workers}
+    for node in status.nodes or ():
+        node.driver_version = drivers.get(node.name) or node.driver_version
+    started, ended = (_time_of(launch, event, now) for event in ("started", "end"))
+    timings.started_at = started or (None if launch.events else timings.started_at)
+    timings.finished_at, timings.waiting_since = now, None
+    if timings.started_at:
+        timings.start_seconds = max(round(age(benchmark, timings.started_at)), 0)
+        timings.run_seconds = max(round(((ended or now) - timings.started_at).total_seconds()), 0)
+
+
+def _time_of(launch: Launch, event: str, now: datetime) -> datetime | None:
+    stamp = launch.events[event].number("at") if event in launch.events else None
+    return min(datetime.fromtimestamp(stamp, now.tzinfo), now) if stamp else None

@@ -1,0 +1,136 @@
+"""The outcome of one run of one collective."""
+
+from dataclasses import dataclass
+
+from ncclbench.api.collectives import COLLECTIVES
+from ncclbench.api.result import Outcome, Run
+from ncclbench.logs import diagnosis, facts
+from ncclbench.logs.markers import Launch
+from ncclbench.logs.segments import Segment
+from ncclbench.verdict import endings, speed
+from ncclbench.verdict.context import Context
+from ncclbench.verdict.notes import Note, listed, note
+
+# Whatever led to them, a finished run with one of these has shown that the nodes or the fabric fall short.
+_PROOFS_OF_FAULT = ("TcpFallback", "DataCorruption")
+
+
+@dataclass(frozen=True)
+class JudgedRun:
+    run: Run
+    notes: list[Note]
+    """Root cause first."""
+
+
+def judge_run(segment: Segment, launch: Launch, context: Context, ending: Note | None) -> JudgedRun:
+    """`ending` is what stopped the job, if it stopped it during this run."""
+    found = facts.gather([*segment.lines, *segment.last_lines])
+    run = _measured(segment, found, context)
+    nodes = run.nodes or context.nodes
+    causes = diagnosis.diagnose(segment, found, nodes, context.platform.fabric if context.platform else None)
+    if ending:
+        causes = [each for each in causes if each.cause.tier not in endings.FALLOUT_TIERS]
+    notes = [_cause(each, launch) for each in causes]
+    faults, advice = [n for n in notes if n.outcome != "Passed"], [n for n in notes if n.outcome == "Passed"]
+    if ending and endings.explains_itself(ending):
+        faults = [ending, *(fault for fault in faults if fault.code == "DataCorruption")]
+    elif ending:
+        faults.append(ending)
+    faults = faults or _unexplained(segment, run, launch, context)
+    if not faults:
+        checks = speed.check(run, context) + _doubts(segment, context)
+        faults = [each for each in checks if each.outcome != "Passed"]
+        advice += [each for each in checks if each.outcome == "Passed"]
+    run.phase, run.reason = (_outcome(faults, segment), faults[0].code) if faults else ("Passed", None)
+    return JudgedRun(run, faults + advice)
+
+
+def _measured(segment: Segment, found: facts.Facts, context: Context) -> Run:
+    table = segment.table
+    announced = segment.marker.values.get("collective") if segment.marker else None
+    if announced in COLLECTIVES:
+        table.named_collective = COLLECTIVES[COLLECTIVES.index(announced)]
+    elif not table.collective():
+        table.named_collective = context.collective
+    stated = found.values("nodes")
+    nodes = table.nodes() or (None if segment.marker else context.nodes) or max(map(int, stated), default=None)
+    cycles = table.cycles()
+    whole = [cycle for cycle in cycles if cycle[-1].row.size_bytes == cycles[0][-1].row.size_bytes]
+    return Run(
+        collective=table.collective(),
+        phase="Error",
+        datatype=table.datatype,
+        op=table.op,
+        nodes=nodes or None,
+        ranks=table.ranks(),
+        peak_busbw_gbps=table.peak,
+        worst_cycle_busbw_gbps=min(max(each.row.busbw for each in cycle) for cycle in whole) if whole[1:] else None,
+        avg_busbw_gbps=table.average,
+        wrong=table.wrong,
+        environment=facts.environment(found, table, nodes),
+        rows=[parsed.row for parsed in table.rows],
+    )
+
+
+def _cause(found: diagnosis.Diagnosis, launch: Launch) -> Note:
+    cause = found.cause
+    nodes = list(dict.fromkeys(filter(None, (launch.node_of(line.host, line.rank) for line in found.lines))))
+    message = cause.message + (f" (seen on {listed(nodes)})" if nodes else "")
+    return note(cause.outcome, cause.code, message, cause.remedy, found.lines[0].text, nodes)
+
+
+def _outcome(faults: list[Note], segment: Segment) -> Outcome:
+    codes = [fault.code for fault in faults]
+    proven = "DataCorruption" in codes or (segment.table.rows and set(codes) & set(_PROOFS_OF_FAULT))
+    return "Failed" if proven and "MpiNotBuilt" not in codes else faults[0].outcome
+
+
+def _unexplained(segment: Segment, run: Run, launch: Launch, context: Context) -> list[Note]:
+    """What is wrong with a run in which the catalogue finds nothing."""
+    table = segment.table
+    if table.missed_own_floor:
+        return [note("Failed", "LowBandwidth", "The average is below NCCL_TESTS_MIN_BW", None, table.missed_own_floor)]
+    status = segment.exit.number("status") if segment.exit else None
+    if status or (status is None and diagnosis.shows_failure(segment)):
+        lines = diagnosis.telling_lines(segment)
+        message = f"The run failed{f' with exit status {status}' if status else ''}, for a reason that we do not know"
+        remedy = "Read the evidence and the whole log; NCCL_DEBUG=INFO shows more."
+        nodes = (launch.node_of(line.host, line.rank) for line in lines[:1])
+        return [note("Error", "UnknownFailure", message, remedy, "\n".join(line.text[:200] for line in lines), nodes)]
+    if table.has_header and not table.has_footer:
+        message = f"The table has a header and {len(table.rows)} rows but no footer, so the run was cut off"
+        evidence = table.rows[-1].text if table.rows else None
+        return [note("Error", "Incomplete", message, "Give the whole log, or run it again.", evidence)]
+    if not table.rows:
+        evidence = "\n".join(line.text[:200] for line in diagnosis.telling_lines(segment))
+        remedy = "Check that the program is nccl-tests and that its whole output is in the log."
+        return [note("Error", "NoResults", "The run printed no rows of results", remedy, evidence)]
+    return _too_few(run, launch, context)
+
+
+def _too_few(run: Run, launch: Launch, context: Context) -> list[Note]:
+    begin = launch.events.get("begin")
+    nodes = context.nodes or (begin.number("nodes") if begin else None)
+    slots = context.spec.gpus_per_node if context.spec else begin.number("slots") if begin else None
+    remedy = "Use an image whose nccl-tests were built with MPI=1, against the Open MPI that launches them."
+    if nodes and slots and run.ranks and run.ranks < nodes * slots:
+        return [note("Error", "TooFewRanks", f"{nodes * slots} ranks were asked for and {run.ranks} took part", remedy)]
+    if nodes and run.nodes and run.nodes < nodes:
+        return [note("Error", "TooFewRanks", f"{nodes} nodes were asked for and {run.nodes} took part", remedy)]
+    return []
+
+
+def _doubts(segment: Segment, context: Context) -> list[Note]:
+    table, spec = segment.table, context.spec
+    if not table.has_footer:
+        message = "The rows have no header or footer, so nothing shows that the run finished"
+        if segment.marker or spec:
+            return [note("Error", "Incomplete", message, endings.RUN_AGAIN)]
+        return [note("Passed", "BareRows", message, "Give the whole log.")]
+    planned = len(spec.sizes.each()) * spec.cycles if spec and spec.sizes else 0
+    if len(table.rows) < planned:
+        message = f"The table has {len(table.rows)} of the {planned} rows that were asked for"
+        return [
+            note("Passed", "MissingRows", message, "Lower spec.sizes.max: sizes that do not fit a GPU are left out.")
+        ]
+    return []
