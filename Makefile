@@ -7,10 +7,11 @@ VENV := .venv/.installed
 install: $(VENV)
 
 $(VENV): pyproject.toml requirements/dev.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --requirement requirements/dev.txt
-	$(BIN)/pip install --quiet --no-deps --editable .
-	touch $@
+	@echo "==> Installing Python packages into .venv (once)"
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --no-compile --requirement requirements/dev.txt
+	@$(BIN)/pip install --quiet --no-deps --editable .
+	@touch $@
 
 # Options: make demo ARGS="--mpi-operator --keep"
 demo: $(VENV)

@@ -42,10 +42,10 @@ class Api:
         return self.request("GET", path)
 
     def items(self, path: str, **query: str) -> list[Json]:
-        return list(self.request("GET", path, **query).get("items", []))
+        return list(self.request("GET", path, None, **query).get("items", []))
 
-    def watch(self, path: str) -> Iterator[Json]:
-        with self._session.get(self.url + path, params={"watch": "true"}, stream=True, timeout=None) as reply:
+    def watch(self, path: str, **query: str) -> Iterator[Json]:
+        with self._session.get(self.url + path, params={"watch": "true", **query}, stream=True, timeout=None) as reply:
             yield from map(json.loads, reply.iter_lines(chunk_size=None))
 
     def is_ready(self) -> bool:

@@ -48,7 +48,9 @@ class Cluster:
         options = []
         if self.nodes:
             self.load(images.operator(), images.probe())
-            options = ["--wait", "--set=image.repository=localhost/ncclbench"]
+            options = ["--wait"]
+        else:  # its pod would only pretend to run
+            values = {"nodeSelector": {"ncclbench.dev/nowhere": ""}} | (values or {})
         say("Installing the chart with Helm")
         release = ["ncclbench", str(CHART), "--namespace", OPERATOR_NAMESPACE, "--create-namespace"]
         notes = self.helm("upgrade", "--install", *release, *options, "--values=-", stdin=json.dumps(values or {}))
@@ -61,7 +63,11 @@ class Cluster:
         token = self.kubectl("create", "token", "ncclbench", "--namespace", OPERATOR_NAMESPACE, "--duration=24h")
         account = Api(self.api.url, token.strip(), self.api.certificate)
         environment = self.environment | {"KUBECONFIG": str(account.write_kubeconfig(self.state / "operator.json"))}
-        command = [sys.executable, "-m", "ncclbench", "operator", *flags]
+        values = self.state / "values.yaml"
+        values.write_text(
+            self.api.get(f"/api/v1/namespaces/{OPERATOR_NAMESPACE}/configmaps/ncclbench")["data"][values.name]
+        )
+        command = [sys.executable, "-m", "ncclbench", "operator", f"--values={values}", *flags]
         with background(command, self.state / "operator.log", env=environment) as process:
             yield process
 

@@ -10,7 +10,11 @@ from ncclbench.api.spec import MUTABLE_FIELDS
 _UNSUPPORTED = ("title", "propertyNames", "$defs", "patternProperties")
 
 
-def benchmark_crd() -> Json:
+def definitions() -> list[Json]:
+    return [_benchmark()]
+
+
+def _benchmark() -> Json:
     columns = [
         _column("Phase", "string", ".status.phase"),
         _column("Nodes", "integer", ".status.resolved.spec.nodes"),
@@ -58,7 +62,10 @@ def _crd(model: type[BaseModel], short_names: list[str], columns: list[Json], mu
 
 def _freeze(spec: Json, mutable: tuple[str, ...]) -> None:
     unchanged = [
-        (f"self.?{name} == oldSelf.?{name}", f"{name} cannot be changed: delete the resource and apply it again")
+        (
+            f"has(self.{name}) ? has(oldSelf.{name}) && self.{name} == oldSelf.{name} : !has(oldSelf.{name})",
+            f"{name} cannot be changed: delete the resource and apply it again",
+        )
         for name in spec["properties"]
         if name not in mutable
     ]

@@ -21,7 +21,7 @@ def load_all(content: bytes) -> list[Json]:
         documents = [document for document in yaml.load_all(content, _Loader) if document is not None]
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"not valid YAML: {' '.join(str(error).split())}") from error
-    objects = []
+    objects: list[Any] = []
     for document in documents:
         is_list = isinstance(document, dict) and isinstance(document.get("items"), list)
         objects += document["items"] if is_list else [document]

@@ -32,7 +32,8 @@ class Sizes(Model):
         json_schema_extra=rules(
             *(
                 (
-                    f"!has(self.{end}) || [{cel_size_bytes(f'self.{end}')}].all(n, n >= 1.0 && n <= {MAX_SIZE_BYTES}.0)",
+                    f"!has(self.{end}) || [{cel_size_bytes(f'self.{end}')}]"
+                    f".all(n, n >= 1.0 && n <= {MAX_SIZE_BYTES}.0)",
                     f"{end} must be {SIZE_HELP}",
                 )
                 for end in ("min", "max")

@@ -93,7 +93,7 @@ async def warnings(kube: Kube, workload: Workload) -> list[Json]:
 
 async def log_of(kube: Kube, pod: Json, **limits: int) -> bytes:
     path = f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}/log"
-    log = await kube.raw("GET", path, container=CONTAINER, limitBytes=_MAX_LOG_BYTES, **limits)
+    log = await kube.raw("GET", path, None, container=CONTAINER, limitBytes=_MAX_LOG_BYTES, **limits)
     if log.startswith(b"unable to retrieve container logs"):  # the kubelet sends this with status 200
         raise ApiError(502, log.decode(errors="replace"))
     return log

@@ -76,7 +76,7 @@ class Kube:
     async def each(self, path: str, **query: str) -> AsyncIterator[Json]:
         position: Json = {}
         while True:
-            page = await self.request("GET", path, limit=_PAGE, **query, **position)
+            page = await self.request("GET", path, None, limit=_PAGE, **query, **position)
             for item in page["items"]:
                 yield item
             position = {"continue": page["metadata"].get("continue")}

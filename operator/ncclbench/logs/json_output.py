@@ -27,7 +27,7 @@ def as_text(document: str) -> str:
     except (ValueError, TypeError, KeyError, AttributeError, IndexError, OverflowError, RecursionError) as error:
         # The error's own text could quote the environment.
         raise InputError(
-            f"this JSON from nccl-tests is cut off, damaged or above {MAX_CHARACTERS >> 20} MiB; give the text log instead"
+            f"this JSON from nccl-tests is cut off, damaged or above {MAX_CHARACTERS >> 20} MiB; give the text log"
         ) from error
 
 
@@ -57,7 +57,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
 
 
 def _half(half: dict[str, Any]) -> str:
-    figures = (half.get("time", half.get("cpu_time")), half["alg_bw"], half["bus_bw"])
+    figures = (half["time" if "time" in half else "cpu_time"], half["alg_bw"], half["bus_bw"])
     wrong = "N/A" if half.get("nwrong") is None else f"{float(half['nwrong']):.0f}"
     return "".join(f" {float(figure):.2f}" for figure in figures) + f" {wrong}"
 

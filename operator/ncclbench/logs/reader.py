@@ -64,6 +64,7 @@ class _Reader:
         self._other_hints = [_shape(hint) for hint in other_hints()]
 
     def add_block(self, block: str) -> None:
+        self._sorter.reading.has_debug_lines |= "NCCL INFO" in block
         quota_of, unfinished = self._quotas.get, self._unfinished
         for text, shape in zip(block.split("\n"), _shape(block).split(b"\n"), strict=True):
             if quota_of(shape, 1) or unfinished:

@@ -54,6 +54,7 @@ class Segment:
 class Reading:
     segments: list[Segment]
     launch: Launch
+    has_debug_lines: bool = False
 
 
 class Sorter:

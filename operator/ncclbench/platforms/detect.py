@@ -62,7 +62,7 @@ def find_pools(nodes: list[Node], catalogue: Catalogue, platform: str | None = N
         named += [(name, selector) for name, selector in selected if node.has_labels(selector)]
         known = [entry for entry in named if catalogue.find_machine(entry[0])]
         if known or node.vendor:
-            name, selector = (known or named or [(None, {})])[0]
+            name, selector = (known or named)[0] if named else (None, {})
             # Small clusters give unlike machines one instance type, or none.
             if not known and node.vendor and (product := node.labels.get(node.vendor.product_label)):
                 selector = selector | {node.vendor.product_label: product}

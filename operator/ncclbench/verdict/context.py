@@ -41,4 +41,6 @@ def of_flags(
             f"machine {name} is not in the catalogue" + (f"; did you mean {' or '.join(close)}?" if close else "")
         )
     machine = found[1] if found else None
-    return Context(machine, machine and catalogue.platform_for(machine.platform, machine), nodes, collective, expect)
+    return Context(
+        machine, catalogue.platform_for(machine.platform, machine) if machine else None, nodes, collective, expect
+    )

@@ -1,12 +1,14 @@
 """Makes a status small enough for etcd and for every client that lists it."""
 
 import json
+from collections.abc import Callable
 
 from ncclbench.api.base import Record
 from ncclbench.api.benchmark import BenchmarkStatus
 
 # With room left for the conditions, of 256 KiB in all.
 MAX_STATUS_BYTES = 230_000
+_LONG_FIELDS = ("placement", "env", "pod_metadata", "job_metadata")
 
 
 def size_of(record: Record) -> int:
@@ -33,7 +35,7 @@ def fitted(whole: BenchmarkStatus) -> BenchmarkStatus:
             spec = status.resolved.spec.model_copy(update=dict.fromkeys(_LONG_FIELDS))
             status.resolved = status.resolved.model_copy(update={"spec": spec})
 
-    for step in (
+    steps: tuple[Callable[[], None], ...] = (
         lambda: without("rows", 1),
         lambda: shorten("nodes", 256),
         lambda: without("environment", 0),
@@ -43,11 +45,9 @@ def fitted(whole: BenchmarkStatus) -> BenchmarkStatus:
         lambda: shorten("runs", 200),
         lambda: shorten("findings", 1),
         lambda: setattr(status, "environment", None),
-    ):
+    )
+    for step in steps:
         step()
         if size_of(status) <= MAX_STATUS_BYTES:
             break
     return status
-
-
-_LONG_FIELDS = ("placement", "env", "pod_metadata", "job_metadata")

@@ -8,7 +8,7 @@ from ncclbench.logs.segments import Reading, Segment
 from ncclbench.platforms.settings import Settings
 from ncclbench.verdict import endings, speed
 from ncclbench.verdict.context import Context, of_benchmark
-from ncclbench.verdict.notes import Note
+from ncclbench.verdict.notes import Note, lower_first
 from ncclbench.verdict.run import JudgedRun, judge_run
 
 _SEVERITIES = ("error", "warning", "info")
@@ -50,7 +50,12 @@ def judge_benchmark(reading: Reading, benchmark: NcclBenchmark, settings: Settin
 
 def is_about_a_run(reading: Reading, result: Result) -> bool:
     """False for a file that has nothing to do with nccl-tests."""
-    if result.runs or reading.launch.events or result.reason not in ("NoResults", "UnknownFailure"):
+    if (
+        result.runs
+        or reading.launch.events
+        or reading.has_debug_lines
+        or result.reason not in ("NoResults", "UnknownFailure")
+    ):
         return True
     return any(_OWN_WORDS.search(line.text) for segment in reading.segments for line in segment.lines)
 
@@ -103,7 +108,7 @@ def _summary(judged: list[JudgedRun]) -> str:
     if warnings := list(dict.fromkeys(each.code for each in notes if each.finding.severity == "warning")):
         text += f", with warning {', '.join(warnings)}"
     if unjudged := next((each.finding.message for each in notes if each.code == speed.NOT_JUDGED), None):
-        return f"{text}; {unjudged[0].lower()}{unjudged[1:]}"
+        return f"{text}; {lower_first(unjudged)}"
     return f"{text}."
 
 
@@ -112,6 +117,8 @@ def _findings(judged: list[JudgedRun], shown: list[Run], of_job: Note | None, de
     places: list[tuple[Note, int | None]] = [(of_job, None)] if of_job else []
     places += [(each, index if shown else None) for index, one in enumerate(judged) for each in one.notes]
     places.sort(key=lambda place: (place[0] is not decisive, _SEVERITIES.index(place[0].finding.severity)))
+    if not shown:  # an excerpt is given for what its lines show, and that it has no table is the least of that
+        places.sort(key=lambda place: place[0].code == "NoResults")
     unique: dict[tuple[str, str], Finding] = {}
     for each, index in places:
         unique.setdefault((each.code, each.finding.message), each.finding.model_copy(update={"run": index}))

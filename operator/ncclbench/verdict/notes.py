@@ -23,9 +23,7 @@ class Note:
     def sentence(self) -> str:
         """What happened and what to do."""
         message, remedy = self.finding.message, self.finding.remedy
-        if not remedy:
-            return message
-        return f"{message.rstrip('.')}; {remedy[0].lower() if remedy[1].islower() or remedy[1] == ' ' else remedy[0]}{remedy[1:]}"
+        return f"{message.rstrip('.')}; {lower_first(remedy)}" if remedy else message
 
 
 def note(
@@ -57,3 +55,8 @@ def clipped(text: str) -> str:
 def listed(names: Iterable[str], most: int = 3) -> str:
     names = list(names)
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def lower_first(sentence: str) -> str:
+    """Leaves a name such as NCCL_ALGO alone."""
+    return sentence if sentence[1:2].isupper() else sentence[:1].lower() + sentence[1:]

@@ -6,6 +6,8 @@ from ncclbench.platforms.vendors.amd import AMD
 from ncclbench.platforms.vendors.nvidia import NVIDIA
 from ncclbench.platforms.vendors.vendor import Gpu, Vendor
 
+__all__ = ["VENDORS", "Gpu", "Vendor", "find_gpu"]
+
 VENDORS = {vendor.name: vendor for vendor in (NVIDIA, AMD)}
 
 

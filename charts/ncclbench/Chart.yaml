@@ -1,0 +1,8 @@
+apiVersion: v2
+name: ncclbench
+description: Runs NCCL benchmarks and says whether the result is good, and if not, why and on which node
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.30.0-0"
+keywords: [nccl, gpu, benchmark, mpi]

@@ -1,0 +1,29 @@
+image:
+  # No image is published: build one from Dockerfile and push it.
+  repository: localhost/ncclbench
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+# The image of platform cpu. Default: <image.repository>-probe, with the operator's tag.
+probeImage:
+  repository: ""
+  tag: ""
+# For the operator's own pod.
+imagePullSecrets: []
+
+# auto uses MPIJob where the cluster serves it, and the built-in Job elsewhere. mpijob or job forces one.
+backend: auto
+
+# Uninstalling never deletes the CRDs, and so no result. Turn this off where something else manages them.
+crds:
+  install: true
+
+resources:
+  requests: {cpu: 100m, memory: 256Mi}
+  limits: {memory: 512Mi}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+podAnnotations: {}
+podLabels: {}

@@ -1,0 +1,1020 @@
+# Written by `make generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: ncclbenchmarks.ncclbench.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: ncclbench.dev
+  scope: Namespaced
+  names:
+    kind: NcclBenchmark
+    plural: ncclbenchmarks
+    singular: ncclbenchmark
+    shortNames:
+    - nb
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Nodes
+      type: integer
+      jsonPath: .status.resolved.spec.nodes
+    - name: Machine
+      type: string
+      jsonPath: .status.resolved.spec.machine
+    - name: Busbw
+      type: number
+      jsonPath: .status.peakBusbwGBps
+      description: Peak bus bandwidth in GB/s.
+    - name: Reason
+      type: string
+      jsonPath: .status.reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: Runs nccl-tests on a set of nodes and judges the result.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              nodes:
+                maximum: 4096
+                minimum: 1
+                type: integer
+                description: 'How many nodes to test, with one worker on each. Default: the length of placement.nodeNames, else 2.'
+              machine:
+                maxLength: 253
+                minLength: 1
+                type: string
+                description: 'The machine type, such as p5.48xlarge. Default: detected from the cluster''s nodes.'
+              platform:
+                maxLength: 253
+                minLength: 1
+                type: string
+                description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+              image:
+                maxLength: 512
+                pattern: ^\S+$
+                type: string
+                description: 'An image with nccl-tests at the platform''s path, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+              imagePullPolicy:
+                enum:
+                - Always
+                - IfNotPresent
+                - Never
+                type: string
+                description: When nodes pull the image.
+              imagePullSecrets:
+                items:
+                  properties:
+                    name:
+                      description: The Secret's name, in the benchmark's namespace.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+                description: Secrets with which nodes pull the image.
+              gpusPerNode:
+                maximum: 64
+                minimum: 1
+                type: integer
+                description: 'GPUs, and so ranks, on each node. Default: all that the machine has; one rank on platform cpu.'
+              resources:
+                properties:
+                  requests:
+                    maxProperties: 32
+                    type: object
+                    description: 'What each worker reserves. Default: its limits.'
+                    additionalProperties:
+                      maxLength: 32
+                      minimum: 0
+                      pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
+                      x-kubernetes-int-or-string: true
+                  limits:
+                    maxProperties: 32
+                    type: object
+                    description: The most that each worker may use. 0 removes one of the platform's.
+                    additionalProperties:
+                      maxLength: 32
+                      minimum: 0
+                      pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
+                      x-kubernetes-int-or-string: true
+                type: object
+                description: Each worker's resources, merged over the platform's.
+              collectives:
+                default:
+                - all_reduce
+                description: The collectives to run, one after another on the same workers.
+                items:
+                  enum:
+                  - all_reduce
+                  - all_gather
+                  - reduce_scatter
+                  - broadcast
+                  - reduce
+                  - alltoall
+                  - alltoallv
+                  - scatter
+                  - gather
+                  - sendrecv
+                  - hypercube
+                  type: string
+                maxItems: 11
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: set
+              sizes:
+                properties:
+                  min:
+                    maxLength: 20
+                    pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
+                    x-kubernetes-int-or-string: true
+                    description: 'The smallest message. A byte count, or a number with K, M or G, which count in 1024s: 16G is 16Gi. Default: 8.'
+                  max:
+                    maxLength: 20
+                    pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
+                    x-kubernetes-int-or-string: true
+                    description: 'The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu.'
+                  factor:
+                    default: 2
+                    description: Each size is the one before times this.
+                    maximum: 1024
+                    minimum: 2
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: min must be a byte count from 1 to 1024G, such as 1024, 8M or 16Gi
+                  rule: '!has(self.min) || [double(string(self.min).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.min).find(''[kKmMgG]'').lowerAscii()]].all(n, n >= 1.0 && n <= 1099511627776.0)'
+                - message: max must be a byte count from 1 to 1024G, such as 1024, 8M or 16Gi
+                  rule: '!has(self.max) || [double(string(self.max).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.max).find(''[kKmMgG]'').lowerAscii()]].all(n, n >= 1.0 && n <= 1099511627776.0)'
+                - message: min must not be above max
+                  rule: '!has(self.min) || !has(self.max) || double(string(self.min).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.min).find(''[kKmMgG]'').lowerAscii()] <= double(string(self.max).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.max).find(''[kKmMgG]'').lowerAscii()]'
+                description: The message sizes to measure.
+              iterations:
+                maximum: 1000000
+                minimum: 1
+                type: integer
+                description: 'Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu.'
+              warmupIterations:
+                maximum: 1000000
+                minimum: 0
+                type: integer
+                description: 'Untimed operations before them. Default: 5 on GPUs, 1 on platform cpu.'
+              cycles:
+                default: 1
+                description: Repeats of all sizes. Give more for a soak test, which is judged on its worst cycle.
+                maximum: 10000
+                minimum: 1
+                type: integer
+              datatype:
+                default: float
+                description: The type of the elements.
+                enum:
+                - int8
+                - uint8
+                - int32
+                - uint32
+                - int64
+                - uint64
+                - half
+                - float
+                - double
+                - bfloat16
+                - f8e4m3
+                - f8e5m2
+                type: string
+              op:
+                default: sum
+                description: The operation of the collectives that reduce.
+                enum:
+                - sum
+                - prod
+                - max
+                - min
+                - avg
+                - mulsum
+                type: string
+              check:
+                default: true
+                description: Check the values that each collective returns.
+                type: boolean
+              env:
+                maxProperties: 128
+                type: object
+                x-kubernetes-validations:
+                - message: a name may hold only letters, digits and _
+                  rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                description: 'Variables for every rank, over the platform''s. Values are literal, except that a list may name itself, as in PATH: /x:$PATH. LD_LIBRARY_PATH always extends the image''s.'
+                additionalProperties:
+                  maxLength: 4096
+                  pattern: ^[^\x00]*$
+                  x-kubernetes-int-or-string: true
+              libraryPath:
+                items:
+                  maxLength: 1024
+                  pattern: ^/[^:;\s\x00]*$
+                  type: string
+                maxItems: 32
+                type: array
+                description: Folders in the image that the ranks search for libraries before any other.
+              placement:
+                properties:
+                  nodeSelector:
+                    maxProperties: 64
+                    type: object
+                    description: Labels that every worker's node must have.
+                    additionalProperties:
+                      maxLength: 4096
+                      type: string
+                  nodeNames:
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 4096
+                    minItems: 1
+                    type: array
+                    description: Run on these nodes only. They become node affinity, so the scheduler still checks that they are free.
+                    x-kubernetes-list-type: set
+                  nodeAffinity:
+                    properties:
+                      requiredDuringSchedulingIgnoredDuringExecution:
+                        properties:
+                          nodeSelectorTerms:
+                            description: A node must match one of these.
+                            items:
+                              properties:
+                                matchExpressions:
+                                  items:
+                                    properties:
+                                      key:
+                                        description: The label or field.
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      operator:
+                                        description: How it relates to the values.
+                                        enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                        - Gt
+                                        - Lt
+                                        type: string
+                                      values:
+                                        items:
+                                          maxLength: 253
+                                          minLength: 1
+                                          type: string
+                                        maxItems: 256
+                                        type: array
+                                        description: The values to compare with.
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  maxItems: 16
+                                  type: array
+                                  description: Requirements on a node's labels.
+                                matchFields:
+                                  items:
+                                    properties:
+                                      key:
+                                        description: The label or field.
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      operator:
+                                        description: How it relates to the values.
+                                        enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                        - Gt
+                                        - Lt
+                                        type: string
+                                      values:
+                                        items:
+                                          maxLength: 253
+                                          minLength: 1
+                                          type: string
+                                        maxItems: 256
+                                        type: array
+                                        description: The values to compare with.
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  maxItems: 16
+                                  type: array
+                                  description: Requirements on a node's fields.
+                              type: object
+                            maxItems: 16
+                            minItems: 1
+                            type: array
+                        required:
+                        - nodeSelectorTerms
+                        type: object
+                        description: Nodes that the pods must run on.
+                      preferredDuringSchedulingIgnoredDuringExecution:
+                        items:
+                          properties:
+                            weight:
+                              description: How much the preference counts.
+                              maximum: 100
+                              minimum: 1
+                              type: integer
+                            preference:
+                              properties:
+                                matchExpressions:
+                                  items:
+                                    properties:
+                                      key:
+                                        description: The label or field.
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      operator:
+                                        description: How it relates to the values.
+                                        enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                        - Gt
+                                        - Lt
+                                        type: string
+                                      values:
+                                        items:
+                                          maxLength: 253
+                                          minLength: 1
+                                          type: string
+                                        maxItems: 256
+                                        type: array
+                                        description: The values to compare with.
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  maxItems: 16
+                                  type: array
+                                  description: Requirements on a node's labels.
+                                matchFields:
+                                  items:
+                                    properties:
+                                      key:
+                                        description: The label or field.
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      operator:
+                                        description: How it relates to the values.
+                                        enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                        - Gt
+                                        - Lt
+                                        type: string
+                                      values:
+                                        items:
+                                          maxLength: 253
+                                          minLength: 1
+                                          type: string
+                                        maxItems: 256
+                                        type: array
+                                        description: The values to compare with.
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  maxItems: 16
+                                  type: array
+                                  description: Requirements on a node's fields.
+                              type: object
+                              description: The nodes that are preferred.
+                          required:
+                          - weight
+                          - preference
+                          type: object
+                        maxItems: 16
+                        type: array
+                        description: Nodes that the pods should run on.
+                    type: object
+                    description: The workers' node affinity, as in a pod.
+                  tolerations:
+                    items:
+                      properties:
+                        key:
+                          maxLength: 4096
+                          type: string
+                          description: The taint's key; empty means every taint.
+                        operator:
+                          enum:
+                          - Exists
+                          - Equal
+                          type: string
+                          description: Equal, the default, also compares the value.
+                        value:
+                          maxLength: 4096
+                          type: string
+                          description: The taint's value.
+                        effect:
+                          enum:
+                          - ''
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                          type: string
+                          description: The taint's effect; empty means every effect.
+                        tolerationSeconds:
+                          type: integer
+                          description: How long a NoExecute taint is tolerated.
+                      type: object
+                    maxItems: 32
+                    type: array
+                    description: Added to the platform's, which cover the usual GPU taints.
+                  topologyKey:
+                    maxLength: 4096
+                    type: string
+                    description: 'All workers share one value of this node label. Default: the platform''s, usually the zone. Empty turns it off.'
+                  queue:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                    description: The Kueue LocalQueue to wait in.
+                  priorityClassName:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    description: The pods' priority class.
+                  schedulerName:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    description: The pods' scheduler.
+                type: object
+                description: Where the workers run.
+              podMetadata:
+                properties:
+                  labels:
+                    maxProperties: 64
+                    type: object
+                    description: Labels to add.
+                    additionalProperties:
+                      maxLength: 4096
+                      type: string
+                  annotations:
+                    maxProperties: 64
+                    type: object
+                    description: Annotations to add.
+                    additionalProperties:
+                      maxLength: 4096
+                      type: string
+                type: object
+                description: Labels and annotations for every pod. They override those that turn off Istio's sidecar and autoscalers.
+              jobMetadata:
+                properties:
+                  labels:
+                    maxProperties: 64
+                    type: object
+                    description: Labels to add.
+                    additionalProperties:
+                      maxLength: 4096
+                      type: string
+                  annotations:
+                    maxProperties: 64
+                    type: object
+                    description: Annotations to add.
+                    additionalProperties:
+                      maxLength: 4096
+                      type: string
+                type: object
+                description: Labels and annotations for the MPIJob or Job.
+              expect:
+                properties:
+                  minBusbwGBps:
+                    exclusiveMinimum: true
+                    type: number
+                    description: Fail where a collective's peak bus bandwidth is below this, in GB/s.
+                    minimum: 0
+                type: object
+                description: What counts as fast enough.
+              startTimeout:
+                default: "30m"
+                description: How long to wait for the ranks to start, not counting time in a queue.
+                maxLength: 20
+                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                  rule: self.matches('[1-9]')
+              timeout:
+                default: "30m"
+                description: How long the ranks may run, all collectives together.
+                maxLength: 20
+                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                  rule: self.matches('[1-9]')
+              ttlSecondsAfterFinished:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: Delete this resource and its saved log so long after it finishes. Can be changed.
+              cancel:
+                default: false
+                description: Stop the run and keep its rows so far. Can be changed.
+                type: boolean
+            type: object
+            x-kubernetes-validations:
+            - message: nodes must not be above the number of placement.nodeNames
+              rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
+            - rule: 'has(self.nodes) ? has(oldSelf.nodes) && self.nodes == oldSelf.nodes : !has(oldSelf.nodes)'
+              message: 'nodes cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.machine) ? has(oldSelf.machine) && self.machine == oldSelf.machine : !has(oldSelf.machine)'
+              message: 'machine cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.platform) ? has(oldSelf.platform) && self.platform == oldSelf.platform : !has(oldSelf.platform)'
+              message: 'platform cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)'
+              message: 'image cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.imagePullPolicy) ? has(oldSelf.imagePullPolicy) && self.imagePullPolicy == oldSelf.imagePullPolicy : !has(oldSelf.imagePullPolicy)'
+              message: 'imagePullPolicy cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.imagePullSecrets) ? has(oldSelf.imagePullSecrets) && self.imagePullSecrets == oldSelf.imagePullSecrets : !has(oldSelf.imagePullSecrets)'
+              message: 'imagePullSecrets cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.gpusPerNode) ? has(oldSelf.gpusPerNode) && self.gpusPerNode == oldSelf.gpusPerNode : !has(oldSelf.gpusPerNode)'
+              message: 'gpusPerNode cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.resources) ? has(oldSelf.resources) && self.resources == oldSelf.resources : !has(oldSelf.resources)'
+              message: 'resources cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.collectives) ? has(oldSelf.collectives) && self.collectives == oldSelf.collectives : !has(oldSelf.collectives)'
+              message: 'collectives cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.sizes) ? has(oldSelf.sizes) && self.sizes == oldSelf.sizes : !has(oldSelf.sizes)'
+              message: 'sizes cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.iterations) ? has(oldSelf.iterations) && self.iterations == oldSelf.iterations : !has(oldSelf.iterations)'
+              message: 'iterations cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.warmupIterations) ? has(oldSelf.warmupIterations) && self.warmupIterations == oldSelf.warmupIterations : !has(oldSelf.warmupIterations)'
+              message: 'warmupIterations cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.cycles) ? has(oldSelf.cycles) && self.cycles == oldSelf.cycles : !has(oldSelf.cycles)'
+              message: 'cycles cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.datatype) ? has(oldSelf.datatype) && self.datatype == oldSelf.datatype : !has(oldSelf.datatype)'
+              message: 'datatype cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.op) ? has(oldSelf.op) && self.op == oldSelf.op : !has(oldSelf.op)'
+              message: 'op cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.check) ? has(oldSelf.check) && self.check == oldSelf.check : !has(oldSelf.check)'
+              message: 'check cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.env) ? has(oldSelf.env) && self.env == oldSelf.env : !has(oldSelf.env)'
+              message: 'env cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.libraryPath) ? has(oldSelf.libraryPath) && self.libraryPath == oldSelf.libraryPath : !has(oldSelf.libraryPath)'
+              message: 'libraryPath cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.placement) ? has(oldSelf.placement) && self.placement == oldSelf.placement : !has(oldSelf.placement)'
+              message: 'placement cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.podMetadata) ? has(oldSelf.podMetadata) && self.podMetadata == oldSelf.podMetadata : !has(oldSelf.podMetadata)'
+              message: 'podMetadata cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.jobMetadata) ? has(oldSelf.jobMetadata) && self.jobMetadata == oldSelf.jobMetadata : !has(oldSelf.jobMetadata)'
+              message: 'jobMetadata cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.expect) ? has(oldSelf.expect) && self.expect == oldSelf.expect : !has(oldSelf.expect)'
+              message: 'expect cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.startTimeout) ? has(oldSelf.startTimeout) && self.startTimeout == oldSelf.startTimeout : !has(oldSelf.startTimeout)'
+              message: 'startTimeout cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.timeout) ? has(oldSelf.timeout) && self.timeout == oldSelf.timeout : !has(oldSelf.timeout)'
+              message: 'timeout cannot be changed: delete the resource and apply it again'
+            description: What to run. Only ttlSecondsAfterFinished and cancel can be changed.
+            default: {}
+          status:
+            properties:
+              phase:
+                enum:
+                - Pending
+                - Running
+                - Passed
+                - Failed
+                - Error
+                type: string
+                description: 'Pending, Running, or the outcome: Passed, Failed (the nodes or fabric fell short) or Error (no measurement).'
+              reason:
+                type: string
+                description: 'One CamelCase code: the root cause where there is one.'
+              message:
+                type: string
+                description: One sentence for a person.
+              peakBusbwGBps:
+                type: number
+                description: The first run's peak bus bandwidth, in GB/s.
+              bandwidthJudged:
+                type: boolean
+                description: Whether the speed of every run was checked against an expectation.
+              runs:
+                items:
+                  properties:
+                    collective:
+                      type: string
+                      description: The collective.
+                    phase:
+                      description: This run's outcome.
+                      enum:
+                      - Passed
+                      - Failed
+                      - Error
+                      type: string
+                    reason:
+                      type: string
+                      description: Why, as one CamelCase code.
+                    datatype:
+                      type: string
+                      description: The type of the elements.
+                    op:
+                      type: string
+                      description: The reduction.
+                    nodes:
+                      type: integer
+                      description: The nodes that took part.
+                    ranks:
+                      type: integer
+                      description: The ranks that took part.
+                    peakBusbwGBps:
+                      type: number
+                      description: The highest bus bandwidth, in place or out of place, in GB/s.
+                    worstCycleBusbwGBps:
+                      type: number
+                      description: The peak of the slowest cycle, on which a soak test is judged.
+                    avgBusbwGBps:
+                      type: number
+                      description: The average over all sizes, as the footer prints it.
+                    wrong:
+                      type: integer
+                      description: Elements with a wrong value; absent where they were not counted.
+                    environment:
+                      properties:
+                        ncclVersion:
+                          type: string
+                          description: The NCCL or RCCL that was loaded.
+                        ncclTestsVersion:
+                          type: string
+                          description: The version of nccl-tests.
+                        cudaDriverVersion:
+                          type: string
+                          description: The newest CUDA that the driver supports.
+                        gpu:
+                          type: string
+                          description: The GPU model.
+                        network:
+                          type: string
+                          description: The network that NCCL chose, such as Libfabric, IB or Socket.
+                        provider:
+                          type: string
+                          description: The libfabric provider, such as efa, or the adapters' link layer, IB or RoCE.
+                        plugin:
+                          type: string
+                          description: The network plugin.
+                        pluginVersion:
+                          type: string
+                          description: The network plugin's version.
+                        pluginPath:
+                          type: string
+                          description: The file that the network plugin was loaded from.
+                        libfabricVersion:
+                          type: string
+                          description: The version of libfabric.
+                        nics:
+                          type: integer
+                          description: The network adapters that NCCL found on a node; the fewest, where nodes differ.
+                        gpuDirect:
+                          type: boolean
+                          description: Whether the adapters reach GPU memory directly.
+                        tuner:
+                          type: string
+                          description: The tuner plugin, or `internal` for NCCL's own.
+                        nvls:
+                          type: boolean
+                          description: Whether NVLink SHARP is in use.
+                        settings:
+                          type: object
+                          description: The variables that NCCL says it read.
+                          additionalProperties:
+                            type: string
+                      type: object
+                      description: This run's environment, where it differs from the first run's.
+                    rows:
+                      items:
+                        properties:
+                          sizeBytes:
+                            description: The message size.
+                            type: integer
+                          outOfPlace:
+                            properties:
+                              timeUs:
+                                description: The time of one operation, in microseconds.
+                                type: number
+                              algbwGBps:
+                                description: Size over time, in GB/s.
+                                type: number
+                              busbwGBps:
+                                description: Bus bandwidth, in GB/s.
+                                type: number
+                              wrong:
+                                type: integer
+                                description: Elements with a wrong value; absent where they were not counted.
+                            required:
+                            - timeUs
+                            - algbwGBps
+                            - busbwGBps
+                            type: object
+                            description: With separate send and receive buffers.
+                          inPlace:
+                            properties:
+                              timeUs:
+                                description: The time of one operation, in microseconds.
+                                type: number
+                              algbwGBps:
+                                description: Size over time, in GB/s.
+                                type: number
+                              busbwGBps:
+                                description: Bus bandwidth, in GB/s.
+                                type: number
+                              wrong:
+                                type: integer
+                                description: Elements with a wrong value; absent where they were not counted.
+                            required:
+                            - timeUs
+                            - algbwGBps
+                            - busbwGBps
+                            type: object
+                            description: With one buffer for both.
+                        required:
+                        - sizeBytes
+                        type: object
+                      type: array
+                      description: One row for each size and cycle. Where they do not fit in status, detailsRef holds them.
+                  required:
+                  - phase
+                  type: object
+                type: array
+                description: One for each table.
+              environment:
+                properties:
+                  ncclVersion:
+                    type: string
+                    description: The NCCL or RCCL that was loaded.
+                  ncclTestsVersion:
+                    type: string
+                    description: The version of nccl-tests.
+                  cudaDriverVersion:
+                    type: string
+                    description: The newest CUDA that the driver supports.
+                  gpu:
+                    type: string
+                    description: The GPU model.
+                  network:
+                    type: string
+                    description: The network that NCCL chose, such as Libfabric, IB or Socket.
+                  provider:
+                    type: string
+                    description: The libfabric provider, such as efa, or the adapters' link layer, IB or RoCE.
+                  plugin:
+                    type: string
+                    description: The network plugin.
+                  pluginVersion:
+                    type: string
+                    description: The network plugin's version.
+                  pluginPath:
+                    type: string
+                    description: The file that the network plugin was loaded from.
+                  libfabricVersion:
+                    type: string
+                    description: The version of libfabric.
+                  nics:
+                    type: integer
+                    description: The network adapters that NCCL found on a node; the fewest, where nodes differ.
+                  gpuDirect:
+                    type: boolean
+                    description: Whether the adapters reach GPU memory directly.
+                  tuner:
+                    type: string
+                    description: The tuner plugin, or `internal` for NCCL's own.
+                  nvls:
+                    type: boolean
+                    description: Whether NVLink SHARP is in use.
+                  settings:
+                    type: object
+                    description: The variables that NCCL says it read.
+                    additionalProperties:
+                      type: string
+                type: object
+                description: What the log says of the software and hardware.
+              findings:
+                items:
+                  properties:
+                    code:
+                      description: What was found, as one CamelCase word.
+                      type: string
+                    severity:
+                      description: An error decides the outcome; a warning or info does not.
+                      enum:
+                      - error
+                      - warning
+                      - info
+                      type: string
+                    message:
+                      description: What happened, in one sentence.
+                      type: string
+                    evidence:
+                      type: string
+                      description: The line that shows it.
+                    remedy:
+                      type: string
+                      description: What to do about it.
+                    nodes:
+                      items:
+                        type: string
+                      type: array
+                      description: The nodes that reported it.
+                    run:
+                      type: integer
+                      description: The index in runs that it belongs to.
+                  required:
+                  - code
+                  - severity
+                  - message
+                  type: object
+                type: array
+                description: What is worth knowing, root cause first.
+              observedGeneration:
+                type: integer
+                description: The generation that this status describes.
+              conditions:
+                description: Finished is true on any outcome; Ready, Reconciling and Stalled follow kstatus.
+                items:
+                  properties:
+                    type:
+                      description: What it is about, such as Finished.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: Why, as one CamelCase code.
+                      type: string
+                    message:
+                      description: Why, for a person.
+                      type: string
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation that this describes.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              nodes:
+                items:
+                  properties:
+                    name:
+                      description: The node's name.
+                      type: string
+                    providerID:
+                      type: string
+                      description: The cloud's name for it.
+                    driverVersion:
+                      type: string
+                      description: The GPU driver's version.
+                    kernelVersion:
+                      type: string
+                      description: The kernel's version.
+                  required:
+                  - name
+                  type: object
+                type: array
+                description: The nodes that the workers ran on.
+              resolved:
+                properties:
+                  spec:
+                    description: The spec with every default filled in.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  backend:
+                    description: 'What runs the pods: mpijob, or job for the built-in back end.'
+                    enum:
+                    - mpijob
+                    - job
+                    type: string
+                  jobName:
+                    description: The name of the MPIJob or Job.
+                    type: string
+                  jobUID:
+                    type: string
+                    description: Its UID, once it has been created.
+                  why:
+                    description: How the machine and platform were chosen.
+                    type: string
+                  imageDigest:
+                    type: string
+                    description: The digest of the image that ran.
+                  operatorVersion:
+                    description: The version of ncclbench that made the job.
+                    type: string
+                required:
+                - spec
+                - backend
+                - jobName
+                - why
+                - operatorVersion
+                type: object
+                description: What was chosen for this run.
+              timings:
+                properties:
+                  queuedAt:
+                    format: date-time
+                    type: string
+                    description: Since when the job has been waiting in a queue; absent once it is admitted.
+                  admittedAt:
+                    format: date-time
+                    type: string
+                    description: When a queue last admitted the job. startTimeout counts from here, or else from creation.
+                  waitingSince:
+                    format: date-time
+                    type: string
+                    description: Since when the current reason has held the run up.
+                  startedAt:
+                    format: date-time
+                    type: string
+                    description: When the ranks started.
+                  finishedAt:
+                    format: date-time
+                    type: string
+                    description: When the outcome was reached.
+                  startSeconds:
+                    type: integer
+                    description: The time until the ranks started, not counting time in a queue.
+                  runSeconds:
+                    type: integer
+                    description: The time from then to the outcome.
+                type: object
+                description: When each step happened.
+              logRef:
+                properties:
+                  configMaps:
+                    description: The ConfigMaps whose parts, joined in this order, make one gzip file.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - configMaps
+                type: object
+                description: Where the log is saved. `ncclbench logs` prints it.
+              detailsRef:
+                properties:
+                  configMaps:
+                    description: The ConfigMaps whose parts, joined in this order, make one gzip file.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - configMaps
+                type: object
+                description: Where the whole status is saved as JSON, when it is too large to stand here.
+            type: object
+            description: The progress and the result.
+            default:
+              observedGeneration: -1
+        type: object

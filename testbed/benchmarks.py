@@ -1,0 +1,60 @@
+"""Applies ncclbench's resources to a testbed cluster and waits for them."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from ncclbench.api.names import API_VERSION
+from testbed.api import Json
+from testbed.cluster import Cluster
+from testbed.shell import TestbedError, until
+
+
+def resource(name: str, spec: Json, kind: str = "NcclBenchmark") -> Json:
+    return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
+
+
+@dataclass
+class User:
+    cluster: Cluster
+    namespace: str = "default"
+    kind: str = "NcclBenchmark"
+
+    def path(self, name: str = "") -> str:
+        return f"/apis/{API_VERSION}/namespaces/{self.namespace}/{self.kind.lower()}s/{name}".rstrip("/")
+
+    def apply(self, name: str, **spec: object) -> None:
+        self.cluster.api.request("POST", self.path(), resource(name, spec, self.kind), fieldValidation="Strict")
+
+    def change(self, name: str, **spec: object) -> None:
+        self.cluster.api.request("PATCH", self.path(name), {"spec": spec})
+
+    def status(self, name: str) -> Json:
+        return dict(self.cluster.api.get(self.path(name)).get("status", {}))
+
+    def wait(self, name: str, *states: str, seconds: float = 120) -> Json:
+        """Until the phase or the reason is one of `states`, or there is an outcome."""
+
+        def reached() -> Json | None:
+            status = self.status(name)
+            return (
+                status if {status.get("phase"), status.get("reason")} & {*states, "Passed", "Failed", "Error"} else None
+            )
+
+        try:
+            return until(reached, name, seconds)
+        except TestbedError as error:
+            raise TestbedError(f"{error} Its status: {self.status(name).get('message')}") from None
+
+    def run(self, name: str, seconds: float = 120, **spec: object) -> Json:
+        self.apply(name, **spec)
+        return self.wait(name, seconds=seconds)
+
+    def objects(self, plural: str) -> list[Json]:
+        root = {"jobs": "/apis/batch/v1", "mpijobs": "/apis/kubeflow.org/v2beta1"}.get(plural, "/api/v1")
+        return self.cluster.api.items(f"{root}/namespaces/{self.namespace}/{plural}")
+
+    def cli(self, *arguments: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        command = [sys.executable, "-m", "ncclbench", *arguments]
+        return subprocess.run(command, input=stdin, capture_output=True, text=True, env=self.cluster.environment)

@@ -1,0 +1,67 @@
+"""The parts of the docs that follow from the models and the data. Each stands between two comments in its page."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from ncclbench.api import crd
+from ncclbench.api.base import Json
+from ncclbench.logs import causes
+from testbed.shell import REPOSITORY
+
+_PART = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+_FAULTS = {
+    "Error": "`Error`: the set-up's fault.",
+    "Failed": "`Failed`: the nodes' or the fabric's fault.",
+    "Passed": "A warning.",
+}
+
+
+def generated() -> dict[Path, str]:
+    def part(match: re.Match[str]) -> str:
+        name, *arguments = match[2].split()
+        return f"{match[1]}{_PARTS[name](*arguments)}\n{match[3]}"
+
+    return {page: _PART.sub(part, page.read_text()) for page in (REPOSITORY / "docs").glob("*.md")}
+
+
+def _table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    lines = [list(headings), ["---" for _ in headings], *rows]
+    return "\n".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)
+
+
+def _fields(kind: str, section: str) -> str:
+    (definition,) = (each for each in crd.definitions() if each["spec"]["names"]["kind"] == kind)
+    schema = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"][section]
+    return _table(("Field", "Type", "Meaning"), _field_rows(schema, ""))
+
+
+# Kubernetes' own shapes, and those that a table already holds.
+_NOT_UNFOLDED = ("nodeAffinity", "tolerations", "conditions", "inPlace", "runs[].environment", "emplate.spec")
+
+
+def _field_rows(schema: Json, prefix: str) -> Iterator[tuple[str, str, str]]:
+    for name, field in schema.get("properties", {}).items():
+        item, path = field.get("items", field), prefix + name
+        meaning = field["description"]
+        if "enum" in item:
+            meaning += f" One of {', '.join(f'`{value}`' for value in item['enum'])}."
+        if field.get("default", {}) != {}:
+            meaning += f" Default: `{json.dumps(field['default'])}`."
+        kind = "map" if "additionalProperties" in item else item.get("type", "integer or string")
+        yield f"`{path}`", f"list of {kind}" if item is not field else kind, meaning
+        if not path.endswith(_NOT_UNFOLDED):
+            yield from _field_rows(item, path + ("[]." if item is not field else "."))
+
+
+def _causes() -> str:
+    entries = []
+    for code, cause in sorted(causes.catalogue().items()):
+        signs = ", ".join(f"`{each.root.strip()}`" for each in (*cause.signatures, *cause.notices)[:3])
+        lines = [f"{cause.message}. {_FAULTS[cause.outcome]}", cause.remedy, signs and f"Signs include {signs}."]
+        entries.append(f"### {code}\n\n" + "\n".join(filter(None, lines)))
+    return "\n\n".join(entries)
+
+
+_PARTS: dict[str, Callable[..., str]] = {"fields": _fields, "causes": _causes}

@@ -1,0 +1,166 @@
+"""Nodes with no kubelet. The scheduler places pods on them for real; this moves the pods along and serves logs."""
+
+import ssl
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlparse
+
+import requests
+
+from ncclbench.api.names import OWNER_ANNOTATION, ROLE_LABEL, UID_LABEL
+from ncclbench.verdict.progress import is_launcher, phase
+from testbed import simulated_logs
+from testbed.api import Json
+from testbed.cluster import Cluster
+from testbed.shell import TestbedError
+from testbed.simulated_logs import Job
+
+P5_LABELS = {"node.kubernetes.io/instance-type": "p5.48xlarge"}
+P5_DEVICES = {"nvidia.com/gpu": "8", "vpc.amazonaws.com/efa": "32"}
+
+
+@dataclass(frozen=True)
+class Play:
+    log: str
+    exit_code: int | None = 0
+    """None keeps the launcher running."""
+
+
+class SimulatedNodes:
+    def __init__(self, cluster: Cluster, port: int) -> None:
+        self._api, self._port = replace(cluster.api), port
+        self.speeds: dict[str, float] = {}
+        """Each node's bus bandwidth in GB/s. A job gets that of its slowest node."""
+        self.plays: dict[str, Callable[[Job], Play] | None] = {}
+        """By benchmark, what happens instead of a healthy run. None leaves its pods pending."""
+        self.jobs: list[Job] = []
+        """Every job whose ranks started."""
+        self.logs: dict[str, str] = {}
+        self.unreadable_logs = 0
+        """So many of the next requests for a log fail."""
+        self._pods: dict[str, dict[str, Json]] = {}
+        self._started: set[str] = set()
+
+    def add(
+        self, name: str, labels: Json = P5_LABELS, devices: Json = P5_DEVICES, speed: float = 485, **spec: object
+    ) -> None:
+        self.speeds[name] = speed
+        capacity = {"cpu": "192", "memory": "2000Gi", "pods": "250", "hugepages-2Mi": "10256Mi", **devices}
+        common = {"kubernetes.io/hostname": name, "kubernetes.io/arch": "amd64", "topology.kubernetes.io/zone": "a"}
+        status = {
+            "capacity": capacity,
+            "conditions": [{"type": "Ready", "status": "True"}],
+            "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+            "daemonEndpoints": {"kubeletEndpoint": {"Port": self._port}},
+            "nodeInfo": {"kernelVersion": "6.8.0-simulated"},
+        }
+        node = {
+            "metadata": {"name": name, "labels": common | labels},
+            "spec": {"providerID": f"simulated://{name}", **spec},
+        }
+        self._api.request("POST", "/api/v1/nodes", node | {"status": status})
+
+    def remove_all(self) -> None:
+        self._api.request("DELETE", "/api/v1/nodes")
+        self.speeds.clear()
+
+    def follow(self, stopped: threading.Event) -> None:
+        while not stopped.is_set():
+            try:
+                for event in self._api.watch("/api/v1/pods", labelSelector=ROLE_LABEL):
+                    if event.get("object", {}).get("kind") == "Pod":
+                        with suppress(TestbedError):  # the pod changed meanwhile
+                            self._changed(event["object"], event["type"] == "DELETED")
+            except requests.RequestException:
+                time.sleep(0.2)
+
+    def _changed(self, pod: Json, gone: bool) -> None:
+        metadata = pod["metadata"]
+        owner = metadata["annotations"][OWNER_ANNOTATION]
+        group = self._pods.setdefault(metadata["labels"].get(UID_LABEL, owner), {})
+        group[metadata["name"]] = pod
+        if gone or "deletionTimestamp" in metadata:
+            del group[metadata["name"]]
+            if not gone and metadata.get("deletionGracePeriodSeconds"):
+                if phase(pod) in ("Pending", "Running"):
+                    self._set_state(pod, "Failed", {"terminated": {"exitCode": 143}})
+                self._api.request("DELETE", _path(pod), gracePeriodSeconds="0")
+        elif phase(pod) == "Pending" and pod["spec"].get("nodeName") and self.plays.get(owner, True):
+            self._set_state(pod, "Running", {"running": {}})
+        elif phase(pod) == "Running":
+            self._start_if_whole(owner, list(group.values()))
+
+    def _start_if_whole(self, owner: str, pods: list[Json]) -> None:
+        launcher = next((pod for pod in pods if is_launcher(pod)), None)
+        if not launcher or launcher["metadata"]["uid"] in self._started:
+            return
+        script = launcher["spec"]["containers"][0]["command"][-1]
+        workers = [pod for pod in pods if pod["metadata"]["labels"][ROLE_LABEL] == "worker"]
+        if not script.startswith(f"nodes={len(workers)} ") or any(phase(pod) != "Running" for pod in pods):
+            return
+        self._started.add(launcher["metadata"]["uid"])
+        job = Job(owner, script, sorted(pod["spec"]["nodeName"] for pod in workers))
+        self.jobs.append(job)
+        play = (self.plays.get(owner) or self.healthy)(job)
+        self.logs[launcher["metadata"]["name"]] = play.log
+        if play.exit_code is not None:
+            for pod in sorted(pods, key=lambda pod: pod is not launcher):
+                code = play.exit_code if pod is launcher else 0
+                self._set_state(pod, "Failed" if code else "Succeeded", {"terminated": {"exitCode": code}})
+
+    def healthy(self, job: Job) -> Play:
+        return Play(simulated_logs.whole(job, min(self.speeds.get(node, 1) for node in job.nodes)))
+
+    def _set_state(self, pod: Json, name: str, state: Json) -> None:
+        container = pod["spec"]["containers"][0]
+        entry = {
+            "name": container["name"],
+            "image": container["image"],
+            "imageID": "simulated@sha256:0",
+            "state": state,
+        }
+        status = {"phase": name, "containerStatuses": [entry | {"ready": name == "Running", "restartCount": 0}]}
+        self._api.request("PATCH", f"{_path(pod)}/status", {"status": status})
+
+
+def _path(pod: Json) -> str:
+    return f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}"
+
+
+@contextmanager
+def simulated_nodes(cluster: Cluster) -> Iterator[SimulatedNodes]:
+    class Kubelet(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
+        def do_GET(self) -> None:
+            url = urlparse(self.path)
+            lines = nodes.logs.get(url.path.split("/")[3], "").splitlines(keepends=True)
+            body = "".join(lines[-int(parse_qs(url.query).get("tailLines", ["0"])[0]) :]).encode()
+            self.send_response(500 if nodes.unreadable_logs else 200)
+            nodes.unreadable_logs = max(nodes.unreadable_logs - 1, 0)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            with suppress(OSError):
+                self.wfile.write(body)
+
+        def log_message(self, *_: object, **__: object) -> None:
+            pass
+
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(cluster.state / "api.crt", cluster.state / "api.key")
+    stopped = threading.Event()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Kubelet) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        nodes = SimulatedNodes(cluster, server.server_port)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=nodes.follow, args=[stopped], daemon=True).start()
+        try:
+            yield nodes
+        finally:
+            stopped.set()
+            server.shutdown()
