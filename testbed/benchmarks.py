@@ -5,7 +5,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from ncclbench.api.names import API_VERSION
+from ncclbench.api import crd
+from ncclbench.api.names import API_VERSION, ROLE_LABEL
 from testbed.api import Json
 from testbed.cluster import Cluster
 from testbed.shell import TestbedError, until
@@ -20,6 +21,21 @@ class User:
     cluster: Cluster
     namespace: str = "default"
     kind: str = "NcclBenchmark"
+
+    @classmethod
+    def in_new_namespace(cls, cluster: Cluster, namespace: str) -> "User":
+        cluster.api.request("POST", "/api/v1/namespaces", {"metadata": {"name": namespace}})
+        until(lambda: cluster.api.get(f"/api/v1/namespaces/{namespace}/serviceaccounts/default"), "the namespace")
+        return cls(cluster, namespace)
+
+    def clear(self) -> None:
+        """Deletes all of the namespace's resources of ours, and waits until their nodes are free."""
+        for definition in reversed(crd.definitions()):
+            kind = definition["spec"]["names"]["kind"]
+            self.cluster.api.request("DELETE", User(self.cluster, self.namespace, kind).path())
+        until(
+            lambda: not any(ROLE_LABEL in pod["metadata"]["labels"] for pod in self.objects("pods")), "the pods to go"
+        )
 
     def path(self, name: str = "") -> str:
         return f"/apis/{API_VERSION}/namespaces/{self.namespace}/{self.kind.lower()}s/{name}".rstrip("/")

@@ -45,7 +45,9 @@ async def watch(runtime: Runtime, queue: WorkQueue) -> None:
         if name := metadata.get("annotations", {}).get(OWNER_ANNOTATION):
             queue.add(Key("NcclBenchmark", metadata["namespace"], name))
 
-    await kopf.operator(registry=registry, settings=_settings(), standalone=True, clusterwide=True)
+    # Left to itself, kopf would look up a user name, which the pod's user lacks.
+    identity: Any = "ncclbench"
+    await kopf.operator(registry=registry, settings=_settings(), identity=identity, standalone=True, clusterwide=True)
 
 
 def _settings() -> kopf.OperatorSettings:

@@ -1,0 +1,53 @@
+"""The time from apply to Finished, over the time that the same pods take when applied by hand."""
+
+import json
+import time
+from statistics import median
+
+from ncclbench.verdict.progress import has_ended, is_launcher
+from testbed import cluster as clusters
+from testbed.benchmarks import User, resource
+from testbed.shell import stop_on_signals, until
+
+_ROUNDS = 5
+
+
+def _by_operator(user: User, benchmark: str) -> float:
+    start = time.monotonic()
+    user.cluster.kubectl("create", "-f", "-", stdin=benchmark)
+    status = user.wait(json.loads(benchmark)["metadata"]["name"])
+    assert status["phase"] == "Passed", status["message"]
+    return time.monotonic() - start
+
+
+def _by_hand(user: User, benchmark: str) -> float:
+    """Until the launcher has ended, which is the first moment that its whole log can be read."""
+    manifests = user.cli("render", "-f", "-", "--backend", "job", stdin=benchmark).stdout
+    start = time.monotonic()
+    user.cluster.kubectl("create", "-f", "-", stdin=manifests)
+    until(lambda: any(is_launcher(pod) and has_ended(pod) for pod in user.objects("pods")), "the launcher")
+    elapsed = time.monotonic() - start
+    user.cluster.kubectl("delete", "-f", "-", stdin=manifests)
+    return elapsed
+
+
+def main() -> None:
+    stop_on_signals()
+    times: dict[str, list[float]] = {"operator": [], "hand": []}
+    with clusters.with_real_nodes(2) as cluster:
+        cluster.install_chart()
+        user = User(cluster)
+        for index in range(_ROUNDS + 1):
+            for way, measure in (("operator", _by_operator), ("hand", _by_hand)):
+                elapsed = measure(user, json.dumps(resource(f"{way}-{index}", {"platform": "cpu"})))
+                until(lambda: not user.objects("pods"), "the pods to go")
+                if index:  # the first round unpacks the image
+                    times[way].append(elapsed)
+    for way, each in times.items():
+        print(f"{way:>8}  {'  '.join(f'{seconds:5.1f} s' for seconds in each)}")
+    medians = {f"{way}Seconds": round(median(each), 2) for way, each in times.items()}
+    print(json.dumps({"ratio": round(median(times["operator"]) / median(times["hand"]), 3), **medians}))
+
+
+if __name__ == "__main__":
+    main()

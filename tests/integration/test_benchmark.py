@@ -1,0 +1,174 @@
+import json
+import random
+import time
+
+import pytest
+
+from testbed import simulated_logs
+from testbed.benchmarks import resource
+from testbed.shell import REPOSITORY, TestbedError, until
+from testbed.simulated_nodes import Play
+from tests.specs import BAD_SPECS
+
+
+def hang(job):
+    return Play(simulated_logs.whole(job, 485).partition("   1048576 ")[0].rpartition("\n")[0] + "\n", None)
+
+
+def holds(status):
+    return {each["type"] for each in status["conditions"] if each["status"] == "True"}
+
+
+def assert_freed(user):
+    until(lambda: not any(map(user.objects, ("jobs", "pods", "secrets", "services"))), "the job to go", 60)
+
+
+def test_five_lines_give_a_result(user, cluster):
+    status = user.run("first", nodes=2)
+    assert (status["phase"], len(status["runs"][0]["rows"]), round(status["peakBusbwGBps"])) == ("Passed", 32, 484)
+    assert holds(status) >= {"Finished", "Succeeded", "Ready"}
+    assert not holds(status) & {"Failed", "Stalled", "Reconciling"}
+    assert [(node["name"], node["providerID"]) for node in status["nodes"]] == [
+        (n, f"simulated://{n}") for n in ("n0", "n1")
+    ]
+    assert (status["resolved"]["backend"], status["resolved"]["spec"]["platform"]) == ("job", "aws-efa")
+    assert {"startedAt", "finishedAt", "runSeconds"} <= status["timings"].keys()
+    listing = cluster.kubectl("get", "nb", "-n", user.namespace).splitlines()[1].split()
+    assert listing[:5] == ["first", "Passed", "2", "p5.48xlarge", str(status["peakBusbwGBps"])]
+    assert_freed(user)
+    assert {"Created", "Completed"} <= {event["reason"] for event in user.objects("events")}
+
+    log = user.cli("logs", "first", "-n", user.namespace).stdout
+    assert json.loads(user.cli("analyze", "-", "-o", "json", stdin=log).stdout)["runs"] == status["runs"]
+    cluster.kubectl("delete", "nb", "first", "-n", user.namespace)
+    until(
+        lambda: [each["metadata"]["name"] for each in user.objects("configmaps")] == ["kube-root-ca.crt"],
+        "the log to go",
+    )
+
+
+@pytest.mark.parametrize(("spec", "word"), BAD_SPECS)
+def test_a_bad_spec_is_refused_at_apply(cluster, spec, word):
+    with pytest.raises(TestbedError, match=word):
+        cluster.kubectl("apply", "--dry-run=server", "-f", "-", stdin=json.dumps(resource("bad", spec)))
+
+
+def test_the_examples_and_the_plain_install_are_valid(cluster):
+    assert "ncclbenchmark.ncclbench.dev/first" in cluster.kubectl(
+        "apply", "--dry-run=server", "-f", REPOSITORY / "manifests"
+    )
+
+
+def test_only_ttl_and_cancel_can_change(user, nodes):
+    nodes.plays["frozen"] = hang
+    user.apply("frozen", env={"A": 1})
+    for change in ({"nodes": 3}, {"env": {"A": 2}}, {"env": None}):
+        with pytest.raises(TestbedError, match="cannot be changed"):
+            user.change("frozen", **change)
+    user.wait("frozen", "Running")
+    user.change("frozen", cancel=True)
+    status = user.wait("frozen")
+    assert (status["phase"], status["reason"], len(status["runs"][0]["rows"])) == ("Error", "Cancelled", 17)
+    assert holds(status) == {"Finished", "Failed", "Stalled"}
+    assert_freed(user)
+    user.change("frozen", ttlSecondsAfterFinished=1)
+    until(lambda: not user.status("frozen"), "the resource to expire")
+
+
+@pytest.mark.parametrize("name", ["1.2.3", "a" * 253])
+def test_any_name_works(user, name):
+    assert user.run(name)["phase"] == "Passed"
+
+
+@pytest.mark.parametrize(
+    ("spec", "reason"),
+    [
+        ({"nodes": 3}, "NotEnoughNodes"),
+        ({"machine": "p5en.48xlarge"}, "NotEnoughNodes"),
+        ({"resources": {"limits": {"cpu": 500}}}, "Unschedulable"),
+        ({"machine": "p7.huge"}, "UnknownMachine"),
+        ({"placement": {"nodeSelector": {"a": "b"}}}, "NoGpuNodes"),
+        ({"podMetadata": {"labels": {"not valid": "x"}}}, "JobRefused"),
+    ],
+)
+def test_what_cannot_start_ends_with_its_reason(user, spec, reason):
+    status = user.run("stuck", startTimeout="3s", **spec)
+    assert (status["phase"], status["reason"]) == ("Error", reason)
+    assert_freed(user)
+
+
+def test_a_benchmark_waits_for_an_autoscaler(user, nodes):
+    user.apply("patient", nodes=3)
+    assert user.wait("patient", "NotEnoughNodes")["phase"] == "Pending"
+    nodes.add("n2")
+    assert user.wait("patient")["phase"] == "Passed"
+
+
+def test_busy_gpus_are_named_and_deleting_frees_them(user, nodes, cluster):
+    nodes.plays["holder"] = hang
+    user.apply("holder")
+    user.wait("holder", "Running")
+    assert user.run("second", startTimeout="3s")["reason"] == "NotEnoughGpus"
+    cluster.api.request("DELETE", user.path("holder"))
+    assert_freed(user)
+
+
+def test_quota_and_pod_security_are_named(user, cluster):
+    cluster.kubectl("create", "quota", "gpus", "--hard=requests.nvidia.com/gpu=8", "-n", user.namespace)
+    assert user.run("greedy", startTimeout="5s")["reason"] == "QuotaExceeded"
+    cluster.kubectl("label", "namespace", user.namespace, "pod-security.kubernetes.io/enforce=restricted")
+    assert user.run("root")["reason"] == "PodSecurityRefused"
+
+
+def test_a_name_that_is_taken_harms_nothing(user, cluster):
+    cluster.kubectl("create", "job", "taken", "--image=x", "-n", user.namespace)
+    assert user.run("taken")["reason"] == "NameConflict"
+    assert len(user.objects("jobs")) == 1
+
+
+@pytest.mark.parametrize("index", [0, 1])
+@pytest.mark.parametrize("reason", ["WorkerDeleted", "WorkerEvicted", "JobDeleted"])
+def test_a_run_that_loses_a_pod_ends(user, nodes, cluster, reason, index):
+    nodes.plays["victim"] = hang
+    user.apply("victim")
+    user.wait("victim", "Running")
+    pod = user.objects("pods")[index]
+    path = f"/api/v1/namespaces/{user.namespace}/pods/{pod['metadata']['name']}"
+    if reason == "WorkerEvicted":
+        cluster.api.request("PATCH", f"{path}/status", {"status": {"phase": "Failed", "reason": "Evicted"}})
+    elif reason == "WorkerDeleted":
+        cluster.api.request("DELETE", path)
+    else:
+        cluster.kubectl("delete", "job", "victim", "-n", user.namespace)
+    status = user.wait("victim", seconds=30)
+    assert (status["phase"], status["reason"], len(nodes.jobs)) == ("Error", reason, 1)
+    assert_freed(user)
+
+
+def test_wrong_values_fail(user, nodes):
+    nodes.plays["wrong"] = lambda job: Play(simulated_logs.whole(job, 485, wrong=2), 1)
+    status = user.run("wrong")
+    assert (status["phase"], status["reason"]) == ("Failed", "DataCorruption")
+
+
+def test_rows_that_do_not_fit_are_kept_beside_the_status(user, nodes):
+    nodes.unreadable_logs = 2
+    status = user.run("soak", cycles=100)
+    assert status["phase"] == "Passed"
+    assert len(json.dumps(status)) < 256 << 10
+    assert status["detailsRef"]["configMaps"]
+
+
+def test_killing_the_operator_loses_nothing_and_repeats_nothing(user, nodes, operator):
+    chance, names = random.Random(2), []
+    for round_number in range(4):
+        assert user.run(f"ready-{round_number}", machine="none")["phase"] == "Error"
+        for name in (f"run-{round_number}-{index}" for index in range(3)):
+            user.apply(name, platform="cpu")
+            names.append(name)
+        time.sleep(chance.uniform(0, 0.4))
+        operator.kill()
+        operator.start()
+    assert [user.wait(name)["phase"] for name in names] == ["Passed"] * len(names)
+    assert sorted(job.name for job in nodes.jobs) == names
+    assert_freed(user)

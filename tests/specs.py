@@ -1,0 +1,55 @@
+"""Specs, nodes and renderings for tests."""
+
+from ncclbench.api import documents
+from ncclbench.api.resource import ObjectMeta
+from ncclbench.api.spec import BenchmarkSpec
+from ncclbench.platforms.nodes import Node
+from ncclbench.platforms.settings import Settings
+from ncclbench.render import keys, manifests
+from ncclbench.render.identity import Identity
+from ncclbench.render.plan import make_plan
+
+SETTINGS = Settings()
+# Each is refused at apply and by `render`, with the word in the message.
+BAD_SPECS = [
+    ({"nodes": 0}, "nodes"),
+    ({"collectives": ["allreduce_fast"]}, "collectives"),
+    ({"collectives": []}, "collectives"),
+    ({"sizes": {"min": "2G", "max": "1024M"}}, "min must not be above max"),
+    ({"sizes": {"max": "16 GB"}}, "max"),
+    ({"sizes": {"min": 0}}, "min"),
+    ({"timeout": "ten minutes"}, "timeout"),
+    ({"timeout": "0s"}, "timeout"),
+    ({"env": {"A B": "1"}}, "env"),
+    ({"libraryPath": ["lib"]}, "libraryPath"),
+    ({"nodes": 3, "placement": {"nodeNames": ["a", "b"]}}, "nodeNames"),
+    ({"noeds": 2}, "noeds"),
+]
+
+
+def node(name, machine="p5.48xlarge", labels=None, devices=None, **fields):
+    devices = (
+        {"nvidia.com/gpu": 8, "vpc.amazonaws.com/efa": 32, "hugepages-2Mi": 1 << 34} if devices is None else devices
+    )
+    known = {"node.kubernetes.io/instance-type": machine} if machine else {}
+    return Node(name, known | {"topology.kubernetes.io/zone": "a"} | (labels or {}), devices, **fields)
+
+
+def plan(nodes_seen=(), settings=SETTINGS, **spec):
+    return make_plan(documents.parse(BenchmarkSpec, spec), list(nodes_seen), settings)
+
+
+def rendered(backend="mpijob", name="test", **spec):
+    identity = Identity(ObjectMeta(name=name, namespace="default"))
+    return manifests.for_backend(backend, plan(**spec), identity, keys.generate)
+
+
+def templates(job):
+    """The launcher's and the worker's."""
+    if job["kind"] == "Job":
+        return job["spec"]["template"], job["spec"]["template"]
+    return tuple(job["spec"]["mpiReplicaSpecs"][role]["template"] for role in ("Launcher", "Worker"))
+
+
+def script(**spec):
+    return templates(rendered(**spec)[-1])[0]["spec"]["containers"][0]["command"][-1]

@@ -1,0 +1,91 @@
+import pytest
+
+from ncclbench.api.benchmark import BenchmarkStatus
+from ncclbench.api.spec import Expect
+from ncclbench.verdict import fitting
+from ncclbench.verdict.context import Context
+from ncclbench.verdict.notes import note
+from tests import logs
+from tests.logs import codes, launched, result
+
+CUT_OFF = logs.header() + logs.rows()
+
+
+def test_a_whole_run_passes_with_every_row():
+    judged = result(launched(logs.table(487.0), logs.table(340.0, collective="all_gather")))
+    assert (judged.phase, judged.peak_busbw_gbps) == ("Passed", 487.0)
+    assert [(run.collective, run.nodes, run.ranks, len(run.rows)) for run in judged.runs] == [
+        ("all_reduce", 2, 16, 13),
+        ("all_gather", 2, 16, 13),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("log", "phase", "reason"),
+    [
+        (CUT_OFF, "Error", "Incomplete"),
+        (logs.table() + CUT_OFF, "Error", "Incomplete"),
+        (logs.header() + logs.table(), "Error", "MpiNotBuilt"),
+        (launched(""), "Error", "NoResults"),
+        (launched(logs.rows()), "Error", "Incomplete"),
+        (launched(logs.table(nodes=1)), "Error", "TooFewRanks"),
+        (launched(logs.table(), status=1), "Error", "UnknownFailure"),
+        (launched(CUT_OFF, status=1, end="Timeout"), "Error", "Timeout"),
+        (launched(logs.table(), end="Timeout"), "Error", "Timeout"),
+        (launched(CUT_OFF, status=1, end="WorkerLost host=host-1"), "Error", "WorkerLost"),
+        (launched(end="StartTimeout host=host-1"), "Error", "StartTimeout"),
+        (launched(logs.table()).partition("\n")[2], "Error", "LogTruncated"),
+        (launched(logs.table()).replace("runs=1", "runs=2"), "Error", "LogTruncated"),
+        (logs.header() + logs.row(1024, 1, wrong=3) + logs.FOOTER, "Failed", "DataCorruption"),
+        (logs.table().replace("0 OK", "2 FAILED"), "Failed", "DataCorruption"),
+        (logs.table().replace("120.5", "120.5 FAILED"), "Failed", "LowBandwidth"),
+    ],
+    ids=lambda value: value[:14],
+)
+def test_none_of_these_passes(log, phase, reason):
+    judged = result(log)
+    assert (judged.phase, judged.reason, judged.findings[0].code) == (phase, reason, reason)
+
+
+def test_bare_rows_pass_with_a_warning():
+    judged = result(logs.rows())
+    assert (judged.phase, codes(judged, "warning")) == ("Passed", ["BareRows"])
+
+
+def test_a_soak_test_is_judged_on_its_worst_cycle():
+    log = logs.header() + logs.rows(487) + logs.rows(300) + logs.rows(487) + logs.FOOTER
+    judged = result(log, Context(expect=Expect(min_busbw_gbps=400)))
+    assert (judged.phase, judged.peak_busbw_gbps, judged.runs[0].worst_cycle_busbw_gbps) == ("Failed", 487, 300)
+
+
+def test_the_survivors_of_an_eviction_accuse_no_node():
+    log = launched(CUT_OFF + logs.warn("Got completion from peer with error 12, opcode 0"), status=1, end="WorkerLost")
+    assert result(log, Context(interruption=note("Error", "WorkerEvicted", "Evicted"))).reason == "WorkerEvicted"
+
+
+def test_a_cause_comes_before_the_timeout_that_it_led_to():
+    log = launched(CUT_OFF + logs.warn("Got completion from peer with error 12, opcode 0"), status=1, end="Timeout")
+    judged = result(log)
+    assert (judged.phase, codes(judged), judged.findings[0].nodes) == (
+        "Failed",
+        ["IbRetryExceeded", "Timeout"],
+        ["node-1"],
+    )
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        logs.header() + logs.rows() * 400 + logs.FOOTER,
+        "".join(
+            CUT_OFF + logs.warn(f"Cuda failure 'uncorrectable ECC error' {'<é' * 900}", f"h{at}") for at in range(400)
+        ),
+    ],
+    ids=["rows", "findings"],
+)
+def test_any_status_is_made_to_fit(log):
+    whole = BenchmarkStatus.model_validate(result(log).dump())
+    before = whole.dump()
+    small = fitting.fitted(whole)
+    assert fitting.size_of(small) <= fitting.MAX_STATUS_BYTES < fitting.size_of(whole)
+    assert (small.phase, small.reason, whole.dump()) == (whole.phase, whole.reason, before)
