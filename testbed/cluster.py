@@ -54,8 +54,17 @@ class Cluster:
         say("Installing the chart with Helm")
         release = ["ncclbench", str(CHART), "--namespace", OPERATOR_NAMESPACE, "--create-namespace"]
         notes = self.helm("upgrade", "--install", *release, *options, "--values=-", stdin=json.dumps(values or {}))
-        self.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        self.await_crds()
         return notes
+
+    def await_crds(self) -> None:
+        def is_established(crd: Json) -> bool:
+            return ("Established", "True") in {
+                (each["type"], each["status"]) for each in crd["status"]["conditions"] or ()
+            }
+
+        path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+        until(lambda: all(map(is_established, self.api.items(path))), "the CRDs")
 
     @contextmanager
     def local_operator(self, *flags: str) -> Iterator[Popen[bytes]]:
@@ -77,7 +86,7 @@ class Cluster:
         assert self.hub
         program, crd = tools.mpi_operator()
         self.kubectl("apply", "--server-side", "--filename", crd)
-        self.kubectl("wait", "--for=condition=Established", "--filename", crd)
+        self.await_crds()
         environment = self.environment | {"KUBECONFIG": str(self.state / "inner.kubeconfig")}
         command = [*self.hub.enter, str(program), "--lock-namespace=default"]
         lease = "/apis/coordination.k8s.io/v1/namespaces/default/leases/mpi-operator"

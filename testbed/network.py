@@ -61,5 +61,5 @@ def connect(hub: Namespace, node: Namespace, index: int, total: int) -> None:
 
 
 def shape(node: Namespace, megabits: int) -> None:
-    limit = f"tbf rate {megabits}mbit burst 256kb latency 50ms"
+    limit = f"tbf rate {megabits}mbit burst 24kb latency 50ms"
     run(*node.enter, "tc", *f"qdisc replace dev eth0 root {limit}".split())

@@ -38,6 +38,7 @@ def test_a_benchmark_fills_the_link(user, backend):
         ("all_reduce", 2, 20),
         ("all_gather", 2, 20),
     ]
+    assert 0.03 < status["runs"][0]["rows"][-1]["inPlace"]["busbwGBps"] <= 0.0505  # the link is shaped to 0.05
     assert [node["name"] for node in status["nodes"]] == ["node1", "node2"]
     assert status["resolved"]["imageDigest"].startswith("sha256:")
     assert_freed(user)

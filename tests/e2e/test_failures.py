@@ -51,7 +51,7 @@ def test_an_image_without_sshd(user, cluster, tmp_path):
 def test_mpijobs_that_nobody_runs(user, cluster):
     crd = tools.mpi_operator()[1]
     cluster.kubectl("create", "-f", crd)
-    cluster.kubectl("wait", "--for=condition=Established", "-f", crd)
+    cluster.await_crds()
     assert user.run("orphan", startTimeout="5s", **QUICK)["reason"] == "MpiOperatorNotRunning"
     cluster.kubectl("delete", "-f", crd)
     assert user.run("after", **QUICK)["resolved"]["backend"] == "job"

@@ -57,6 +57,7 @@ ExecutableMissing:
     - was unable to find the specified executable file
     - "execve(): …: No such file or directory"
     - "_perf: No such file or directory"
+    - "_perf: not found"
     - "mpirun: not found"
     - "mpirun: command not found"
     - "ssh: not found"

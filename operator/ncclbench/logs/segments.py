@@ -108,7 +108,7 @@ class Sorter:
         elif rows.is_continuation(unlabelled):
             if lead := rows.LEAD.search(f"{self._open_row} {unlabelled}" if self._open_row else ""):
                 self._add_row(lead)
-        elif match := _STRUCTURE.search(text.replace("|", " ")):
+        elif match := _STRUCTURE.search(" ".join(text.replace("|", " ").split())):
             self._add_structure(match)
         elif text.strip("# \t") in ("...", "…") and not self._segment.table.rows:
             self._segment.table.devices_elided = "columns" not in self._segment.table.seen

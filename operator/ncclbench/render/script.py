@@ -21,7 +21,7 @@ _FOR_MPIRUN = ("OMPI_", "PRTE_", "PMIX_")
 
 
 def worker(plan: Plan) -> list[str]:
-    return _command(_settings(plan), _file("common.sh"), _file("worker.sh"), "worker")
+    return _command(_settings(plan), _file("common.sh"), _worker(), "worker")
 
 
 def launcher(plan: Plan) -> list[str]:
@@ -40,7 +40,7 @@ hostfile=$state/hostfile
 awk -v "nodes=$nodes" -v "slots=$slots" \\
   'BEGIN {{ for (i = 0; i < nodes; i++) print "{job}-" i ".{job} slots=" slots }}' >$hostfile
 launcher"""
-    return _command(_settings(plan), _benchmarks(plan), _file("common.sh"), _file("worker.sh"), _launcher(), start)
+    return _command(_settings(plan), _benchmarks(plan), _file("common.sh"), _worker(), _launcher(), start)
 
 
 def _command(*parts: str) -> list[str]:
@@ -58,16 +58,22 @@ def _file(name: str) -> str:
     return "\n".join(line for line in lines if line and not line.startswith("# "))
 
 
+def _written(name: str, text: str) -> str:
+    return f"cat >$state/{name} <<'END.'\n{text}\nEND.\n"
+
+
+def _worker() -> str:
+    return _written("rank", _file("rank.sh")) + _file("worker.sh")
+
+
 @cache
 def _launcher() -> str:
-    written = {
-        "trim.awk": _file("trim.awk"),
-        # Quoted, as some end in a space.
-        "info_hints": "\n".join(f"|{hint}|" for hint in hints.info_hints()),
-        "other_hints": "\n".join(f"|{hint}|" for hint in hints.other_hints()),
-    }
-    return "".join(f"cat >$state/{name} <<'END.'\n{text}\nEND.\n" for name, text in written.items()) + _file(
-        "launcher.sh"
+    return (
+        _written("trim.awk", _file("trim.awk"))
+        # Between bars, as some end in a space.
+        + _written("info_hints", "\n".join(f"|{hint}|" for hint in hints.info_hints()))
+        + _written("other_hints", "\n".join(f"|{hint}|" for hint in hints.other_hints()))
+        + _file("launcher.sh")
     )
 
 
@@ -102,8 +108,8 @@ def _benchmarks(plan: Plan) -> str:
         f"-np {spec.nodes * spec.gpus_per_node} -N {spec.gpus_per_node} --bind-to {quote(platform.bind_to)}",
         " ".join(f"--mca {quote(name)} {quote(value)}" for name, value in mca.items()),
         *(f"-x {word}" for word in words.values()),
-        # By this the workers know the processes to clear away after a failed run.
-        '-x NCCLBENCH_RUN=1 "$@"',
+        f"-x NCCLBENCH_{words['LD_LIBRARY_PATH']}",
+        '/bin/sh $state/rank "$@"',
     ]
     mpirun = "\n  ".join([*prelude, " \\\n    ".join(filter(None, options))])
     runs = "\n  ".join(_run(plan, index, run) for index, run in enumerate(planned_runs(spec)))

@@ -45,7 +45,7 @@ def gap(reading: Reading) -> Note | None:
     """Whether the launcher's log lacks any of the runs that it announced."""
     runs = [segment for segment in reading.segments if segment.marker]
     begin = reading.launch.events.get("begin")
-    if not begin and (runs or reading.launch.events):
+    if not begin and (runs or reading.launch.events.keys() & {"started", "end"}):
         remedy = "Give the whole log; on a node, the kubelet's containerLogMaxSize must be 10Mi or more."
         return note("Error", "LogTruncated", "The start of the launcher's log is missing", remedy)
     if begin and sum(bool(segment.exit) for segment in runs) < (begin.number("runs") or 0):

@@ -23,3 +23,11 @@ ServerAliveInterval 10
 ServerAliveCountMax 6
 LogLevel ERROR
 END
+# ssh makes the pipes that it inherits non-blocking, and mpirun then drops output. So it gets them opened anew.
+cat >$state/ssh <<END
+#!/bin/sh
+[ -p /dev/stdout ] && exec >>/dev/stdout
+[ -p /dev/stderr ] && exec 2>>/dev/stderr
+exec ssh -F $state/ssh_config "\$@"
+END
+chmod +x $state/ssh

@@ -94,7 +94,7 @@ launcher() {
   awk -W version </dev/null 2>&1 | grep -q mawk && unbuffered='-W interactive'
   trap 'finish Terminated' TERM INT
   # Each name in the forms of Open MPI 4 and 5.
-  export OMPI_MCA_plm_rsh_args="-F $state/ssh_config" PRTE_MCA_plm_ssh_args="-F $state/ssh_config"
+  export OMPI_MCA_plm_rsh_agent=$state/ssh PRTE_MCA_plm_ssh_agent=$state/ssh
   export OMPI_MCA_orte_keep_fqdn_hostnames=true PRTE_MCA_prte_keep_fqdn_hostnames=true
   unset OMPI_MCA_orte_default_hostfile
   hosts=$(awk '{ print $1 }' "$hostfile")

@@ -12,7 +12,7 @@ case \$SSH_ORIGINAL_COMMAND in
     touch $state/released
     kill "\$(cat $state/sshd.pid)" ;;
   clear)
-    for file in \$(grep -las NCCLBENCH_RUN= /proc/[0-9]*/environ); do
+    for file in \$(grep -las NCCLBENCH_LD_LIBRARY_PATH= /proc/[0-9]*/environ); do
       file=\${file%/*}
       kill -KILL "\${file#/proc/}" 2>/dev/null
     done ;;
