@@ -25,6 +25,8 @@ class Cluster:
     api: Api
     hub: network.Namespace | None = None
     nodes: dict[str, real_nodes.RealNode] = field(default_factory=dict)
+    megabits: int = 0
+    """The rate of a real node's link."""
 
     def __post_init__(self) -> None:
         self.kubeconfig = self.api.write_kubeconfig(self.state / "kubeconfig")
@@ -84,7 +86,7 @@ class Cluster:
     def mpi_operator(self) -> Iterator[None]:
         """The real mpi-operator. It listens on a fixed port, so it runs only in the hub of real nodes."""
         assert self.hub
-        program, crd = tools.mpi_operator()
+        program, crd = tools.mpi_operator(), tools.mpijob_crd()
         self.kubectl("apply", "--server-side", "--filename", crd)
         self.await_crds()
         environment = self.environment | {"KUBECONFIG": str(self.state / "inner.kubeconfig")}
@@ -95,6 +97,14 @@ class Cluster:
             yield
         self.api.request("DELETE", lease)
         self.kubectl("delete", "--filename", crd)
+
+    @contextmanager
+    def throttled(self, node: str, megabits: int) -> Iterator[None]:
+        network.shape(self.nodes[node].network, megabits)
+        try:
+            yield
+        finally:
+            network.shape(self.nodes[node].network, self.megabits)
 
     def advertise(self, node: str, labels: dict[str, str], devices: dict[str, str]) -> None:
         """Makes a real node look like a machine with these devices."""
@@ -121,7 +131,7 @@ def with_real_nodes(count: int, megabits: int = 400) -> Iterator[Cluster]:
         state = _state_folder(stack)
         real_nodes.remove_new_cgroups_on_exit(stack)
         hub, port = network.start_hub(stack, state)
-        cluster = Cluster(state, control_plane.start(stack, state, port, hub.enter), hub)
+        cluster = Cluster(state, control_plane.start(stack, state, port, hub.enter), hub, megabits=megabits)
         say(f"Starting {count} kubelets")
         real_nodes.start_dns(stack, state, hub)
         for index in range(1, count + 1):

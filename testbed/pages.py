@@ -8,6 +8,8 @@ from pathlib import Path
 from ncclbench.api import crd
 from ncclbench.api.base import Json
 from ncclbench.logs import causes
+from ncclbench.platforms.schema import Machine, Platform
+from ncclbench.platforms.settings import Settings
 from testbed.shell import REPOSITORY
 
 _PART = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -64,4 +66,34 @@ def _causes() -> str:
     return "\n\n".join(entries)
 
 
-_PARTS: dict[str, Callable[..., str]] = {"fields": _fields, "causes": _causes}
+def _platforms() -> str:
+    entries = []
+    for name, platform in Settings().catalogue.platforms.items():
+        settings = {
+            "Image": platform.image if platform.vendor else None,
+            "Adapters": platform.nics and ", ".join(platform.nics.resources),
+            "Env": " ".join(f"{key}={value}" for key, value in platform.env.items()),
+            "Privileges": ", ".join(platform.privileges),
+            "Workers share": platform.topology_key,
+        }
+        lines = [f"- {what}: `{value}`" for what, value in settings.items() if value]
+        tried = "It has not run on that hardware." if platform.vendor else "It runs in the end-to-end tests."
+        entries.append(
+            "\n".join(
+                [f"### {name}", "", f"{platform.description} {tried}", "", *lines, f"- Source: {platform.source}"]
+            )
+        )
+    return "\n\n".join(entries)
+
+
+def _schema(name: str) -> str:
+    fields = (Platform if name == "Platform" else Machine).model_fields
+    return _table(("Field", "Meaning"), ((f"`{each.alias}`", each.description) for each in fields.values()))
+
+
+_PARTS: dict[str, Callable[..., str]] = {
+    "fields": _fields,
+    "causes": _causes,
+    "platforms": _platforms,
+    "schema": _schema,
+}

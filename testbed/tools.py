@@ -1,6 +1,7 @@
 """Installs the testbed's programs once, into a cache."""
 
 import asyncio
+import json
 import os
 import shutil
 from functools import cache
@@ -65,15 +66,26 @@ def install_node_programs() -> None:
     run("apt-get", "install", "--yes", "--no-install-recommends", *missing, env=environment)
 
 
-def mpi_operator() -> tuple[Path, Path]:
-    """The real mpi-operator and its CRD."""
-    folder = CACHE / f"mpi-operator-{MPI_OPERATOR_VERSION}"
-    program, crd = folder / "mpi-operator", folder / "crd.yaml"
-    if not crd.exists():
-        go = shutil.which("go") or conda("go-nocgo") / "go"
-        say(f"Building mpi-operator {MPI_OPERATOR_VERSION} (once, some minutes)")
-        environment = os.environ | {"GOBIN": str(folder)}
-        run(go, "install", f"{MPI_OPERATOR}/cmd/mpi-operator@{MPI_OPERATOR_VERSION}", env=environment)
-        source = Path(run(go, "env", "GOMODCACHE").strip()) / f"{MPI_OPERATOR}@{MPI_OPERATOR_VERSION}"
-        shutil.copyfile(source / "manifests/base/kubeflow.org_mpijobs.yaml", crd)
-    return program, crd
+def _go() -> str | Path:
+    return shutil.which("go") or conda("go-nocgo") / "go"
+
+
+def go_source(module: str, version: str) -> Path:
+    return Path(json.loads(run(_go(), "mod", "download", "-json", f"{module}@{version}", cwd="/"))["Dir"])
+
+
+def go_program(package: str, version: str) -> Path:
+    name = package.rpartition("/")[2]
+    folder = CACHE / f"{name}-{version}"
+    if not (folder / name).exists():
+        say(f"Building {name} {version} (once, some minutes)")
+        run(_go(), "install", f"{package}@{version}", env=os.environ | {"GOBIN": str(folder)})
+    return folder / name
+
+
+def mpijob_crd() -> Path:
+    return go_source(MPI_OPERATOR, MPI_OPERATOR_VERSION) / "manifests/base/kubeflow.org_mpijobs.yaml"
+
+
+def mpi_operator() -> Path:
+    return go_program(f"{MPI_OPERATOR}/cmd/mpi-operator", MPI_OPERATOR_VERSION)

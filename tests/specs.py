@@ -23,6 +23,8 @@ BAD_SPECS = [
     ({"env": {"A B": "1"}}, "env"),
     ({"libraryPath": ["lib"]}, "libraryPath"),
     ({"nodes": 3, "placement": {"nodeNames": ["a", "b"]}}, "nodeNames"),
+    ({"hardware": {"networkGbits": 0}}, "networkGbits"),
+    ({"expect": {"collectives": [{"name": "alltoall"}, {"name": "alltoall"}]}}, "collectives"),
     ({"noeds": 2}, "noeds"),
 ]
 

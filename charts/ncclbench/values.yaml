@@ -8,8 +8,16 @@ image:
 probeImage:
   repository: ""
   tag: ""
-# For the operator's own pod.
+# Takes the place of the registry in the name of every image but a spec's own. `ncclbench images` lists them.
+imageRegistry: ""
+# For the operator and every benchmark's pods, so each namespace needs Secrets with these names: [{name: mirror}]
 imagePullSecrets: []
+
+# Platforms that need privileges or host access run only if they are listed here. ["*"] allows all.
+allowPrivilegedPlatforms: []
+# Added to the built-in ones or merged over them, in the schema of docs/platforms.md.
+platforms: {}
+machines: {}
 
 # auto uses MPIJob where the cluster serves it, and the built-in Job elsewhere. mpijob or job forces one.
 backend: auto

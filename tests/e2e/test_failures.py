@@ -49,7 +49,7 @@ def test_an_image_without_sshd(user, cluster, tmp_path):
 
 
 def test_mpijobs_that_nobody_runs(user, cluster):
-    crd = tools.mpi_operator()[1]
+    crd = tools.mpijob_crd()
     cluster.kubectl("create", "-f", crd)
     cluster.await_crds()
     assert user.run("orphan", startTimeout="5s", **QUICK)["reason"] == "MpiOperatorNotRunning"

@@ -25,7 +25,7 @@ def assert_freed(user):
 
 def test_five_lines_give_a_result(user, cluster):
     status = user.run("first", nodes=2)
-    assert (status["phase"], len(status["runs"][0]["rows"]), round(status["peakBusbwGBps"])) == ("Passed", 32, 484)
+    assert (status["phase"], len(status["runs"][0]["rows"]), round(status["peakBusbwGBps"])) == ("Passed", 32, 485)
     assert holds(status) >= {"Finished", "Succeeded", "Ready"}
     assert not holds(status) & {"Failed", "Stalled", "Reconciling"}
     assert [(node["name"], node["providerID"]) for node in status["nodes"]] == [

@@ -34,6 +34,10 @@ spec:
       type: number
       jsonPath: .status.peakBusbwGBps
       description: Peak bus bandwidth in GB/s.
+    - name: Percent
+      type: integer
+      jsonPath: .status.percentOfExpected
+      description: Of the expected bandwidth.
     - name: Reason
       type: string
       jsonPath: .status.reason
@@ -517,15 +521,94 @@ spec:
                       type: string
                 type: object
                 description: Labels and annotations for the MPIJob or Job.
+              hardware:
+                properties:
+                  networkGbits:
+                    exclusiveMinimum: true
+                    maximum: 1000000.0
+                    type: number
+                    description: The rate of all of a node's adapters on the GPU fabric together, in Gbit/s, one direction.
+                    minimum: 0
+                  gpuLinkGBps:
+                    exclusiveMinimum: true
+                    maximum: 1000000.0
+                    type: number
+                    description: 'The rate between the GPUs of a node in GB/s, one direction: 450 for H100.'
+                    minimum: 0
+                  nodesPerDomain:
+                    maximum: 4096
+                    minimum: 1
+                    type: integer
+                    description: How many of the nodes share one NVLink domain.
+                type: object
+                description: 'The link rates from which bandwidth is expected. Default: the machine''s.'
               expect:
                 properties:
                   minBusbwGBps:
                     exclusiveMinimum: true
                     type: number
-                    description: Fail where a collective's peak bus bandwidth is below this, in GB/s.
+                    description: Fail where the peak bus bandwidth is below this, in GB/s. It replaces the check against the hardware.
                     minimum: 0
+                  minPercentOfExpected:
+                    exclusiveMinimum: true
+                    maximum: 1000
+                    type: number
+                    description: Fail below this share of the figure expected of the hardware, and do not warn above it.
+                    minimum: 0
+                  maxLatencyUs:
+                    exclusiveMinimum: true
+                    type: number
+                    description: Fail where the median time of the sizes up to 1 KiB is above this, in microseconds.
+                    minimum: 0
+                  failOnWarning:
+                    default: false
+                    description: Fail on any warning, and where speed could not be judged.
+                    type: boolean
+                  collectives:
+                    items:
+                      properties:
+                        minBusbwGBps:
+                          exclusiveMinimum: true
+                          type: number
+                          description: Fail where the peak bus bandwidth is below this, in GB/s. It replaces the check against the hardware.
+                          minimum: 0
+                        minPercentOfExpected:
+                          exclusiveMinimum: true
+                          maximum: 1000
+                          type: number
+                          description: Fail below this share of the figure expected of the hardware, and do not warn above it.
+                          minimum: 0
+                        maxLatencyUs:
+                          exclusiveMinimum: true
+                          type: number
+                          description: Fail where the median time of the sizes up to 1 KiB is above this, in microseconds.
+                          minimum: 0
+                        name:
+                          description: The collective.
+                          enum:
+                          - all_reduce
+                          - all_gather
+                          - reduce_scatter
+                          - broadcast
+                          - reduce
+                          - alltoall
+                          - alltoallv
+                          - scatter
+                          - gather
+                          - sendrecv
+                          - hypercube
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 11
+                    type: array
+                    description: Limits for single collectives. One on bandwidth here replaces both general ones.
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                 type: object
-                description: What counts as fast enough.
+                description: 'What counts as fast enough. Default: derived from the hardware.'
               startTimeout:
                 default: "30m"
                 description: How long to wait for the ranks to start, not counting time in a queue.
@@ -599,6 +682,8 @@ spec:
               message: 'podMetadata cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.jobMetadata) ? has(oldSelf.jobMetadata) && self.jobMetadata == oldSelf.jobMetadata : !has(oldSelf.jobMetadata)'
               message: 'jobMetadata cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.hardware) ? has(oldSelf.hardware) && self.hardware == oldSelf.hardware : !has(oldSelf.hardware)'
+              message: 'hardware cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.expect) ? has(oldSelf.expect) && self.expect == oldSelf.expect : !has(oldSelf.expect)'
               message: 'expect cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.startTimeout) ? has(oldSelf.startTimeout) && self.startTimeout == oldSelf.startTimeout : !has(oldSelf.startTimeout)'
@@ -627,6 +712,12 @@ spec:
               peakBusbwGBps:
                 type: number
                 description: The first run's peak bus bandwidth, in GB/s.
+              expectedBusbwGBps:
+                type: number
+                description: What was expected of the first run.
+              percentOfExpected:
+                type: integer
+                description: The share of it that the first run reached.
               bandwidthJudged:
                 type: boolean
                 description: Whether the speed of every run was checked against an expectation.
@@ -664,6 +755,18 @@ spec:
                     worstCycleBusbwGBps:
                       type: number
                       description: The peak of the slowest cycle, on which a soak test is judged.
+                    expectedBusbwGBps:
+                      type: number
+                      description: What healthy hardware of this kind reaches, in GB/s.
+                    percentOfExpected:
+                      type: integer
+                      description: The share of that which was reached; absent where the sizes are too small to tell.
+                    expectation:
+                      type: string
+                      description: How the expected figure was worked out.
+                    latencyUs:
+                      type: number
+                      description: The median time of the sizes up to 1 KiB, in microseconds.
                     avgBusbwGBps:
                       type: number
                       description: The average over all sizes, as the footer prints it.
@@ -921,6 +1024,9 @@ spec:
                     kernelVersion:
                       type: string
                       description: The kernel's version.
+                    nvlinkDomain:
+                      type: string
+                      description: The NVLink domain that it belongs to.
                   required:
                   - name
                   type: object
@@ -947,6 +1053,43 @@ spec:
                   why:
                     description: How the machine and platform were chosen.
                     type: string
+                  warnings:
+                    items:
+                      properties:
+                        code:
+                          description: What was found, as one CamelCase word.
+                          type: string
+                        severity:
+                          description: An error decides the outcome; a warning or info does not.
+                          enum:
+                          - error
+                          - warning
+                          - info
+                          type: string
+                        message:
+                          description: What happened, in one sentence.
+                          type: string
+                        evidence:
+                          type: string
+                          description: The line that shows it.
+                        remedy:
+                          type: string
+                          description: What to do about it.
+                        nodes:
+                          items:
+                            type: string
+                          type: array
+                          description: The nodes that reported it.
+                        run:
+                          type: integer
+                          description: The index in runs that it belongs to.
+                      required:
+                      - code
+                      - severity
+                      - message
+                      type: object
+                    type: array
+                    description: What planning found worth knowing.
                   imageDigest:
                     type: string
                     description: The digest of the image that ran.

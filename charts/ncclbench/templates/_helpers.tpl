@@ -18,7 +18,16 @@ namespace: {{ .Release.Namespace | quote }}
 labels: {{- include "ncclbench.labels" . | nindent 2 }}
 {{- end }}
 
+{{- define "ncclbench.image" -}}
+{{- $image := printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) }}
+{{- $registry := printf "%s/" (trimSuffix "/" .Values.imageRegistry) }}
+{{- if and .Values.imageRegistry (not (hasPrefix $registry $image)) }}
+{{- $image = printf "%s%s" $registry (regexReplaceAll "^(localhost|[^/]*[.:][^/]*)/" $image "") }}
+{{- end }}
+{{- $image }}
+{{- end }}
+
 {{/* The values that the operator reads. `ncclbench render --values` takes the same. */}}
 {{- define "ncclbench.settings" -}}
-{{ pick .Values "image" "probeImage" "backend" | toYaml }}
+{{ pick .Values "image" "probeImage" "imageRegistry" "imagePullSecrets" "backend" "allowPrivilegedPlatforms" "platforms" "machines" | toYaml }}
 {{- end }}

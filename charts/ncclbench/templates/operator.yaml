@@ -30,7 +30,7 @@ spec:
       {{- end }}
       containers:
         - name: operator
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          image: {{ include "ncclbench.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: [operator, --values=/etc/ncclbench/values.yaml, "--listen=:8080"]
           ports:

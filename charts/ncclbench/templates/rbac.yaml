@@ -19,6 +19,7 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [create, list]}
   - {apiGroups: [""], resources: [nodes], verbs: [list]}
   - {apiGroups: [resource.nvidia.com], resources: [computedomains], verbs: [create, get]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [create, get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -1,6 +1,7 @@
 """What all models share, and the scalar types of a spec."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, WithJsonSchema
@@ -146,3 +147,13 @@ def quantity_value(quantity: int | str) -> float:
     if suffix == "m":
         return float(number) / 1000
     return float(number) * (1024.0 if suffix.endswith("i") else 1000.0) ** " KMGTPE".index(suffix[:1].upper() or " ")
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def rounded(number: float) -> float:
+    """To four significant digits, as the links of a test cluster can be very slow."""
+    return float(f"{number:.4g}")

@@ -7,7 +7,7 @@ from pydantic import Field, WithJsonSchema
 
 from ncclbench.api.base import Record
 from ncclbench.api.resource import Observed, Resource, StoredReference
-from ncclbench.api.result import Result
+from ncclbench.api.result import Finding, Result
 from ncclbench.api.spec import BenchmarkSpec
 
 Backend = Literal["mpijob", "job"]
@@ -22,6 +22,8 @@ class NodeInfo(Record):
     """The GPU driver's version."""
     kernel_version: str | None = None
     """The kernel's version."""
+    nvlink_domain: str | None = None
+    """The NVLink domain that it belongs to."""
 
 
 class Resolved(Record):
@@ -35,6 +37,8 @@ class Resolved(Record):
     """Its UID, once it has been created."""
     why: str
     """How the machine and platform were chosen."""
+    warnings: list[Finding] | None = None
+    """What planning found worth knowing."""
     image_digest: str | None = None
     """The digest of the image that ran."""
     operator_version: str

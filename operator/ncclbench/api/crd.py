@@ -20,6 +20,7 @@ def _benchmark() -> Json:
         _column("Nodes", "integer", ".status.resolved.spec.nodes"),
         _column("Machine", "string", ".status.resolved.spec.machine"),
         _column("Busbw", "number", ".status.peakBusbwGBps") | {"description": "Peak bus bandwidth in GB/s."},
+        _column("Percent", "integer", ".status.percentOfExpected") | {"description": "Of the expected bandwidth."},
         _column("Reason", "string", ".status.reason"),
         _column("Age", "date", ".metadata.creationTimestamp"),
         _column("Message", "string", ".status.message") | {"priority": 1},

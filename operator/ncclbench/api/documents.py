@@ -76,5 +76,5 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def dump_all(objects: Iterable[Json]) -> str:
+def dump_all(objects: Iterable[Json | list[Json]]) -> str:
     return yaml.dump_all(objects, Dumper=_Dumper, sort_keys=False, width=1 << 16)

@@ -8,7 +8,8 @@ class InputError(ValueError):
 class PlanError(InputError):
     """A valid spec cannot run here. `reason` is the code that status shows."""
 
-    def __init__(self, reason: str, message: str, *, may_clear: bool = False) -> None:
+    def __init__(self, reason: str, message: str, *, may_clear: bool = False, nodes: list[str] | None = None) -> None:
         super().__init__(message)
         self.reason = reason
+        self.nodes = nodes or []
         self.may_clear = may_clear  # as when an autoscaler brings nodes

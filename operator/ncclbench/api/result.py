@@ -107,6 +107,14 @@ class Run(Record):
     """The highest bus bandwidth, in place or out of place, in GB/s."""
     worst_cycle_busbw_gbps: float | None = None
     """The peak of the slowest cycle, on which a soak test is judged."""
+    expected_busbw_gbps: float | None = None
+    """What healthy hardware of this kind reaches, in GB/s."""
+    percent_of_expected: int | None = None
+    """The share of that which was reached; absent where the sizes are too small to tell."""
+    expectation: str | None = None
+    """How the expected figure was worked out."""
+    latency_us: float | None = None
+    """The median time of the sizes up to 1 KiB, in microseconds."""
     avg_busbw_gbps: float | None = None
     """The average over all sizes, as the footer prints it."""
     wrong: int | None = None
@@ -130,6 +138,10 @@ class Result(Record):
     """One sentence for a person."""
     peak_busbw_gbps: float | None = None
     """The first run's peak bus bandwidth, in GB/s."""
+    expected_busbw_gbps: float | None = None
+    """What was expected of the first run."""
+    percent_of_expected: int | None = None
+    """The share of it that the first run reached."""
     bandwidth_judged: bool | None = None
     """Whether the speed of every run was checked against an expectation."""
     runs: list[Run] | None = None

@@ -20,6 +20,7 @@ from ncclbench.api.base import (
     size_bytes,
 )
 from ncclbench.api.collectives import COLLECTIVES, Collective, Datatype, Op
+from ncclbench.api.expect import Expect, Hardware
 from ncclbench.api.placement import MAX_NODES, Placement
 
 MUTABLE_FIELDS = ("ttlSecondsAfterFinished", "cancel")
@@ -86,11 +87,6 @@ class SecretReference(Model):
     """The Secret's name, in the benchmark's namespace."""
 
 
-class Expect(Model):
-    min_busbw_gbps: float | None = Field(None, gt=0)
-    """Fail where a collective's peak bus bandwidth is below this, in GB/s."""
-
-
 class BenchmarkSpec(Model):
     model_config = ConfigDict(
         json_schema_extra=rules(
@@ -147,8 +143,10 @@ class BenchmarkSpec(Model):
     """Labels and annotations for every pod. They override those that turn off Istio's sidecar and autoscalers."""
     job_metadata: Metadata | None = None
     """Labels and annotations for the MPIJob or Job."""
+    hardware: Hardware | None = None
+    """The link rates from which bandwidth is expected. Default: the machine's."""
     expect: Expect | None = None
-    """What counts as fast enough."""
+    """What counts as fast enough. Default: derived from the hardware."""
     start_timeout: Duration = "30m"
     """How long to wait for the ranks to start, not counting time in a queue."""
     timeout: Duration = "30m"

@@ -7,7 +7,7 @@ import typer
 
 from ncclbench import __version__
 from ncclbench.api.errors import InputError
-from ncclbench.cli import analyze, logs, operator, render
+from ncclbench.cli import analyze, catalogue, doctor, logs, operator, render
 from ncclbench.logs.lines import printable
 
 app = typer.Typer(
@@ -19,7 +19,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (render.render, analyze.analyze, logs.logs, operator.operator):
+for command in (
+    render.render,
+    analyze.analyze,
+    logs.logs,
+    doctor.doctor,
+    catalogue.machines,
+    catalogue.images,
+    operator.operator,
+):
     app.command()(command)
 
 

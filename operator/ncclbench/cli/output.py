@@ -7,10 +7,12 @@ import typer
 from rich.console import Console
 
 from ncclbench.api import documents
+from ncclbench.api.base import Json
 from ncclbench.api.result import EXIT_CODES, Result
 from ncclbench.report import terminal
 
 Form = Annotated[Literal["table", "json", "yaml"], typer.Option("--output", "-o", help="The format.")]
+ListForm = Annotated[Literal["table", "json", "yaml"], typer.Option("--output", "-o", help="The format.")]
 
 
 def console() -> Console:
@@ -19,6 +21,18 @@ def console() -> Console:
     if not screen.is_terminal:
         screen.width = 2000
     return screen
+
+
+def print_list(entries: list[Json], form: str) -> None:
+    known = [{key: value for key, value in entry.items() if value is not None} for entry in entries]
+    if form == "table":
+        console().print(terminal.grid(list(entries[0]), [entry.values() for entry in entries]))
+    else:
+        print_data(known, form)
+
+
+def print_data(data: Json | list[Json], form: str) -> None:
+    print(json.dumps(data, indent=2) if form == "json" else documents.dump_all([data]).rstrip())
 
 
 def finish(results: list[tuple[str, Result]], form: str) -> NoReturn:

@@ -7,7 +7,7 @@ import typer
 from ncclbench.api import documents
 from ncclbench.api.benchmark import Backend
 from ncclbench.cli import files
-from ncclbench.render import keys, manifests
+from ncclbench.render import keys, manifests, policy
 from ncclbench.render.identity import Identity
 from ncclbench.render.plan import make_plan
 
@@ -31,6 +31,10 @@ def render(
         # Without its UID, an operator does not take the pods for its own.
         identity = Identity(benchmark.metadata.model_copy(update={"uid": None}))
         objects += manifests.for_backend(backend, plan, identity, keys.generate)
+        if needs := plan.platform.privileges:
+            files.warn(f"These pods need {', '.join(needs)}, which Pod Security's baseline level forbids.")
+        for refusal in policy.refusals(plan, settings):
+            files.warn(f"The operator would refuse this. {refusal}")
         for warning in plan.warnings:
             files.warn(" ".join(filter(None, (warning.message, warning.remedy))))
     if backend == "job":

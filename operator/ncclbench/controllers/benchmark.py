@@ -14,7 +14,7 @@ from ncclbench.controllers.kube import ApiError
 from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.logs import reader
-from ncclbench.render import keys, manifests
+from ncclbench.render import keys, manifests, policy
 from ncclbench.render.identity import Identity
 from ncclbench.render.plan import make_plan
 from ncclbench.verdict import endings, fitting, lifecycle, obstacles, progress
@@ -72,11 +72,14 @@ class _Pass:
         try:
             plan = make_plan(benchmark.spec, await self.runtime.inventory.nodes(), settings)
             if not (status.resolved and await jobs.find(kube, benchmark)):
+                for refusal in policy.refusals(plan, settings):
+                    raise refusal
                 status.resolved = Resolved(
                     spec=plan.spec,
                     backend=await jobs.choose_backend(kube, settings.backend),
                     job_name=identity.name,
                     why=plan.pool.why,
+                    warnings=plan.warnings or None,
                     operator_version=__version__,
                 )
             objects = manifests.for_backend(status.resolved.backend, plan, identity, keys.generate)
@@ -86,7 +89,8 @@ class _Pass:
             await self._save(announce=False)
             status.resolved.job_uid = await jobs.create(kube, benchmark, objects)
         except PlanError as error:
-            await self._endure(Obstacle(note("Error", error.reason, str(error)), None if error.may_clear else 0))
+            found = note("Error", error.reason, str(error), nodes=error.nodes)
+            await self._endure(Obstacle(found, None if error.may_clear else 0))
         except ApiError as error:
             if not (error.is_refusal or error.status == 404):
                 raise

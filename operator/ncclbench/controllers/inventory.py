@@ -2,12 +2,18 @@
 
 import asyncio
 import time
+from collections.abc import AsyncIterator
 
+from ncclbench.api.base import Json
 from ncclbench.controllers.kube import ApiError, Kube
 from ncclbench.platforms.nodes import Node
 
 # A listing is kept this many times as long as it took, which bounds our share of the API server's time.
 _KEEP_FACTOR = 20
+
+
+def running_pods(kube: Kube) -> AsyncIterator[Json]:
+    return kube.each("/api/v1/pods", fieldSelector="spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed")
 
 
 class Inventory:

@@ -41,6 +41,13 @@ async def find(kube: Kube, benchmark: NcclBenchmark) -> Json | None:
 async def create(kube: Kube, benchmark: NcclBenchmark, objects: list[Json]) -> str:
     """Returns the job's UID. The job owns the other objects, so that deleting it leaves no key or claim behind."""
     *needs, job = objects
+    for need in needs:
+        is_extension = "/" in need["apiVersion"]
+        if is_extension and not await kube.serves(need["apiVersion"], f"{need['kind'].lower()}s"):
+            message = (
+                f"The cluster does not serve {need['kind']} {need['apiVersion']}; install the platform's DRA driver."
+            )
+            raise PlanError("DraDriverMissing", message, may_clear=True)
     job = await _ensure(kube, benchmark, job, benchmark.owner_reference())
     owner = {key: job[key] for key in ("apiVersion", "kind")} | {key: job["metadata"][key] for key in ("name", "uid")}
     for need in needs:

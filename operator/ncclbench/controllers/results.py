@@ -10,8 +10,7 @@ from ncclbench.api.names import API_VERSION
 from ncclbench.api.resource import Resource, StoredReference
 from ncclbench.controllers import stored
 from ncclbench.controllers.kube import Kube
-
-INSTALL = "helm install ncclbench charts/ncclbench --namespace ncclbench --create-namespace"
+from ncclbench.verdict.checkup import INSTALL
 
 
 async def require_crd(kube: Kube, kind: type[Resource]) -> None:

@@ -44,6 +44,10 @@ _PATTERNS: tuple[tuple[str, str, str], ...] = (
     ("nvls_channels", " nvls channels", r"(\d{1,3}) nvls channels"),
     ("no_nvls", "NVLS multicast support is not", r"NVLS multicast support is (not) available"),
     ("nodes", " nNodes ", r" nNodes (\d{1,6}) "),
+    ("spans_nodes", " nNodes ", r" nNodes \d.* MNNVL (\d)"),
+    ("domain_ranks", " cliqueSize ", r"MNNVL 1 .*cliqueSize (\d{1,6}) "),
+    ("machine", "Tuner is chosen", r"is chosen for platform: ([\w.-]+)"),
+    ("machine", "NET/OFI Running on ", r"NET/OFI Running on ([\w.-]+) platform"),
     ("setting", " set by environment to ", r"\b([A-Z][A-Z0-9_]{2,80} set by environment to .*)"),
     ("setting", "NCCL_IB_HCA set to ", r"(NCCL_IB_HCA set to .*)"),
 )

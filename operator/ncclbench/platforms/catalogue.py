@@ -24,6 +24,8 @@ class _Entries(Model):
 class Catalogue:
     platforms: dict[str, Platform]
     machines: dict[str, Machine]
+    _entries: Json
+    """As written: with `extends`, and with the nulls that remove inherited values."""
 
     def find_machine(self, name: str) -> tuple[str, Machine] | None:
         """The machine in any letter case, with its name as nodes spell it."""
@@ -36,21 +38,32 @@ class Catalogue:
                 return prefix + found[0], found[1].model_copy(update={"platform": platform})
         return None
 
+    def extends(self, name: str, ancestor: str) -> bool:
+        return ancestor in _lineage(name, self._entries["platforms"])[:-1]
+
     def platform_for(self, name: str, machine: Machine | None) -> Platform:
-        """A platform with the machine's differences, where the machine belongs to it."""
-        platform = self.platforms[name]
-        if not machine or machine.platform != name or not machine.overrides:
-            return platform
-        return documents.parse(Platform, merged(platform.dump(), machine.overrides))
+        """A platform with a machine's differences: its own overrides, and what its GPUs imply."""
+        implied = _implied(machine, self.platforms[name]) if machine else {}
+        if not machine or not (machine.overrides or implied):
+            return self.platforms[name]
+        entry = _extended(name, self._entries["platforms"], {machine.platform: machine.overrides})
+        return documents.parse(Platform, merged(entry, implied))
+
+
+def _implied(machine: Machine, platform: Platform) -> Json:
+    vendor, changes = platform.accelerator, Json()
+    if vendor and machine.model and machine.model.architecture:
+        changes["architecture"] = machine.model.architecture
+    if vendor and vendor.domain_label and machine.domain_size > 1:
+        changes |= {"computeDomain": True, "env": dict.fromkeys(vendor.domain_env, 1)}
+    return changes
 
 
 def merged(base: Any, changes: Any) -> Any:
-    """A JSON merge patch: maps merge, null removes, anything else replaces."""
-    if not isinstance(changes, dict):
+    """Maps merge and anything else replaces. A null stays, and parsing then takes its field for absent."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
         return changes
-    base = base if isinstance(base, dict) else {}
-    return {key: merged(base.get(key), changes[key]) if key in changes else base[key]
-            for key in base | changes if changes.get(key, True) is not None}  # fmt: skip
+    return base | {key: merged(base.get(key), value) for key, value in changes.items()}
 
 
 @cache
@@ -63,12 +76,13 @@ def _built_in() -> Json:
 
 def load(changes: Json | None = None) -> Catalogue:
     raw = merged(_built_in(), changes or {})
-    raw["platforms"] = {name: _extended(name, raw["platforms"], ()) for name in raw["platforms"]}
-    entries = documents.parse(_Entries, raw)
-    catalogue = Catalogue(entries.platforms, entries.machines)
+    platforms = {name: _extended(name, raw["platforms"], {}) for name in raw["platforms"]}
+    entries = documents.parse(_Entries, raw | {"platforms": platforms})
+    catalogue = Catalogue(entries.platforms, entries.machines, raw)
     for name, machine in catalogue.machines.items():
         if machine.platform not in catalogue.platforms:
             raise InputError(f"machines.{name}.platform: there is no platform {machine.platform}")
+        machine.overrides = raw["machines"][name].get("overrides") or {}
         try:
             catalogue.platform_for(machine.platform, machine)
         except InputError as error:
@@ -76,13 +90,22 @@ def load(changes: Json | None = None) -> Catalogue:
     return catalogue
 
 
-def _extended(name: str, platforms: Json, path: tuple[str, ...]) -> Any:
+def _lineage(name: str, platforms: Json) -> list[str]:
+    """From the platform that extends none, to this one."""
+    names = [name]
+    while isinstance(platforms[names[0]], dict) and (parent := platforms[names[0]].get("extends")):
+        if not isinstance(platforms.get(str(parent)), dict) or parent in names:
+            raise InputError(f"platforms.{names[0]}.extends: {parent} is not a platform that it can extend")
+        names.insert(0, parent)
+    return names
+
+
+def _extended(name: str, platforms: Json, overrides: dict[str, Json]) -> Any:
     """A platform with `extends` is the named one with changes. How that one is recognised does not carry over."""
-    entry = platforms[name]
-    if not isinstance(entry, dict) or "extends" not in entry:
-        return entry
-    parent = str(entry["extends"])
-    if not isinstance(platforms.get(parent), dict) or parent in path:
-        raise InputError(f"platforms.{name}.extends: {parent} is not a platform that it can extend")
-    base = merged(_extended(parent, platforms, (*path, name)), dict.fromkeys(("detect", "priority", "machinePrefix")))
-    return merged(base, entry | {"extends": None})
+    if not isinstance(platforms[name], dict):
+        return platforms[name]
+    entry: Json = {}
+    for step in _lineage(name, platforms):
+        inherited = entry | dict.fromkeys(("detect", "priority", "machinePrefix"))
+        entry = merged(merged(inherited, platforms[step]), overrides.get(step, {}))
+    return entry | {"extends": None}

@@ -1,10 +1,10 @@
 """Chooses the machine and platform of a benchmark from its spec and the cluster's nodes."""
 
+import fnmatch
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from statistics import median_high
 
 from ncclbench.api.errors import PlanError
@@ -36,6 +36,13 @@ class Pool:
     def title(self) -> str:
         return self.machine_name or f"{self.machine.gpus}-GPU"
 
+    @property
+    def kind(self) -> str:
+        """Tells it from any other pool."""
+        if self.machine.node_selector or not self.selector:
+            return self.machine_name or f"{self.platform.vendor} {self.title}"
+        return " ".join(self.selector.values())
+
 
 def choose(spec: BenchmarkSpec, nodes: list[Node], catalogue: Catalogue) -> Pool:
     if spec.platform and spec.platform not in catalogue.platforms:
@@ -56,18 +63,21 @@ def find_pools(nodes: list[Node], catalogue: Catalogue, platform: str | None = N
     """The GPU nodes, by kind."""
     labels = dict.fromkeys(sorted((each.machine_label for each in catalogue.platforms.values()), key=_is_standard))
     selected = [(name, machine.node_selector) for name, machine in catalogue.machines.items() if machine.node_selector]
-    kinds: dict[tuple[tuple[str, str], ...], tuple[str | None, list[Node]]] = {}
+    kinds: dict[tuple[tuple[tuple[str, str], ...], object], tuple[str | None, list[Node]]] = {}
     for node in nodes:
         named = [(node.labels[label], {label: node.labels[label]}) for label in labels if node.labels.get(label)]
-        named += [(name, selector) for name, selector in selected if node.has_labels(selector)]
-        known = [entry for entry in named if catalogue.find_machine(entry[0])]
+        # A machine with a selector shares its instance type with smaller ones.
+        named = [entry for entry in named if entry[0] not in dict(selected)]
+        known = [(name, selector) for name, selector in selected if node.has_labels(selector)]
+        known += [entry for entry in named if catalogue.find_machine(entry[0])]
         if known or node.vendor:
-            name, selector = (known or named)[0] if named else (None, {})
+            name, selector = (known or named)[0] if known or named else (None, {})
             # Small clusters give unlike machines one instance type, or none.
-            if not known and node.vendor and (product := node.labels.get(node.vendor.product_label)):
-                selector = selector | {node.vendor.product_label: product}
-            kinds.setdefault(tuple(selector.items()), (name, []))[1].append(node)
-    return [_pool(name, dict(selector), members, catalogue, platform) for selector, (name, members) in kinds.items()]
+            maker = None if known else node.vendor
+            if maker and (product := node.labels.get(maker.product_label)):
+                selector = selector | {maker.product_label: product}
+            kinds.setdefault((tuple(selector.items()), maker), (name, []))[1].append(node)
+    return [_pool(name, dict(key[0]), members, catalogue, platform) for key, (name, members) in kinds.items()]
 
 
 def _is_standard(label: str) -> bool:
@@ -80,7 +90,9 @@ def _pool(
 ) -> Pool:
     if found := catalogue.find_machine(name or ""):
         name, machine = found
-        why = f"the catalogue has {name} on platform {machine.platform}"
+        platform, why = machine.platform, f"the catalogue has {name} on platform {machine.platform}"
+        if variant := next((each for each in _signs(nodes, catalogue) if catalogue.extends(each[0], platform)), None):
+            platform, why = variant[0], f"{why}, and {variant[1]} points to its variant {variant[0]}"
     else:
         platform, why = _recognised(nodes, catalogue)
         vendor = nodes[0].vendor
@@ -88,21 +100,34 @@ def _pool(
         machine = Machine(platform=platform, gpu=product, gpus=median_high(node.gpus for node in nodes))
     if wanted:
         why = f"spec.platform is {wanted}"
-    platform = wanted or machine.platform
+    platform = wanted or platform
     return Pool(name, machine, platform, catalogue.platform_for(platform, machine), selector, nodes, why)
 
 
-def _recognised(nodes: list[Node], catalogue: Catalogue) -> tuple[str, str]:
-    """The platform of machines that the catalogue lacks; empty where none fits."""
+def _signs(nodes: list[Node], catalogue: Catalogue) -> Iterator[tuple[str, str]]:
+    """The platforms that recognise these nodes, the likeliest first, each with the sign that it goes by."""
+    vendors, gpus = {node.vendor for node in nodes}, max((node.gpus for node in nodes), default=0)
+    labels = sorted({f"{key}={value}" for node in nodes for key, value in node.labels.items()})
+    resources = sorted({name for node in nodes for name in node.allocatable})
     for name, platform in sorted(catalogue.platforms.items(), key=lambda entry: -entry[1].priority):
-        for node in nodes:
-            labels = (f"{key}={value}" for key, value in node.labels.items())
-            signs = (label for label in labels if any(fnmatchcase(label, each) for each in platform.detect.labels))
-            sign = node.find_resource(platform.detect.resources) or next(signs, None)
-            if sign and node.vendor == platform.accelerator:
-                return name, f"the catalogue lacks the machine, and {sign} points to platform {name}"
-    name = next(name for name, platform in catalogue.platforms.items() if _is_plain(platform, nodes[0]))
-    return name, f"the catalogue lacks the machine and its nodes show no fast fabric, so platform {name} is used"
+        detect = platform.detect
+        if platform.accelerator in vendors and gpus >= detect.gpus:
+            patterns = [(resources, each) for each in detect.resources] + [(labels, each) for each in detect.labels]
+            if signs := [sign for candidates, pattern in patterns for sign in fnmatch.filter(candidates, pattern)]:
+                yield name, signs[0]
+
+
+def _recognised(nodes: list[Node], catalogue: Catalogue) -> tuple[str, str]:
+    """The platform of machines that the catalogue lacks."""
+    for name, sign in _signs(nodes, catalogue):
+        return name, f"the catalogue lacks the machine, and {sign} points to platform {name}"
+    for name, platform in catalogue.platforms.items():
+        if _is_plain(platform, nodes[0]):
+            return (
+                name,
+                f"the catalogue lacks the machine and its nodes show no fast fabric, so platform {name} is used",
+            )
+    raise PlanError("UnknownMachine", f"No platform fits node {nodes[0].name}; add its machine in the chart's values.")
 
 
 def _is_plain(platform: Platform, node: Node) -> bool:
@@ -129,7 +154,7 @@ def _named(spec: BenchmarkSpec, name: str, pools: list[Pool], catalogue: Catalog
         "UnknownMachine",
         f"Machine {name} is neither in the catalogue nor among the nodes; "
         + (f"did you mean {' or '.join(close)}? Otherwise " if close else "")
-        + "set spec.platform and spec.gpusPerNode as well.",
+        + f"set spec.platform ({', '.join(catalogue.platforms)}) and spec.gpusPerNode as well.",
     )
 
 
@@ -167,5 +192,5 @@ def _only(pools: list[Pool], spec: BenchmarkSpec) -> Pool:
 
 
 def _census(pools: Iterable[Pool]) -> str:
-    counts = Counter({" ".join(pool.selector.values()) or pool.title: len(pool.nodes) for pool in pools})
+    counts = Counter({pool.kind: len(pool.nodes) for pool in pools})
     return ", ".join(f"{count} {kind} node{'s' * (count != 1)}" for kind, count in counts.most_common(20))

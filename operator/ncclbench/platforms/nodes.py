@@ -8,6 +8,8 @@ from ncclbench.api.base import Json, quantity_value
 from ncclbench.api.placement import NodeSelectorTerm, Placement, Requirement, Toleration
 from ncclbench.platforms.vendors import VENDORS, Vendor
 
+CORDON_TAINT = "node.kubernetes.io/unschedulable"
+
 
 @dataclass(frozen=True)
 class Node:
@@ -54,11 +56,20 @@ class Node:
 
     def untolerated(self, tolerations: list[Toleration]) -> list[str]:
         """The keys of the taints that keep a pod with these tolerations away."""
+        # A controller adds the cordon's taint, a moment after the cordon.
+        taints = [taint for taint in self.taints if taint["key"] != CORDON_TAINT]
         return [
             taint["key"]
-            for taint in self.taints
+            for taint in taints + [{"key": CORDON_TAINT, "effect": "NoSchedule"}] * self.cordoned
             if taint["effect"] != "PreferNoSchedule" and not any(_tolerates(each, taint) for each in tolerations)
         ]
+
+
+def holds_gpus(pod: Json) -> bool:
+    containers = (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"])
+    limits = [container.get("resources", {}).get("limits", {}) for container in containers]
+    asks = any(quantity_value(each.get(vendor.resource, 0)) for each in limits for vendor in VENDORS.values())
+    return asks or bool(pod["spec"].get("resourceClaims"))
 
 
 def allowed_by(placement: Placement, nodes: list[Node]) -> list[Node]:

@@ -6,7 +6,12 @@ from pydantic import Field, model_validator
 
 from ncclbench.api.base import Env, Json, Model, Quantity, Size
 from ncclbench.api.placement import Toleration
-from ncclbench.platforms.vendors import VENDORS, Vendor, find_gpu
+from ncclbench.platforms.vendors import VENDORS, Gpu, Vendor, find_gpu
+
+_BASELINE_CAPABILITIES = {
+    "AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE", "SETFCAP",
+    "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT",
+}  # fmt: skip
 
 
 class Nics(Model):
@@ -27,6 +32,8 @@ class Detection(Model):
     """Patterns of `key=value`."""
     resources: list[str] = Field(default_factory=list)
     """Patterns of allocatable resources."""
+    gpus: int = 1
+    """The fewest GPUs of a node on which the signs count."""
 
 
 class Platform(Model):
@@ -62,6 +69,10 @@ class Platform(Model):
     """Open MPI's settings. MPI only coordinates the test, so it stays on TCP."""
     env: Env = Field(default_factory=dict)
     """Variables for every rank."""
+    lists_visible_devices: bool = False
+    """Whether the vendor's visible-devices variable must name all GPUs of the pod."""
+    rank_prefix: list[str] = Field(default_factory=list)
+    """A command that starts each rank, such as taskset."""
     env_script: str | None = None
     """A bash script on the workers that sets more of them. The benchmark's env overrides it."""
     resources: dict[str, Quantity] = Field(default_factory=dict)
@@ -72,6 +83,8 @@ class Platform(Model):
     """The adapters' resource."""
     multus_network: str | None = None
     """A Multus network to attach once for each adapter."""
+    gke_networks: dict[str, str] = Field(default_factory=dict)
+    """The GKE network to attach as each interface."""
     architecture: Literal["amd64", "arm64"] | None = None
     """The nodes' and the image's architecture."""
     node_selector: dict[str, str] = Field(default_factory=dict)
@@ -100,8 +113,8 @@ class Platform(Model):
     """Containers that run beside each worker."""
     device_class: str | None = None
     """The DeviceClass from which each worker claims its adapters."""
-    two_node_gain: bool = True
-    """Whether a default all_reduce on two nodes reduces inside each node first, and so beats the line rate."""
+    efficiency: float = Field(1, gt=0, le=1)
+    """The share of its adapters' rate that this fabric can use."""
     max_size: Size = "16Gi"
     """The default of sizes.max."""
     iterations: int = 100
@@ -113,11 +126,30 @@ class Platform(Model):
     def _known_vendor(self) -> Self:
         if self.vendor and self.vendor not in VENDORS:
             raise ValueError(f"vendor must be one of {', '.join(VENDORS)}")
+        if not all(isinstance(sidecar.get(key), str) for sidecar in self.sidecars for key in ("name", "image")):
+            raise ValueError("each of sidecars needs a name and an image")
         return self
 
     @property
     def accelerator(self) -> Vendor | None:
         return VENDORS[self.vendor] if self.vendor else None
+
+    @property
+    def privileges(self) -> list[str]:
+        """What its pods need beyond Pod Security's baseline."""
+        contexts = [sidecar.get("securityContext") or {} for sidecar in self.sidecars]
+        added = [name for context in contexts for name in (context.get("capabilities") or {}).get("add", ())]
+        needs = {
+            "privileged": self.privileged or any(context.get("privileged") for context in contexts),
+            "hostNetwork": self.host_network,
+            "hostPath": any("hostPath" in volume for volume in self.volumes),
+        }
+        beyond = sorted({*self.capabilities, *added} - _BASELINE_CAPABILITIES)
+        return [name for name, needed in needs.items() if needed] + beyond
+
+    @property
+    def images(self) -> list[str]:
+        return [self.image, *(sidecar["image"] for sidecar in self.sidecars)]
 
 
 class Machine(Model):
@@ -133,6 +165,8 @@ class Machine(Model):
     """Their rate together, in Gbit/s, one direction."""
     gpu_link_gbps: float | None = Field(None, gt=0)
     """The rate between GPUs in GB/s, one direction. Default: the model's."""
+    nodes_per_domain: int | None = Field(None, ge=1)
+    """The nodes that NVLink joins. Default: the model's."""
     node_selector: dict[str, str] | None = None
     """The labels that identify it. Default: its name, under the platform's machineLabel."""
     overrides: Json = Field(default_factory=dict)
@@ -141,6 +175,10 @@ class Machine(Model):
     """Where the figures come from. Default: the platform's source."""
 
     @property
-    def link_gbps(self) -> float | None:
+    def model(self) -> Gpu | None:
         found = find_gpu(self.gpu or "")
-        return self.gpu_link_gbps or (found[1].link_gbps if found else None)
+        return found[1] if found else None
+
+    @property
+    def domain_size(self) -> int:
+        return self.nodes_per_domain or (self.model.nodes_per_domain if self.model else 1)

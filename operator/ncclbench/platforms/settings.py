@@ -8,6 +8,7 @@ from pydantic import Field
 from ncclbench import __version__
 from ncclbench.api import documents
 from ncclbench.api.base import Json, Record
+from ncclbench.api.spec import SecretReference
 from ncclbench.platforms import catalogue
 
 
@@ -25,17 +26,38 @@ class Settings(Record):
 
     image: _OperatorImage = Field(default_factory=_OperatorImage)
     probe_image: _ProbeImage = Field(default_factory=_ProbeImage)
+    image_registry: str = ""
+    image_pull_secrets: list[SecretReference] = Field(default_factory=list)
     backend: Literal["auto", "mpijob", "job"] = "auto"
+    allow_privileged_platforms: list[str] = Field(default_factory=list)
+    platforms: Json = Field(default_factory=dict)
+    machines: Json = Field(default_factory=dict)
 
     @classmethod
     def of(cls, values: Json) -> Self:
         settings = documents.parse(cls, values)
+        # Parsing drops the nulls, which here remove a built-in value.
+        settings.platforms, settings.machines = values.get("platforms") or {}, values.get("machines") or {}
         assert settings.catalogue  # built now, so that its errors are those of the file
         return settings
 
     @cached_property
     def catalogue(self) -> catalogue.Catalogue:
         repository = self.probe_image.repository or f"{self.image.repository}-probe"
-        probe = f"{repository}:{self.probe_image.tag or self.image.tag or __version__}"
-        changes: Json = {"platforms": {catalogue.CPU: {"image": probe}}}
-        return catalogue.load(changes)
+        probe = {catalogue.CPU: {"image": f"{repository}:{self.probe_image.tag or self.image.tag or __version__}"}}
+        return catalogue.load({"platforms": catalogue.merged(probe, self.platforms), "machines": self.machines})
+
+    @property
+    def operator_image(self) -> str:
+        return f"{self.image.repository}:{self.image.tag or __version__}"
+
+    def mirrored(self, image: str) -> str:
+        """With imageRegistry in place of the image's own registry. The chart does the same for the operator's."""
+        registry = self.image_registry.rstrip("/")
+        if not registry or image.startswith(f"{registry}/"):
+            return image
+        host, _, path = image.partition("/")
+        return f"{registry}/{path if path and (host == 'localhost' or '.' in host or ':' in host) else image}"
+
+    def allows_privileges(self, platform: str) -> bool:
+        return bool({platform, "*"} & set(self.allow_privileged_platforms))

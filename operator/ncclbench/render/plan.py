@@ -1,7 +1,6 @@
 """Fills in a spec's defaults from the platform, the machine and the nodes."""
 
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, replace
 
 from ncclbench.api.base import quantity_value, size_bytes
 from ncclbench.api.errors import PlanError
@@ -9,9 +8,10 @@ from ncclbench.api.placement import Placement, Toleration
 from ncclbench.api.result import Finding
 from ncclbench.api.spec import BenchmarkSpec, Resources, Sizes
 from ncclbench.platforms import detect
-from ncclbench.platforms.nodes import Node
+from ncclbench.platforms.nodes import CORDON_TAINT, Node, allowed_by
 from ncclbench.platforms.schema import Platform
 from ncclbench.platforms.settings import Settings
+from ncclbench.render import fabric
 from ncclbench.render.runs import planned_runs
 
 # What fits in the launcher's log.
@@ -35,9 +35,25 @@ class Plan:
         assert self.spec.placement
         return self.spec.placement
 
+    def why_not_on(self, node: Node) -> str | None:
+        """What keeps a worker off one of the pool's nodes, even an idle one."""
+        if not node.ready:
+            return "not Ready"
+        if taints := node.untolerated(self.placement.tolerations or []):
+            return "cordoned" if taints == [CORDON_TAINT] else f"tainted {taints[0]}"
+        if not allowed_by(self.placement, [node]):
+            return "outside the placement"
+        return next((f"short of {name}" for name, n in self.devices.items() if node.allocatable.get(name, 0) < n), None)
+
+    @property
+    def devices(self) -> dict[str, float]:
+        """The GPUs and adapters that a worker asks for."""
+        limits = (self.spec.resources and self.spec.resources.limits) or {}
+        return {name: quantity_value(amount) for name, amount in limits.items() if "/" in name}
+
 
 def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> Plan:
-    pool = detect.choose(spec, nodes, settings.catalogue)
+    pool = _mirrored(detect.choose(spec, nodes, settings.catalogue), settings)
     platform, vendor = pool.platform, pool.platform.accelerator
     installed = (pool.usual(vendor.resource) if vendor else None) or pool.machine.gpus
     stated = spec.resources and vendor and {**(spec.resources.requests or {}), **(spec.resources.limits or {})}
@@ -50,24 +66,32 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> Pla
         raise PlanError(
             "UnsupportedCollective", f"{vendor.name} has no test of {missing.pop()}; change spec.collectives."
         )
-    nic_resource = _nic_resource(spec, pool)
+    nic_resource = fabric.nic_resource(spec, pool)
+    secrets = {each.name: each for each in (*settings.image_pull_secrets, *(spec.image_pull_secrets or ()))}
     resolved = spec.model_copy(
         update={
             "nodes": spec.node_count,
             "machine": pool.machine_name,
             "platform": pool.platform_name,
             "image": spec.image or platform.image,
+            "image_pull_secrets": list(secrets.values()) or None,
             "gpus_per_node": gpus,
             "resources": _resources(spec, pool, gpus, nic_resource),
             "sizes": _sizes(spec.sizes or Sizes(), platform),
             "iterations": spec.iterations or platform.iterations,
             "warmup_iterations": _first(spec.warmup_iterations, platform.warmup_iterations),
-            "placement": _placement(spec.placement or Placement(), pool),
+            "placement": _placement(spec.placement or Placement(), pool, spec.node_count),
         }
     )
     _check_rows(resolved)
     nics = max(sum(nic_resource.values()), 1) if nic_resource else pool.machine.nics or 1
-    return Plan(resolved, pool, nics, [])
+    return Plan(resolved, pool, nics, fabric.check(spec, pool))
+
+
+def _mirrored(pool: detect.Pool, settings: Settings) -> detect.Pool:
+    sidecars = [sidecar | {"image": settings.mirrored(sidecar["image"])} for sidecar in pool.platform.sidecars]
+    moved = {"image": settings.mirrored(pool.platform.image), "sidecars": sidecars}
+    return replace(pool, platform=pool.platform.model_copy(update=moved))
 
 
 def _first(value: int | None, default: int) -> int:
@@ -78,22 +102,6 @@ def _sizes(sizes: Sizes, platform: Platform) -> Sizes:
     """Where only one end is given, the other's default gives way."""
     largest = sizes.max or max(platform.max_size, sizes.min or 1, key=size_bytes)
     return Sizes(min=sizes.min or min(8, largest, key=size_bytes), max=largest, factor=sizes.factor)
-
-
-def _nic_resource(spec: BenchmarkSpec, pool: detect.Pool) -> dict[str, int]:
-    nics = pool.platform.nics
-    if not nics:
-        return {}
-    own = spec.resources or Resources()
-    for name, amount in {**(own.requests or {}), **(own.limits or {})}.items():
-        if any(fnmatchcase(name, pattern) for pattern in nics.resources):
-            return {name: int(quantity_value(amount))}
-    advertised = next(filter(None, (node.find_resource(nics.resources) for node in pool.nodes)), None)
-    if not advertised and pool.nodes and spec.node_count == 1:
-        return {}
-    name = advertised or nics.resources[0]
-    shared = any(fnmatchcase(name, pattern) for pattern in nics.shared)
-    return {name: 1 if shared else pool.usual(name) or pool.machine.nics or 1}
 
 
 def _resources(spec: BenchmarkSpec, pool: detect.Pool, gpus: int, nics: dict[str, int]) -> Resources:
@@ -118,15 +126,15 @@ def _resources(spec: BenchmarkSpec, pool: detect.Pool, gpus: int, nics: dict[str
     return Resources(requests=limits | reserved, limits=limits)
 
 
-def _placement(placement: Placement, pool: detect.Pool) -> Placement:
+def _placement(placement: Placement, pool: detect.Pool, nodes: int) -> Placement:
     platform, vendor = pool.platform, pool.platform.accelerator
     architecture = {"kubernetes.io/arch": platform.architecture} if platform.architecture else {}
     tolerations = [Toleration(key=vendor.resource, operator="Exists")] if vendor else []
     tolerations += [*platform.tolerations, *(placement.tolerations or [])]
-    topology_key = platform.topology_key
+    domain = vendor and vendor.domain_label if platform.compute_domain and nodes <= pool.machine.domain_size else None
     # Required affinity on a label that the nodes lack would never schedule.
-    if pool.nodes and not any(topology_key in node.labels for node in pool.nodes):
-        topology_key = ""
+    keys = (key for key in (domain, platform.topology_key) if key)
+    topology_key = next((key for key in keys if not pool.nodes or any(key in node.labels for node in pool.nodes)), "")
     return placement.model_copy(
         update={
             "node_selector": pool.selector | platform.node_selector | architecture | (placement.node_selector or {}),

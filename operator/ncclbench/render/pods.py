@@ -1,5 +1,7 @@
 """The pod templates that both back ends use."""
 
+import json
+
 from ncclbench.api.base import Json
 from ncclbench.api.names import HOSTNAME_LABEL, ROLE_LABEL
 from ncclbench.render.identity import Identity
@@ -22,12 +24,7 @@ def worker(plan: Plan, identity: Identity, command: list[str]) -> Json:
     assert plan.spec.resources
     template = _template(plan, identity, "worker", command)
     pod, container = template["spec"], template["spec"]["containers"][0]
-    networks = (
-        {"k8s.v1.cni.cncf.io/networks": ",".join([platform.multus_network] * plan.nics)}
-        if platform.multus_network
-        else {}
-    )
-    template["metadata"]["annotations"] = networks | platform.annotations | template["metadata"]["annotations"]
+    template["metadata"]["annotations"] = _networks(plan) | platform.annotations | template["metadata"]["annotations"]
     pod["nodeSelector"] = plan.placement.node_selector
     pod["affinity"] = _affinity(plan, identity)
     pod["volumes"] += [
@@ -49,6 +46,18 @@ def worker(plan: Plan, identity: Identity, command: list[str]) -> Json:
     if platform.host_network:  # as a host port, it keeps two benchmarks off one node
         container["ports"] = [{"name": "ssh", "containerPort": platform.ssh_port, "protocol": "TCP"}]
     return without_empty(template)
+
+
+def _networks(plan: Plan) -> dict[str, str]:
+    platform, annotations = plan.platform, {}
+    if platform.multus_network:
+        annotations["k8s.v1.cni.cncf.io/networks"] = ",".join([platform.multus_network] * plan.nics)
+    if platform.gke_networks:
+        networks = {"eth0": "default"} | platform.gke_networks
+        interfaces = [{"interfaceName": name, "network": network} for name, network in networks.items()]
+        annotations["networking.gke.io/default-interface"] = "eth0"
+        annotations["networking.gke.io/interfaces"] = json.dumps(interfaces)
+    return annotations
 
 
 def launcher(plan: Plan, identity: Identity, command: list[str]) -> Json:
@@ -104,7 +113,7 @@ def _affinity(plan: Plan, identity: Identity) -> Json:
     key = plan.placement.topology_key
     vendor = plan.platform.accelerator
     domain = [vendor.domain_label] if vendor and vendor.domain_label and plan.platform.compute_domain else []
-    near = [*plan.platform.topology_keys, *domain] if key != "" or not plan.platform.topology_key else []
+    near = [*plan.platform.topology_keys, *domain] if key or not plan.platform.topology_key else []
     return {
         "nodeAffinity": _node_affinity(plan),
         "podAffinity": {

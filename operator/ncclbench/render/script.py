@@ -87,6 +87,7 @@ def _settings(plan: Plan) -> str:
         "timeout": seconds(spec.timeout),
         "mpirun": platform.mpirun,
         "port": platform.ssh_port,
+        "about": f"platform={spec.platform}" + (f" machine={spec.machine}" if spec.machine else ""),
         "keys": KEYS_PATH,
         "driver_file": platform.accelerator.driver_version_file if platform.accelerator else "/dev/null",
     }
@@ -96,7 +97,12 @@ def _settings(plan: Plan) -> str:
 def _benchmarks(plan: Plan) -> str:
     spec, platform = plan.spec, plan.platform
     assert spec.nodes and spec.gpus_per_node
-    env = environment.layered(platform.env, spec.env or {}, environment.in_front("LD_LIBRARY_PATH", spec.library_path))
+    vendor = platform.accelerator
+    devices = ",".join(map(str, range(spec.gpus_per_node)))
+    visible = {vendor.visible_devices: devices} if vendor and platform.lists_visible_devices else {}
+    env = environment.layered(
+        visible, platform.env, spec.env or {}, environment.in_front("LD_LIBRARY_PATH", spec.library_path)
+    )
     words = {name: environment.shell_word(name, entries) for name, entries in env.items()}
     mca = {name: value for name, value in platform.mca.items() if f"OMPI_MCA_{name}" not in env}
     prelude = [f"export {word}" for name, word in words.items() if name.startswith(_FOR_MPIRUN)]
@@ -109,11 +115,20 @@ def _benchmarks(plan: Plan) -> str:
         " ".join(f"--mca {quote(name)} {quote(value)}" for name, value in mca.items()),
         *(f"-x {word}" for word in words.values()),
         f"-x NCCLBENCH_{words['LD_LIBRARY_PATH']}",
+        " ".join(map(quote, platform.rank_prefix)),
+        _through_env_script(platform.env_script, [words[name] for name in spec.env or () if name != "LD_LIBRARY_PATH"]),
         '/bin/sh $state/rank "$@"',
     ]
     mpirun = "\n  ".join([*prelude, " \\\n    ".join(filter(None, options))])
     runs = "\n  ".join(_run(plan, index, run) for index, run in enumerate(planned_runs(spec)))
     return f"ranks() {{\n  {mpirun}\n}}\nbenchmarks() {{\n  {runs}\n}}"
+
+
+def _through_env_script(path: str | None, own_words: list[str]) -> str:
+    """The user's variables are set again after it, so that they win."""
+    if not path:
+        return ""
+    return f"""/bin/bash -c '. "$0" >/dev/null || exit; exec env "$@"' {quote(path)} {" ".join(own_words)}"""
 
 
 def _run(plan: Plan, index: int, run: PlannedRun) -> str:

@@ -1,6 +1,6 @@
 """A result in a terminal. All text goes in as Text, so that nothing from a log is read as markup."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich import box
 from rich.console import RenderableType
@@ -20,12 +20,25 @@ def plain(text: object, style: str = "") -> Text:
     return Text(printable(str(text)), style)
 
 
+def grid(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in headings:
+        table.add_column(plain(heading), overflow="fold")
+    for row in rows:
+        table.add_row(
+            *(plain("" if cell is None else f"{cell:g}" if isinstance(cell, float) else cell) for cell in row)
+        )
+    return table
+
+
 def show(result: Result, title: str | None = None) -> Iterator[RenderableType]:
     yield from headline(result, title)
     for run in result.runs or ():
         if run.rows:
             yield Text()
             yield _caption(run)
+            if run.expectation:
+                yield plain(f"Expected: {run.expectation}", "dim")
             yield _rows(run)
     if result.environment:
         yield Text()
@@ -39,10 +52,10 @@ def headline(result: Result, title: str | None = None) -> Iterator[RenderableTyp
     yield Text.assemble((phase, f"bold {_STYLES.get(phase, '')}"), plain(f" ({result.reason}): {result.message}"))
     for finding in result.findings or ():
         yield Text()
-        yield from _finding(finding)
+        yield from finding_lines(finding)
 
 
-def _finding(finding: Finding) -> Iterator[RenderableType]:
+def finding_lines(finding: Finding) -> Iterator[RenderableType]:
     yield Text.assemble((finding.severity, _STYLES[finding.severity]), plain(f" {finding.code}: {finding.message}"))
     parts = {"Nodes": ", ".join(finding.nodes or ()), "Evidence": finding.evidence, "Remedy": finding.remedy}
     yield from (Padding(plain(f"{name}: {text}"), (0, 0, 0, 2), expand=False) for name, text in parts.items() if text)
@@ -55,6 +68,7 @@ def _caption(run: Run) -> Text:
         run.nodes and f"{run.nodes} node{'s' * (run.nodes > 1)}",
         f"peak {run.peak_busbw_gbps:g} GB/s",
         run.worst_cycle_busbw_gbps is not None and f"worst cycle {run.worst_cycle_busbw_gbps:g} GB/s",
+        run.percent_of_expected is not None and f"{run.percent_of_expected}% of expected",
         run.phase,
     ]
     return plain(", ".join(str(part) for part in parts if part), "bold")

@@ -1,11 +1,17 @@
 """What is known of a run besides its log."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
+from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.collectives import Collective
 from ncclbench.api.errors import InputError
-from ncclbench.api.spec import BenchmarkSpec, Expect
+from ncclbench.api.expect import Expect, Hardware
+from ncclbench.api.result import Finding
+from ncclbench.api.spec import BenchmarkSpec
+from ncclbench.logs import facts
+from ncclbench.logs.segments import Reading
 from ncclbench.platforms.catalogue import Catalogue
 from ncclbench.platforms.schema import Machine, Platform
 from ncclbench.verdict.notes import Note
@@ -18,29 +24,53 @@ class Context:
     nodes: int | None = None
     collective: Collective | None = None
     expect: Expect = field(default_factory=Expect)
+    hardware: Hardware = field(default_factory=Hardware)
+    env: dict[str, str | int] = field(default_factory=dict)
+    """The user's own."""
     spec: BenchmarkSpec | None = None
     """The resolved spec, where the run was ours."""
+    warnings: list[Finding] = field(default_factory=list)
+    """From planning."""
     interruption: Note | None = None
     """What the cluster did to the run."""
 
 
-def of_benchmark(spec: BenchmarkSpec, catalogue: Catalogue, interruption: Note | None = None) -> Context:
-    found = catalogue.find_machine(spec.machine or "")
-    machine = found[1] if found else None
-    platform = catalogue.platform_for(spec.platform, machine) if spec.platform in catalogue.platforms else None
-    return Context(machine, platform, spec.nodes, None, spec.expect or Expect(), spec, interruption)
+def of_spec(spec: BenchmarkSpec, catalogue: Catalogue) -> Context:
+    known = Context(None, None, spec.nodes, None, spec.expect or Expect(), spec.hardware or Hardware(), spec.env or {})
+    return _on(replace(known, spec=spec), catalogue, spec.machine, spec.platform)
 
 
-def of_flags(
-    catalogue: Catalogue, name: str | None, nodes: int | None, collective: Collective | None, expect: Expect
-) -> Context:
-    found = catalogue.find_machine(name or "")
-    if name and not found:
-        close = get_close_matches(name, catalogue.machines, 3)
-        raise InputError(
-            f"machine {name} is not in the catalogue" + (f"; did you mean {' or '.join(close)}?" if close else "")
-        )
+def of_benchmark(benchmark: NcclBenchmark, catalogue: Catalogue, interruption: Note | None) -> Context:
+    resolved = benchmark.status.resolved
+    known = of_spec(resolved.spec if resolved else benchmark.spec, catalogue)
+    domains = Counter(node.nvlink_domain for node in benchmark.status.nodes or ())
+    if domains and None not in domains and not known.hardware.nodes_per_domain:
+        spans = known.platform and known.platform.compute_domain
+        size = -(-domains.total() // len(domains)) if spans else 1
+        known = replace(known, hardware=known.hardware.model_copy(update={"nodes_per_domain": size}))
+    return replace(known, warnings=(resolved and resolved.warnings) or [], interruption=interruption)
+
+
+def of_flags(flags: Context, catalogue: Catalogue, machine: str | None, reading: Reading) -> Context:
+    """Where the flags are silent, the log may name the machine: our launcher and AWS's plugin both do."""
+    if machine and not catalogue.find_machine(machine):
+        close = get_close_matches(machine, catalogue.machines, 3)
+        advice = f"did you mean {' or '.join(close)}?" if close else "`ncclbench machines` lists it"
+        raise InputError(f"machine {machine} is not in the catalogue; {advice}")
+    if machine:
+        return _on(flags, catalogue, machine, None)
+    if begin := reading.launch.events.get("begin"):
+        return _on(flags, catalogue, begin.values.get("machine"), begin.values.get("platform"))
+    logged = facts.gather([line for segment in reading.segments[:2] for line in segment.lines]).first("machine")
+    return replace(_on(flags, catalogue, logged, None), platform=None)
+
+
+def _on(known: Context, catalogue: Catalogue, machine_name: str | None, platform_name: str | None) -> Context:
+    found = catalogue.find_machine(machine_name or "")
     machine = found[1] if found else None
-    return Context(
-        machine, catalogue.platform_for(machine.platform, machine) if machine else None, nodes, collective, expect
-    )
+    name = platform_name or (machine.platform if machine else "")
+    platform = catalogue.platform_for(name, machine) if name in catalogue.platforms else None
+    # On sockets or on CPUs, the machine's fabric says nothing of the speed.
+    if machine and platform and platform.fabric == "tcp" != catalogue.platforms[machine.platform].fabric:
+        machine = machine.model_copy(update={"network_gbits": None}) if platform.vendor else None
+    return replace(known, machine=machine, platform=platform)

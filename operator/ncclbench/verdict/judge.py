@@ -30,6 +30,8 @@ def judge(reading: Reading, context: Context) -> Result:
     shown = [each.run for each, segment in zip(judged, segments, strict=True) if _is_run(segment)]
     result = Result(
         peak_busbw_gbps=judged[0].run.peak_busbw_gbps,
+        expected_busbw_gbps=judged[0].run.expected_busbw_gbps,
+        percent_of_expected=judged[0].run.percent_of_expected,
         runs=shown or None,
         environment=judged[0].run.environment,
         bandwidth_judged=all(map(_speed_was_judged, judged)),
@@ -38,14 +40,16 @@ def judge(reading: Reading, context: Context) -> Result:
         run.environment = None if run.environment == result.environment else run.environment
     if result.environment and not result.environment.dump():
         result.environment = None
-    decisive = _decide(result, judged, of_job)
-    result.findings = _findings(judged, shown, of_job, decisive) or None
+    planned = [Note("Passed", finding) for finding in context.warnings]
+    decisive = _decide(result, judged, of_job, planned)
+    if not decisive and context.expect.fail_on_warning:
+        decisive = _fail_on_warning(result, judged, planned)
+    result.findings = _findings(judged, shown, [*filter(None, [of_job]), *planned], decisive) or None
     return result
 
 
 def judge_benchmark(reading: Reading, benchmark: NcclBenchmark, settings: Settings, ending: Note | None) -> Result:
-    resolved = benchmark.status.resolved
-    return judge(reading, of_benchmark(resolved.spec if resolved else benchmark.spec, settings.catalogue, ending))
+    return judge(reading, of_benchmark(benchmark, settings.catalogue, ending))
 
 
 def is_about_a_run(reading: Reading, result: Result) -> bool:
@@ -80,10 +84,12 @@ def _runs_of(reading: Reading) -> list[Segment]:
 
 def _speed_was_judged(judged: JudgedRun) -> bool:
     codes = {each.code for each in judged.notes}
-    return speed.NOT_JUDGED not in codes and (judged.run.phase == "Passed" or "LowBandwidth" in codes)
+    return speed.NOT_JUDGED not in codes and (
+        judged.run.phase == "Passed" or bool(codes & {speed.TOO_SLOW, "HighLatency"})
+    )
 
 
-def _decide(result: Result, judged: list[JudgedRun], of_job: Note | None) -> Note | None:
+def _decide(result: Result, judged: list[JudgedRun], of_job: Note | None, planned: list[Note]) -> Note | None:
     """Sets the outcome. Failed outranks Error, as something was learned about the nodes."""
     for phase in ("Failed", "Error"):
         if worst := next((each for each in judged if each.run.phase == phase), None):
@@ -94,17 +100,28 @@ def _decide(result: Result, judged: list[JudgedRun], of_job: Note | None) -> Not
     if of_job:
         result.phase, result.reason, result.message = of_job.outcome, of_job.code, of_job.sentence
         return of_job
-    result.phase, result.reason, result.message = "Passed", "Completed", _summary(judged)
+    result.phase, result.reason, result.message = "Passed", "Completed", _summary(judged, planned)
     return None
 
 
-def _summary(judged: list[JudgedRun]) -> str:
+def _fail_on_warning(result: Result, judged: list[JudgedRun], planned: list[Note]) -> Note | None:
+    notes = [*(each for one in judged for each in one.notes), *planned]
+    doubt = next((each for each in notes if each.finding.severity == "warning" or each.code == speed.NOT_JUDGED), None)
+    if doubt:
+        result.phase, result.reason = "Failed", doubt.code
+        result.message = f"With failOnWarning: {lower_first(doubt.sentence)}"
+    return doubt
+
+
+def _summary(judged: list[JudgedRun], planned: list[Note]) -> str:
     run = judged[0].run
     where = f" on {run.nodes} node{'s' * (run.nodes != 1)}" if run.nodes else ""
     text = f"{run.collective or 'The run'} reached {run.peak_busbw_gbps:g} GB/s{where}"
+    if run.percent_of_expected is not None:
+        text += f", {run.percent_of_expected}% of the expected {run.expected_busbw_gbps:g}"
     if len(judged) > 1:
         text += f", and all {len(judged)} runs passed"
-    notes = [each for one in judged for each in one.notes]
+    notes = [*(each for one in judged for each in one.notes), *planned]
     if warnings := list(dict.fromkeys(each.code for each in notes if each.finding.severity == "warning")):
         text += f", with warning {', '.join(warnings)}"
     if unjudged := next((each.finding.message for each in notes if each.code == speed.NOT_JUDGED), None):
@@ -112,9 +129,9 @@ def _summary(judged: list[JudgedRun]) -> str:
     return f"{text}."
 
 
-def _findings(judged: list[JudgedRun], shown: list[Run], of_job: Note | None, decisive: Note | None) -> list[Finding]:
+def _findings(judged: list[JudgedRun], shown: list[Run], of_job: list[Note], decisive: Note | None) -> list[Finding]:
     """Each once, with the first run that it was found in."""
-    places: list[tuple[Note, int | None]] = [(of_job, None)] if of_job else []
+    places: list[tuple[Note, int | None]] = [(each, None) for each in of_job]
     places += [(each, index if shown else None) for index, one in enumerate(judged) for each in one.notes]
     places.sort(key=lambda place: (place[0] is not decisive, _SEVERITIES.index(place[0].finding.severity)))
     if not shown:  # an excerpt is given for what its lines show, and that it has no table is the least of that

@@ -20,7 +20,8 @@ _RESYNC_SECONDS = 60
 def show(benchmark: NcclBenchmark, phase: Phase, reason: str, message: str, why: Note | None = None) -> None:
     status = benchmark.status
     status.phase, status.reason, status.message = phase, reason, message
-    status.findings = [why.finding.model_copy(update={"severity": "warning"})] if why else None
+    waiting = [why.finding.model_copy(update={"severity": "warning"})] if why else []
+    status.findings = [*waiting, *((status.resolved and status.resolved.warnings) or ())] or None
     if not why:
         status.timings.waiting_since = None
 
@@ -83,6 +84,8 @@ def record_nodes(benchmark: NcclBenchmark, names: set[str], nodes: list[Node]) -
         if info := infos.get(node.name):
             versions = (node.labels.get(vendor.driver_version_label) for vendor in VENDORS.values())
             info.driver_version = next(filter(None, versions), None)
+            domains = (node.labels.get(vendor.domain_label or "") for vendor in VENDORS.values())
+            info.nvlink_domain = next(filter(None, domains), None)
             info.provider_id, info.kernel_version = node.provider_id, node.kernel_version
     benchmark.status.nodes = sorted([*(benchmark.status.nodes or ()), *infos.values()], key=lambda info: info.name)
 

@@ -52,11 +52,6 @@ def clipped(text: str) -> str:
     return text if len(text) <= _MAX_TEXT else text[: _MAX_TEXT - 1] + "…"
 
 
-def listed(names: Iterable[str], most: int = 3) -> str:
-    names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
 def lower_first(sentence: str) -> str:
     """Leaves a name such as NCCL_ALGO alone."""
     return sentence if sentence[1:2].isupper() else sentence[:1].lower() + sentence[1:]

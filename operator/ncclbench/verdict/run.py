@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ncclbench.api.base import listed
 from ncclbench.api.collectives import COLLECTIVES
 from ncclbench.api.result import Outcome, Run
 from ncclbench.logs import diagnosis, facts
@@ -9,7 +10,7 @@ from ncclbench.logs.markers import Launch
 from ncclbench.logs.segments import Segment
 from ncclbench.verdict import endings, speed
 from ncclbench.verdict.context import Context
-from ncclbench.verdict.notes import Note, listed, note
+from ncclbench.verdict.notes import Note, note
 
 # Whatever led to them, a finished run with one of these has shown that the nodes or the fabric fall short.
 _PROOFS_OF_FAULT = ("TcpFallback", "DataCorruption")
@@ -38,7 +39,11 @@ def judge_run(segment: Segment, launch: Launch, context: Context, ending: Note |
         faults.append(ending)
     faults = faults or _unexplained(segment, run, launch, context)
     if not faults:
-        checks = speed.check(run, context) + _doubts(segment, context)
+        doubts = _doubts(segment, context)
+        layers = (context.platform.env if context.platform else {}, context.env, found.settings)
+        env = {name: str(value) for layer in layers for name, value in layer.items()}
+        whole = all(each.outcome == "Passed" for each in doubts)
+        checks = (speed.check(run, segment.table, found, context, env) if whole else []) + doubts
         faults = [each for each in checks if each.outcome != "Passed"]
         advice += [each for each in checks if each.outcome == "Passed"]
     run.phase, run.reason = (_outcome(faults, segment), faults[0].code) if faults else ("Passed", None)
@@ -65,6 +70,7 @@ def _measured(segment: Segment, found: facts.Facts, context: Context) -> Run:
         ranks=table.ranks(),
         peak_busbw_gbps=table.peak,
         worst_cycle_busbw_gbps=min(max(each.row.busbw for each in cycle) for cycle in whole) if whole[1:] else None,
+        latency_us=speed.latency_us(table),
         avg_busbw_gbps=table.average,
         wrong=table.wrong,
         environment=facts.environment(found, table, nodes),

@@ -1,16 +1,100 @@
 """Whether a run was fast enough."""
 
+from collections.abc import Mapping
+from statistics import median
+
+from ncclbench.api.base import format_size, rounded
+from ncclbench.api.expect import Limits
 from ncclbench.api.result import Run
+from ncclbench.logs.facts import Facts
+from ncclbench.logs.table import Table
 from ncclbench.verdict.context import Context
+from ncclbench.verdict.expected import Expectation, Shape, Unknown, expectation
 from ncclbench.verdict.notes import Note, note
+from ncclbench.verdict.shapes import shape_of
 
-NOT_JUDGED = "BandwidthNotJudged"
+NOT_JUDGED, TOO_SLOW = "BandwidthNotJudged", "LowBandwidth"
+FAIL_PERCENT, WARN_PERCENT = 72, 88
+# What healthy runs reach within one doubling of the plateau's start.
+_NEAR_PLATEAU = 0.9
+_SMALL_BYTES = 1024
+_FIND_THE_NODE = "Read the other findings, and run an NcclScan to find the node."
 
 
-def check(run: Run, context: Context) -> list[Note]:
-    floor, reached = context.expect.min_busbw_gbps, run.judged_busbw
-    if not floor:
-        return [note("Passed", NOT_JUDGED, "Speed was not judged, as no figure is expected", severity="info")]
-    if reached < floor:
-        return [note("Failed", "LowBandwidth", f"Bus bandwidth is {reached:g} GB/s, below the floor of {floor:g}")]
+def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[str, str]) -> list[Note]:
+    """Also notes in `run` what was expected of it."""
+    limits = context.expect.of(run.collective)
+    if run.ranks == 1:
+        return [_not_judged(Unknown("one rank moves no data", "Use more GPUs or nodes.")), *_latency(run, limits)]
+    shape = shape_of(run, table, facts, context, env)
+    expected = expectation(shape) if isinstance(shape, Shape) else shape
+    share = _share_reached(run, table, expected) if isinstance(expected, Expectation) else expected
+    notes = []
+    if limits.min_busbw_gbps and run.judged_busbw < limits.min_busbw_gbps:
+        message = f"Bus bandwidth is {run.judged_busbw:g} GB/s, below the floor of {limits.min_busbw_gbps:g}"
+        notes.append(note("Failed", TOO_SLOW, message, _FIND_THE_NODE))
+    elif limits.min_percent_of_expected or not limits.min_busbw_gbps:
+        notes += [_not_judged(share)] if isinstance(share, Unknown) else _against_expected(run, share, limits)
+    if isinstance(shape, Shape) and _may_hide_the_network(shape) and all(each.outcome == "Passed" for each in notes):
+        message = "On two nodes all_reduce can reduce inside each node first, which may hide a network at half speed"
+        remedy = "To test the network, run all_gather, or set NCCL_ALGO: Ring."
+        notes.append(note("Passed", "NetworkMayBeHidden", message, remedy, severity="info"))
+    return notes + _latency(run, limits)
+
+
+def _share_reached(run: Run, table: Table, expected: Expectation) -> float | Unknown:
+    sizes = sorted({parsed.row.size_bytes for parsed in table.rows})
+    busbw, why = expected.busbw, expected.why
+    if expected.plateau_bytes <= sizes[-1] < 2 * expected.plateau_bytes:
+        busbw, why = busbw * _NEAR_PLATEAU, f"{why}, times {_NEAR_PLATEAU} as the sizes only just reach the plateau"
+    run.expected_busbw_gbps = rounded(busbw)
+    run.expectation = f"{why}: {run.expected_busbw_gbps:g} GB/s."
+    if sizes[-1] < expected.plateau_bytes:
+        enough = format_size(1 << int(expected.plateau_bytes).bit_length())
+        why = f"the largest size, {format_size(sizes[-1])}, is below the plateau of this hardware"
+        return Unknown(why, f"Raise sizes.max (nccl-tests' -e) to {enough} or more.")
+    # Small messages can ride a link's burst allowance, so only the largest count.
+    smallest = max(sizes[-3:][0], expected.plateau_bytes)
+    bests = ([each.row.busbw for each in cycle if each.row.size_bytes >= smallest] for cycle in table.cycles())
+    share = 100 * min(max(figures) for figures in bests if figures) / busbw
+    run.percent_of_expected = min(round(share), 10**6)
+    return share
+
+
+def _against_expected(run: Run, share: float, limits: Limits) -> list[Note]:
+    assert run.expected_busbw_gbps
+    reached = rounded(share * run.expected_busbw_gbps / 100)
+    message = (
+        f"Bus bandwidth is {reached:g} GB/s, {run.percent_of_expected}% of the expected {run.expected_busbw_gbps:g}"
+    )
+    if share < (floor := limits.min_percent_of_expected or FAIL_PERCENT):
+        return [note("Failed", TOO_SLOW, f"{message} and below {floor:g}%", _FIND_THE_NODE, run.expectation)]
+    if share < WARN_PERCENT and not limits.min_percent_of_expected:
+        return [note("Passed", "BelowExpected", message, _FIND_THE_NODE, run.expectation)]
+    return []
+
+
+def _not_judged(unknown: Unknown) -> Note:
+    return note("Passed", NOT_JUDGED, f"Speed was not judged, as {unknown.why}", unknown.remedy, severity="info")
+
+
+def _may_hide_the_network(shape: Shape) -> bool:
+    reduces_first = shape.collective == "all_reduce" and bool(shape.algorithms & {"tree", "nvlstree"})
+    return reduces_first and shape.domains == 2 and shape.ranks > 2 and bool(shape.link)
+
+
+def latency_us(table: Table) -> float | None:
+    small = [parsed.row for parsed in table.rows if 0 < parsed.row.size_bytes <= _SMALL_BYTES]
+    return rounded(median(half.time_us for row in small for half in row.halves)) if small else None
+
+
+def _latency(run: Run, limits: Limits) -> list[Note]:
+    if not limits.max_latency_us:
+        return []
+    if run.latency_us is None:
+        message = "Latency was not judged, as no size is 1 KiB or less"
+        return [note("Passed", "LatencyNotJudged", message, "Lower sizes.min.")]
+    if run.latency_us > limits.max_latency_us:
+        message = f"Small messages take {run.latency_us:g} us, above the ceiling of {limits.max_latency_us:g}"
+        return [note("Failed", "HighLatency", message, "Check how far apart the nodes are, and their CPU load.")]
     return []

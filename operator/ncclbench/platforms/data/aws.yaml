@@ -28,6 +28,7 @@ platforms:
       - topology.k8s.aws/network-node-layer-1
       - topology.k8s.aws/network-node-layer-2
       - topology.k8s.aws/network-node-layer-3
+      - topology.k8s.aws/network-node-layer-4
   aws-hyperpod:
     extends: aws-efa
     description: >-
@@ -37,6 +38,12 @@ platforms:
     priority: 90
     machinePrefix: ml.
     nodeSelector: {sagemaker.amazonaws.com/node-health-status: Schedulable}
+  aws-efa-dra:
+    extends: aws-efa
+    description: aws-efa where a DRA driver hands out the adapters. Nodes do not show that, so name this platform.
+    source: aws/eks-charts (stable/aws-dranet)
+    nics: null
+    deviceClass: efa.networking.k8s.aws
 
 machines:
   p4d.24xlarge: {platform: aws-efa, gpu: A100, gpus: 8, nics: 4, networkGbits: 400}
@@ -48,16 +55,7 @@ machines:
   p6-b200.48xlarge: {platform: aws-efa, gpu: B200, gpus: 8, nics: 8, networkGbits: 3200}
   p6-b300.48xlarge: {platform: aws-efa, gpu: B300, gpus: 8, nics: 16, networkGbits: 6400}
   p6e-gb200.36xlarge:
-    platform: aws-efa
-    gpu: GB200
-    gpus: 4
-    nics: 4
-    networkGbits: 1600
-    overrides: &nvl72
-      architecture: arm64
-      computeDomain: true
-      env: {NCCL_MNNVL_ENABLE: 1, NCCL_NVLS_ENABLE: 1}
-      resources: {hugepages-2Mi: 0}
+    {platform: aws-efa, gpu: GB200, gpus: 4, nics: 4, networkGbits: 1600, overrides: &nvl72 {resources: {hugepages-2Mi: null}}}
   # AWS has published no figures for its network.
   p6e-gb300.36xlarge: {platform: aws-efa, gpu: GB300, gpus: 4, overrides: *nvl72}
   g5.8xlarge: {platform: aws-efa, gpu: A10G, gpus: 1, nics: 1, networkGbits: 25}

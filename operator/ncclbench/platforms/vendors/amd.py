@@ -11,6 +11,5 @@ AMD = Vendor(
     driver_version_label="amd.com/gpu.driver-version",
     product_label="amd.com/gpu.product-name",
     missing_collectives=("hypercube",),
-    meshed=True,
     gpus=(Gpu("MI300X", 448), Gpu("MI325X", 448), Gpu("MI350X", 535.5), Gpu("MI355X", 535.5)),
 )

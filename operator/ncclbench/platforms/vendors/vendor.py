@@ -13,6 +13,10 @@ class Gpu:
     """Whether the switch between the GPUs can reduce."""
     two_node_share: float | None = None
     """The share of link_gbps that a default all_reduce reaches on exactly two nodes."""
+    nodes_per_domain: int = 1
+    """The nodes of a rack that those links join."""
+    architecture: str | None = None
+    """That of the CPU which it is sold with."""
 
 
 @dataclass(frozen=True)
@@ -30,5 +34,5 @@ class Vendor:
     binary_suffix: str = "_perf"
     domain_label: str | None = None
     """The node label that names a GPU fabric spanning several nodes."""
-    meshed: bool = False
-    """Whether each GPU has a link to each other one, so that a part of a node cannot reach link_gbps."""
+    domain_env: tuple[str, ...] = ()
+    """The switches that turn that fabric on."""

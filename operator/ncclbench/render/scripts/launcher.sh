@@ -98,7 +98,7 @@ launcher() {
   export OMPI_MCA_orte_keep_fqdn_hostnames=true PRTE_MCA_prte_keep_fqdn_hostnames=true
   unset OMPI_MCA_orte_default_hostfile
   hosts=$(awk '{ print $1 }' "$hostfile")
-  mark begin "runs=$runs nodes=$nodes slots=$slots"
+  mark begin "runs=$runs nodes=$nodes slots=$slots $about"
   wait_for_workers
   (sleep "$timeout" && stop Timeout) 3>&- &
   benchmarks

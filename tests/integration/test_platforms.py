@@ -1,0 +1,125 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from ncclbench.controllers.kube import collection_path
+from ncclbench.platforms.nodes import Node
+from testbed import tools
+from testbed.shell import until
+from tests.clouds import CATALOGUE, node_of
+from tests.specs import rendered
+
+DRA = "/apis/resource.k8s.io/v1"
+needs_dra = pytest.mark.skipif(tools.KUBERNETES < "1.34", reason="DRA is v1 from Kubernetes 1.34")
+
+
+@pytest.fixture(scope="module")
+def drivers(cluster):
+    """What a DRA driver installs, without the driver."""
+    definitions = [Path(__file__).with_name("computedomains.yaml"), tools.mpijob_crd()]
+    for definition in definitions:
+        cluster.kubectl("create", "-f", definition)
+    cluster.await_crds()
+    for name in ("channel", "mrdma.google.com"):
+        cluster.api.request("POST", f"{DRA}/deviceclasses", {"metadata": {"name": name}, "spec": {}})
+    yield
+    for definition in definitions:
+        cluster.kubectl("delete", "-f", definition)
+
+
+def add_pair(cluster, nodes, machine):
+    labels, devices, taints = node_of(machine)
+    names = [f"{machine.lower().replace('_', '-')}-{index}" for index in range(2)]
+    for name in names:
+        nodes.add(name, labels, devices, taints=taints)
+        if "nvidia.com/gpu.clique" in labels:
+            pool = {"name": name, "generation": 1, "resourceSliceCount": 1}
+            devices_of_node = [{"name": f"d{index}"} for index in range(9)]
+            spec = {"driver": "test.example", "nodeName": name, "pool": pool, "devices": devices_of_node}
+            cluster.api.request("POST", f"{DRA}/resourceslices", {"metadata": {"generateName": "s"}, "spec": spec})
+    return names
+
+
+def serve_domain(cluster, domain):
+    """As NVIDIA's driver does."""
+    requests = [{"name": "channel", "exactly": {"deviceClassName": "channel"}}]
+    template = {
+        "metadata": domain["spec"]["channel"]["resourceClaimTemplate"],
+        "spec": {"spec": {"devices": {"requests": requests}}},
+    }
+    cluster.api.request("POST", f"{DRA}/namespaces/{domain['metadata']['namespace']}/resourceclaimtemplates", template)
+
+
+def test_a_platform_with_privileges_waits_for_the_admin(user, cluster, nodes, operator):
+    add_pair(cluster, nodes, "BM.GPU.H100.8")
+    status = user.run("refused", machine="BM.GPU.H100.8")
+    assert (status["reason"], user.objects("jobs")) == ("PlatformNotAllowed", [])
+    machines = {"BM.GPU.H100.8": {"networkGbits": 800}}
+    operator.reinstall({"allowPrivilegedPlatforms": ["oci-oke"], "machines": machines})
+    try:
+        assert user.run("allowed", machine="BM.GPU.H100.8")["expectedBusbwGBps"] == 170
+    finally:
+        operator.reinstall()
+
+
+def test_slow_nodes_fail_and_the_listing_shows_the_share(user, cluster, nodes):
+    nodes.speeds["n1"] = 300
+    status = user.run("slow")
+    assert (status["phase"], status["reason"], status["percentOfExpected"]) == ("Failed", "LowBandwidth", 62)
+    assert "62" in cluster.kubectl("get", "nb", "-n", user.namespace).split()
+    assert {each["type"]: each["status"] for each in status["conditions"]}["BandwidthJudged"] == "True"
+
+
+def test_doctor_names_what_is_missing(user, cluster, nodes):
+    nodes.add("bare", devices={"nvidia.com/gpu": "8"})
+    nodes.add("cordoned", unschedulable=True)
+    add_pair(cluster, nodes, "a3-megagpu-8g")
+    ran = user.cli("doctor", "-o", "json")
+    checkup = json.loads(ran.stdout)
+    assert (ran.returncode, checkup["backend"]) == (3, "job")
+    pools = {pool["platform"]: (pool["nodes"], pool["free"]) for pool in checkup["pools"]}
+    assert pools == {"aws-efa": (4, 2), "gke-tcpxo": (2, 2)}
+    found = {finding["code"]: finding.get("nodes") for finding in checkup["findings"]}
+    assert found.items() >= {"MissingFabric": ["bare"], "PlatformNotAllowed": None}.items()
+    assert "gke-tcpxo" in user.cli("doctor").stdout
+
+
+@needs_dra
+def test_every_machine_is_accepted_and_placed(user, cluster, nodes, drivers):
+    nodes.remove_all()
+    machines = [*CATALOGUE.machines, "ml.p5.48xlarge"]
+    pairs = {machine: add_pair(cluster, nodes, machine) for machine in machines}
+    seen = [Node.of(body) for body in cluster.api.items("/api/v1/nodes")]
+    for index, machine in enumerate(machines):
+        nodes.plays[f"m{index}"] = None
+        own = [node for node in seen if node.name in pairs[machine]]
+        for backend, options in (("mpijob", {"dryRun": "All"}), ("job", {})):
+            for body in rendered(backend, f"m{index}", nodes_seen=own, nodes=2):
+                body["metadata"]["namespace"] = user.namespace
+                cluster.api.request("POST", collection_path(body), body, fieldValidation="Strict", **options)
+                if body["kind"] == "ComputeDomain" and not options:
+                    serve_domain(cluster, body)
+
+    def placed():
+        return {(pod["metadata"]["labels"]["job-name"], pod["spec"].get("nodeName")) for pod in user.objects("pods")}
+
+    wanted = {(f"m{index}", name) for index, machine in enumerate(machines) for name in pairs[machine]}
+    until(lambda: placed() == wanted, "every worker to be placed", 90, 1)
+    cluster.kubectl("delete", "jobs", "--all", "-n", user.namespace)
+
+
+@needs_dra
+def test_a_compute_domain_comes_and_goes_with_the_job(user, cluster, nodes, operator, drivers):
+    operator.reinstall({"backend": "job"})
+    try:
+        for name in add_pair(cluster, nodes, "gb200-4x"):
+            nodes.speeds[name] = 850
+        user.apply("rack", machine="gb200-4x")
+        path = f"/apis/resource.nvidia.com/v1beta1/namespaces/{user.namespace}/computedomains"
+        serve_domain(cluster, until(lambda: cluster.api.items(path), "the domain")[0])
+        status = user.wait("rack")
+        assert (status["phase"], status["expectedBusbwGBps"]) == ("Passed", 900)
+        until(lambda: not cluster.api.items(path), "the domain to go")
+    finally:
+        operator.reinstall()

@@ -1,0 +1,89 @@
+import pytest
+
+from ncclbench.api.expect import Expect
+from ncclbench.verdict.context import Context
+from tests import logs
+
+P5 = ("--machine", "p5.48xlarge")
+RING = logs.info("NCCL_ALGO set by environment to Ring")
+
+
+@pytest.fixture
+def analyze(cli, file):
+    return lambda log, *flags: cli("analyze", file(log), "-o", "json", *flags).json
+
+
+def grade(result):
+    codes = [finding["code"] for finding in result.get("findings", ())]
+    if result["phase"] != "Passed":
+        return result["reason"]
+    return "warns" if "BelowExpected" in codes else "passes" if result["bandwidthJudged"] else "unjudged"
+
+
+@pytest.mark.parametrize(
+    ("log", "flags", "expected", "verdict"),
+    [
+        (logs.table(487), P5, 481.5, "passes"),
+        (logs.table(400), P5, 481.5, "warns"),
+        (logs.table(300), P5, 481.5, "LowBandwidth"),
+        (logs.rows(300), P5, 481.5, "LowBandwidth"),
+        (RING + logs.table(360), P5, 368, "passes"),
+        (logs.table(360), (*P5, "--env", "NCCL_ALGO=allreduce:^nvlstree,tree"), 368, "passes"),
+        (logs.table(360), (*P5, "--env", "NCCL_NVLS_ENABLE=0"), 368, "passes"),
+        (logs.table(345, 64), P5, 368, "passes"),
+        (logs.table(79, collective="alltoall"), P5, 79.69, "passes"),
+        (logs.table(340, collective="all_gather"), P5, 352, "passes"),
+        (logs.table(46), (*P5, "--env", "NCCL_TESTS_SPLIT=MOD 8"), 46, "passes"),
+        (logs.table(20), (*P5, "--env", "NCCL_TESTS_SPLIT_MASK=0x7"), 46, "LowBandwidth"),
+        (logs.table(470), (*P5, "--env", "NCCL_TESTS_SPLIT=DIV 8"), 450, "passes"),
+        (logs.table(200, 1), (), 450, "LowBandwidth"),
+        (logs.table(880, 4, 4, gpu="NVIDIA GB200"), ("--machine", "gb200-4x"), 900, "passes"),
+        (logs.table(800, 36, 4, gpu="NVIDIA GB200"), ("--machine", "gb200-4x"), 765, "passes"),
+        (logs.table(190, 4, 4, gpu="NVIDIA GB200"), ("--machine", "gb200-4x", "--nodes-per-domain", 1), 184, "passes"),
+        (logs.table(5, 4, 1, gpu="cpu"), ("--network-gbits", 100), 11.5, "LowBandwidth"),
+        (logs.info("NET/OFI Running on p5.48xlarge platform") + logs.table(300), (), 481.5, "LowBandwidth"),
+        (logs.table(100), (), None, "unjudged"),
+        (logs.table(100, sizes=logs.SIZES[:9]), P5, 481.5, "unjudged"),
+        (logs.table(100, 2, 2), P5, None, "unjudged"),
+        (logs.table(100, 1, 1), (*P5, "--min-busbw", 1), None, "unjudged"),
+        (logs.table(20, collective="sendrecv"), P5, None, "unjudged"),
+        (logs.table(100, gpu="NVIDIA A100-SXM4-80GB"), P5, None, "unjudged"),
+        (logs.table(20, 1, gpu="NVIDIA H100 PCIe"), (), None, "unjudged"),
+        (logs.table(100), (*P5, "--env", "NCCL_PROTO=LL"), None, "unjudged"),
+        (logs.table(300), (*P5, "--min-busbw", 250), 481.5, "passes"),
+        (logs.table(487), (*P5, "--min-busbw", 500), 481.5, "LowBandwidth"),
+        (logs.table(300), (*P5, "--min-percent", 60), 481.5, "passes"),
+        (logs.table(440), (*P5, "--min-percent", 95), 481.5, "LowBandwidth"),
+        (logs.table(487), (*P5, "--max-latency", 5), 481.5, "HighLatency"),
+        (logs.table(487), (*P5, "--max-latency", 500, "--fail-on-warning"), 481.5, "passes"),
+        (logs.table(400), (*P5, "--fail-on-warning"), 481.5, "BelowExpected"),
+        (logs.table(400), ("--fail-on-warning",), None, "BandwidthNotJudged"),
+    ],
+    ids=lambda value: str(value) if len(str(value)) < 80 else "log",
+)
+def test_the_verdict_knows_the_hardware(analyze, log, flags, expected, verdict):
+    result = analyze(log, *flags)
+    assert (result["runs"][0].get("expectedBusbwGBps"), grade(result)) == (expected, verdict)
+    assert ("not judged" in result["message"]) == (verdict in ("unjudged", "BandwidthNotJudged"))
+
+
+def test_groups_are_read_from_the_device_list(analyze):
+    log = logs.header() + logs.rows(46, ranks=2) + logs.FOOTER
+    for rank in range(16):
+        log = log.replace(f"Rank {rank:2} Group  0", f"Rank {rank:2} Group {rank % 8:2}")
+    assert analyze(log, *P5)["expectedBusbwGBps"] == 46
+
+
+def test_a_soak_test_is_judged_on_its_worst_cycle(analyze):
+    assert grade(analyze(logs.header() + logs.rows(487) + logs.rows(250) + logs.FOOTER, *P5)) == "LowBandwidth"
+
+
+def test_two_nodes_may_hide_the_network_unless_they_form_a_ring(analyze):
+    assert [finding["code"] for finding in analyze(logs.table(487), *P5)["findings"]] == ["NetworkMayBeHidden"]
+    assert "findings" not in analyze(RING + logs.table(360), *P5)
+
+
+def test_a_collectives_own_limit_replaces_the_general_one():
+    expect = Expect.model_validate({"minBusbwGBps": 400, "collectives": [{"name": "alltoall", "minBusbwGBps": 70}]})
+    log = logs.table(487) + logs.table(79, collective="alltoall") + logs.table(340, collective="all_gather")
+    assert [run.phase for run in logs.result(log, Context(expect=expect)).runs] == ["Passed", "Passed", "Failed"]
