@@ -40,7 +40,15 @@ def _fields(kind: str, section: str) -> str:
 
 
 # Kubernetes' own shapes, and those that a table already holds.
-_NOT_UNFOLDED = ("nodeAffinity", "tolerations", "conditions", "inPlace", "runs[].environment", "emplate.spec")
+_NOT_UNFOLDED = (
+    "nodeAffinity",
+    "tolerations",
+    "conditions",
+    "inPlace",
+    "runs[].environment",
+    "variants[].mscclpp",
+    "emplate.spec",
+)
 
 
 def _field_rows(schema: Json, prefix: str) -> Iterator[tuple[str, str, str]]:

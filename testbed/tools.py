@@ -23,6 +23,8 @@ _DEBIAN_PACKAGES = {
     "tc": "iproute2",
     "mmdebstrap": "mmdebstrap",
     "buildah": "buildah",
+    "gcc": "gcc",
+    "/usr/include/stdio.h": "libc6-dev",
     "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
 }
 

@@ -25,6 +25,10 @@ BAD_SPECS = [
     ({"nodes": 3, "placement": {"nodeNames": ["a", "b"]}}, "nodeNames"),
     ({"hardware": {"networkGbits": 0}}, "networkGbits"),
     ({"expect": {"collectives": [{"name": "alltoall"}, {"name": "alltoall"}]}}, "collectives"),
+    ({"sweep": {}}, "from 1 to 128"),
+    ({"sweep": {"preset": "flagcx", "env": {"A": list(range(9)), "B": list(range(9))}}}, "from 1 to 128"),
+    ({"sweep": {"variants": [{"name": "baseline"}]}}, "reserved"),
+    ({"minNcclVersion": 2.20}, "minNcclVersion"),
     ({"noeds": 2}, "noeds"),
 ]
 

@@ -244,6 +244,170 @@ spec:
                 maxItems: 32
                 type: array
                 description: Folders in the image that the ranks search for libraries before any other.
+              preload:
+                items:
+                  maxLength: 1024
+                  pattern: ^/[^:;\s\x00]*$
+                  type: string
+                maxItems: 32
+                type: array
+                description: Libraries in the image to preload in the ranks only, in front of the image's own LD_PRELOAD.
+              minNcclVersion:
+                pattern: ^[0-9]{1,2}(\.[0-9]{1,2}){0,2}$
+                type: string
+                description: 'An older NCCL is an Error. Default: "2.19".'
+              mscclpp:
+                properties:
+                  library:
+                    description: The file libmscclpp_nccl.so in the image.
+                    maxLength: 1024
+                    pattern: ^/[^:;\s\x00]*$
+                    type: string
+                  fallback:
+                    properties:
+                      ncclLibrary:
+                        maxLength: 1024
+                        pattern: ^/[^:;\s\x00]*$
+                        type: string
+                        description: 'The file of NCCL or RCCL. Default: the one on the library path.'
+                      operations:
+                        items:
+                          enum:
+                          - all
+                          - all_reduce
+                          - all_gather
+                          - broadcast
+                          - reduce_scatter
+                          type: string
+                        maxItems: 5
+                        type: array
+                        description: 'The collectives that always go to it. Default: all. With an empty list, only what MSCCL++ cannot do.'
+                    type: object
+                    description: Lets MSCCL++ hand collectives to NCCL or RCCL. Without it, those that it lacks fail.
+                required:
+                - library
+                type: object
+                description: Runs MSCCL++ in place of NCCL or RCCL.
+              sweep:
+                properties:
+                  preset:
+                    enum:
+                    - algorithms
+                    - flagcx
+                    type: string
+                    description: 'A ready grid: 4 algorithms by 3 protocols, or the 48 points that FlagCX''s tuner tries.'
+                  env:
+                    maxProperties: 8
+                    type: object
+                    description: 'A grid: each combination of these values is a variant.'
+                    x-kubernetes-validations:
+                    - message: a name may hold only letters, digits and _
+                      rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                    additionalProperties:
+                      items:
+                        maxLength: 4096
+                        pattern: ^[^\x00]*$
+                        x-kubernetes-int-or-string: true
+                      maxItems: 128
+                      minItems: 1
+                      type: array
+                  variants:
+                    items:
+                      properties:
+                        name:
+                          description: Its name in the result.
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
+                          type: string
+                        env:
+                          maxProperties: 128
+                          type: object
+                          x-kubernetes-validations:
+                          - message: a name may hold only letters, digits and _
+                            rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                          description: Variables over the benchmark's.
+                          additionalProperties:
+                            maxLength: 4096
+                            pattern: ^[^\x00]*$
+                            x-kubernetes-int-or-string: true
+                        libraryPath:
+                          items:
+                            maxLength: 1024
+                            pattern: ^/[^:;\s\x00]*$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          description: Folders in front of the benchmark's.
+                        preload:
+                          items:
+                            maxLength: 1024
+                            pattern: ^/[^:;\s\x00]*$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          description: Libraries in front of the benchmark's.
+                        mscclpp:
+                          properties:
+                            library:
+                              description: The file libmscclpp_nccl.so in the image.
+                              maxLength: 1024
+                              pattern: ^/[^:;\s\x00]*$
+                              type: string
+                            fallback:
+                              properties:
+                                ncclLibrary:
+                                  maxLength: 1024
+                                  pattern: ^/[^:;\s\x00]*$
+                                  type: string
+                                  description: 'The file of NCCL or RCCL. Default: the one on the library path.'
+                                operations:
+                                  items:
+                                    enum:
+                                    - all
+                                    - all_reduce
+                                    - all_gather
+                                    - broadcast
+                                    - reduce_scatter
+                                    type: string
+                                  maxItems: 5
+                                  type: array
+                                  description: 'The collectives that always go to it. Default: all. With an empty list, only what MSCCL++ cannot do.'
+                              type: object
+                              description: Lets MSCCL++ hand collectives to NCCL or RCCL. Without it, those that it lacks fail.
+                          required:
+                          - library
+                          type: object
+                          description: In place of the benchmark's.
+                      required:
+                      - name
+                      type: object
+                    maxItems: 128
+                    type: array
+                    description: Named variants, which run after those of the grids.
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  baselineRuns:
+                    default: 4
+                    description: How often the baseline runs, first and between the variants, to measure the noise.
+                    maximum: 20
+                    minimum: 2
+                    type: integer
+                  variantTimeout:
+                    maxLength: 20
+                    pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                      rule: self.matches('[1-9]')
+                    description: 'How long one collective of a variant may take. Default: ten times the baseline''s time, and at least 20s.'
+                type: object
+                x-kubernetes-validations:
+                - message: a sweep must have from 1 to 128 variants
+                  rule: '[(has(self.env) && size(self.env) > 0 ? [self.env.map(name, size(self.env[name])) + [1, 1, 1, 1, 1, 1, 1, 1]].map(n, n[0] * n[1] * n[2] * n[3] * n[4] * n[5] * n[6] * n[7])[0] : 0) + (has(self.preset) ? {''algorithms'': 12, ''flagcx'': 48}[self.preset] : 0) + (has(self.variants) ? size(self.variants) : 0)].all(count, count >= 1 && count <= 128)'
+                - message: baseline is reserved
+                  rule: '!has(self.variants) || self.variants.all(each, each.name != ''baseline'')'
+                description: Variants to compare with this spec, the baseline, on the same workers.
               placement:
                 properties:
                   nodeSelector:
@@ -619,14 +783,13 @@ spec:
                 - message: must be a duration above zero, such as 90s, 30m or 1h30m
                   rule: self.matches('[1-9]')
               timeout:
-                default: "30m"
-                description: How long the ranks may run, all collectives together.
                 maxLength: 20
                 pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                 type: string
                 x-kubernetes-validations:
                 - message: must be a duration above zero, such as 90s, 30m or 1h30m
                   rule: self.matches('[1-9]')
+                description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
               ttlSecondsAfterFinished:
                 maximum: 2147483647
                 minimum: 0
@@ -676,6 +839,14 @@ spec:
               message: 'env cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.libraryPath) ? has(oldSelf.libraryPath) && self.libraryPath == oldSelf.libraryPath : !has(oldSelf.libraryPath)'
               message: 'libraryPath cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.preload) ? has(oldSelf.preload) && self.preload == oldSelf.preload : !has(oldSelf.preload)'
+              message: 'preload cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.minNcclVersion) ? has(oldSelf.minNcclVersion) && self.minNcclVersion == oldSelf.minNcclVersion : !has(oldSelf.minNcclVersion)'
+              message: 'minNcclVersion cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.mscclpp) ? has(oldSelf.mscclpp) && self.mscclpp == oldSelf.mscclpp : !has(oldSelf.mscclpp)'
+              message: 'mscclpp cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.sweep) ? has(oldSelf.sweep) && self.sweep == oldSelf.sweep : !has(oldSelf.sweep)'
+              message: 'sweep cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.placement) ? has(oldSelf.placement) && self.placement == oldSelf.placement : !has(oldSelf.placement)'
               message: 'placement cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.podMetadata) ? has(oldSelf.podMetadata) && self.podMetadata == oldSelf.podMetadata : !has(oldSelf.podMetadata)'
@@ -727,6 +898,9 @@ spec:
                     collective:
                       type: string
                       description: The collective.
+                    variant:
+                      type: string
+                      description: In a sweep, the variant's name, or baseline.
                     phase:
                       description: This run's outcome.
                       enum:
@@ -822,8 +996,33 @@ spec:
                           description: The variables that NCCL says it read.
                           additionalProperties:
                             type: string
+                        variables:
+                          items:
+                            properties:
+                              name:
+                                description: A variable that the user set.
+                                type: string
+                              state:
+                                description: What NCCL said of it. It logs a variable only when it reads it, so silent is no fault.
+                                enum:
+                                - confirmed
+                                - differs
+                                - silent
+                                type: string
+                              reported:
+                                type: string
+                                description: NCCL's value, where that differs.
+                            required:
+                            - name
+                            - state
+                            type: object
+                          type: array
+                          description: The variables that the user set.
+                        mscclpp:
+                          type: boolean
+                          description: Whether MSCCL++ was loaded; absent where it was neither asked for nor seen.
                       type: object
-                      description: This run's environment, where it differs from the first run's.
+                      description: This run's environment, in a sweep or where it differs from the first run's.
                     rows:
                       items:
                         properties:
@@ -929,8 +1128,110 @@ spec:
                     description: The variables that NCCL says it read.
                     additionalProperties:
                       type: string
+                  variables:
+                    items:
+                      properties:
+                        name:
+                          description: A variable that the user set.
+                          type: string
+                        state:
+                          description: What NCCL said of it. It logs a variable only when it reads it, so silent is no fault.
+                          enum:
+                          - confirmed
+                          - differs
+                          - silent
+                          type: string
+                        reported:
+                          type: string
+                          description: NCCL's value, where that differs.
+                      required:
+                      - name
+                      - state
+                      type: object
+                    type: array
+                    description: The variables that the user set.
+                  mscclpp:
+                    type: boolean
+                    description: Whether MSCCL++ was loaded; absent where it was neither asked for nor seen.
                 type: object
                 description: What the log says of the software and hardware.
+              sweep:
+                properties:
+                  variants:
+                    description: How many variants ran.
+                    type: integer
+                  ranges:
+                    items:
+                      properties:
+                        collective:
+                          type: string
+                          description: The collective.
+                        minBytes:
+                          description: The smallest size of the range.
+                          type: integer
+                        maxBytes:
+                          description: The largest.
+                          type: integer
+                        winner:
+                          type: string
+                          description: The fastest variant; absent where none beats the baseline by more than the noise.
+                        gainPercent:
+                          type: number
+                          description: How much faster than the baseline it is.
+                        noisePercent:
+                          description: The standard deviation of the baseline's repeats at these sizes.
+                          type: number
+                        message:
+                          description: The same, for a person.
+                          type: string
+                      required:
+                      - minBytes
+                      - maxBytes
+                      - noisePercent
+                      - message
+                      type: object
+                    type: array
+                    description: The outcome for each range of sizes.
+                  winners:
+                    items:
+                      properties:
+                        name:
+                          description: A variant that won a range.
+                          type: string
+                        env:
+                          description: 'The variables that give its speed: the benchmark''s own, with the variant''s over them.'
+                          type: object
+                          additionalProperties:
+                            type: string
+                      required:
+                      - name
+                      - env
+                      type: object
+                    type: array
+                    description: The winners' settings.
+                  skipped:
+                    items:
+                      properties:
+                        variant:
+                          description: A variant that was not run.
+                          type: string
+                        collective:
+                          description: For this collective.
+                          type: string
+                        reason:
+                          description: Why NCCL does not support it.
+                          type: string
+                      required:
+                      - variant
+                      - collective
+                      - reason
+                      type: object
+                    type: array
+                    description: The combinations that were left out.
+                required:
+                - variants
+                type: object
+                description: What a sweep found.
               findings:
                 items:
                   properties:
@@ -1009,6 +1310,25 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              progress:
+                properties:
+                  run:
+                    description: The run under way, from 1.
+                    type: integer
+                  runs:
+                    description: How many are planned.
+                    type: integer
+                  variant:
+                    type: integer
+                    description: The variant under way, from 1; absent for the baseline.
+                  variants:
+                    type: integer
+                    description: How many will run.
+                required:
+                - run
+                - runs
+                type: object
+                description: How far a benchmark of several runs has got.
               nodes:
                 items:
                   properties:

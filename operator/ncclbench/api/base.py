@@ -128,15 +128,14 @@ Text = Annotated[str, Field(max_length=4096)]
 AbsolutePath = Annotated[str, Field(pattern=r"^/[^:;\s\x00]*$", max_length=1024)]
 
 _ENV_NAME = "^[A-Za-z_][A-Za-z0-9_]*$"
-Env = Annotated[
-    dict[Annotated[str, Field(pattern=_ENV_NAME)], EnvValue],
-    Field(
-        max_length=128,
-        json_schema_extra=rules(
-            (f"self.all(name, name.matches('{_ENV_NAME}'))", "a name may hold only letters, digits and _")
-        ),
-    ),
-]
+EnvName = Annotated[str, Field(pattern=_ENV_NAME)]
+
+
+def env_names_rule() -> Json:
+    return rules((f"self.all(name, name.matches('{_ENV_NAME}'))", "a name may hold only letters, digits and _"))
+
+
+Env = Annotated[dict[EnvName, EnvValue], Field(max_length=128, json_schema_extra=env_names_rule())]
 StringMap = Annotated[dict[str, Text], Field(max_length=64)]
 
 
@@ -157,3 +156,16 @@ def listed(names: Iterable[str], most: int = 3) -> str:
 def rounded(number: float) -> float:
     """To four significant digits, as the links of a test cluster can be very slow."""
     return float(f"{number:.4g}")
+
+
+def _version_as_text(value: Any) -> Any:
+    if not isinstance(value, str):
+        raise ValueError('must be in quotes, as in "2.20": YAML would read that as the number 2.2')
+    return value
+
+
+Version = Annotated[str, Field(pattern=r"^[0-9]{1,2}(\.[0-9]{1,2}){0,2}$"), BeforeValidator(_version_as_text)]
+
+
+def version_numbers(version: str) -> tuple[int, ...]:
+    return (*map(int, version.split(".")), 0, 0)[:3]

@@ -62,7 +62,20 @@ class Timings(Record):
     """The time from then to the outcome."""
 
 
+class Progress(Record):
+    run: int
+    """The run under way, from 1."""
+    runs: int
+    """How many are planned."""
+    variant: int | None = None
+    """The variant under way, from 1; absent for the baseline."""
+    variants: int | None = None
+    """How many will run."""
+
+
 class BenchmarkStatus(Observed, Result):
+    progress: Progress | None = None
+    """How far a benchmark of several runs has got."""
     nodes: list[NodeInfo] | None = None
     """The nodes that the workers ran on."""
     resolved: Resolved | None = None

@@ -38,6 +38,15 @@ class Row(Record):
         return max(half.busbw_gbps for half in self.halves)
 
 
+class Variable(Record):
+    name: str
+    """A variable that the user set."""
+    state: Literal["confirmed", "differs", "silent"]
+    """What NCCL said of it. It logs a variable only when it reads it, so silent is no fault."""
+    reported: str | None = None
+    """NCCL's value, where that differs."""
+
+
 class Environment(Record):
     nccl_version: str | None = None
     """The NCCL or RCCL that was loaded."""
@@ -69,6 +78,10 @@ class Environment(Record):
     """Whether NVLink SHARP is in use."""
     settings: dict[str, str] | None = None
     """The variables that NCCL says it read."""
+    variables: list[Variable] | None = None
+    """The variables that the user set."""
+    mscclpp: bool | None = None
+    """Whether MSCCL++ was loaded; absent where it was neither asked for nor seen."""
 
 
 class Finding(Record):
@@ -91,6 +104,8 @@ class Finding(Record):
 class Run(Record):
     collective: str | None = None
     """The collective."""
+    variant: str | None = None
+    """In a sweep, the variant's name, or baseline."""
     phase: Outcome
     """This run's outcome."""
     reason: str | None = None
@@ -120,13 +135,57 @@ class Run(Record):
     wrong: int | None = None
     """Elements with a wrong value; absent where they were not counted."""
     environment: Environment | None = None
-    """This run's environment, where it differs from the first run's."""
+    """This run's environment, in a sweep or where it differs from the first run's."""
     rows: list[Row] | None = None
     """One row for each size and cycle. Where they do not fit in status, detailsRef holds them."""
 
     @property
     def judged_busbw(self) -> float:
         return self.worst_cycle_busbw_gbps if self.worst_cycle_busbw_gbps is not None else self.peak_busbw_gbps or 0.0
+
+
+class SizeRange(Record):
+    collective: str | None = None
+    """The collective."""
+    min_bytes: int
+    """The smallest size of the range."""
+    max_bytes: int
+    """The largest."""
+    winner: str | None = None
+    """The fastest variant; absent where none beats the baseline by more than the noise."""
+    gain_percent: float | None = None
+    """How much faster than the baseline it is."""
+    noise_percent: float
+    """The standard deviation of the baseline's repeats at these sizes."""
+    message: str
+    """The same, for a person."""
+
+
+class Winner(Record):
+    name: str
+    """A variant that won a range."""
+    env: dict[str, str]
+    """The variables that give its speed: the benchmark's own, with the variant's over them."""
+
+
+class Skipped(Record):
+    variant: str
+    """A variant that was not run."""
+    collective: str
+    """For this collective."""
+    reason: str
+    """Why NCCL does not support it."""
+
+
+class SweepResult(Record):
+    variants: int
+    """How many variants ran."""
+    ranges: list[SizeRange] | None = None
+    """The outcome for each range of sizes."""
+    winners: list[Winner] | None = None
+    """The winners' settings."""
+    skipped: list[Skipped] | None = None
+    """The combinations that were left out."""
 
 
 class Result(Record):
@@ -148,6 +207,8 @@ class Result(Record):
     """One for each table."""
     environment: Environment | None = None
     """What the log says of the software and hardware."""
+    sweep: SweepResult | None = None
+    """What a sweep found."""
     findings: list[Finding] | None = None
     """What is worth knowing, root cause first."""
 

@@ -7,7 +7,6 @@ from pydantic import ConfigDict, Field, model_validator
 from ncclbench.api.base import (
     MAX_SIZE_BYTES,
     SIZE_HELP,
-    AbsolutePath,
     Duration,
     Env,
     Model,
@@ -15,14 +14,18 @@ from ncclbench.api.base import (
     Quantity,
     Size,
     StringMap,
+    Version,
     cel_size_bytes,
     rules,
+    seconds,
     size_bytes,
 )
 from ncclbench.api.collectives import COLLECTIVES, Collective, Datatype, Op
 from ncclbench.api.expect import Expect, Hardware
 from ncclbench.api.placement import MAX_NODES, Placement
+from ncclbench.api.sweep import Mscclpp, Paths, Sweep
 
+DEFAULT_MIN_NCCL_VERSION = "2.19"
 MUTABLE_FIELDS = ("ttlSecondsAfterFinished", "cancel")
 _MIN_ABOVE_MAX = "min must not be above max"
 _TOO_FEW_NAMES = "nodes must not be above the number of placement.nodeNames"
@@ -135,8 +138,16 @@ class BenchmarkSpec(Model):
     env: Env | None = None
     """Variables for every rank, over the platform's. Values are literal, except that a list may name itself, as in
     PATH: /x:$PATH. LD_LIBRARY_PATH always extends the image's."""
-    library_path: list[AbsolutePath] | None = Field(None, max_length=32)
+    library_path: Paths | None = None
     """Folders in the image that the ranks search for libraries before any other."""
+    preload: Paths | None = None
+    """Libraries in the image to preload in the ranks only, in front of the image's own LD_PRELOAD."""
+    min_nccl_version: Version | None = None
+    """An older NCCL is an Error. Default: "2.19"."""
+    mscclpp: Mscclpp | None = None
+    """Runs MSCCL++ in place of NCCL or RCCL."""
+    sweep: Sweep | None = None
+    """Variants to compare with this spec, the baseline, on the same workers."""
     placement: Placement | None = None
     """Where the workers run."""
     pod_metadata: Metadata | None = None
@@ -149,8 +160,8 @@ class BenchmarkSpec(Model):
     """What counts as fast enough. Default: derived from the hardware."""
     start_timeout: Duration = "30m"
     """How long to wait for the ranks to start, not counting time in a queue."""
-    timeout: Duration = "30m"
-    """How long the ranks may run, all collectives together."""
+    timeout: Duration | None = None
+    """How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep."""
     ttl_seconds_after_finished: int | None = Field(None, ge=0, le=2**31 - 1, strict=True)
     """Delete this resource and its saved log so long after it finishes. Can be changed."""
     cancel: bool = False
@@ -165,6 +176,10 @@ class BenchmarkSpec(Model):
         if names and (self.nodes or 0) > len(names):
             raise ValueError(_TOO_FEW_NAMES)
         return self
+
+    @property
+    def timeout_seconds(self) -> int:
+        return seconds(self.timeout) if self.timeout else 1800 + 300 * len(self.sweep.each() if self.sweep else ())
 
     @property
     def node_count(self) -> int:

@@ -9,6 +9,7 @@ from ncclbench.api.collectives import Collective
 from ncclbench.api.errors import InputError
 from ncclbench.api.expect import Expect, Hardware
 from ncclbench.api.result import Result
+from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.cli import files, options, output
 from ncclbench.logs import reader
 from ncclbench.logs.segments import Reading
@@ -31,6 +32,7 @@ def analyze(
     min_percent: options.MinPercent = None,
     max_latency: options.MaxLatency = None,
     fail_on_warning: options.FailOnWarning = False,
+    min_nccl_version: Annotated[str | None, typer.Option(help="An older NCCL is an Error.")] = None,
     values: files.Values = None,
 ) -> None:
     """Read logs of nccl-tests or rccl-tests, judge them and name the cause of a failure."""
@@ -41,6 +43,7 @@ def analyze(
         collective=collective,
         expect=documents.parse(Expect, expect),
         hardware=documents.parse(Hardware, rates),
+        min_nccl_version=documents.parse(BenchmarkSpec, {"minNcclVersion": min_nccl_version}).min_nccl_version,
         env=dict(options.pairs(env)),
     )
     catalogue, results = files.settings(values).catalogue, []

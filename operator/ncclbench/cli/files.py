@@ -4,18 +4,19 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, BinaryIO, TypeVar
 
 import typer
 
 from ncclbench.api import documents
 from ncclbench.api.base import Json
-from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
+from ncclbench.api.resource import Resource
 from ncclbench.logs.lines import printable
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 
+R = TypeVar("R", bound=Resource)
 # `kubectl get nodes -o yaml` of 10,000 nodes is about half of this.
 _MAX_YAML_BYTES = 256 << 20
 Values = Annotated[str | None, typer.Option("--values", metavar="FILE", help="The Helm values of the installation.")]
@@ -39,12 +40,18 @@ def objects_in(stream: BinaryIO) -> list[Json]:
     return documents.load_all(content)
 
 
-def benchmarks(name: str) -> list[NcclBenchmark]:
+def resources(name: str, kind: type[R]) -> list[R]:
     with opened(name) as stream:
-        objects = [each for each in objects_in(stream) if str(each.get("kind")).lower() == "ncclbenchmark"]
+        objects = [each for each in objects_in(stream) if str(each.get("kind")).lower() == kind.__name__.lower()]
         if not objects:
-            raise InputError("it holds no object with `kind: NcclBenchmark`")
-        return [documents.parse(NcclBenchmark, each | {"status": None}) for each in objects]
+            raise InputError(f"it holds no object with `kind: {kind.__name__}`")
+        return [documents.parse(kind, each | {"status": None}) for each in objects]
+
+
+def only(found: list[R]) -> R:
+    if found[1:]:
+        raise InputError(f"the file holds {len(found)} objects of kind {found[0].kind}; give one, or use kubectl apply")
+    return found[0]
 
 
 def nodes(name: str | None) -> list[Node]:

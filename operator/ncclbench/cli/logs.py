@@ -20,16 +20,14 @@ def logs(
     kubeconfig: session.Kubeconfig = None,
 ) -> None:
     """Print a benchmark's log: the saved one, or while it runs, the launcher's so far."""
-    from ncclbench.controllers import jobs, results, stored
-    from ncclbench.verdict import progress
+    from ncclbench.controllers import results, stored
 
     async def read(kube: "Kube") -> bytes:
         benchmark = await results.benchmark(kube, name)
         if benchmark.status.log_ref:
             return await stored.load(kube, benchmark, benchmark.status.log_ref)
-        workload = await jobs.observe(kube, benchmark)
-        if workload and workload.launcher and progress.has_log(workload.launcher):
-            return await jobs.log_of(kube, workload.launcher)
+        if (log := await results.live_log(kube, benchmark)) is not None:
+            return log
         raise InputError(f"{name} has no log: {benchmark.status.message or 'no operator has seen it yet'}")
 
     sys.stdout.write(printable(session.with_cluster(read, namespace, context, kubeconfig).decode(errors="replace")))

@@ -7,7 +7,7 @@ import typer
 
 from ncclbench import __version__
 from ncclbench.api.errors import InputError
-from ncclbench.cli import analyze, catalogue, doctor, logs, operator, render
+from ncclbench.cli import analyze, catalogue, doctor, logs, operator, render, run
 from ncclbench.logs.lines import printable
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
+    run.run,
     render.render,
     analyze.analyze,
     logs.logs,

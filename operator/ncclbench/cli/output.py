@@ -46,6 +46,6 @@ def finish(results: list[tuple[str, Result]], form: str) -> NoReturn:
         for index, (name, result) in enumerate(results):
             screen.line(bool(index))
             for part in terminal.show(result, name if len(results) > 1 else None):
-                screen.print(part)
+                screen.print(part, crop=False)
     phases = {result.phase for _, result in results}
     raise typer.Exit(EXIT_CODES["Failed" if "Failed" in phases else "Passed" if phases == {"Passed"} else "Error"])

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from ncclbench.api import documents
-from ncclbench.api.benchmark import Backend
+from ncclbench.api.benchmark import Backend, NcclBenchmark
 from ncclbench.cli import files
-from ncclbench.render import keys, manifests, policy
+from ncclbench.render import keys, manifests, policy, runs
 from ncclbench.render.identity import Identity
 from ncclbench.render.plan import make_plan
 
@@ -24,7 +24,7 @@ def render(
 ) -> None:
     """Print the manifests of a benchmark. They need no operator, and this needs no cluster."""
     settings, nodes, objects = files.settings(values), files.nodes(nodes_from), []
-    for benchmark in files.benchmarks(filename):
+    for benchmark in files.resources(filename, NcclBenchmark):
         if not (nodes or benchmark.spec.machine or benchmark.spec.platform):
             raise typer.BadParameter("with no cluster to look at, set spec.machine or give --nodes-from")
         plan = make_plan(benchmark.spec, nodes, settings)
@@ -35,6 +35,8 @@ def render(
             files.warn(f"These pods need {', '.join(needs)}, which Pod Security's baseline level forbids.")
         for refusal in policy.refusals(plan, settings):
             files.warn(f"The operator would refuse this. {refusal}")
+        for left_out in runs.skipped(plan.spec, plan.platform, plan.pool.machine):
+            files.warn(f"Variant {left_out.variant} is skipped, as {left_out.reason}.")
         for warning in plan.warnings:
             files.warn(" ".join(filter(None, (warning.message, warning.remedy))))
     if backend == "job":

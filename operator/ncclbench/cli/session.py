@@ -1,12 +1,16 @@
 """kubectl's options, and a connection made from them."""
 
 import asyncio
+import secrets
+import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from ncclbench.api.base import Json
 from ncclbench.api.errors import InputError
+from ncclbench.logs.lines import printable
 
 if TYPE_CHECKING:
     from ncclbench.controllers.kube import Kube
@@ -17,6 +21,30 @@ Context = Annotated[str | None, typer.Option("--context", help="The kubeconfig's
 Kubeconfig = Annotated[
     str | None, typer.Option("--kubeconfig", metavar="FILE", help="Default: KUBECONFIG, else ~/.kube/config.")
 ]
+
+
+Name = Annotated[str | None, typer.Option("--name", help="Default: the file's, else a new one.")]
+Detach = Annotated[bool, typer.Option("--detach", help="Print the name and leave it running.")]
+
+
+def new_name(stem: str) -> str:
+    return f"{stem[:40].rstrip('-.')}-{secrets.token_hex(3)}"
+
+
+class Narrator:
+    """Progress goes to standard error, each line once, so that standard output holds only the result."""
+
+    def __init__(self) -> None:
+        self._said: dict[str, str] = {}
+
+    def say(self, text: str, topic: str = "") -> None:
+        if text and self._said.get(topic) != text:
+            self._said[topic] = text
+            print(printable(text), file=sys.stderr, flush=True)
+
+    def status(self, body: Json) -> None:
+        if "phase" in (status := body["status"]):
+            self.say(f"{status['phase']}: {status.get('message', '')}", "status")
 
 
 def with_cluster(

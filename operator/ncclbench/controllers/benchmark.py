@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ncclbench import __version__
@@ -14,10 +15,10 @@ from ncclbench.controllers.kube import ApiError
 from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.logs import reader
-from ncclbench.render import keys, manifests, policy
+from ncclbench.render import keys, manifests, policy, runs
 from ncclbench.render.identity import Identity
 from ncclbench.render.plan import make_plan
-from ncclbench.verdict import endings, fitting, lifecycle, obstacles, progress
+from ncclbench.verdict import context, endings, fitting, lifecycle, obstacles, progress
 from ncclbench.verdict.judge import judge_benchmark
 from ncclbench.verdict.notes import Note, note
 from ncclbench.verdict.obstacles import Obstacle
@@ -25,6 +26,7 @@ from ncclbench.verdict.progress import Workload
 
 # Before this, missing pods and Events only mean that other controllers have not had their turn.
 _SETTLE_SECONDS = 2
+_PROGRESS_SECONDS, _PROGRESS_LINES = 3, 1000
 _CANCELLED = note("Error", "Cancelled", "The run was cancelled through spec.cancel")
 _JOB_DELETED = note("Error", "JobDeleted", "The job was deleted before it finished", endings.RUN_AGAIN)
 
@@ -124,7 +126,23 @@ class _Pass:
             return await self._await_start(workload)
         elif lifecycle.seconds_left(benchmark, now()) <= 0:
             await self._finish(endings.TIMEOUT)
+        elif self._has_several_runs and workload.launcher:
+            await self._read_progress(workload.launcher)
+            return _PROGRESS_SECONDS
         return None
+
+    @property
+    def _has_several_runs(self) -> bool:
+        return bool(self.benchmark.spec.sweep or self.benchmark.spec.collectives[1:])
+
+    async def _read_progress(self, launcher: Json) -> None:
+        assert self.benchmark.status.resolved
+        spec = self.benchmark.status.resolved.spec
+        known = context.of_spec(spec, self.runtime.settings.catalogue)
+        with suppress(ApiError):  # only the final read must succeed
+            tail = await jobs.log_of(self.runtime.kube, launcher, tailLines=_PROGRESS_LINES)
+            planned = runs.planned(spec, runs.skipped(spec, known.platform, known.machine))
+            lifecycle.record_progress(self.benchmark, tail, planned)
 
     async def _await_start(self, workload: Workload) -> float | None:
         benchmark, kube = self.benchmark, self.runtime.kube
@@ -134,7 +152,7 @@ class _Pass:
         if all_running and await self._ranks_started(workload):
             benchmark.status.timings.started_at = now()
             lifecycle.show(benchmark, "Running", "Running", f"The ranks are running on {spec.nodes} nodes.")
-            return None
+            return 1 if self._has_several_runs else None
         events = await jobs.warnings(kube, workload) if settled and not all_running else []
         nodes = await self.runtime.inventory.nodes() if workload.unscheduled else []
         if obstacle := obstacles.obstacle(workload, events, spec, nodes, settled):

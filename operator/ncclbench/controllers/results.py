@@ -8,8 +8,9 @@ from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
 from ncclbench.api.names import API_VERSION
 from ncclbench.api.resource import Resource, StoredReference
-from ncclbench.controllers import stored
+from ncclbench.controllers import jobs, stored
 from ncclbench.controllers.kube import Kube
+from ncclbench.verdict import progress
 from ncclbench.verdict.checkup import INSTALL
 
 
@@ -27,6 +28,13 @@ async def whole(kube: Kube, kind: type[Resource], name: str) -> Json:
         details = await stored.load(kube, documents.parse(kind, body), documents.parse(StoredReference, reference))
         body["status"] |= {key: value for key, value in json.loads(details).items() if key != "conditions"}
     return body
+
+
+async def live_log(kube: Kube, running: NcclBenchmark, **limits: int) -> bytes | None:
+    workload = await jobs.observe(kube, running)
+    if workload and workload.launcher and progress.has_log(workload.launcher):
+        return await jobs.log_of(kube, workload.launcher, **limits)
+    return None
 
 
 async def benchmark(kube: Kube, name: str) -> NcclBenchmark:

@@ -71,6 +71,13 @@ LibraryMissing:
   unless: ["orted: ", "prted: ", "libraries: libcuda.so"]
   message: A shared library was not found
   remedy: Add its folder to spec.libraryPath, or use an image that has it; by hand, pass -x LD_LIBRARY_PATH to mpirun.
+PreloadFailed:
+  tier: 12
+  outcome: Error
+  stopsTheRun: false
+  signatures: [from LD_PRELOAD cannot be preloaded]
+  message: A library could not be preloaded, so the run went on without it
+  remedy: Check that each file in spec.preload and LD_PRELOAD exists and is built for the node's architecture.
 NcclTooOld:
   tier: 12
   outcome: Error

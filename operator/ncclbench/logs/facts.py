@@ -44,6 +44,8 @@ _PATTERNS: tuple[tuple[str, str, str], ...] = (
     ("nvls_channels", " nvls channels", r"(\d{1,3}) nvls channels"),
     ("no_nvls", "NVLS multicast support is not", r"NVLS multicast support is (not) available"),
     ("nodes", " nNodes ", r" nNodes (\d{1,6}) "),
+    ("mscclpp", " MSCCLPP ", r" MSCCLPP (?:\d+ )?(INFO|WARN) "),
+    ("mscclpp_fallback", "fallback to nccl/rccl", r"(fallback) to nccl/rccl"),
     ("spans_nodes", " nNodes ", r" nNodes \d.* MNNVL (\d)"),
     ("domain_ranks", " cliqueSize ", r"MNNVL 1 .*cliqueSize (\d{1,6}) "),
     ("machine", "Tuner is chosen", r"is chosen for platform: ([\w.-]+)"),
@@ -104,13 +106,15 @@ def version_of_code(code: int) -> str:
 
 def environment(facts: Facts, table: Table, nodes: int | None) -> Environment:
     library, cuda = facts.first("library_code"), facts.first("cuda")
+    # MSCCL++ answers with its own version, which is below any of NCCL's.
+    replaced = bool(library and int(library) < 2000)
     adapters = [re.findall(r"(?<![{,] )(?<!\{)\[\d+\]", listing) for listing in facts.values("adapters")]
     nics = [int(count) for count in facts.values("nics")] or [len(listed) for listed in adapters if listed]
     link_layer = re.search(r":\d+/(IB|RoCE)", facts.first("adapters") or "")
     channels = facts.values("nvls_channels")
     gpus = Counter(device.gpu for device in table.devices.values() if device.gpu)
     return Environment(
-        nccl_version=facts.first("version") or (version_of_code(int(library)) if library else None),
+        nccl_version=facts.first("version") or (version_of_code(int(library)) if library and not replaced else None),
         nccl_tests_version=facts.first("tests_version"),
         cuda_driver_version=f"{int(cuda) // 1000}.{int(cuda) % 1000 // 10}" if cuda else None,
         gpu=gpus.most_common(1)[0][0] if gpus else None,
@@ -125,4 +129,5 @@ def environment(facts: Facts, table: Table, nodes: int | None) -> Environment:
         tuner=facts.first("tuner") or ("internal" if facts.first("no_tuner") else None),
         nvls=any(map(int, channels)) if channels else False if facts.first("no_nvls") else None,
         settings=facts.settings or None,
+        mscclpp=replaced or bool(facts.first("mscclpp")) or None,
     )

@@ -1,6 +1,9 @@
 """The lines by which the launcher script tells the reader what it did: `#ncclbench EVENT key=value ...`."""
 
 from dataclasses import dataclass, field
+from urllib.parse import quote, unquote
+
+from ncclbench.logs.lines import printable
 
 PREFIX = "#ncclbench "
 
@@ -15,11 +18,18 @@ class Marker:
         return int(value) if value.isdecimal() and len(value) < 12 else None
 
 
+def pairs(**values: object) -> str:
+    return " ".join(f"{key}={quote(str(value), safe='=,')}" for key, value in values.items() if value is not None)
+
+
 def parse(text: str) -> Marker | None:
     if not text.lstrip().startswith(PREFIX):
         return None
     event, *pairs = text.split()[1:] or [""]
-    return Marker(event, {key: value[:253] for key, _, value in (pair.partition("=") for pair in pairs) if value})
+    return Marker(
+        event,
+        {key: printable(unquote(value[:1000])) for key, _, value in (pair.partition("=") for pair in pairs) if value},
+    )
 
 
 @dataclass

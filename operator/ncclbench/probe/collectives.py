@@ -28,14 +28,19 @@ class Collectives:
     world: MPI.Comm
     op: str
     root: int
+    tree: bool = False
 
     def named(self, collective: str) -> Callable[[Array, Array], None]:
         method: Callable[[Array, Array], None] = getattr(self, collective)
         return method
 
     def all_reduce(self, data: Array, out: Array) -> None:
-        self.reduce_scatter(data, out)
-        self._ring_gather(out)
+        if self.tree:  # up to the root and down again, so that a link carries one direction at a time
+            self.reduce(data, out)
+            self.broadcast(out, out)
+        else:
+            self.reduce_scatter(data, out)
+            self._ring_gather(out)
 
     def reduce_scatter(self, data: Array, out: Array) -> None:
         rank, ranks = self.world.rank, self.world.size

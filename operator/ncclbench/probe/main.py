@@ -19,7 +19,9 @@ _WRONG_VALUES_STATUS = 7  # as nccl-tests
 def main(collective: str, arguments: list[str] | None = None) -> int:
     flags = flag_parser.parse(arguments)
     world = MPI.COMM_WORLD
-    collectives = Collectives(world, flags.op, flags.root % world.size)
+    collectives = Collectives(
+        world, flags.op, flags.root % world.size, os.environ.get("NCCL_ALGO", "").lower() == "tree"
+    )
     _say_header(collective, flags)
     element = np.dtype(flag_parser.DATATYPES[flags.datatype])
     sizes = list(flag_parser.sizes(flags)) * flags.run_cycles

@@ -73,7 +73,7 @@ def for_job(plan: Plan, identity: Identity, keys: KeyPair) -> list[Json]:
 
 def _deadline(plan: Plan) -> int:
     # A launcher that is scheduled at the last moment waits for its workers as long again.
-    return 2 * seconds(plan.spec.start_timeout) + seconds(plan.spec.timeout) + _DEADLINE_MARGIN_SECONDS
+    return 2 * seconds(plan.spec.start_timeout) + plan.spec.timeout_seconds + _DEADLINE_MARGIN_SECONDS
 
 
 def _job_metadata(plan: Plan, identity: Identity) -> Json:

@@ -6,13 +6,13 @@ from ncclbench.api.base import quantity_value, size_bytes
 from ncclbench.api.errors import PlanError
 from ncclbench.api.placement import Placement, Toleration
 from ncclbench.api.result import Finding
-from ncclbench.api.spec import BenchmarkSpec, Resources, Sizes
+from ncclbench.api.spec import DEFAULT_MIN_NCCL_VERSION, BenchmarkSpec, Resources, Sizes
+from ncclbench.api.sweep import Sweep
 from ncclbench.platforms import detect
 from ncclbench.platforms.nodes import CORDON_TAINT, Node, allowed_by
 from ncclbench.platforms.schema import Platform
 from ncclbench.platforms.settings import Settings
-from ncclbench.render import fabric
-from ncclbench.render.runs import planned_runs
+from ncclbench.render import fabric, runs, variables
 
 # What fits in the launcher's log.
 MAX_ROWS = 40_000
@@ -25,6 +25,7 @@ class Plan:
     pool: detect.Pool
     nics: int
     warnings: list[Finding]
+    runs: list[runs.PlannedRun]
 
     @property
     def platform(self) -> Platform:
@@ -34,6 +35,11 @@ class Plan:
     def placement(self) -> Placement:
         assert self.spec.placement
         return self.spec.placement
+
+    @property
+    def rows(self) -> int:
+        assert self.spec.sizes
+        return len(self.runs) * len(self.spec.sizes.each()) * self.spec.cycles
 
     def why_not_on(self, node: Node) -> str | None:
         """What keeps a worker off one of the pool's nodes, even an idle one."""
@@ -78,14 +84,31 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> Pla
             "gpus_per_node": gpus,
             "resources": _resources(spec, pool, gpus, nic_resource),
             "sizes": _sizes(spec.sizes or Sizes(), platform),
+            "env": spec.env and variables.understood(spec.env),
+            "sweep": spec.sweep and _understood(spec.sweep),
+            "min_nccl_version": spec.min_nccl_version or (DEFAULT_MIN_NCCL_VERSION if vendor else None),
+            "timeout": spec.timeout or f"{spec.timeout_seconds // 60}m",
             "iterations": spec.iterations or platform.iterations,
             "warmup_iterations": _first(spec.warmup_iterations, platform.warmup_iterations),
             "placement": _placement(spec.placement or Placement(), pool, spec.node_count),
         }
     )
-    _check_rows(resolved)
+    planned = runs.planned(resolved, runs.skipped(resolved, platform, pool.machine))
     nics = max(sum(nic_resource.values()), 1) if nic_resource else pool.machine.nics or 1
-    return Plan(resolved, pool, nics, fabric.check(spec, pool))
+    names = [name for each in (spec, *(spec.sweep.each() if spec.sweep else ())) for name in each.env or ()]
+    plan = Plan(resolved, pool, nics, fabric.check(spec, pool) + variables.unknown(names), planned)
+    if plan.rows > MAX_ROWS:
+        message = f"This would print {plan.rows:,} rows and the limit is {MAX_ROWS:,}"
+        raise PlanError("TooManyRows", f"{message}; lower spec.cycles or narrow spec.sizes.")
+    return plan
+
+
+def _understood(sweep: Sweep) -> Sweep:
+    grid = {name: [variables.value_of(name, each) for each in values] for name, values in (sweep.env or {}).items()}
+    named = [
+        each.model_copy(update={"env": each.env and variables.understood(each.env)}) for each in sweep.variants or ()
+    ]
+    return sweep.model_copy(update={"env": grid or None, "variants": named or None})
 
 
 def _mirrored(pool: detect.Pool, settings: Settings) -> detect.Pool:
@@ -142,13 +165,3 @@ def _placement(placement: Placement, pool: detect.Pool, nodes: int) -> Placement
             "topology_key": topology_key if placement.topology_key is None else placement.topology_key,
         }
     )
-
-
-def _check_rows(spec: BenchmarkSpec) -> None:
-    assert spec.sizes
-    rows = len(planned_runs(spec)) * len(spec.sizes.each()) * spec.cycles
-    if rows > MAX_ROWS:
-        raise PlanError(
-            "TooManyRows",
-            f"This would print {rows:,} rows and the limit is {MAX_ROWS:,}; lower spec.cycles or narrow spec.sizes.",
-        )

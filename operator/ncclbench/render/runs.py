@@ -3,13 +3,62 @@
 from dataclasses import dataclass
 
 from ncclbench.api.collectives import Collective
+from ncclbench.api.result import Skipped
 from ncclbench.api.spec import BenchmarkSpec
+from ncclbench.api.sweep import BASELINE, Variant
+from ncclbench.platforms.schema import Machine, Platform
+from ncclbench.render import algorithms
 
 
 @dataclass(frozen=True)
 class PlannedRun:
     collective: Collective
+    variant: Variant | None = None
+    position: int = 0
+    """Among the variants that run, from 1; 0 is the baseline."""
 
 
-def planned_runs(spec: BenchmarkSpec) -> list[PlannedRun]:
-    return [PlannedRun(collective) for collective in spec.collectives]
+def effective(spec: BenchmarkSpec, variant: Variant | None) -> Variant:
+    """The benchmark's libraries and variables, with a variant's over them."""
+    own = variant or Variant(name=BASELINE)
+    return Variant.model_construct(
+        name=own.name,
+        env=(spec.env or {}) | (own.env or {}),
+        library_path=[*(own.library_path or ()), *(spec.library_path or ())],
+        preload=[*(own.preload or ()), *(spec.preload or ())],
+        mscclpp=own.mscclpp or spec.mscclpp,
+    )
+
+
+def skipped(spec: BenchmarkSpec, platform: Platform | None, machine: Machine | None) -> list[Skipped]:
+    gpu = machine.model if machine else None
+    # NVLink across nodes makes them one node to NCCL.
+    nodes = -(-spec.node_count // (machine.domain_size if machine else 1))
+    gpus = (spec.gpus_per_node or 1) * spec.node_count // nodes
+    found = []
+    for variant in spec.sweep.each() if spec.sweep else ():
+        env = {**(platform.env if platform else {}), **(effective(spec, variant).env or {})}
+        only_env = not (variant.library_path or variant.preload or variant.mscclpp)
+        for collective in spec.collectives:
+            why = algorithms.unsupported(env, collective, nodes, gpus, gpu.switch_reduction if gpu else None)
+            if only_env and variant.env and algorithms.ignores(variant.env, collective):
+                why = f"{collective} ignores NCCL_ALGO and NCCL_PROTO"
+            if why:
+                found.append(Skipped(variant=variant.name, collective=collective, reason=why))
+    return found
+
+
+def planned(spec: BenchmarkSpec, left_out: list[Skipped]) -> list[PlannedRun]:
+    baseline = [PlannedRun(collective) for collective in spec.collectives]
+    if not spec.sweep:
+        return baseline
+    omitted = {(each.variant, each.collective) for each in left_out}
+    variants = [each for each in spec.sweep.each() if any((each.name, c) not in omitted for c in spec.collectives)]
+    runs, gaps = list(baseline), spec.sweep.baseline_runs - 1
+    # The repeats are spread out, so that drift counts as noise.
+    for gap in range(gaps):
+        for index in range(gap * len(variants) // gaps, (gap + 1) * len(variants) // gaps):
+            variant = variants[index]
+            runs += [PlannedRun(c, variant, index + 1) for c in spec.collectives if (variant.name, c) not in omitted]
+        runs += baseline
+    return runs

@@ -9,8 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from ncclbench.api.base import format_size
-from ncclbench.api.result import Environment, Finding, Measurement, Result, Run
+from ncclbench.api.result import Environment, Finding, Measurement, Result, Run, SweepResult
 from ncclbench.logs.lines import printable
+from ncclbench.report import settings
 
 _STYLES = {"Passed": "green", "Failed": "red", "Error": "yellow", "error": "red", "warning": "yellow", "info": "cyan"}
 _BAR_WIDTH = 16
@@ -33,7 +34,7 @@ def grid(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> Table:
 
 def show(result: Result, title: str | None = None) -> Iterator[RenderableType]:
     yield from headline(result, title)
-    for run in result.runs or ():
+    for run in (result.runs or [])[: 1 if result.sweep else None]:
         if run.rows:
             yield Text()
             yield _caption(run)
@@ -43,6 +44,27 @@ def show(result: Result, title: str | None = None) -> Iterator[RenderableType]:
     if result.environment:
         yield Text()
         yield plain(f"Environment: {_environment(result.environment)}", "dim")
+    if result.sweep:
+        yield from _sweep(result.sweep, result.runs or [])
+
+
+def _sweep(sweep: SweepResult, runs: list[Run]) -> Iterator[RenderableType]:
+    yield Text()
+    yield grid(
+        ("variant", "collective", "outcome", "peak (GB/s)", "latency (us)"),
+        ((run.variant, run.collective, run.reason or run.phase, run.peak_busbw_gbps, run.latency_us) for run in runs),
+    )
+    yield Text()
+    yield from (plain(f"Skipped {each.variant}, as {each.reason}.", "dim") for each in sweep.skipped or ())
+    yield from (plain(each.message, "bold" if each.winner else "") for each in sweep.ranges or ())
+    for winner in sweep.winners or ():
+        for title, lines in (("env", settings.as_env(winner.env)), ("nccl.conf", settings.as_conf(winner.env))):
+            if lines:
+                yield Text(
+                    "\n".join(map(printable, ["", f"# {winner.name}, as {title}", *lines])),
+                    overflow="ignore",
+                    no_wrap=True,
+                )
 
 
 def headline(result: Result, title: str | None = None) -> Iterator[RenderableType]:
@@ -102,5 +124,6 @@ def bar(share: float) -> str:
 
 def _environment(environment: Environment) -> str:
     facts = environment.dump()
-    settings = facts.pop("settings", {})
-    return ", ".join(f"{name}={value}" for name, value in (facts | settings).items())
+    read = facts.pop("settings", {})
+    states = [f"{each['name']} {each['state']}" for each in facts.pop("variables", ())]
+    return ", ".join([*(f"{name}={value}" for name, value in (facts | read).items()), *states])

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property
 
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.collectives import Collective
@@ -10,10 +11,12 @@ from ncclbench.api.errors import InputError
 from ncclbench.api.expect import Expect, Hardware
 from ncclbench.api.result import Finding
 from ncclbench.api.spec import BenchmarkSpec
+from ncclbench.api.sweep import Variant
 from ncclbench.logs import facts
 from ncclbench.logs.segments import Reading
 from ncclbench.platforms.catalogue import Catalogue
 from ncclbench.platforms.schema import Machine, Platform
+from ncclbench.render.runs import effective
 from ncclbench.verdict.notes import Note
 
 
@@ -26,18 +29,32 @@ class Context:
     expect: Expect = field(default_factory=Expect)
     hardware: Hardware = field(default_factory=Hardware)
     env: dict[str, str | int] = field(default_factory=dict)
-    """The user's own."""
+    """The user's own, where there is no spec."""
     spec: BenchmarkSpec | None = None
     """The resolved spec, where the run was ours."""
     warnings: list[Finding] = field(default_factory=list)
     """From planning."""
     interruption: Note | None = None
     """What the cluster did to the run."""
+    min_nccl_version: str | None = None
+
+    @cached_property
+    def _variants(self) -> dict[str | None, Variant]:
+        return {each.name: each for each in self.spec.sweep.each()} if self.spec and self.spec.sweep else {}
+
+    def variant(self, name: str | None) -> Variant | None:
+        return self._variants.get(name)
+
+    def setup(self, name: str | None) -> Variant:
+        """The user's variables and libraries in the run of this variant."""
+        return effective(self.spec or BenchmarkSpec.model_construct(env=self.env), self.variant(name))
 
 
 def of_spec(spec: BenchmarkSpec, catalogue: Catalogue) -> Context:
-    known = Context(None, None, spec.nodes, None, spec.expect or Expect(), spec.hardware or Hardware(), spec.env or {})
-    return _on(replace(known, spec=spec), catalogue, spec.machine, spec.platform)
+    known = Context(None, None, spec.nodes, None, spec.expect or Expect(), spec.hardware or Hardware())
+    return _on(
+        replace(known, spec=spec, min_nccl_version=spec.min_nccl_version), catalogue, spec.machine, spec.platform
+    )
 
 
 def of_benchmark(benchmark: NcclBenchmark, catalogue: Catalogue, interruption: Note | None) -> Context:

@@ -1,6 +1,7 @@
 """What the launcher's markers and the cluster say of how a job ended."""
 
-from ncclbench.logs.segments import Reading
+from ncclbench.api.base import listed
+from ncclbench.logs.segments import Reading, Segment
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.notes import Note, note
 
@@ -25,6 +26,15 @@ def interruption(reading: Reading, context: Context) -> Note | None:
         return None
     if reason == "Timeout":
         return TIMEOUT
+    if reason == "LibraryMissing":
+        lacking = {
+            each.values.get("node"): each.values["missing"] for each in launch.workers if "missing" in each.values
+        }
+        message = (
+            f"{listed(sorted(set(lacking.values())))} is missing on {listed(map(str, lacking))}, so nothing was run"
+        )
+        remedy = "Correct the path in libraryPath, preload or mscclpp, or use an image that has it."
+        return note("Error", "LibraryMissing", message, remedy, nodes=lacking)
     if context.interruption or not end:
         return context.interruption
     node = launch.node_of(end.values.get("host"), None)
@@ -35,6 +45,14 @@ def interruption(reading: Reading, context: Context) -> Note | None:
         remedy = "Look at the events of that node, then run again."
         return note("Error", "WorkerLost", f"The worker on {node} went away during the run", remedy, nodes=[node])
     return note("Error", "LauncherStopped", "The launcher was stopped before it finished", RUN_AGAIN)
+
+
+def overrun(segment: Segment) -> Note | None:
+    if not (seconds := segment.exit and segment.exit.number("overran")):
+        return None
+    return note(
+        "Error", "Timeout", f"It was stopped after {seconds} s", "Raise sweep.variantTimeout if it was only slow."
+    )
 
 
 def explains_itself(ending: Note) -> bool:

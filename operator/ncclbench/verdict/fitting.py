@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 from ncclbench.api.base import Record
 from ncclbench.api.benchmark import BenchmarkStatus
+from ncclbench.api.result import SweepResult
 
 # With room left for the conditions, of 256 KiB in all.
 MAX_STATUS_BYTES = 230_000
-_LONG_FIELDS = ("placement", "env", "pod_metadata", "job_metadata")
+_LONG_FIELDS = ("placement", "env", "sweep", "pod_metadata", "job_metadata")
 
 
 def size_of(record: Record) -> int:
@@ -38,11 +39,13 @@ def fitted(whole: BenchmarkStatus) -> BenchmarkStatus:
     steps: tuple[Callable[[], None], ...] = (
         lambda: without("rows", 1),
         lambda: shorten("nodes", 256),
+        lambda: without("expectation", 1),
         lambda: without("environment", 0),
         lambda: without("rows", 0),
         lambda: shorten("findings", 20),
         without_long_fields_of_spec,
         lambda: shorten("runs", 200),
+        lambda: setattr(status, "sweep", status.sweep and SweepResult(variants=status.sweep.variants)),
         lambda: shorten("findings", 1),
         lambda: setattr(status, "environment", None),
     )

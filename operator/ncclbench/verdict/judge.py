@@ -6,7 +6,7 @@ from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.result import Finding, Result, Run
 from ncclbench.logs.segments import Reading, Segment
 from ncclbench.platforms.settings import Settings
-from ncclbench.verdict import endings, speed
+from ncclbench.verdict import endings, speed, sweep
 from ncclbench.verdict.context import Context, of_benchmark
 from ncclbench.verdict.notes import Note, lower_first
 from ncclbench.verdict.run import JudgedRun, judge_run
@@ -25,26 +25,32 @@ def judge(reading: Reading, context: Context) -> Result:
         judge_run(segment, reading.launch, context, ending if stopped_run and segment is segments[-1] else None)
         for segment in segments
     ]
-    of_job = None if stopped_run else ending or endings.gap(reading)
+    deciding = [each for each in judged if not sweep.is_variant(each)] or judged
+    # The end of the job is the benchmark's outcome, also where a variant was running.
+    of_job = None if stopped_run and judged[-1] is deciding[-1] else ending or endings.gap(reading)
     # What a launcher printed before any run is evidence, but no run.
     shown = [each.run for each, segment in zip(judged, segments, strict=True) if _is_run(segment)]
+    first = judged[0].run
     result = Result(
-        peak_busbw_gbps=judged[0].run.peak_busbw_gbps,
-        expected_busbw_gbps=judged[0].run.expected_busbw_gbps,
-        percent_of_expected=judged[0].run.percent_of_expected,
+        peak_busbw_gbps=first.peak_busbw_gbps,
+        expected_busbw_gbps=first.expected_busbw_gbps,
+        percent_of_expected=first.percent_of_expected,
         runs=shown or None,
-        environment=judged[0].run.environment,
-        bandwidth_judged=all(map(_speed_was_judged, judged)),
+        environment=first.environment if first.environment and first.environment.dump() else None,
+        bandwidth_judged=all(map(_speed_was_judged, deciding)),
+        sweep=sweep.result(judged, context),
     )
-    for run in (each.run for each in judged):
-        run.environment = None if run.environment == result.environment else run.environment
-    if result.environment and not result.environment.dump():
-        result.environment = None
     planned = [Note("Passed", finding) for finding in context.warnings]
-    decisive = _decide(result, judged, of_job, planned)
+    decisive = _decide(result, deciding, of_job, planned)
     if not decisive and context.expect.fail_on_warning:
-        decisive = _fail_on_warning(result, judged, planned)
-    result.findings = _findings(judged, shown, [*filter(None, [of_job]), *planned], decisive) or None
+        decisive = _fail_on_warning(result, deciding, planned)
+    if result.sweep and result.phase == "Passed":
+        result.message = f"{result.message}{sweep.summary(result.sweep)}"
+    notes = [sweep.advice(each, judged[0], context) if sweep.is_variant(each) else each.notes for each in judged]
+    result.findings = _findings(notes, shown, [*filter(None, [of_job]), *planned], decisive) or None
+    common = first.environment
+    for run in shown:
+        run.environment = None if run.environment == common and not result.sweep else run.environment
     return result
 
 
@@ -119,7 +125,7 @@ def _summary(judged: list[JudgedRun], planned: list[Note]) -> str:
     text = f"{run.collective or 'The run'} reached {run.peak_busbw_gbps:g} GB/s{where}"
     if run.percent_of_expected is not None:
         text += f", {run.percent_of_expected}% of the expected {run.expected_busbw_gbps:g}"
-    if len(judged) > 1:
+    if len(judged) > 1 and not run.variant:
         text += f", and all {len(judged)} runs passed"
     notes = [*(each for one in judged for each in one.notes), *planned]
     if warnings := list(dict.fromkeys(each.code for each in notes if each.finding.severity == "warning")):
@@ -129,10 +135,10 @@ def _summary(judged: list[JudgedRun], planned: list[Note]) -> str:
     return f"{text}."
 
 
-def _findings(judged: list[JudgedRun], shown: list[Run], of_job: list[Note], decisive: Note | None) -> list[Finding]:
+def _findings(notes: list[list[Note]], shown: list[Run], of_job: list[Note], decisive: Note | None) -> list[Finding]:
     """Each once, with the first run that it was found in."""
     places: list[tuple[Note, int | None]] = [(each, None) for each in of_job]
-    places += [(each, index if shown else None) for index, one in enumerate(judged) for each in one.notes]
+    places += [(each, index if shown else None) for index, one in enumerate(notes) for each in one]
     places.sort(key=lambda place: (place[0] is not decisive, _SEVERITIES.index(place[0].finding.severity)))
     if not shown:  # an excerpt is given for what its lines show, and that it has no table is the least of that
         places.sort(key=lambda place: place[0].code == "NoResults")

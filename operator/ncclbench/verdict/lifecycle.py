@@ -3,11 +3,13 @@
 from datetime import datetime
 
 from ncclbench.api.base import seconds
-from ncclbench.api.benchmark import NcclBenchmark, NodeInfo
+from ncclbench.api.benchmark import NcclBenchmark, NodeInfo, Progress
 from ncclbench.api.result import Phase, Result
+from ncclbench.logs import markers
 from ncclbench.logs.markers import Launch
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.vendors import VENDORS
+from ncclbench.render.runs import PlannedRun
 from ncclbench.verdict.notes import Note
 from ncclbench.verdict.obstacles import Obstacle
 from ncclbench.verdict.progress import Workload, is_launcher
@@ -55,7 +57,7 @@ def _clock_start(benchmark: NcclBenchmark, now: datetime) -> datetime:
 def seconds_left(benchmark: NcclBenchmark, now: datetime) -> float:
     """Until startTimeout, or once the ranks run, until the timeout."""
     if started := benchmark.status.timings.started_at:
-        return seconds(benchmark.spec.timeout) + _LAUNCHER_MARGIN_SECONDS - (now - started).total_seconds()
+        return benchmark.spec.timeout_seconds + _LAUNCHER_MARGIN_SECONDS - (now - started).total_seconds()
     return seconds(benchmark.spec.start_timeout) - age(benchmark, now)
 
 
@@ -71,6 +73,21 @@ def next_look(benchmark: NcclBenchmark, now: datetime) -> float:
     waited = (now - (timings.waiting_since or _clock_start(benchmark, now))).total_seconds()
     pause = _RESYNC_SECONDS if timings.started_at and not timings.waiting_since else waited / 2
     return max(min(pause, _RESYNC_SECONDS, seconds_left(benchmark, now)), 2)
+
+
+def record_progress(benchmark: NcclBenchmark, tail: bytes, planned: list[PlannedRun]) -> None:
+    """From the last run that the end of the launcher's log announces."""
+    found = (markers.parse(line) for line in reversed(tail.decode(errors="replace").splitlines()))
+    index = next((marker.number("index") for marker in found if marker and marker.event == "run"), None)
+    if index is None or index >= len(planned):
+        return
+    run, variants = planned[index], max(each.position for each in planned)
+    benchmark.status.progress = Progress(
+        run=index + 1, runs=len(planned), variant=run.position or None, variants=variants or None
+    )
+    what = f"variant {run.position} of {variants} ({run.variant.name})" if run.variant else "the baseline"
+    what = f"{run.collective} of {what}" if variants else f"{run.collective}, {index + 1} of {len(planned)}"
+    show(benchmark, "Running", "Running", f"Running {what}.")
 
 
 def new_nodes(benchmark: NcclBenchmark, workload: Workload) -> set[str]:
@@ -108,7 +125,7 @@ def conclude(benchmark: NcclBenchmark, result: Result, launch: Launch, now: date
         node.driver_version = drivers.get(node.name) or node.driver_version
     started, ended = (_time_of(launch, event, now) for event in ("started", "end"))
     timings.started_at = started or (None if launch.events else timings.started_at)
-    timings.finished_at, timings.waiting_since = now, None
+    timings.finished_at, timings.waiting_since, status.progress = now, None, None
     if timings.started_at:
         timings.start_seconds = max(round(age(benchmark, timings.started_at)), 0)
         timings.run_seconds = max(round(((ended or now) - timings.started_at).total_seconds()), 0)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from ncclbench.api.base import listed
 from ncclbench.api.collectives import COLLECTIVES
 from ncclbench.api.result import Outcome, Run
+from ncclbench.api.sweep import BASELINE
 from ncclbench.logs import diagnosis, facts
 from ncclbench.logs.markers import Launch
 from ncclbench.logs.segments import Segment
-from ncclbench.verdict import endings, speed
+from ncclbench.verdict import endings, libraries, speed
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.notes import Note, note
 
@@ -29,21 +30,27 @@ def judge_run(segment: Segment, launch: Launch, context: Context, ending: Note |
     run = _measured(segment, found, context)
     nodes = run.nodes or context.nodes
     causes = diagnosis.diagnose(segment, found, nodes, context.platform.fabric if context.platform else None)
+    ending, setup = ending or endings.overrun(segment), context.setup(run.variant)
     if ending:
         causes = [each for each in causes if each.cause.tier not in endings.FALLOUT_TIERS]
-    notes = [_cause(each, launch) for each in causes]
+    notes = [_cause(each, launch, found) for each in causes]
     faults, advice = [n for n in notes if n.outcome != "Passed"], [n for n in notes if n.outcome == "Passed"]
     if ending and endings.explains_itself(ending):
         faults = [ending, *(fault for fault in faults if fault.code == "DataCorruption")]
     elif ending:
         faults.append(ending)
     faults = faults or _unexplained(segment, run, launch, context)
+    named = {fault.code for fault in faults}
+    for each in libraries.check(run, found, context, setup):
+        (advice if each.outcome == "Passed" else faults).extend([each] * (each.code not in named))
     if not faults:
         doubts = _doubts(segment, context)
-        layers = (context.platform.env if context.platform else {}, context.env, found.settings)
+        layers = (context.platform.env if context.platform else {}, setup.env or {}, found.settings)
         env = {name: str(value) for layer in layers for name, value in layer.items()}
         whole = all(each.outcome == "Passed" for each in doubts)
-        checks = (speed.check(run, segment.table, found, context, env) if whole else []) + doubts
+        of_speed = speed.check(run, segment.table, found, context, env) if whole else []
+        # A variant is tried to learn its speed, so a low one is no fault.
+        checks = (of_speed if run.variant in (None, BASELINE) else []) + doubts
         faults = [each for each in checks if each.outcome != "Passed"]
         advice += [each for each in checks if each.outcome == "Passed"]
     run.phase, run.reason = (_outcome(faults, segment), faults[0].code) if faults else ("Passed", None)
@@ -63,6 +70,7 @@ def _measured(segment: Segment, found: facts.Facts, context: Context) -> Run:
     whole = [cycle for cycle in cycles if cycle[-1].row.size_bytes == cycles[0][-1].row.size_bytes]
     return Run(
         collective=table.collective(),
+        variant=segment.marker.values.get("variant") if segment.marker else None,
         phase="Error",
         datatype=table.datatype,
         op=table.op,
@@ -78,10 +86,11 @@ def _measured(segment: Segment, found: facts.Facts, context: Context) -> Run:
     )
 
 
-def _cause(found: diagnosis.Diagnosis, launch: Launch) -> Note:
+def _cause(found: diagnosis.Diagnosis, launch: Launch, logged: facts.Facts) -> Note:
     cause = found.cause
     nodes = list(dict.fromkeys(filter(None, (launch.node_of(line.host, line.rank) for line in found.lines))))
-    message = cause.message + (f" (seen on {listed(nodes)})" if nodes else "")
+    message = cause.message + libraries.details(cause.code, found.lines[0].text, logged)
+    message += f" (seen on {listed(nodes)})" if nodes else ""
     return note(cause.outcome, cause.code, message, cause.remedy, found.lines[0].text, nodes)
 
 

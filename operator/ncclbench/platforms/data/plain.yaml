@@ -2,7 +2,8 @@ platforms:
   cpu:
     description: >-
       A real MPI collective on CPUs, which prints nccl-tests' table. It tests the plumbing and the pod network before
-      any GPU is paid for. Build its image from Dockerfile.probe.
+      any GPU is paid for. Its all_reduce is a ring, or a slower tree with NCCL_ALGO=Tree.
+      Build its image from Dockerfile.probe.
     source: Dockerfile.probe
     fabric: tcp
     image: localhost/ncclbench-probe

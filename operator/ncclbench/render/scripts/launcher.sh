@@ -48,31 +48,50 @@ wait_for_workers() {
   done
   mark started "at=$(date +%s)"
   for host in $hosts; do mark worker "$(cat "$state/ready.$host")"; done
+  # The loader would carry on without a library, and the stock one would be measured.
+  if grep -q missing=/ $state/ready.*; then finish LibraryMissing; fi
 }
 
-# Arguments: the run's marker, then mpirun's.
+# A variant that hangs must leave time for the others.
+variant_limit() {
+  limit=$((slowest_baseline > 2 ? 10 * slowest_baseline : 20))
+  half_left=$(((ends_at - $(date +%s)) / 2 + 1))
+  echo "${variant_timeout:-$((limit < half_left ? limit : half_left))}"
+}
+
+# Arguments: the run's marker, then its command.
 run() {
   finish_if_stopped
   mark run "$1"
   shift
+  began=$(date +%s) watchdog=
   # shellcheck disable=SC2086
-  awk $unbuffered -v "runs=$runs" -v "state=$state" -f $state/trim.awk <$state/output &
+  awk $unbuffered -v "runs=$runs" -v "rows=$rows" -v "state=$state" -f $state/trim.awk <$state/output &
   trim=$!
   exec 4>$state/output
-  ranks "$@" </dev/null >&4 2>&1 3>&- &
+  "$@" </dev/null >&4 2>&1 3>&- &
   pid=$!
   echo $pid >$state/mpirun.pid
   [ -e $state/stopped ] && kill $pid
+  if [ "$1" != setup_0 ]; then
+    (sleep "$(variant_limit)" && touch $state/overran && end_run) 3>&- 4>&- &
+    watchdog=$!
+  fi
   wait $pid
   status=$?
+  [ -n "$watchdog" ] && kill $watchdog 2>/dev/null
   rm -f $state/mpirun.pid
   # Not end-of-file, which a process that mpirun left behind could put off.
   printf '\n#ncclbench-drained\n' >&4
   exec 4>&-
   wait $trim
-  mark exit "status=$status"
+  overran=
+  rm $state/overran 2>/dev/null && overran=1 status=124
+  took=$(($(date +%s) - began))
+  mark exit "status=$status" ${overran:+"overran=$took"}
+  [ -z "$watchdog" ] && [ $took -gt "$slowest_baseline" ] && slowest_baseline=$took
   [ $status = 0 ] && return
-  failed=yes
+  [ -z "$watchdog" ] && failed=yes
   finish_if_stopped
   clear_workers
 }
@@ -88,7 +107,7 @@ clear_workers() {
 }
 
 launcher() {
-  failed='' unbuffered='' retry=0.2
+  failed='' slowest_baseline=0 unbuffered='' retry=0.2
   [ "$nodes" -gt 16 ] && retry=2
   # mawk would wait for a full buffer.
   awk -W version </dev/null 2>&1 | grep -q mawk && unbuffered='-W interactive'
@@ -100,6 +119,7 @@ launcher() {
   hosts=$(awk '{ print $1 }' "$hostfile")
   mark begin "runs=$runs nodes=$nodes slots=$slots $about"
   wait_for_workers
+  ends_at=$(($(date +%s) + timeout))
   (sleep "$timeout" && stop Timeout) 3>&- &
   benchmarks
   finish Completed

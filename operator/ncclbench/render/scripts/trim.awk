@@ -4,7 +4,7 @@ BEGIN {
   while ((getline hint <(state "/info_hints")) > 0) hints[++info_hints] = substr(hint, 2, length(hint) - 2)
   all_hints = info_hints
   while ((getline hint <(state "/other_hints")) > 0) hints[++all_hints] = substr(hint, 2, length(hint) - 2)
-  budget["first"] = 1000000 / runs
+  budget["first"] = (rows < 20000 ? 4000000 : 1000000) / runs
   budget["again"] = budget["devices"] = 400000 / runs
   budget["noise"] = budget["info"] = 100000 / runs
   budget["table"] = 6000000

@@ -1,13 +1,20 @@
 # Serves ssh until the launcher lets go of it or time runs out, so that GPUs are freed with no operator running.
 worker() {
   mkdir -p /run/sshd 2>/dev/null
+  missing=
+  set -f
+  for path in $libraries; do
+    case $path in */) [ -d "$path" ] ;; *) [ -f "$path" ] ;; esac || missing=${missing:-$path}
+  done
+  set +f
+  printf '%s\n' "host=$(uname -n) node=$NCCLBENCH_NODE driver=$(cat "$driver_file" 2>/dev/null) missing=$missing" >$state/about
   # sshd drops the image's environment, without which mpirun's daemon and the ranks would miss their libraries.
   export -p >$state/session
   cat >>$state/session <<END
 case \$SSH_ORIGINAL_COMMAND in
   hold)
     touch $state/held
-    echo "host=$(uname -n) node=$NCCLBENCH_NODE driver=$(cat "$driver_file" 2>/dev/null)"
+    cat $state/about
     cat >/dev/null
     touch $state/released
     kill "\$(cat $state/sshd.pid)" ;;

@@ -1,0 +1,113 @@
+"""`ncclbench run`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ncclbench.api import documents
+from ncclbench.api.base import Json, format_size
+from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.errors import InputError
+from ncclbench.api.spec import MUTABLE_FIELDS
+from ncclbench.cli import files, options, output, session
+from ncclbench.logs import reader
+from ncclbench.platforms.catalogue import merged
+
+if TYPE_CHECKING:
+    from ncclbench.controllers.kube import Kube
+
+Words = list[str] | None
+
+
+def run(
+    filename: Annotated[str | None, typer.Option("--filename", "-f", metavar="FILE", help="An NcclBenchmark.")] = None,
+    earlier: Annotated[str | None, typer.Option("--from", metavar="NAME", help="Repeat this, as resolved.")] = None,
+    same_nodes: Annotated[bool, typer.Option("--same-nodes", help="With --from: on its nodes.")] = False,
+    name: session.Name = None,
+    nodes: options.Nodes = None,
+    node: Annotated[Words, typer.Option(help="Run on this node; repeats.")] = None,
+    selector: options.Selector = None,
+    machine: options.Machine = None,
+    platform: options.Platform = None,
+    image: options.Image = None,
+    collective: Annotated[Words, typer.Option(help="Default: all_reduce; repeats.")] = None,
+    min_size: Annotated[str | None, typer.Option(help="The smallest message, such as 1M.")] = None,
+    max_size: options.MaxSize = None,
+    iterations: Annotated[int | None, typer.Option(help="Timed operations at each size.")] = None,
+    env: options.Env = None,
+    library_path: Annotated[Words, typer.Option(help="A folder to search first; repeats.")] = None,
+    preload: Annotated[Words, typer.Option(help="A library to preload; repeats.")] = None,
+    sweep: Annotated[Words, typer.Option(metavar="NAME=A,B", help="An axis of the grid; repeats.")] = None,
+    preset: Annotated[str | None, typer.Option(help="A ready sweep: algorithms or flagcx.")] = None,
+    network_gbits: options.NetworkGbits = None,
+    gpu_link: options.GpuLink = None,
+    min_busbw: options.MinBusbw = None,
+    min_percent: options.MinPercent = None,
+    max_latency: options.MaxLatency = None,
+    fail_on_warning: options.FailOnWarning = False,
+    timeout: options.Timeout = None,
+    detach: session.Detach = False,
+    form: output.Form = "table",
+    namespace: session.Namespace = None,
+    context: session.Context = None,
+    kubeconfig: session.Kubeconfig = None,
+) -> None:
+    """Run a benchmark, follow it and print its result. Flags override the file. Ctrl-C cancels it."""
+    from ncclbench.controllers import follow, results
+
+    if (filename and earlier) or (same_nodes and not earlier):
+        raise typer.BadParameter("give -f or --from, and --same-nodes only with --from")
+    grid = {key: values.split(",") for key, values in options.pairs(sweep).items()}
+    flags = {
+        "nodes": nodes,
+        "machine": machine,
+        "platform": platform,
+        "image": image,
+        "collectives": options.each(collective),
+        "sizes": {"min": min_size, "max": max_size},
+        "iterations": iterations,
+        "env": options.pairs(env),
+        "libraryPath": library_path,
+        "preload": preload,
+        "sweep": {"env": grid, "preset": preset},
+        "placement": {"nodeNames": options.each(node), "nodeSelector": options.pairs(options.each(selector))},
+        "hardware": {"networkGbits": network_gbits, "gpuLinkGBps": gpu_link},
+        "expect": options.expect(min_busbw, min_percent, max_latency, fail_on_warning),
+        "timeout": timeout,
+    }
+    start = files.only(files.resources(filename, NcclBenchmark)).dump() if filename else {}
+    narrator = session.Narrator()
+
+    async def follow_it(kube: "Kube") -> Json | None:
+        async def watch(body: Json) -> None:
+            narrator.status(body)
+            if body["status"].get("phase") == "Running":
+                tail = await results.live_log(kube, documents.parse(NcclBenchmark, body), tailLines=60)
+                narrator.say(_last_row(tail or b""), "row")
+
+        base = _repeat(await results.benchmark(kube, earlier), same_nodes) if earlier else start
+        own_name = name or base.get("metadata", {}).get("name") or session.new_name(earlier or "run")
+        wanted = merged(base, {"metadata": {"name": own_name}, "spec": options.given(flags)})
+        finished = await follow.run(kube, documents.parse(NcclBenchmark, wanted), detach, narrator.say, watch)
+        if detach:
+            print(own_name)
+        return finished
+
+    namespace = namespace or start.get("metadata", {}).get("namespace")
+    if body := session.with_cluster(follow_it, namespace, context, kubeconfig):
+        output.finish([(body["metadata"]["name"], documents.parse(NcclBenchmark, body).status)], form)
+
+
+def _repeat(earlier: NcclBenchmark, same_nodes: bool) -> Json:
+    status = earlier.status
+    if not status.resolved or (same_nodes and not status.nodes):
+        raise InputError(f"{earlier.metadata.name} never ran, so it cannot be repeated")
+    spec = {key: value for key, value in status.resolved.spec.dump().items() if key not in MUTABLE_FIELDS}
+    if same_nodes:
+        spec["placement"]["nodeNames"] = [node.name for node in status.nodes or ()]
+    return {"spec": spec}
+
+
+def _last_row(tail: bytes) -> str:
+    rows = [parsed.row for segment in reader.read_bytes(tail).segments for parsed in segment.table.rows]
+    return f"  {format_size(rows[-1].size_bytes):>9}  {rows[-1].busbw:g} GB/s" if rows else ""

@@ -1,0 +1,82 @@
+"""The shell functions that start the ranks of each run."""
+
+from shlex import quote
+
+from ncclbench.api.base import size_bytes
+from ncclbench.api.sweep import BASELINE, Variant
+from ncclbench.logs import markers
+from ncclbench.render import environment, libraries
+from ncclbench.render.plan import Plan
+from ncclbench.render.runs import PlannedRun, effective
+
+_FOR_MPIRUN = ("OMPI_", "PRTE_", "PMIX_")
+# scripts/rank.sh acts on these, inside the rank. So mpirun and its daemons load no library of the user's.
+_PRELOAD, _LIBRARY_PATH = "NCCLBENCH_LD_PRELOAD", "NCCLBENCH_LD_LIBRARY_PATH"
+
+
+def functions(plan: Plan) -> str:
+    """`ranks` holds what all runs share, each `setup_N` what is one variant's own, and `benchmarks` the runs."""
+    setups = {run.position: effective(plan.spec, run.variant) for run in plan.runs}
+    words = {position: _words(plan, setup) for position, setup in setups.items()}
+    shared = {name: word for name, word in words[0].items() if all(each.get(name) == word for each in words.values())}
+    lines = [f"ranks() {{\n  {_mpirun(plan, words[0], shared)}\n}}"]
+    for position, setup in setups.items():
+        own = [f"-x {word}" for name, word in words[position].items() if name not in shared]
+        parts = [*own, *map(quote, plan.platform.rank_prefix), *_env_script(plan, setup, words[position])]
+        lines.append(f'setup_{position}() {{ {" ".join(["ranks", *parts])} /bin/sh $state/rank "$@"; }}')
+    runs = "\n  ".join(_run(plan, index, run) for index, run in enumerate(plan.runs))
+    return "\n".join([*lines, f"benchmarks() {{\n  {runs}\n}}"])
+
+
+def _words(plan: Plan, setup: Variant) -> dict[str, str]:
+    platform, vendor = plan.platform, plan.platform.accelerator
+    devices = ",".join(map(str, range(plan.spec.gpus_per_node or 1)))
+    visible = {vendor.visible_devices: devices} if vendor and platform.lists_visible_devices else {}
+    env = environment.layered(visible, platform.env, *libraries.layers(setup, vendor, _PRELOAD))
+    words = {name: environment.shell_word(name, entries) for name, entries in env.items()}
+    return words | {_LIBRARY_PATH: f"NCCLBENCH_{words['LD_LIBRARY_PATH']}"}
+
+
+def _mpirun(plan: Plan, baseline: dict[str, str], shared: dict[str, str]) -> str:
+    spec, platform = plan.spec, plan.platform
+    assert spec.nodes and spec.gpus_per_node
+    mca = {name: value for name, value in platform.mca.items() if f"OMPI_MCA_{name}" not in baseline}
+    prelude = [f"export {word}" for name, word in shared.items() if name.startswith(_FOR_MPIRUN)]
+    # Open MPI refuses to have both.
+    if "OMPI_MCA_btl_tcp_if_exclude" in baseline:
+        mca.pop("btl_tcp_if_include", None)
+    elif "OMPI_MCA_btl_tcp_if_include" in baseline or "btl_tcp_if_include" in mca:
+        mca.pop("btl_tcp_if_exclude", None)
+        prelude.append("unset OMPI_MCA_btl_tcp_if_exclude")
+    options = [
+        f"exec {quote(platform.mpirun)} --allow-run-as-root --tag-output" + ' --hostfile "$hostfile"',
+        f"-np {spec.nodes * spec.gpus_per_node} -N {spec.gpus_per_node} --bind-to {quote(platform.bind_to)}",
+        " ".join(f"--mca {quote(name)} {quote(value)}" for name, value in mca.items()),
+        *(f"-x {word}" for word in shared.values()),
+        '"$@"',
+    ]
+    return "\n  ".join([*prelude, " \\\n    ".join(filter(None, options))])
+
+
+def _env_script(plan: Plan, setup: Variant, words: dict[str, str]) -> list[str]:
+    """The user's variables are set again after it, so that they win."""
+    if not plan.platform.env_script:
+        return []
+    own = [words[name] for name in setup.env or () if name != "LD_LIBRARY_PATH"]
+    return ["""/bin/bash -c '. "$0" >/dev/null; exec env "$@"'""", quote(plan.platform.env_script), *own]
+
+
+def _run(plan: Plan, index: int, run: PlannedRun) -> str:
+    spec, vendor = plan.spec, plan.platform.accelerator
+    assert spec.sizes and spec.sizes.min and spec.sizes.max
+    program = f"{plan.platform.tests_path}/{run.collective}{vendor.binary_suffix if vendor else '_perf'}"
+    # Byte counts, which every version reads alike.
+    flags = (
+        f"-b {size_bytes(spec.sizes.min)} -e {size_bytes(spec.sizes.max)} -f {spec.sizes.factor} -g 1 "
+        f"-c {int(spec.check)} -n {spec.iterations} -w {spec.warmup_iterations} -d {spec.datatype} -o {spec.op}"
+    )
+    if spec.cycles > 1:  # older versions lack the flag
+        flags += f" -N {spec.cycles}"
+    variant = run.variant.name if run.variant else BASELINE if spec.sweep else None
+    marker = markers.pairs(index=index, collective=run.collective, variant=variant, position=run.position or None)
+    return f"run '{marker}' setup_{run.position} {quote(program)} {flags}"

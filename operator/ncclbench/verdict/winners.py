@@ -1,0 +1,96 @@
+"""Which variant is fastest at which sizes, where the noise allows that to be said. All speeds are logarithms."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from itertools import groupby
+from math import expm1, log, sqrt
+from statistics import fmean, variance
+
+from ncclbench.api.base import format_size
+from ncclbench.api.result import Run, SizeRange
+from ncclbench.api.sweep import BASELINE
+from ncclbench.verdict.statistics import chance_above
+
+Speeds = dict[int, float]
+# The chance that a sweep of identical variants names any winner.
+_FALSE_WINNERS = 0.04
+_SMALLEST_GAIN = 0.01
+_BAND_ENDS = [1 << power for power in (15, 20, 25, 30)]
+# Noise is pooled over this many neighbouring sizes. Small sizes are far noisier than large ones.
+_POOLED_SIZES = 10
+
+
+@dataclass(frozen=True)
+class _Band:
+    sizes: list[int]
+    winner: str | None
+    gain: float
+    noise: float
+
+
+def ranges(runs: list[Run]) -> list[SizeRange]:
+    collectives = dict.fromkeys(run.collective for run in runs)
+    found = []
+    for collective in collectives:
+        bands = _bands([run for run in runs if run.collective == collective], _FALSE_WINNERS / len(collectives))
+        found += [_range(collective, list(alike)) for _, alike in groupby(bands, lambda band: band.winner)]
+    return found
+
+
+def speeds(run: Run) -> Speeds:
+    """From times, which keep their digits at sizes where bandwidth prints as 0.00."""
+    figures: dict[int, list[float]] = {}
+    for row in run.rows or ():
+        figures.setdefault(row.size_bytes, []).extend(-log(half.time_us) for half in row.halves if half.time_us > 0)
+    return {size: fmean(each) for size, each in figures.items() if size and each}
+
+
+def _bands(runs: list[Run], risk: float) -> list[_Band]:
+    sound = [run for run in runs if run.phase == "Passed" or run.reason in ("LowBandwidth", "HighLatency")]
+    baselines = [speeds(run) for run in sound if run.variant == BASELINE]
+    variants = {run.variant: speeds(run) for run in sound if run.variant and run.variant != BASELINE}
+    if len(baselines) < 2 or not variants:
+        return []
+    sizes = sorted(set(baselines[0]).intersection(*baselines))
+    groups = [list(group) for _, group in groupby(sizes, lambda size: bisect_left(_BAND_ENDS, size))]
+    bands = []
+    for group in groups:
+        usual = fmean(each[size] for each in baselines for size in group)
+        whole = {name: each for name, each in variants.items() if each.keys() >= set(group)}
+        gains = {name: fmean(each[size] for size in group) - usual for name, each in whole.items()}
+        middle = sizes.index(group[len(group) // 2])
+        near = [size for _, size in sorted(enumerate(sizes), key=lambda entry: abs(entry[0] - middle))]
+        noise, degrees = _noise(baselines, list({*group, *near[:_POOLED_SIZES]}))
+        noise = max(noise, _noise(baselines, group)[0]) if len(group) > 2 else noise
+        best = max(gains, key=gains.__getitem__, default=None)
+        gain = gains[best] if best else 0
+        # The sizes of one run drift together, so a mean over them is held to be as noisy as one of them.
+        chance = chance_above(gain / (max(noise, 1e-9) * sqrt(1 + 1 / len(baselines))), degrees)
+        clear = gain >= _SMALLEST_GAIN and chance < risk / len(variants) / len(groups)
+        bands.append(_Band(group, best if clear else None, gain, noise))
+    return bands
+
+
+def _noise(baselines: list[Speeds], sizes: list[int]) -> tuple[float, float]:
+    """The deviation of one figure, and its degrees of freedom: fewer, the more all sizes of a run move together."""
+    total = fmean(variance(each[size] for each in baselines) for size in sizes)
+    common = variance(fmean(each[size] for size in sizes) for each in baselines)
+    spread = common**2 + (total - common) ** 2 / max(len(sizes) - 1, 1)
+    return sqrt(total), (len(baselines) - 1) * (total**2 / spread if spread else 1)
+
+
+def _range(collective: str | None, bands: list[_Band]) -> SizeRange:
+    weights = [len(band.sizes) for band in bands]
+    gain = round(100 * expm1(fmean([band.gain for band in bands], weights)), 1)
+    noise = round(100 * fmean([band.noise for band in bands], weights), 2)
+    first, last, winner = bands[0].sizes[0], bands[-1].sizes[-1], bands[0].winner
+    outcome = f"{winner} is {gain:g}% faster than the baseline" if winner else "no difference in any variant's favour"
+    return SizeRange(
+        collective=collective,
+        min_bytes=first,
+        max_bytes=last,
+        winner=winner,
+        gain_percent=gain if winner else None,
+        noise_percent=noise,
+        message=f"{collective}, {format_size(first)} to {format_size(last)}: {outcome} (noise {noise:g}%).",
+    )

@@ -1,0 +1,110 @@
+import random
+import subprocess
+
+import pytest
+
+from ncclbench.logs import markers
+from ncclbench.report import settings
+from ncclbench.verdict import context
+from ncclbench.verdict.statistics import chance_above
+from testbed.simulated_sweeps import sweep_winners
+from tests import logs
+from tests.logs import codes, info
+from tests.specs import SETTINGS, plan
+
+P5 = {"machine": "p5.48xlarge", "sizes": {"min": "1K", "factor": 4}}
+PLUGIN = info("NET/OFI Initializing aws-ofi-nccl 1.19.0")
+
+
+def swept(sweep, tables, end="Completed", stop_after=None):
+    made = plan(**P5, sweep=sweep)
+    log = logs.launched(*[""] * len(made.runs)).partition("#ncclbench run")[0]
+    for index, run in enumerate(made.runs[:stop_after]):
+        name = run.variant.name if run.variant else "baseline"
+        text, status = tables.get(name, (PLUGIN + logs.table(480 + index % 3), 0))
+        log += f"#ncclbench run {markers.pairs(index=index, variant=name)}\n{text}#ncclbench exit status={status}\n"
+    log += f"#ncclbench end reason={end}\n"
+    return logs.result(log, context.of_spec(made.spec, SETTINGS.catalogue)), log
+
+
+def names(**spec):
+    return [run.variant.name if run.variant else "" for run in plan(**P5 | spec).runs]
+
+
+def test_the_baseline_runs_first_and_between_the_variants():
+    assert names(sweep={"env": {"B": [1, 2], "A": ["x y"]}, "variants": [{"name": "mine"}]}) == (
+        ["", "A=x y,B=1", "", "A=x y,B=2", "", "mine", ""]
+    )
+
+
+def test_what_nccl_lacks_is_skipped():
+    assert len(set(names(sweep={"preset": "flagcx"})) - {""}) == 48
+    assert len(set(names(sweep={"preset": "algorithms"})) - {""}) == 7
+    assert len(set(names(sweep={"preset": "algorithms"}, collectives=["all_gather"])) - {""}) == 3
+    assert not any("NVLS" in name for name in names(sweep={"preset": "algorithms"}, machine="p4d.24xlarge"))
+    skipped = {each.variant: each.reason for each in swept({"preset": "algorithms"}, {})[0].sweep.skipped}
+    assert skipped["NCCL_ALGO=NVLSTree,NCCL_PROTO=LL"] == "nvlstree has only the Simple protocol"
+
+
+def test_each_range_has_its_winner_and_faults_cost_only_their_variant(cli, file):
+    def faster(sizes):
+        usual = logs.rows(481).splitlines(keepends=True)
+        quick = logs.rows(481 * 1.3).splitlines(keepends=True)
+        return logs.header() + "".join((quick if at in sizes else usual)[at] for at in range(13)) + logs.FOOTER, 0
+
+    wrong = logs.header() + "".join(logs.row(size, 900, wrong=1) for size in logs.SIZES) + logs.FOOTER
+    tables = {
+        "NCCL_NTHREADS=1": faster(range(6)),
+        "NCCL_NTHREADS=2": faster(range(11, 13)),
+        "NCCL_NTHREADS=3": (wrong, 7),
+        "NCCL_NTHREADS=4": (logs.header(), "124 overran=20"),
+        "NCCL_NTHREADS=5": (logs.table(30), 0),
+    }
+    result, log = swept({"env": {"NCCL_NTHREADS": [1, 2, 3, 4, 5]}}, tables)
+    assert (result.phase, codes(result, "warning")) == ("Passed", ["DataCorruption", "Timeout"])
+    assert [(each.max_bytes, each.winner) for each in result.sweep.ranges] == [
+        (1 << 20, "NCCL_NTHREADS=1"),
+        (1 << 30, None),
+        (1 << 34, "NCCL_NTHREADS=2"),
+    ]
+    assert result.sweep.ranges[0].gain_percent == pytest.approx(30, abs=0.5)
+    assert "no difference" in result.sweep.ranges[1].message
+    assert all(run.environment for run in result.runs)
+    assert (
+        "\nexport NCCL_NTHREADS=2\n\n# NCCL_NTHREADS=2, as nccl.conf\nNCCL_NTHREADS=2\n"
+        in cli("analyze", file(log)).out
+    )
+
+
+def test_the_baseline_decides_and_a_sweep_that_is_cut_off_does_not_pass():
+    sweep = {"env": {"A": [1, 2, 3]}}
+    assert swept(sweep, {"baseline": (logs.table(200), 0)})[0].reason == "LowBandwidth"
+    for last in ({}, {"A=1": (logs.header(), 1)}):
+        assert swept(sweep, last, end="Timeout", stop_after=2)[0].reason == "Timeout"
+
+
+def test_a_library_path_that_changes_nothing_warns():
+    sweep = {"variants": [{"name": name, "libraryPath": [f"/{name}"]} for name in ("same", "other")]}
+    result, _ = swept(sweep, {"other": (PLUGIN.replace("1.19.0", "git-abc") + logs.table(481), 0)})
+    assert [(each.code, each.message[:13]) for each in result.findings if each.severity == "warning"] == [
+        ("SamePlugin", "Variant same:")
+    ]
+
+
+def test_pasted_settings_stay_text():
+    env = {"A": "a 'b' $(id) $A", "LIST": "/x y:$LIST"}
+    lines = "\n".join(["LIST=/old", *settings.as_env(env), 'printf "%s|%s" "$A" "$LIST"'])
+    assert subprocess.run(["sh", "-c", lines], capture_output=True, text=True).stdout == "a 'b' $(id) $A|/x y:/old"
+
+
+@pytest.mark.parametrize(
+    ("t", "degrees", "chance"), [(6.314, 1, 0.05), (4.303, 2, 0.025), (5.893, 5, 0.001), (2.457, 30, 0.01)]
+)
+def test_the_t_distribution_matches_its_table(t, degrees, chance):
+    assert chance_above(t, degrees) == pytest.approx(chance, rel=0.002)
+
+
+@pytest.mark.parametrize(("noise", "gain"), [(0.005, 0), (0.02, 0), (0.05, 0), (0.02, 0.15), (0.005, 0.04)])
+def test_noise_wins_rarely_and_a_gain_is_found(noise, gain):
+    chance = random.Random(1)
+    assert sum(sweep_winners(chance, noise, gain) == {"v0" if gain else ""} for _ in range(40)) >= 38
