@@ -647,6 +647,30 @@ spec:
                     minLength: 1
                     type: string
                     description: The pods' scheduler.
+                  schedulingPolicy:
+                    properties:
+                      minAvailable:
+                        maximum: 4097
+                        minimum: 1
+                        type: integer
+                        description: 'The pods that must fit together. Default: the workers and the launcher.'
+                      queue:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                        description: Volcano's queue.
+                      priorityClass:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                        description: 'Volcano''s priority class. Default: priorityClassName.'
+                      scheduleTimeoutSeconds:
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                        description: How long scheduler-plugins waits for the gang.
+                    type: object
+                    description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
                 type: object
                 description: Where the workers run.
               podMetadata:
@@ -880,6 +904,46 @@ spec:
               message:
                 type: string
                 description: One sentence for a person.
+              bandwidthJudged:
+                type: boolean
+                description: Whether the speed of every run was checked against an expectation.
+              findings:
+                items:
+                  properties:
+                    code:
+                      description: What was found, as one CamelCase word.
+                      type: string
+                    severity:
+                      description: An error decides the outcome; a warning or info does not.
+                      enum:
+                      - error
+                      - warning
+                      - info
+                      type: string
+                    message:
+                      description: What happened, in one sentence.
+                      type: string
+                    evidence:
+                      type: string
+                      description: The line that shows it.
+                    remedy:
+                      type: string
+                      description: What to do about it.
+                    nodes:
+                      items:
+                        type: string
+                      type: array
+                      description: The nodes that reported it.
+                    run:
+                      type: integer
+                      description: The index in runs that it belongs to.
+                  required:
+                  - code
+                  - severity
+                  - message
+                  type: object
+                type: array
+                description: What is worth knowing, root cause first.
               peakBusbwGBps:
                 type: number
                 description: The first run's peak bus bandwidth, in GB/s.
@@ -889,9 +953,6 @@ spec:
               percentOfExpected:
                 type: integer
                 description: The share of it that the first run reached.
-              bandwidthJudged:
-                type: boolean
-                description: Whether the speed of every run was checked against an expectation.
               runs:
                 items:
                   properties:
@@ -1232,43 +1293,6 @@ spec:
                 - variants
                 type: object
                 description: What a sweep found.
-              findings:
-                items:
-                  properties:
-                    code:
-                      description: What was found, as one CamelCase word.
-                      type: string
-                    severity:
-                      description: An error decides the outcome; a warning or info does not.
-                      enum:
-                      - error
-                      - warning
-                      - info
-                      type: string
-                    message:
-                      description: What happened, in one sentence.
-                      type: string
-                    evidence:
-                      type: string
-                      description: The line that shows it.
-                    remedy:
-                      type: string
-                      description: What to do about it.
-                    nodes:
-                      items:
-                        type: string
-                      type: array
-                      description: The nodes that reported it.
-                    run:
-                      type: integer
-                      description: The index in runs that it belongs to.
-                  required:
-                  - code
-                  - severity
-                  - message
-                  type: object
-                type: array
-                description: What is worth knowing, root cause first.
               observedGeneration:
                 type: integer
                 description: The generation that this status describes.
@@ -1480,4 +1504,6 @@ spec:
             description: The progress and the result.
             default:
               observedGeneration: -1
+        required:
+        - spec
         type: object

@@ -25,7 +25,6 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 data:
   values.yaml: |
-    allowPrivilegedPlatforms: []
     backend: auto
     image:
       pullPolicy: IfNotPresent
@@ -38,6 +37,28 @@ data:
     probeImage:
       repository: ""
       tag: ""
+    allowPrivilegedPlatforms: []
+    allowedImages: []
+    deniedPodMetadata:
+    - devices.gke.io/*
+    - networking.gke.io/*
+    - cdi.k8s.io/*
+    - '*.nri.io*'
+    - io.kubernetes.*
+    - io.katacontainers.*
+    - '*.security.*.kubernetes.io/*'
+    - '*vault*'
+    - iam.amazonaws.com/*
+    - eks.amazonaws.com/*
+    - azure.workload.identity/*
+    - aadpodidbinding
+    - sidecar.istio.io/userVolume*
+    maxNodesPerBenchmark: 0
+    networkPolicy: false
+    nodeActions:
+      allow: Report
+      maxTainted: 3
+    watchNamespaces: []
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -687,6 +708,30 @@ spec:
                     minLength: 1
                     type: string
                     description: The pods' scheduler.
+                  schedulingPolicy:
+                    properties:
+                      minAvailable:
+                        maximum: 4097
+                        minimum: 1
+                        type: integer
+                        description: 'The pods that must fit together. Default: the workers and the launcher.'
+                      queue:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                        description: Volcano's queue.
+                      priorityClass:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                        description: 'Volcano''s priority class. Default: priorityClassName.'
+                      scheduleTimeoutSeconds:
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                        description: How long scheduler-plugins waits for the gang.
+                    type: object
+                    description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
                 type: object
                 description: Where the workers run.
               podMetadata:
@@ -920,6 +965,46 @@ spec:
               message:
                 type: string
                 description: One sentence for a person.
+              bandwidthJudged:
+                type: boolean
+                description: Whether the speed of every run was checked against an expectation.
+              findings:
+                items:
+                  properties:
+                    code:
+                      description: What was found, as one CamelCase word.
+                      type: string
+                    severity:
+                      description: An error decides the outcome; a warning or info does not.
+                      enum:
+                      - error
+                      - warning
+                      - info
+                      type: string
+                    message:
+                      description: What happened, in one sentence.
+                      type: string
+                    evidence:
+                      type: string
+                      description: The line that shows it.
+                    remedy:
+                      type: string
+                      description: What to do about it.
+                    nodes:
+                      items:
+                        type: string
+                      type: array
+                      description: The nodes that reported it.
+                    run:
+                      type: integer
+                      description: The index in runs that it belongs to.
+                  required:
+                  - code
+                  - severity
+                  - message
+                  type: object
+                type: array
+                description: What is worth knowing, root cause first.
               peakBusbwGBps:
                 type: number
                 description: The first run's peak bus bandwidth, in GB/s.
@@ -929,9 +1014,6 @@ spec:
               percentOfExpected:
                 type: integer
                 description: The share of it that the first run reached.
-              bandwidthJudged:
-                type: boolean
-                description: Whether the speed of every run was checked against an expectation.
               runs:
                 items:
                   properties:
@@ -1272,43 +1354,6 @@ spec:
                 - variants
                 type: object
                 description: What a sweep found.
-              findings:
-                items:
-                  properties:
-                    code:
-                      description: What was found, as one CamelCase word.
-                      type: string
-                    severity:
-                      description: An error decides the outcome; a warning or info does not.
-                      enum:
-                      - error
-                      - warning
-                      - info
-                      type: string
-                    message:
-                      description: What happened, in one sentence.
-                      type: string
-                    evidence:
-                      type: string
-                      description: The line that shows it.
-                    remedy:
-                      type: string
-                      description: What to do about it.
-                    nodes:
-                      items:
-                        type: string
-                      type: array
-                      description: The nodes that reported it.
-                    run:
-                      type: integer
-                      description: The index in runs that it belongs to.
-                  required:
-                  - code
-                  - severity
-                  - message
-                  type: object
-                type: array
-                description: What is worth knowing, root cause first.
               observedGeneration:
                 type: integer
                 description: The generation that this status describes.
@@ -1520,30 +1565,3401 @@ spec:
             description: The progress and the result.
             default:
               observedGeneration: -1
+        required:
+        - spec
+        type: object
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: ncclscans.ncclbench.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: ncclbench.dev
+  scope: Namespaced
+  names:
+    kind: NcclScan
+    plural: ncclscans
+    singular: ncclscan
+    shortNames:
+    - nscan
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Total
+      type: integer
+      jsonPath: .status.counts.total
+    - name: Good
+      type: integer
+      jsonPath: .status.counts.good
+    - name: Bad
+      type: integer
+      jsonPath: .status.counts.bad
+    - name: Inconclusive
+      type: integer
+      jsonPath: .status.counts.inconclusive
+    - name: Untested
+      type: integer
+      jsonPath: .status.counts.untested
+    - name: Busbw
+      type: number
+      jsonPath: .status.medianBusbwGBps
+    - name: Reason
+      type: string
+      jsonPath: .status.reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: Finds the bad nodes of a fleet by testing them in pairs.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              nodeSelector:
+                maxProperties: 64
+                type: object
+                description: 'The labels of the nodes to scan. Default: every GPU node.'
+                additionalProperties:
+                  maxLength: 4096
+                  type: string
+              template:
+                properties:
+                  metadata:
+                    properties:
+                      labels:
+                        maxProperties: 64
+                        type: object
+                        description: Labels to add.
+                        additionalProperties:
+                          maxLength: 4096
+                          type: string
+                      annotations:
+                        maxProperties: 64
+                        type: object
+                        description: Annotations to add.
+                        additionalProperties:
+                          maxLength: 4096
+                          type: string
+                    type: object
+                    description: Labels and annotations for each benchmark.
+                  spec:
+                    properties:
+                      nodes:
+                        maximum: 4096
+                        minimum: 1
+                        type: integer
+                        description: 'How many nodes to test, with one worker on each. Default: the length of placement.nodeNames, else 2.'
+                      machine:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                        description: 'The machine type, such as p5.48xlarge. Default: detected from the cluster''s nodes.'
+                      platform:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                        description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+                      image:
+                        maxLength: 512
+                        pattern: ^\S+$
+                        type: string
+                        description: 'An image with nccl-tests at the platform''s path, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                      imagePullPolicy:
+                        enum:
+                        - Always
+                        - IfNotPresent
+                        - Never
+                        type: string
+                        description: When nodes pull the image.
+                      imagePullSecrets:
+                        items:
+                          properties:
+                            name:
+                              description: The Secret's name, in the benchmark's namespace.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 16
+                        type: array
+                        description: Secrets with which nodes pull the image.
+                      gpusPerNode:
+                        maximum: 64
+                        minimum: 1
+                        type: integer
+                        description: 'GPUs, and so ranks, on each node. Default: all that the machine has; one rank on platform cpu.'
+                      resources:
+                        properties:
+                          requests:
+                            maxProperties: 32
+                            type: object
+                            description: 'What each worker reserves. Default: its limits.'
+                            additionalProperties:
+                              maxLength: 32
+                              minimum: 0
+                              pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
+                              x-kubernetes-int-or-string: true
+                          limits:
+                            maxProperties: 32
+                            type: object
+                            description: The most that each worker may use. 0 removes one of the platform's.
+                            additionalProperties:
+                              maxLength: 32
+                              minimum: 0
+                              pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
+                              x-kubernetes-int-or-string: true
+                        type: object
+                        description: Each worker's resources, merged over the platform's.
+                      collectives:
+                        default:
+                        - all_reduce
+                        description: The collectives to run, one after another on the same workers.
+                        items:
+                          enum:
+                          - all_reduce
+                          - all_gather
+                          - reduce_scatter
+                          - broadcast
+                          - reduce
+                          - alltoall
+                          - alltoallv
+                          - scatter
+                          - gather
+                          - sendrecv
+                          - hypercube
+                          type: string
+                        maxItems: 11
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: set
+                      sizes:
+                        properties:
+                          min:
+                            maxLength: 20
+                            pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
+                            x-kubernetes-int-or-string: true
+                            description: 'The smallest message. A byte count, or a number with K, M or G, which count in 1024s: 16G is 16Gi. Default: 8.'
+                          max:
+                            maxLength: 20
+                            pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
+                            x-kubernetes-int-or-string: true
+                            description: 'The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu.'
+                          factor:
+                            default: 2
+                            description: Each size is the one before times this.
+                            maximum: 1024
+                            minimum: 2
+                            type: integer
+                        type: object
+                        x-kubernetes-validations:
+                        - message: min must be a byte count from 1 to 1024G, such as 1024, 8M or 16Gi
+                          rule: '!has(self.min) || [double(string(self.min).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.min).find(''[kKmMgG]'').lowerAscii()]].all(n, n >= 1.0 && n <= 1099511627776.0)'
+                        - message: max must be a byte count from 1 to 1024G, such as 1024, 8M or 16Gi
+                          rule: '!has(self.max) || [double(string(self.max).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.max).find(''[kKmMgG]'').lowerAscii()]].all(n, n >= 1.0 && n <= 1099511627776.0)'
+                        - message: min must not be above max
+                          rule: '!has(self.min) || !has(self.max) || double(string(self.min).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.min).find(''[kKmMgG]'').lowerAscii()] <= double(string(self.max).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.max).find(''[kKmMgG]'').lowerAscii()]'
+                        description: The message sizes to measure.
+                      iterations:
+                        maximum: 1000000
+                        minimum: 1
+                        type: integer
+                        description: 'Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu.'
+                      warmupIterations:
+                        maximum: 1000000
+                        minimum: 0
+                        type: integer
+                        description: 'Untimed operations before them. Default: 5 on GPUs, 1 on platform cpu.'
+                      cycles:
+                        default: 1
+                        description: Repeats of all sizes. Give more for a soak test, which is judged on its worst cycle.
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                      datatype:
+                        default: float
+                        description: The type of the elements.
+                        enum:
+                        - int8
+                        - uint8
+                        - int32
+                        - uint32
+                        - int64
+                        - uint64
+                        - half
+                        - float
+                        - double
+                        - bfloat16
+                        - f8e4m3
+                        - f8e5m2
+                        type: string
+                      op:
+                        default: sum
+                        description: The operation of the collectives that reduce.
+                        enum:
+                        - sum
+                        - prod
+                        - max
+                        - min
+                        - avg
+                        - mulsum
+                        type: string
+                      check:
+                        default: true
+                        description: Check the values that each collective returns.
+                        type: boolean
+                      env:
+                        maxProperties: 128
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a name may hold only letters, digits and _
+                          rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                        description: 'Variables for every rank, over the platform''s. Values are literal, except that a list may name itself, as in PATH: /x:$PATH. LD_LIBRARY_PATH always extends the image''s.'
+                        additionalProperties:
+                          maxLength: 4096
+                          pattern: ^[^\x00]*$
+                          x-kubernetes-int-or-string: true
+                      libraryPath:
+                        items:
+                          maxLength: 1024
+                          pattern: ^/[^:;\s\x00]*$
+                          type: string
+                        maxItems: 32
+                        type: array
+                        description: Folders in the image that the ranks search for libraries before any other.
+                      preload:
+                        items:
+                          maxLength: 1024
+                          pattern: ^/[^:;\s\x00]*$
+                          type: string
+                        maxItems: 32
+                        type: array
+                        description: Libraries in the image to preload in the ranks only, in front of the image's own LD_PRELOAD.
+                      minNcclVersion:
+                        pattern: ^[0-9]{1,2}(\.[0-9]{1,2}){0,2}$
+                        type: string
+                        description: 'An older NCCL is an Error. Default: "2.19".'
+                      mscclpp:
+                        properties:
+                          library:
+                            description: The file libmscclpp_nccl.so in the image.
+                            maxLength: 1024
+                            pattern: ^/[^:;\s\x00]*$
+                            type: string
+                          fallback:
+                            properties:
+                              ncclLibrary:
+                                maxLength: 1024
+                                pattern: ^/[^:;\s\x00]*$
+                                type: string
+                                description: 'The file of NCCL or RCCL. Default: the one on the library path.'
+                              operations:
+                                items:
+                                  enum:
+                                  - all
+                                  - all_reduce
+                                  - all_gather
+                                  - broadcast
+                                  - reduce_scatter
+                                  type: string
+                                maxItems: 5
+                                type: array
+                                description: 'The collectives that always go to it. Default: all. With an empty list, only what MSCCL++ cannot do.'
+                            type: object
+                            description: Lets MSCCL++ hand collectives to NCCL or RCCL. Without it, those that it lacks fail.
+                        required:
+                        - library
+                        type: object
+                        description: Runs MSCCL++ in place of NCCL or RCCL.
+                      sweep:
+                        properties:
+                          preset:
+                            enum:
+                            - algorithms
+                            - flagcx
+                            type: string
+                            description: 'A ready grid: 4 algorithms by 3 protocols, or the 48 points that FlagCX''s tuner tries.'
+                          env:
+                            maxProperties: 8
+                            type: object
+                            description: 'A grid: each combination of these values is a variant.'
+                            x-kubernetes-validations:
+                            - message: a name may hold only letters, digits and _
+                              rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                            additionalProperties:
+                              items:
+                                maxLength: 4096
+                                pattern: ^[^\x00]*$
+                                x-kubernetes-int-or-string: true
+                              maxItems: 128
+                              minItems: 1
+                              type: array
+                          variants:
+                            items:
+                              properties:
+                                name:
+                                  description: Its name in the result.
+                                  maxLength: 63
+                                  pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
+                                  type: string
+                                env:
+                                  maxProperties: 128
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: a name may hold only letters, digits and _
+                                    rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                                  description: Variables over the benchmark's.
+                                  additionalProperties:
+                                    maxLength: 4096
+                                    pattern: ^[^\x00]*$
+                                    x-kubernetes-int-or-string: true
+                                libraryPath:
+                                  items:
+                                    maxLength: 1024
+                                    pattern: ^/[^:;\s\x00]*$
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                  description: Folders in front of the benchmark's.
+                                preload:
+                                  items:
+                                    maxLength: 1024
+                                    pattern: ^/[^:;\s\x00]*$
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                  description: Libraries in front of the benchmark's.
+                                mscclpp:
+                                  properties:
+                                    library:
+                                      description: The file libmscclpp_nccl.so in the image.
+                                      maxLength: 1024
+                                      pattern: ^/[^:;\s\x00]*$
+                                      type: string
+                                    fallback:
+                                      properties:
+                                        ncclLibrary:
+                                          maxLength: 1024
+                                          pattern: ^/[^:;\s\x00]*$
+                                          type: string
+                                          description: 'The file of NCCL or RCCL. Default: the one on the library path.'
+                                        operations:
+                                          items:
+                                            enum:
+                                            - all
+                                            - all_reduce
+                                            - all_gather
+                                            - broadcast
+                                            - reduce_scatter
+                                            type: string
+                                          maxItems: 5
+                                          type: array
+                                          description: 'The collectives that always go to it. Default: all. With an empty list, only what MSCCL++ cannot do.'
+                                      type: object
+                                      description: Lets MSCCL++ hand collectives to NCCL or RCCL. Without it, those that it lacks fail.
+                                  required:
+                                  - library
+                                  type: object
+                                  description: In place of the benchmark's.
+                              required:
+                              - name
+                              type: object
+                            maxItems: 128
+                            type: array
+                            description: Named variants, which run after those of the grids.
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          baselineRuns:
+                            default: 4
+                            description: How often the baseline runs, first and between the variants, to measure the noise.
+                            maximum: 20
+                            minimum: 2
+                            type: integer
+                          variantTimeout:
+                            maxLength: 20
+                            pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                              rule: self.matches('[1-9]')
+                            description: 'How long one collective of a variant may take. Default: ten times the baseline''s time, and at least 20s.'
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a sweep must have from 1 to 128 variants
+                          rule: '[(has(self.env) && size(self.env) > 0 ? [self.env.map(name, size(self.env[name])) + [1, 1, 1, 1, 1, 1, 1, 1]].map(n, n[0] * n[1] * n[2] * n[3] * n[4] * n[5] * n[6] * n[7])[0] : 0) + (has(self.preset) ? {''algorithms'': 12, ''flagcx'': 48}[self.preset] : 0) + (has(self.variants) ? size(self.variants) : 0)].all(count, count >= 1 && count <= 128)'
+                        - message: baseline is reserved
+                          rule: '!has(self.variants) || self.variants.all(each, each.name != ''baseline'')'
+                        description: Variants to compare with this spec, the baseline, on the same workers.
+                      placement:
+                        properties:
+                          nodeSelector:
+                            maxProperties: 64
+                            type: object
+                            description: Labels that every worker's node must have.
+                            additionalProperties:
+                              maxLength: 4096
+                              type: string
+                          nodeNames:
+                            items:
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            maxItems: 4096
+                            minItems: 1
+                            type: array
+                            description: Run on these nodes only. They become node affinity, so the scheduler still checks that they are free.
+                            x-kubernetes-list-type: set
+                          nodeAffinity:
+                            properties:
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                properties:
+                                  nodeSelectorTerms:
+                                    description: A node must match one of these.
+                                    items:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                description: The label or field.
+                                                maxLength: 253
+                                                minLength: 1
+                                                type: string
+                                              operator:
+                                                description: How it relates to the values.
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                                type: string
+                                              values:
+                                                items:
+                                                  maxLength: 253
+                                                  minLength: 1
+                                                  type: string
+                                                maxItems: 256
+                                                type: array
+                                                description: The values to compare with.
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          maxItems: 16
+                                          type: array
+                                          description: Requirements on a node's labels.
+                                        matchFields:
+                                          items:
+                                            properties:
+                                              key:
+                                                description: The label or field.
+                                                maxLength: 253
+                                                minLength: 1
+                                                type: string
+                                              operator:
+                                                description: How it relates to the values.
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                                type: string
+                                              values:
+                                                items:
+                                                  maxLength: 253
+                                                  minLength: 1
+                                                  type: string
+                                                maxItems: 256
+                                                type: array
+                                                description: The values to compare with.
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          maxItems: 16
+                                          type: array
+                                          description: Requirements on a node's fields.
+                                      type: object
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                required:
+                                - nodeSelectorTerms
+                                type: object
+                                description: Nodes that the pods must run on.
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    weight:
+                                      description: How much the preference counts.
+                                      maximum: 100
+                                      minimum: 1
+                                      type: integer
+                                    preference:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                description: The label or field.
+                                                maxLength: 253
+                                                minLength: 1
+                                                type: string
+                                              operator:
+                                                description: How it relates to the values.
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                                type: string
+                                              values:
+                                                items:
+                                                  maxLength: 253
+                                                  minLength: 1
+                                                  type: string
+                                                maxItems: 256
+                                                type: array
+                                                description: The values to compare with.
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          maxItems: 16
+                                          type: array
+                                          description: Requirements on a node's labels.
+                                        matchFields:
+                                          items:
+                                            properties:
+                                              key:
+                                                description: The label or field.
+                                                maxLength: 253
+                                                minLength: 1
+                                                type: string
+                                              operator:
+                                                description: How it relates to the values.
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                                type: string
+                                              values:
+                                                items:
+                                                  maxLength: 253
+                                                  minLength: 1
+                                                  type: string
+                                                maxItems: 256
+                                                type: array
+                                                description: The values to compare with.
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          maxItems: 16
+                                          type: array
+                                          description: Requirements on a node's fields.
+                                      type: object
+                                      description: The nodes that are preferred.
+                                  required:
+                                  - weight
+                                  - preference
+                                  type: object
+                                maxItems: 16
+                                type: array
+                                description: Nodes that the pods should run on.
+                            type: object
+                            description: The workers' node affinity, as in a pod.
+                          tolerations:
+                            items:
+                              properties:
+                                key:
+                                  maxLength: 4096
+                                  type: string
+                                  description: The taint's key; empty means every taint.
+                                operator:
+                                  enum:
+                                  - Exists
+                                  - Equal
+                                  type: string
+                                  description: Equal, the default, also compares the value.
+                                value:
+                                  maxLength: 4096
+                                  type: string
+                                  description: The taint's value.
+                                effect:
+                                  enum:
+                                  - ''
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                                  type: string
+                                  description: The taint's effect; empty means every effect.
+                                tolerationSeconds:
+                                  type: integer
+                                  description: How long a NoExecute taint is tolerated.
+                              type: object
+                            maxItems: 32
+                            type: array
+                            description: Added to the platform's, which cover the usual GPU taints.
+                          topologyKey:
+                            maxLength: 4096
+                            type: string
+                            description: 'All workers share one value of this node label. Default: the platform''s, usually the zone. Empty turns it off.'
+                          queue:
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                            description: The Kueue LocalQueue to wait in.
+                          priorityClassName:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                            description: The pods' priority class.
+                          schedulerName:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                            description: The pods' scheduler.
+                          schedulingPolicy:
+                            properties:
+                              minAvailable:
+                                maximum: 4097
+                                minimum: 1
+                                type: integer
+                                description: 'The pods that must fit together. Default: the workers and the launcher.'
+                              queue:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                                description: Volcano's queue.
+                              priorityClass:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                                description: 'Volcano''s priority class. Default: priorityClassName.'
+                              scheduleTimeoutSeconds:
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                                description: How long scheduler-plugins waits for the gang.
+                            type: object
+                            description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
+                        type: object
+                        description: Where the workers run.
+                      podMetadata:
+                        properties:
+                          labels:
+                            maxProperties: 64
+                            type: object
+                            description: Labels to add.
+                            additionalProperties:
+                              maxLength: 4096
+                              type: string
+                          annotations:
+                            maxProperties: 64
+                            type: object
+                            description: Annotations to add.
+                            additionalProperties:
+                              maxLength: 4096
+                              type: string
+                        type: object
+                        description: Labels and annotations for every pod. They override those that turn off Istio's sidecar and autoscalers.
+                      jobMetadata:
+                        properties:
+                          labels:
+                            maxProperties: 64
+                            type: object
+                            description: Labels to add.
+                            additionalProperties:
+                              maxLength: 4096
+                              type: string
+                          annotations:
+                            maxProperties: 64
+                            type: object
+                            description: Annotations to add.
+                            additionalProperties:
+                              maxLength: 4096
+                              type: string
+                        type: object
+                        description: Labels and annotations for the MPIJob or Job.
+                      hardware:
+                        properties:
+                          networkGbits:
+                            exclusiveMinimum: true
+                            maximum: 1000000.0
+                            type: number
+                            description: The rate of all of a node's adapters on the GPU fabric together, in Gbit/s, one direction.
+                            minimum: 0
+                          gpuLinkGBps:
+                            exclusiveMinimum: true
+                            maximum: 1000000.0
+                            type: number
+                            description: 'The rate between the GPUs of a node in GB/s, one direction: 450 for H100.'
+                            minimum: 0
+                          nodesPerDomain:
+                            maximum: 4096
+                            minimum: 1
+                            type: integer
+                            description: How many of the nodes share one NVLink domain.
+                        type: object
+                        description: 'The link rates from which bandwidth is expected. Default: the machine''s.'
+                      expect:
+                        properties:
+                          minBusbwGBps:
+                            exclusiveMinimum: true
+                            type: number
+                            description: Fail where the peak bus bandwidth is below this, in GB/s. It replaces the check against the hardware.
+                            minimum: 0
+                          minPercentOfExpected:
+                            exclusiveMinimum: true
+                            maximum: 1000
+                            type: number
+                            description: Fail below this share of the figure expected of the hardware, and do not warn above it.
+                            minimum: 0
+                          maxLatencyUs:
+                            exclusiveMinimum: true
+                            type: number
+                            description: Fail where the median time of the sizes up to 1 KiB is above this, in microseconds.
+                            minimum: 0
+                          failOnWarning:
+                            default: false
+                            description: Fail on any warning, and where speed could not be judged.
+                            type: boolean
+                          collectives:
+                            items:
+                              properties:
+                                minBusbwGBps:
+                                  exclusiveMinimum: true
+                                  type: number
+                                  description: Fail where the peak bus bandwidth is below this, in GB/s. It replaces the check against the hardware.
+                                  minimum: 0
+                                minPercentOfExpected:
+                                  exclusiveMinimum: true
+                                  maximum: 1000
+                                  type: number
+                                  description: Fail below this share of the figure expected of the hardware, and do not warn above it.
+                                  minimum: 0
+                                maxLatencyUs:
+                                  exclusiveMinimum: true
+                                  type: number
+                                  description: Fail where the median time of the sizes up to 1 KiB is above this, in microseconds.
+                                  minimum: 0
+                                name:
+                                  description: The collective.
+                                  enum:
+                                  - all_reduce
+                                  - all_gather
+                                  - reduce_scatter
+                                  - broadcast
+                                  - reduce
+                                  - alltoall
+                                  - alltoallv
+                                  - scatter
+                                  - gather
+                                  - sendrecv
+                                  - hypercube
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            maxItems: 11
+                            type: array
+                            description: Limits for single collectives. One on bandwidth here replaces both general ones.
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                        type: object
+                        description: 'What counts as fast enough. Default: derived from the hardware.'
+                      startTimeout:
+                        default: "30m"
+                        description: How long to wait for the ranks to start, not counting time in a queue.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                      timeout:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
+                      ttlSecondsAfterFinished:
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                        description: Delete this resource and its saved log so long after it finishes. Can be changed.
+                      cancel:
+                        default: false
+                        description: Stop the run and keep its rows so far. Can be changed.
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - message: nodes must not be above the number of placement.nodeNames
+                      rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
+                    description: As in an NcclBenchmark.
+                type: object
+                description: 'Of the pair benchmarks, of which the scan chooses the nodes. Default: a short all_reduce as a ring.'
+              idleOnly:
+                default: true
+                description: Leave out nodes on which a pod holds a GPU. Otherwise a test waits for them, until its startTimeout.
+                type: boolean
+              includeCordoned:
+                default: false
+                description: Also test cordoned nodes, to check a repair.
+                type: boolean
+              maxParallel:
+                maximum: 10000
+                minimum: 1
+                type: integer
+                description: 'The most pairs to test at once. Default: all.'
+              tolerancePercent:
+                default: 10
+                description: How far a pair may be below its peers.
+                exclusiveMaximum: 100
+                exclusiveMinimum: true
+                type: number
+                minimum: 0
+              topologyKey:
+                maxLength: 4096
+                type: string
+                description: 'The node label within whose values nodes are paired. Default: the platform''s narrowest useful one.'
+              expectedNodes:
+                minimum: 1
+                type: integer
+                description: Finding fewer nodes is a failure.
+              maxUntested:
+                default: "25%"
+                description: With more nodes untested, the scan does not pass. A count or a percentage.
+                maxLength: 4
+                minimum: 0
+                pattern: ^(100|[0-9]{1,2})%$
+                x-kubernetes-int-or-string: true
+              acrossDomains:
+                default: false
+                description: Also pair good nodes across topology domains, to find a slow block or link.
+                type: boolean
+              finalRun:
+                default: false
+                description: End with one run on all good nodes of a kind together.
+                type: boolean
+              onBadNode:
+                default: Report
+                description: Label or Taint also marks bad nodes and unmarks good ones, where the chart allows that.
+                enum:
+                - Report
+                - Label
+                - Taint
+                type: string
+              timeout:
+                default: "2h"
+                description: For the whole scan. Nodes that it has not reached by then are untested.
+                maxLength: 20
+                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                  rule: self.matches('[1-9]')
+              ttlSecondsAfterFinished:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: Delete this resource and its evidence so long after it finishes. Can be changed.
+              cancel:
+                default: false
+                description: Stop the scan and keep what it has found. Can be changed.
+                type: boolean
+            type: object
+            x-kubernetes-validations:
+            - message: template.spec.sweep cannot be used in a scan
+              rule: '!has(self.template) || !has(self.template.spec) || !has(self.template.spec.sweep)'
+            - rule: 'has(self.nodeSelector) ? has(oldSelf.nodeSelector) && self.nodeSelector == oldSelf.nodeSelector : !has(oldSelf.nodeSelector)'
+              message: 'nodeSelector cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.template) ? has(oldSelf.template) && self.template == oldSelf.template : !has(oldSelf.template)'
+              message: 'template cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.idleOnly) ? has(oldSelf.idleOnly) && self.idleOnly == oldSelf.idleOnly : !has(oldSelf.idleOnly)'
+              message: 'idleOnly cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.includeCordoned) ? has(oldSelf.includeCordoned) && self.includeCordoned == oldSelf.includeCordoned : !has(oldSelf.includeCordoned)'
+              message: 'includeCordoned cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.maxParallel) ? has(oldSelf.maxParallel) && self.maxParallel == oldSelf.maxParallel : !has(oldSelf.maxParallel)'
+              message: 'maxParallel cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.tolerancePercent) ? has(oldSelf.tolerancePercent) && self.tolerancePercent == oldSelf.tolerancePercent : !has(oldSelf.tolerancePercent)'
+              message: 'tolerancePercent cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.topologyKey) ? has(oldSelf.topologyKey) && self.topologyKey == oldSelf.topologyKey : !has(oldSelf.topologyKey)'
+              message: 'topologyKey cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.expectedNodes) ? has(oldSelf.expectedNodes) && self.expectedNodes == oldSelf.expectedNodes : !has(oldSelf.expectedNodes)'
+              message: 'expectedNodes cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.maxUntested) ? has(oldSelf.maxUntested) && self.maxUntested == oldSelf.maxUntested : !has(oldSelf.maxUntested)'
+              message: 'maxUntested cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.acrossDomains) ? has(oldSelf.acrossDomains) && self.acrossDomains == oldSelf.acrossDomains : !has(oldSelf.acrossDomains)'
+              message: 'acrossDomains cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.finalRun) ? has(oldSelf.finalRun) && self.finalRun == oldSelf.finalRun : !has(oldSelf.finalRun)'
+              message: 'finalRun cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.onBadNode) ? has(oldSelf.onBadNode) && self.onBadNode == oldSelf.onBadNode : !has(oldSelf.onBadNode)'
+              message: 'onBadNode cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.timeout) ? has(oldSelf.timeout) && self.timeout == oldSelf.timeout : !has(oldSelf.timeout)'
+              message: 'timeout cannot be changed: delete the resource and apply it again'
+            description: What to scan. Only ttlSecondsAfterFinished and cancel can be changed.
+            default: {}
+          status:
+            properties:
+              phase:
+                enum:
+                - Pending
+                - Running
+                - Passed
+                - Failed
+                - Error
+                type: string
+                description: 'Pending, Running, or the outcome: Passed, Failed (the nodes or fabric fell short) or Error (no measurement).'
+              reason:
+                type: string
+                description: 'One CamelCase code: the root cause where there is one.'
+              message:
+                type: string
+                description: One sentence for a person.
+              bandwidthJudged:
+                type: boolean
+                description: Whether the speed of every run was checked against an expectation.
+              findings:
+                items:
+                  properties:
+                    code:
+                      description: What was found, as one CamelCase word.
+                      type: string
+                    severity:
+                      description: An error decides the outcome; a warning or info does not.
+                      enum:
+                      - error
+                      - warning
+                      - info
+                      type: string
+                    message:
+                      description: What happened, in one sentence.
+                      type: string
+                    evidence:
+                      type: string
+                      description: The line that shows it.
+                    remedy:
+                      type: string
+                      description: What to do about it.
+                    nodes:
+                      items:
+                        type: string
+                      type: array
+                      description: The nodes that reported it.
+                    run:
+                      type: integer
+                      description: The index in runs that it belongs to.
+                  required:
+                  - code
+                  - severity
+                  - message
+                  type: object
+                type: array
+                description: What is worth knowing, root cause first.
+              observedGeneration:
+                type: integer
+                description: The generation that this status describes.
+              conditions:
+                description: Finished is true on any outcome; Ready, Reconciling and Stalled follow kstatus.
+                items:
+                  properties:
+                    type:
+                      description: What it is about, such as Finished.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: Why, as one CamelCase code.
+                      type: string
+                    message:
+                      description: Why, for a person.
+                      type: string
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation that this describes.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              progress:
+                properties:
+                  round:
+                    description: 'The round under way, or the last: 1 to 3, then 4 across domains and 5 for the final run.'
+                    type: integer
+                  tests:
+                    description: The tests planned so far.
+                    type: integer
+                  finished:
+                    description: Those that have ended.
+                    type: integer
+                required:
+                - round
+                - tests
+                - finished
+                type: object
+                description: How far the scan has got.
+              counts:
+                properties:
+                  total:
+                    default: 0
+                    description: The nodes that match.
+                    type: integer
+                  good:
+                    default: 0
+                    description: Those that reached their peers' speed.
+                    type: integer
+                  bad:
+                    default: 0
+                    description: Those that fell short with two good partners, or lack devices.
+                    type: integer
+                  inconclusive:
+                    default: 0
+                    description: Those that fell short, where the fault may be another's.
+                    type: integer
+                  untested:
+                    default: 0
+                    description: Those that could not be tested, or have not been yet.
+                    type: integer
+                type: object
+                description: The nodes, by outcome.
+              medianBusbwGBps:
+                type: number
+                description: That of the largest group.
+              spreadPercent:
+                type: number
+                description: That of the largest group.
+              groups:
+                items:
+                  properties:
+                    name:
+                      description: The machine type, and the zone or other bound of the fabric.
+                      type: string
+                    nodes:
+                      description: Its nodes.
+                      type: integer
+                    medianBusbwGBps:
+                      type: number
+                      description: The median of its nodes' best figures, in GB/s.
+                    spreadPercent:
+                      type: number
+                      description: From their 5th percentile to their 95th, over the median.
+                    finalBusbwGBps:
+                      type: number
+                      description: That of the final run.
+                  required:
+                  - name
+                  - nodes
+                  type: object
+                type: array
+                description: Nodes are paired and compared only within a group.
+              badNodes:
+                items:
+                  properties:
+                    name:
+                      description: The node's name.
+                      type: string
+                    outcome:
+                      description: What the scan concluded.
+                      enum:
+                      - good
+                      - bad
+                      - inconclusive
+                      - untested
+                      type: string
+                    reason:
+                      type: string
+                      description: The cause, or why there is no conclusion, as one CamelCase code.
+                    message:
+                      type: string
+                      description: The same, for a person.
+                    group:
+                      type: string
+                      description: Its machine type and zone.
+                    domain:
+                      type: string
+                      description: Its topology domain.
+                    busbwGBps:
+                      type: number
+                      description: The best that it reached, in GB/s.
+                    tests:
+                      items:
+                        properties:
+                          round:
+                            description: From 1.
+                            type: integer
+                          partner:
+                            description: The other node.
+                            type: string
+                          busbwGBps:
+                            type: number
+                            description: The pair's bus bandwidth, in GB/s.
+                          reason:
+                            type: string
+                            description: Why it fell short; absent where it did not.
+                          benchmark:
+                            description: The NcclBenchmark. It still exists if status.kept lists it.
+                            type: string
+                        required:
+                        - round
+                        - partner
+                        - benchmark
+                        type: object
+                      type: array
+                      description: The tests of a node that is not good.
+                  required:
+                  - name
+                  - outcome
+                  type: object
+                type: array
+                description: The bad nodes, with their evidence.
+              nodes:
+                items:
+                  properties:
+                    name:
+                      description: The node's name.
+                      type: string
+                    outcome:
+                      description: What the scan concluded.
+                      enum:
+                      - good
+                      - bad
+                      - inconclusive
+                      - untested
+                      type: string
+                    reason:
+                      type: string
+                      description: The cause, or why there is no conclusion, as one CamelCase code.
+                    message:
+                      type: string
+                      description: The same, for a person.
+                    group:
+                      type: string
+                      description: Its machine type and zone.
+                    domain:
+                      type: string
+                      description: Its topology domain.
+                    busbwGBps:
+                      type: number
+                      description: The best that it reached, in GB/s.
+                    tests:
+                      items:
+                        properties:
+                          round:
+                            description: From 1.
+                            type: integer
+                          partner:
+                            description: The other node.
+                            type: string
+                          busbwGBps:
+                            type: number
+                            description: The pair's bus bandwidth, in GB/s.
+                          reason:
+                            type: string
+                            description: Why it fell short; absent where it did not.
+                          benchmark:
+                            description: The NcclBenchmark. It still exists if status.kept lists it.
+                            type: string
+                        required:
+                        - round
+                        - partner
+                        - benchmark
+                        type: object
+                      type: array
+                      description: The tests of a node that is not good.
+                  required:
+                  - name
+                  - outcome
+                  type: object
+                type: array
+                description: Every node. Where they do not fit in status, detailsRef holds them.
+              kept:
+                items:
+                  type: string
+                type: array
+                description: The NcclBenchmarks that are kept as evidence, at most 300.
+              software:
+                properties:
+                  imageDigest:
+                    type: string
+                    description: The digest of the image that ran.
+                  ncclVersion:
+                    type: string
+                    description: The NCCL or RCCL that was loaded.
+                  driverVersion:
+                    type: string
+                    description: The GPU drivers' versions.
+                  pluginVersion:
+                    type: string
+                    description: The network plugin's version.
+                  kernelVersion:
+                    type: string
+                    description: The kernels' versions.
+                type: object
+                description: That of the first pair to be measured.
+              startedAt:
+                format: date-time
+                type: string
+                description: When the first round was planned.
+              finishedAt:
+                format: date-time
+                type: string
+                description: When the outcome was reached.
+              detailsRef:
+                properties:
+                  configMaps:
+                    description: The ConfigMaps whose parts, joined in this order, make one gzip file.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - configMaps
+                type: object
+                description: Where the whole status is saved as JSON, when it is too large to stand here.
+              ledger:
+                type: string
+                description: The operator's own record of a running scan.
+            type: object
+            description: The progress and the result.
+            default:
+              observedGeneration: -1
+        required:
+        - spec
+        type: object
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: ncclschedules.ncclbench.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: ncclbench.dev
+  scope: Namespaced
+  names:
+    kind: NcclSchedule
+    plural: ncclschedules
+    singular: ncclschedule
+    shortNames:
+    - nsched
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Schedule
+      type: string
+      jsonPath: .spec.schedule
+    - name: Last
+      type: string
+      jsonPath: .status.lastPhase
+    - name: Regressed
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Regressed")].status
+    - name: Next
+      type: string
+      jsonPath: .status.nextScheduleTime
+    - name: Reason
+      type: string
+      jsonPath: .status.reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: Runs a benchmark or a scan by the clock, and notices regressions.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              schedule:
+                description: Five cron fields, or a word such as @daily.
+                maxLength: 256
+                minLength: 1
+                type: string
+              timeZone:
+                default: UTC
+                description: An IANA name, such as Europe/Berlin.
+                maxLength: 64
+                minLength: 1
+                type: string
+              suspend:
+                default: false
+                description: Start no more runs by the clock.
+                type: boolean
+              startingDeadlineSeconds:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: 'A run that cannot start so soon after its time is skipped. Default: the latest missed one runs late.'
+              benchmarkTemplate:
+                properties:
+                  metadata:
+                    properties:
+                      labels:
+                        maxProperties: 64
+                        type: object
+                        description: Labels to add.
+                        additionalProperties:
+                          maxLength: 4096
+                          type: string
+                      annotations:
+                        maxProperties: 64
+                        type: object
+                        description: Annotations to add.
+                        additionalProperties:
+                          maxLength: 4096
+                          type: string
+                    type: object
+                    description: Labels and annotations for each benchmark.
+                  spec:
+                    properties:
+                      nodes:
+                        maximum: 4096
+                        minimum: 1
+                        type: integer
+                        description: 'How many nodes to test, with one worker on each. Default: the length of placement.nodeNames, else 2.'
+                      machine:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                        description: 'The machine type, such as p5.48xlarge. Default: detected from the cluster''s nodes.'
+                      platform:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                        description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+                      image:
+                        maxLength: 512
+                        pattern: ^\S+$
+                        type: string
+                        description: 'An image with nccl-tests at the platform''s path, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                      imagePullPolicy:
+                        enum:
+                        - Always
+                        - IfNotPresent
+                        - Never
+                        type: string
+                        description: When nodes pull the image.
+                      imagePullSecrets:
+                        items:
+                          properties:
+                            name:
+                              description: The Secret's name, in the benchmark's namespace.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 16
+                        type: array
+                        description: Secrets with which nodes pull the image.
+                      gpusPerNode:
+                        maximum: 64
+                        minimum: 1
+                        type: integer
+                        description: 'GPUs, and so ranks, on each node. Default: all that the machine has; one rank on platform cpu.'
+                      resources:
+                        properties:
+                          requests:
+                            maxProperties: 32
+                            type: object
+                            description: 'What each worker reserves. Default: its limits.'
+                            additionalProperties:
+                              maxLength: 32
+                              minimum: 0
+                              pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
+                              x-kubernetes-int-or-string: true
+                          limits:
+                            maxProperties: 32
+                            type: object
+                            description: The most that each worker may use. 0 removes one of the platform's.
+                            additionalProperties:
+                              maxLength: 32
+                              minimum: 0
+                              pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
+                              x-kubernetes-int-or-string: true
+                        type: object
+                        description: Each worker's resources, merged over the platform's.
+                      collectives:
+                        default:
+                        - all_reduce
+                        description: The collectives to run, one after another on the same workers.
+                        items:
+                          enum:
+                          - all_reduce
+                          - all_gather
+                          - reduce_scatter
+                          - broadcast
+                          - reduce
+                          - alltoall
+                          - alltoallv
+                          - scatter
+                          - gather
+                          - sendrecv
+                          - hypercube
+                          type: string
+                        maxItems: 11
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: set
+                      sizes:
+                        properties:
+                          min:
+                            maxLength: 20
+                            pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
+                            x-kubernetes-int-or-string: true
+                            description: 'The smallest message. A byte count, or a number with K, M or G, which count in 1024s: 16G is 16Gi. Default: 8.'
+                          max:
+                            maxLength: 20
+                            pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
+                            x-kubernetes-int-or-string: true
+                            description: 'The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu.'
+                          factor:
+                            default: 2
+                            description: Each size is the one before times this.
+                            maximum: 1024
+                            minimum: 2
+                            type: integer
+                        type: object
+                        x-kubernetes-validations:
+                        - message: min must be a byte count from 1 to 1024G, such as 1024, 8M or 16Gi
+                          rule: '!has(self.min) || [double(string(self.min).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.min).find(''[kKmMgG]'').lowerAscii()]].all(n, n >= 1.0 && n <= 1099511627776.0)'
+                        - message: max must be a byte count from 1 to 1024G, such as 1024, 8M or 16Gi
+                          rule: '!has(self.max) || [double(string(self.max).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.max).find(''[kKmMgG]'').lowerAscii()]].all(n, n >= 1.0 && n <= 1099511627776.0)'
+                        - message: min must not be above max
+                          rule: '!has(self.min) || !has(self.max) || double(string(self.min).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.min).find(''[kKmMgG]'').lowerAscii()] <= double(string(self.max).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.max).find(''[kKmMgG]'').lowerAscii()]'
+                        description: The message sizes to measure.
+                      iterations:
+                        maximum: 1000000
+                        minimum: 1
+                        type: integer
+                        description: 'Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu.'
+                      warmupIterations:
+                        maximum: 1000000
+                        minimum: 0
+                        type: integer
+                        description: 'Untimed operations before them. Default: 5 on GPUs, 1 on platform cpu.'
+                      cycles:
+                        default: 1
+                        description: Repeats of all sizes. Give more for a soak test, which is judged on its worst cycle.
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                      datatype:
+                        default: float
+                        description: The type of the elements.
+                        enum:
+                        - int8
+                        - uint8
+                        - int32
+                        - uint32
+                        - int64
+                        - uint64
+                        - half
+                        - float
+                        - double
+                        - bfloat16
+                        - f8e4m3
+                        - f8e5m2
+                        type: string
+                      op:
+                        default: sum
+                        description: The operation of the collectives that reduce.
+                        enum:
+                        - sum
+                        - prod
+                        - max
+                        - min
+                        - avg
+                        - mulsum
+                        type: string
+                      check:
+                        default: true
+                        description: Check the values that each collective returns.
+                        type: boolean
+                      env:
+                        maxProperties: 128
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a name may hold only letters, digits and _
+                          rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                        description: 'Variables for every rank, over the platform''s. Values are literal, except that a list may name itself, as in PATH: /x:$PATH. LD_LIBRARY_PATH always extends the image''s.'
+                        additionalProperties:
+                          maxLength: 4096
+                          pattern: ^[^\x00]*$
+                          x-kubernetes-int-or-string: true
+                      libraryPath:
+                        items:
+                          maxLength: 1024
+                          pattern: ^/[^:;\s\x00]*$
+                          type: string
+                        maxItems: 32
+                        type: array
+                        description: Folders in the image that the ranks search for libraries before any other.
+                      preload:
+                        items:
+                          maxLength: 1024
+                          pattern: ^/[^:;\s\x00]*$
+                          type: string
+                        maxItems: 32
+                        type: array
+                        description: Libraries in the image to preload in the ranks only, in front of the image's own LD_PRELOAD.
+                      minNcclVersion:
+                        pattern: ^[0-9]{1,2}(\.[0-9]{1,2}){0,2}$
+                        type: string
+                        description: 'An older NCCL is an Error. Default: "2.19".'
+                      mscclpp:
+                        properties:
+                          library:
+                            description: The file libmscclpp_nccl.so in the image.
+                            maxLength: 1024
+                            pattern: ^/[^:;\s\x00]*$
+                            type: string
+                          fallback:
+                            properties:
+                              ncclLibrary:
+                                maxLength: 1024
+                                pattern: ^/[^:;\s\x00]*$
+                                type: string
+                                description: 'The file of NCCL or RCCL. Default: the one on the library path.'
+                              operations:
+                                items:
+                                  enum:
+                                  - all
+                                  - all_reduce
+                                  - all_gather
+                                  - broadcast
+                                  - reduce_scatter
+                                  type: string
+                                maxItems: 5
+                                type: array
+                                description: 'The collectives that always go to it. Default: all. With an empty list, only what MSCCL++ cannot do.'
+                            type: object
+                            description: Lets MSCCL++ hand collectives to NCCL or RCCL. Without it, those that it lacks fail.
+                        required:
+                        - library
+                        type: object
+                        description: Runs MSCCL++ in place of NCCL or RCCL.
+                      sweep:
+                        properties:
+                          preset:
+                            enum:
+                            - algorithms
+                            - flagcx
+                            type: string
+                            description: 'A ready grid: 4 algorithms by 3 protocols, or the 48 points that FlagCX''s tuner tries.'
+                          env:
+                            maxProperties: 8
+                            type: object
+                            description: 'A grid: each combination of these values is a variant.'
+                            x-kubernetes-validations:
+                            - message: a name may hold only letters, digits and _
+                              rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                            additionalProperties:
+                              items:
+                                maxLength: 4096
+                                pattern: ^[^\x00]*$
+                                x-kubernetes-int-or-string: true
+                              maxItems: 128
+                              minItems: 1
+                              type: array
+                          variants:
+                            items:
+                              properties:
+                                name:
+                                  description: Its name in the result.
+                                  maxLength: 63
+                                  pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
+                                  type: string
+                                env:
+                                  maxProperties: 128
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: a name may hold only letters, digits and _
+                                    rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                                  description: Variables over the benchmark's.
+                                  additionalProperties:
+                                    maxLength: 4096
+                                    pattern: ^[^\x00]*$
+                                    x-kubernetes-int-or-string: true
+                                libraryPath:
+                                  items:
+                                    maxLength: 1024
+                                    pattern: ^/[^:;\s\x00]*$
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                  description: Folders in front of the benchmark's.
+                                preload:
+                                  items:
+                                    maxLength: 1024
+                                    pattern: ^/[^:;\s\x00]*$
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                  description: Libraries in front of the benchmark's.
+                                mscclpp:
+                                  properties:
+                                    library:
+                                      description: The file libmscclpp_nccl.so in the image.
+                                      maxLength: 1024
+                                      pattern: ^/[^:;\s\x00]*$
+                                      type: string
+                                    fallback:
+                                      properties:
+                                        ncclLibrary:
+                                          maxLength: 1024
+                                          pattern: ^/[^:;\s\x00]*$
+                                          type: string
+                                          description: 'The file of NCCL or RCCL. Default: the one on the library path.'
+                                        operations:
+                                          items:
+                                            enum:
+                                            - all
+                                            - all_reduce
+                                            - all_gather
+                                            - broadcast
+                                            - reduce_scatter
+                                            type: string
+                                          maxItems: 5
+                                          type: array
+                                          description: 'The collectives that always go to it. Default: all. With an empty list, only what MSCCL++ cannot do.'
+                                      type: object
+                                      description: Lets MSCCL++ hand collectives to NCCL or RCCL. Without it, those that it lacks fail.
+                                  required:
+                                  - library
+                                  type: object
+                                  description: In place of the benchmark's.
+                              required:
+                              - name
+                              type: object
+                            maxItems: 128
+                            type: array
+                            description: Named variants, which run after those of the grids.
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          baselineRuns:
+                            default: 4
+                            description: How often the baseline runs, first and between the variants, to measure the noise.
+                            maximum: 20
+                            minimum: 2
+                            type: integer
+                          variantTimeout:
+                            maxLength: 20
+                            pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                              rule: self.matches('[1-9]')
+                            description: 'How long one collective of a variant may take. Default: ten times the baseline''s time, and at least 20s.'
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a sweep must have from 1 to 128 variants
+                          rule: '[(has(self.env) && size(self.env) > 0 ? [self.env.map(name, size(self.env[name])) + [1, 1, 1, 1, 1, 1, 1, 1]].map(n, n[0] * n[1] * n[2] * n[3] * n[4] * n[5] * n[6] * n[7])[0] : 0) + (has(self.preset) ? {''algorithms'': 12, ''flagcx'': 48}[self.preset] : 0) + (has(self.variants) ? size(self.variants) : 0)].all(count, count >= 1 && count <= 128)'
+                        - message: baseline is reserved
+                          rule: '!has(self.variants) || self.variants.all(each, each.name != ''baseline'')'
+                        description: Variants to compare with this spec, the baseline, on the same workers.
+                      placement:
+                        properties:
+                          nodeSelector:
+                            maxProperties: 64
+                            type: object
+                            description: Labels that every worker's node must have.
+                            additionalProperties:
+                              maxLength: 4096
+                              type: string
+                          nodeNames:
+                            items:
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            maxItems: 4096
+                            minItems: 1
+                            type: array
+                            description: Run on these nodes only. They become node affinity, so the scheduler still checks that they are free.
+                            x-kubernetes-list-type: set
+                          nodeAffinity:
+                            properties:
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                properties:
+                                  nodeSelectorTerms:
+                                    description: A node must match one of these.
+                                    items:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                description: The label or field.
+                                                maxLength: 253
+                                                minLength: 1
+                                                type: string
+                                              operator:
+                                                description: How it relates to the values.
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                                type: string
+                                              values:
+                                                items:
+                                                  maxLength: 253
+                                                  minLength: 1
+                                                  type: string
+                                                maxItems: 256
+                                                type: array
+                                                description: The values to compare with.
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          maxItems: 16
+                                          type: array
+                                          description: Requirements on a node's labels.
+                                        matchFields:
+                                          items:
+                                            properties:
+                                              key:
+                                                description: The label or field.
+                                                maxLength: 253
+                                                minLength: 1
+                                                type: string
+                                              operator:
+                                                description: How it relates to the values.
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                                type: string
+                                              values:
+                                                items:
+                                                  maxLength: 253
+                                                  minLength: 1
+                                                  type: string
+                                                maxItems: 256
+                                                type: array
+                                                description: The values to compare with.
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          maxItems: 16
+                                          type: array
+                                          description: Requirements on a node's fields.
+                                      type: object
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                required:
+                                - nodeSelectorTerms
+                                type: object
+                                description: Nodes that the pods must run on.
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    weight:
+                                      description: How much the preference counts.
+                                      maximum: 100
+                                      minimum: 1
+                                      type: integer
+                                    preference:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                description: The label or field.
+                                                maxLength: 253
+                                                minLength: 1
+                                                type: string
+                                              operator:
+                                                description: How it relates to the values.
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                                type: string
+                                              values:
+                                                items:
+                                                  maxLength: 253
+                                                  minLength: 1
+                                                  type: string
+                                                maxItems: 256
+                                                type: array
+                                                description: The values to compare with.
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          maxItems: 16
+                                          type: array
+                                          description: Requirements on a node's labels.
+                                        matchFields:
+                                          items:
+                                            properties:
+                                              key:
+                                                description: The label or field.
+                                                maxLength: 253
+                                                minLength: 1
+                                                type: string
+                                              operator:
+                                                description: How it relates to the values.
+                                                enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                                type: string
+                                              values:
+                                                items:
+                                                  maxLength: 253
+                                                  minLength: 1
+                                                  type: string
+                                                maxItems: 256
+                                                type: array
+                                                description: The values to compare with.
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          maxItems: 16
+                                          type: array
+                                          description: Requirements on a node's fields.
+                                      type: object
+                                      description: The nodes that are preferred.
+                                  required:
+                                  - weight
+                                  - preference
+                                  type: object
+                                maxItems: 16
+                                type: array
+                                description: Nodes that the pods should run on.
+                            type: object
+                            description: The workers' node affinity, as in a pod.
+                          tolerations:
+                            items:
+                              properties:
+                                key:
+                                  maxLength: 4096
+                                  type: string
+                                  description: The taint's key; empty means every taint.
+                                operator:
+                                  enum:
+                                  - Exists
+                                  - Equal
+                                  type: string
+                                  description: Equal, the default, also compares the value.
+                                value:
+                                  maxLength: 4096
+                                  type: string
+                                  description: The taint's value.
+                                effect:
+                                  enum:
+                                  - ''
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                                  type: string
+                                  description: The taint's effect; empty means every effect.
+                                tolerationSeconds:
+                                  type: integer
+                                  description: How long a NoExecute taint is tolerated.
+                              type: object
+                            maxItems: 32
+                            type: array
+                            description: Added to the platform's, which cover the usual GPU taints.
+                          topologyKey:
+                            maxLength: 4096
+                            type: string
+                            description: 'All workers share one value of this node label. Default: the platform''s, usually the zone. Empty turns it off.'
+                          queue:
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                            description: The Kueue LocalQueue to wait in.
+                          priorityClassName:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                            description: The pods' priority class.
+                          schedulerName:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                            description: The pods' scheduler.
+                          schedulingPolicy:
+                            properties:
+                              minAvailable:
+                                maximum: 4097
+                                minimum: 1
+                                type: integer
+                                description: 'The pods that must fit together. Default: the workers and the launcher.'
+                              queue:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                                description: Volcano's queue.
+                              priorityClass:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                                description: 'Volcano''s priority class. Default: priorityClassName.'
+                              scheduleTimeoutSeconds:
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                                description: How long scheduler-plugins waits for the gang.
+                            type: object
+                            description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
+                        type: object
+                        description: Where the workers run.
+                      podMetadata:
+                        properties:
+                          labels:
+                            maxProperties: 64
+                            type: object
+                            description: Labels to add.
+                            additionalProperties:
+                              maxLength: 4096
+                              type: string
+                          annotations:
+                            maxProperties: 64
+                            type: object
+                            description: Annotations to add.
+                            additionalProperties:
+                              maxLength: 4096
+                              type: string
+                        type: object
+                        description: Labels and annotations for every pod. They override those that turn off Istio's sidecar and autoscalers.
+                      jobMetadata:
+                        properties:
+                          labels:
+                            maxProperties: 64
+                            type: object
+                            description: Labels to add.
+                            additionalProperties:
+                              maxLength: 4096
+                              type: string
+                          annotations:
+                            maxProperties: 64
+                            type: object
+                            description: Annotations to add.
+                            additionalProperties:
+                              maxLength: 4096
+                              type: string
+                        type: object
+                        description: Labels and annotations for the MPIJob or Job.
+                      hardware:
+                        properties:
+                          networkGbits:
+                            exclusiveMinimum: true
+                            maximum: 1000000.0
+                            type: number
+                            description: The rate of all of a node's adapters on the GPU fabric together, in Gbit/s, one direction.
+                            minimum: 0
+                          gpuLinkGBps:
+                            exclusiveMinimum: true
+                            maximum: 1000000.0
+                            type: number
+                            description: 'The rate between the GPUs of a node in GB/s, one direction: 450 for H100.'
+                            minimum: 0
+                          nodesPerDomain:
+                            maximum: 4096
+                            minimum: 1
+                            type: integer
+                            description: How many of the nodes share one NVLink domain.
+                        type: object
+                        description: 'The link rates from which bandwidth is expected. Default: the machine''s.'
+                      expect:
+                        properties:
+                          minBusbwGBps:
+                            exclusiveMinimum: true
+                            type: number
+                            description: Fail where the peak bus bandwidth is below this, in GB/s. It replaces the check against the hardware.
+                            minimum: 0
+                          minPercentOfExpected:
+                            exclusiveMinimum: true
+                            maximum: 1000
+                            type: number
+                            description: Fail below this share of the figure expected of the hardware, and do not warn above it.
+                            minimum: 0
+                          maxLatencyUs:
+                            exclusiveMinimum: true
+                            type: number
+                            description: Fail where the median time of the sizes up to 1 KiB is above this, in microseconds.
+                            minimum: 0
+                          failOnWarning:
+                            default: false
+                            description: Fail on any warning, and where speed could not be judged.
+                            type: boolean
+                          collectives:
+                            items:
+                              properties:
+                                minBusbwGBps:
+                                  exclusiveMinimum: true
+                                  type: number
+                                  description: Fail where the peak bus bandwidth is below this, in GB/s. It replaces the check against the hardware.
+                                  minimum: 0
+                                minPercentOfExpected:
+                                  exclusiveMinimum: true
+                                  maximum: 1000
+                                  type: number
+                                  description: Fail below this share of the figure expected of the hardware, and do not warn above it.
+                                  minimum: 0
+                                maxLatencyUs:
+                                  exclusiveMinimum: true
+                                  type: number
+                                  description: Fail where the median time of the sizes up to 1 KiB is above this, in microseconds.
+                                  minimum: 0
+                                name:
+                                  description: The collective.
+                                  enum:
+                                  - all_reduce
+                                  - all_gather
+                                  - reduce_scatter
+                                  - broadcast
+                                  - reduce
+                                  - alltoall
+                                  - alltoallv
+                                  - scatter
+                                  - gather
+                                  - sendrecv
+                                  - hypercube
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            maxItems: 11
+                            type: array
+                            description: Limits for single collectives. One on bandwidth here replaces both general ones.
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                        type: object
+                        description: 'What counts as fast enough. Default: derived from the hardware.'
+                      startTimeout:
+                        default: "30m"
+                        description: How long to wait for the ranks to start, not counting time in a queue.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                      timeout:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
+                      ttlSecondsAfterFinished:
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                        description: Delete this resource and its saved log so long after it finishes. Can be changed.
+                      cancel:
+                        default: false
+                        description: Stop the run and keep its rows so far. Can be changed.
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - message: nodes must not be above the number of placement.nodeNames
+                      rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
+                    description: As in an NcclBenchmark.
+                type: object
+                description: The benchmark to run.
+              scanTemplate:
+                properties:
+                  metadata:
+                    properties:
+                      labels:
+                        maxProperties: 64
+                        type: object
+                        description: Labels to add.
+                        additionalProperties:
+                          maxLength: 4096
+                          type: string
+                      annotations:
+                        maxProperties: 64
+                        type: object
+                        description: Annotations to add.
+                        additionalProperties:
+                          maxLength: 4096
+                          type: string
+                    type: object
+                    description: Labels and annotations for each scan.
+                  spec:
+                    properties:
+                      nodeSelector:
+                        maxProperties: 64
+                        type: object
+                        description: 'The labels of the nodes to scan. Default: every GPU node.'
+                        additionalProperties:
+                          maxLength: 4096
+                          type: string
+                      template:
+                        properties:
+                          metadata:
+                            properties:
+                              labels:
+                                maxProperties: 64
+                                type: object
+                                description: Labels to add.
+                                additionalProperties:
+                                  maxLength: 4096
+                                  type: string
+                              annotations:
+                                maxProperties: 64
+                                type: object
+                                description: Annotations to add.
+                                additionalProperties:
+                                  maxLength: 4096
+                                  type: string
+                            type: object
+                            description: Labels and annotations for each benchmark.
+                          spec:
+                            properties:
+                              nodes:
+                                maximum: 4096
+                                minimum: 1
+                                type: integer
+                                description: 'How many nodes to test, with one worker on each. Default: the length of placement.nodeNames, else 2.'
+                              machine:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                                description: 'The machine type, such as p5.48xlarge. Default: detected from the cluster''s nodes.'
+                              platform:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                                description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+                              image:
+                                maxLength: 512
+                                pattern: ^\S+$
+                                type: string
+                                description: 'An image with nccl-tests at the platform''s path, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                              imagePullPolicy:
+                                enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                                type: string
+                                description: When nodes pull the image.
+                              imagePullSecrets:
+                                items:
+                                  properties:
+                                    name:
+                                      description: The Secret's name, in the benchmark's namespace.
+                                      maxLength: 253
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 16
+                                type: array
+                                description: Secrets with which nodes pull the image.
+                              gpusPerNode:
+                                maximum: 64
+                                minimum: 1
+                                type: integer
+                                description: 'GPUs, and so ranks, on each node. Default: all that the machine has; one rank on platform cpu.'
+                              resources:
+                                properties:
+                                  requests:
+                                    maxProperties: 32
+                                    type: object
+                                    description: 'What each worker reserves. Default: its limits.'
+                                    additionalProperties:
+                                      maxLength: 32
+                                      minimum: 0
+                                      pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
+                                      x-kubernetes-int-or-string: true
+                                  limits:
+                                    maxProperties: 32
+                                    type: object
+                                    description: The most that each worker may use. 0 removes one of the platform's.
+                                    additionalProperties:
+                                      maxLength: 32
+                                      minimum: 0
+                                      pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
+                                      x-kubernetes-int-or-string: true
+                                type: object
+                                description: Each worker's resources, merged over the platform's.
+                              collectives:
+                                default:
+                                - all_reduce
+                                description: The collectives to run, one after another on the same workers.
+                                items:
+                                  enum:
+                                  - all_reduce
+                                  - all_gather
+                                  - reduce_scatter
+                                  - broadcast
+                                  - reduce
+                                  - alltoall
+                                  - alltoallv
+                                  - scatter
+                                  - gather
+                                  - sendrecv
+                                  - hypercube
+                                  type: string
+                                maxItems: 11
+                                minItems: 1
+                                type: array
+                                x-kubernetes-list-type: set
+                              sizes:
+                                properties:
+                                  min:
+                                    maxLength: 20
+                                    pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
+                                    x-kubernetes-int-or-string: true
+                                    description: 'The smallest message. A byte count, or a number with K, M or G, which count in 1024s: 16G is 16Gi. Default: 8.'
+                                  max:
+                                    maxLength: 20
+                                    pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
+                                    x-kubernetes-int-or-string: true
+                                    description: 'The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu.'
+                                  factor:
+                                    default: 2
+                                    description: Each size is the one before times this.
+                                    maximum: 1024
+                                    minimum: 2
+                                    type: integer
+                                type: object
+                                x-kubernetes-validations:
+                                - message: min must be a byte count from 1 to 1024G, such as 1024, 8M or 16Gi
+                                  rule: '!has(self.min) || [double(string(self.min).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.min).find(''[kKmMgG]'').lowerAscii()]].all(n, n >= 1.0 && n <= 1099511627776.0)'
+                                - message: max must be a byte count from 1 to 1024G, such as 1024, 8M or 16Gi
+                                  rule: '!has(self.max) || [double(string(self.max).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.max).find(''[kKmMgG]'').lowerAscii()]].all(n, n >= 1.0 && n <= 1099511627776.0)'
+                                - message: min must not be above max
+                                  rule: '!has(self.min) || !has(self.max) || double(string(self.min).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.min).find(''[kKmMgG]'').lowerAscii()] <= double(string(self.max).find(''^[0-9.]+'')) * {'''': 1.0, ''k'': 1024.0, ''m'': 1048576.0, ''g'': 1073741824.0}[string(self.max).find(''[kKmMgG]'').lowerAscii()]'
+                                description: The message sizes to measure.
+                              iterations:
+                                maximum: 1000000
+                                minimum: 1
+                                type: integer
+                                description: 'Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu.'
+                              warmupIterations:
+                                maximum: 1000000
+                                minimum: 0
+                                type: integer
+                                description: 'Untimed operations before them. Default: 5 on GPUs, 1 on platform cpu.'
+                              cycles:
+                                default: 1
+                                description: Repeats of all sizes. Give more for a soak test, which is judged on its worst cycle.
+                                maximum: 10000
+                                minimum: 1
+                                type: integer
+                              datatype:
+                                default: float
+                                description: The type of the elements.
+                                enum:
+                                - int8
+                                - uint8
+                                - int32
+                                - uint32
+                                - int64
+                                - uint64
+                                - half
+                                - float
+                                - double
+                                - bfloat16
+                                - f8e4m3
+                                - f8e5m2
+                                type: string
+                              op:
+                                default: sum
+                                description: The operation of the collectives that reduce.
+                                enum:
+                                - sum
+                                - prod
+                                - max
+                                - min
+                                - avg
+                                - mulsum
+                                type: string
+                              check:
+                                default: true
+                                description: Check the values that each collective returns.
+                                type: boolean
+                              env:
+                                maxProperties: 128
+                                type: object
+                                x-kubernetes-validations:
+                                - message: a name may hold only letters, digits and _
+                                  rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                                description: 'Variables for every rank, over the platform''s. Values are literal, except that a list may name itself, as in PATH: /x:$PATH. LD_LIBRARY_PATH always extends the image''s.'
+                                additionalProperties:
+                                  maxLength: 4096
+                                  pattern: ^[^\x00]*$
+                                  x-kubernetes-int-or-string: true
+                              libraryPath:
+                                items:
+                                  maxLength: 1024
+                                  pattern: ^/[^:;\s\x00]*$
+                                  type: string
+                                maxItems: 32
+                                type: array
+                                description: Folders in the image that the ranks search for libraries before any other.
+                              preload:
+                                items:
+                                  maxLength: 1024
+                                  pattern: ^/[^:;\s\x00]*$
+                                  type: string
+                                maxItems: 32
+                                type: array
+                                description: Libraries in the image to preload in the ranks only, in front of the image's own LD_PRELOAD.
+                              minNcclVersion:
+                                pattern: ^[0-9]{1,2}(\.[0-9]{1,2}){0,2}$
+                                type: string
+                                description: 'An older NCCL is an Error. Default: "2.19".'
+                              mscclpp:
+                                properties:
+                                  library:
+                                    description: The file libmscclpp_nccl.so in the image.
+                                    maxLength: 1024
+                                    pattern: ^/[^:;\s\x00]*$
+                                    type: string
+                                  fallback:
+                                    properties:
+                                      ncclLibrary:
+                                        maxLength: 1024
+                                        pattern: ^/[^:;\s\x00]*$
+                                        type: string
+                                        description: 'The file of NCCL or RCCL. Default: the one on the library path.'
+                                      operations:
+                                        items:
+                                          enum:
+                                          - all
+                                          - all_reduce
+                                          - all_gather
+                                          - broadcast
+                                          - reduce_scatter
+                                          type: string
+                                        maxItems: 5
+                                        type: array
+                                        description: 'The collectives that always go to it. Default: all. With an empty list, only what MSCCL++ cannot do.'
+                                    type: object
+                                    description: Lets MSCCL++ hand collectives to NCCL or RCCL. Without it, those that it lacks fail.
+                                required:
+                                - library
+                                type: object
+                                description: Runs MSCCL++ in place of NCCL or RCCL.
+                              sweep:
+                                properties:
+                                  preset:
+                                    enum:
+                                    - algorithms
+                                    - flagcx
+                                    type: string
+                                    description: 'A ready grid: 4 algorithms by 3 protocols, or the 48 points that FlagCX''s tuner tries.'
+                                  env:
+                                    maxProperties: 8
+                                    type: object
+                                    description: 'A grid: each combination of these values is a variant.'
+                                    x-kubernetes-validations:
+                                    - message: a name may hold only letters, digits and _
+                                      rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                                    additionalProperties:
+                                      items:
+                                        maxLength: 4096
+                                        pattern: ^[^\x00]*$
+                                        x-kubernetes-int-or-string: true
+                                      maxItems: 128
+                                      minItems: 1
+                                      type: array
+                                  variants:
+                                    items:
+                                      properties:
+                                        name:
+                                          description: Its name in the result.
+                                          maxLength: 63
+                                          pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
+                                          type: string
+                                        env:
+                                          maxProperties: 128
+                                          type: object
+                                          x-kubernetes-validations:
+                                          - message: a name may hold only letters, digits and _
+                                            rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                                          description: Variables over the benchmark's.
+                                          additionalProperties:
+                                            maxLength: 4096
+                                            pattern: ^[^\x00]*$
+                                            x-kubernetes-int-or-string: true
+                                        libraryPath:
+                                          items:
+                                            maxLength: 1024
+                                            pattern: ^/[^:;\s\x00]*$
+                                            type: string
+                                          maxItems: 32
+                                          type: array
+                                          description: Folders in front of the benchmark's.
+                                        preload:
+                                          items:
+                                            maxLength: 1024
+                                            pattern: ^/[^:;\s\x00]*$
+                                            type: string
+                                          maxItems: 32
+                                          type: array
+                                          description: Libraries in front of the benchmark's.
+                                        mscclpp:
+                                          properties:
+                                            library:
+                                              description: The file libmscclpp_nccl.so in the image.
+                                              maxLength: 1024
+                                              pattern: ^/[^:;\s\x00]*$
+                                              type: string
+                                            fallback:
+                                              properties:
+                                                ncclLibrary:
+                                                  maxLength: 1024
+                                                  pattern: ^/[^:;\s\x00]*$
+                                                  type: string
+                                                  description: 'The file of NCCL or RCCL. Default: the one on the library path.'
+                                                operations:
+                                                  items:
+                                                    enum:
+                                                    - all
+                                                    - all_reduce
+                                                    - all_gather
+                                                    - broadcast
+                                                    - reduce_scatter
+                                                    type: string
+                                                  maxItems: 5
+                                                  type: array
+                                                  description: 'The collectives that always go to it. Default: all. With an empty list, only what MSCCL++ cannot do.'
+                                              type: object
+                                              description: Lets MSCCL++ hand collectives to NCCL or RCCL. Without it, those that it lacks fail.
+                                          required:
+                                          - library
+                                          type: object
+                                          description: In place of the benchmark's.
+                                      required:
+                                      - name
+                                      type: object
+                                    maxItems: 128
+                                    type: array
+                                    description: Named variants, which run after those of the grids.
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  baselineRuns:
+                                    default: 4
+                                    description: How often the baseline runs, first and between the variants, to measure the noise.
+                                    maximum: 20
+                                    minimum: 2
+                                    type: integer
+                                  variantTimeout:
+                                    maxLength: 20
+                                    pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                                      rule: self.matches('[1-9]')
+                                    description: 'How long one collective of a variant may take. Default: ten times the baseline''s time, and at least 20s.'
+                                type: object
+                                x-kubernetes-validations:
+                                - message: a sweep must have from 1 to 128 variants
+                                  rule: '[(has(self.env) && size(self.env) > 0 ? [self.env.map(name, size(self.env[name])) + [1, 1, 1, 1, 1, 1, 1, 1]].map(n, n[0] * n[1] * n[2] * n[3] * n[4] * n[5] * n[6] * n[7])[0] : 0) + (has(self.preset) ? {''algorithms'': 12, ''flagcx'': 48}[self.preset] : 0) + (has(self.variants) ? size(self.variants) : 0)].all(count, count >= 1 && count <= 128)'
+                                - message: baseline is reserved
+                                  rule: '!has(self.variants) || self.variants.all(each, each.name != ''baseline'')'
+                                description: Variants to compare with this spec, the baseline, on the same workers.
+                              placement:
+                                properties:
+                                  nodeSelector:
+                                    maxProperties: 64
+                                    type: object
+                                    description: Labels that every worker's node must have.
+                                    additionalProperties:
+                                      maxLength: 4096
+                                      type: string
+                                  nodeNames:
+                                    items:
+                                      maxLength: 253
+                                      minLength: 1
+                                      type: string
+                                    maxItems: 4096
+                                    minItems: 1
+                                    type: array
+                                    description: Run on these nodes only. They become node affinity, so the scheduler still checks that they are free.
+                                    x-kubernetes-list-type: set
+                                  nodeAffinity:
+                                    properties:
+                                      requiredDuringSchedulingIgnoredDuringExecution:
+                                        properties:
+                                          nodeSelectorTerms:
+                                            description: A node must match one of these.
+                                            items:
+                                              properties:
+                                                matchExpressions:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        description: The label or field.
+                                                        maxLength: 253
+                                                        minLength: 1
+                                                        type: string
+                                                      operator:
+                                                        description: How it relates to the values.
+                                                        enum:
+                                                        - In
+                                                        - NotIn
+                                                        - Exists
+                                                        - DoesNotExist
+                                                        - Gt
+                                                        - Lt
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          maxLength: 253
+                                                          minLength: 1
+                                                          type: string
+                                                        maxItems: 256
+                                                        type: array
+                                                        description: The values to compare with.
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  maxItems: 16
+                                                  type: array
+                                                  description: Requirements on a node's labels.
+                                                matchFields:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        description: The label or field.
+                                                        maxLength: 253
+                                                        minLength: 1
+                                                        type: string
+                                                      operator:
+                                                        description: How it relates to the values.
+                                                        enum:
+                                                        - In
+                                                        - NotIn
+                                                        - Exists
+                                                        - DoesNotExist
+                                                        - Gt
+                                                        - Lt
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          maxLength: 253
+                                                          minLength: 1
+                                                          type: string
+                                                        maxItems: 256
+                                                        type: array
+                                                        description: The values to compare with.
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  maxItems: 16
+                                                  type: array
+                                                  description: Requirements on a node's fields.
+                                              type: object
+                                            maxItems: 16
+                                            minItems: 1
+                                            type: array
+                                        required:
+                                        - nodeSelectorTerms
+                                        type: object
+                                        description: Nodes that the pods must run on.
+                                      preferredDuringSchedulingIgnoredDuringExecution:
+                                        items:
+                                          properties:
+                                            weight:
+                                              description: How much the preference counts.
+                                              maximum: 100
+                                              minimum: 1
+                                              type: integer
+                                            preference:
+                                              properties:
+                                                matchExpressions:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        description: The label or field.
+                                                        maxLength: 253
+                                                        minLength: 1
+                                                        type: string
+                                                      operator:
+                                                        description: How it relates to the values.
+                                                        enum:
+                                                        - In
+                                                        - NotIn
+                                                        - Exists
+                                                        - DoesNotExist
+                                                        - Gt
+                                                        - Lt
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          maxLength: 253
+                                                          minLength: 1
+                                                          type: string
+                                                        maxItems: 256
+                                                        type: array
+                                                        description: The values to compare with.
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  maxItems: 16
+                                                  type: array
+                                                  description: Requirements on a node's labels.
+                                                matchFields:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        description: The label or field.
+                                                        maxLength: 253
+                                                        minLength: 1
+                                                        type: string
+                                                      operator:
+                                                        description: How it relates to the values.
+                                                        enum:
+                                                        - In
+                                                        - NotIn
+                                                        - Exists
+                                                        - DoesNotExist
+                                                        - Gt
+                                                        - Lt
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          maxLength: 253
+                                                          minLength: 1
+                                                          type: string
+                                                        maxItems: 256
+                                                        type: array
+                                                        description: The values to compare with.
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  maxItems: 16
+                                                  type: array
+                                                  description: Requirements on a node's fields.
+                                              type: object
+                                              description: The nodes that are preferred.
+                                          required:
+                                          - weight
+                                          - preference
+                                          type: object
+                                        maxItems: 16
+                                        type: array
+                                        description: Nodes that the pods should run on.
+                                    type: object
+                                    description: The workers' node affinity, as in a pod.
+                                  tolerations:
+                                    items:
+                                      properties:
+                                        key:
+                                          maxLength: 4096
+                                          type: string
+                                          description: The taint's key; empty means every taint.
+                                        operator:
+                                          enum:
+                                          - Exists
+                                          - Equal
+                                          type: string
+                                          description: Equal, the default, also compares the value.
+                                        value:
+                                          maxLength: 4096
+                                          type: string
+                                          description: The taint's value.
+                                        effect:
+                                          enum:
+                                          - ''
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                          type: string
+                                          description: The taint's effect; empty means every effect.
+                                        tolerationSeconds:
+                                          type: integer
+                                          description: How long a NoExecute taint is tolerated.
+                                      type: object
+                                    maxItems: 32
+                                    type: array
+                                    description: Added to the platform's, which cover the usual GPU taints.
+                                  topologyKey:
+                                    maxLength: 4096
+                                    type: string
+                                    description: 'All workers share one value of this node label. Default: the platform''s, usually the zone. Empty turns it off.'
+                                  queue:
+                                    maxLength: 63
+                                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                    type: string
+                                    description: The Kueue LocalQueue to wait in.
+                                  priorityClassName:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                    description: The pods' priority class.
+                                  schedulerName:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                    description: The pods' scheduler.
+                                  schedulingPolicy:
+                                    properties:
+                                      minAvailable:
+                                        maximum: 4097
+                                        minimum: 1
+                                        type: integer
+                                        description: 'The pods that must fit together. Default: the workers and the launcher.'
+                                      queue:
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                        description: Volcano's queue.
+                                      priorityClass:
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                        description: 'Volcano''s priority class. Default: priorityClassName.'
+                                      scheduleTimeoutSeconds:
+                                        maximum: 2147483647
+                                        minimum: 0
+                                        type: integer
+                                        description: How long scheduler-plugins waits for the gang.
+                                    type: object
+                                    description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
+                                type: object
+                                description: Where the workers run.
+                              podMetadata:
+                                properties:
+                                  labels:
+                                    maxProperties: 64
+                                    type: object
+                                    description: Labels to add.
+                                    additionalProperties:
+                                      maxLength: 4096
+                                      type: string
+                                  annotations:
+                                    maxProperties: 64
+                                    type: object
+                                    description: Annotations to add.
+                                    additionalProperties:
+                                      maxLength: 4096
+                                      type: string
+                                type: object
+                                description: Labels and annotations for every pod. They override those that turn off Istio's sidecar and autoscalers.
+                              jobMetadata:
+                                properties:
+                                  labels:
+                                    maxProperties: 64
+                                    type: object
+                                    description: Labels to add.
+                                    additionalProperties:
+                                      maxLength: 4096
+                                      type: string
+                                  annotations:
+                                    maxProperties: 64
+                                    type: object
+                                    description: Annotations to add.
+                                    additionalProperties:
+                                      maxLength: 4096
+                                      type: string
+                                type: object
+                                description: Labels and annotations for the MPIJob or Job.
+                              hardware:
+                                properties:
+                                  networkGbits:
+                                    exclusiveMinimum: true
+                                    maximum: 1000000.0
+                                    type: number
+                                    description: The rate of all of a node's adapters on the GPU fabric together, in Gbit/s, one direction.
+                                    minimum: 0
+                                  gpuLinkGBps:
+                                    exclusiveMinimum: true
+                                    maximum: 1000000.0
+                                    type: number
+                                    description: 'The rate between the GPUs of a node in GB/s, one direction: 450 for H100.'
+                                    minimum: 0
+                                  nodesPerDomain:
+                                    maximum: 4096
+                                    minimum: 1
+                                    type: integer
+                                    description: How many of the nodes share one NVLink domain.
+                                type: object
+                                description: 'The link rates from which bandwidth is expected. Default: the machine''s.'
+                              expect:
+                                properties:
+                                  minBusbwGBps:
+                                    exclusiveMinimum: true
+                                    type: number
+                                    description: Fail where the peak bus bandwidth is below this, in GB/s. It replaces the check against the hardware.
+                                    minimum: 0
+                                  minPercentOfExpected:
+                                    exclusiveMinimum: true
+                                    maximum: 1000
+                                    type: number
+                                    description: Fail below this share of the figure expected of the hardware, and do not warn above it.
+                                    minimum: 0
+                                  maxLatencyUs:
+                                    exclusiveMinimum: true
+                                    type: number
+                                    description: Fail where the median time of the sizes up to 1 KiB is above this, in microseconds.
+                                    minimum: 0
+                                  failOnWarning:
+                                    default: false
+                                    description: Fail on any warning, and where speed could not be judged.
+                                    type: boolean
+                                  collectives:
+                                    items:
+                                      properties:
+                                        minBusbwGBps:
+                                          exclusiveMinimum: true
+                                          type: number
+                                          description: Fail where the peak bus bandwidth is below this, in GB/s. It replaces the check against the hardware.
+                                          minimum: 0
+                                        minPercentOfExpected:
+                                          exclusiveMinimum: true
+                                          maximum: 1000
+                                          type: number
+                                          description: Fail below this share of the figure expected of the hardware, and do not warn above it.
+                                          minimum: 0
+                                        maxLatencyUs:
+                                          exclusiveMinimum: true
+                                          type: number
+                                          description: Fail where the median time of the sizes up to 1 KiB is above this, in microseconds.
+                                          minimum: 0
+                                        name:
+                                          description: The collective.
+                                          enum:
+                                          - all_reduce
+                                          - all_gather
+                                          - reduce_scatter
+                                          - broadcast
+                                          - reduce
+                                          - alltoall
+                                          - alltoallv
+                                          - scatter
+                                          - gather
+                                          - sendrecv
+                                          - hypercube
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                    maxItems: 11
+                                    type: array
+                                    description: Limits for single collectives. One on bandwidth here replaces both general ones.
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                type: object
+                                description: 'What counts as fast enough. Default: derived from the hardware.'
+                              startTimeout:
+                                default: "30m"
+                                description: How long to wait for the ranks to start, not counting time in a queue.
+                                maxLength: 20
+                                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                                  rule: self.matches('[1-9]')
+                              timeout:
+                                maxLength: 20
+                                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                                  rule: self.matches('[1-9]')
+                                description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
+                              ttlSecondsAfterFinished:
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                                description: Delete this resource and its saved log so long after it finishes. Can be changed.
+                              cancel:
+                                default: false
+                                description: Stop the run and keep its rows so far. Can be changed.
+                                type: boolean
+                            type: object
+                            x-kubernetes-validations:
+                            - message: nodes must not be above the number of placement.nodeNames
+                              rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
+                            description: As in an NcclBenchmark.
+                        type: object
+                        description: 'Of the pair benchmarks, of which the scan chooses the nodes. Default: a short all_reduce as a ring.'
+                      idleOnly:
+                        default: true
+                        description: Leave out nodes on which a pod holds a GPU. Otherwise a test waits for them, until its startTimeout.
+                        type: boolean
+                      includeCordoned:
+                        default: false
+                        description: Also test cordoned nodes, to check a repair.
+                        type: boolean
+                      maxParallel:
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                        description: 'The most pairs to test at once. Default: all.'
+                      tolerancePercent:
+                        default: 10
+                        description: How far a pair may be below its peers.
+                        exclusiveMaximum: 100
+                        exclusiveMinimum: true
+                        type: number
+                        minimum: 0
+                      topologyKey:
+                        maxLength: 4096
+                        type: string
+                        description: 'The node label within whose values nodes are paired. Default: the platform''s narrowest useful one.'
+                      expectedNodes:
+                        minimum: 1
+                        type: integer
+                        description: Finding fewer nodes is a failure.
+                      maxUntested:
+                        default: "25%"
+                        description: With more nodes untested, the scan does not pass. A count or a percentage.
+                        maxLength: 4
+                        minimum: 0
+                        pattern: ^(100|[0-9]{1,2})%$
+                        x-kubernetes-int-or-string: true
+                      acrossDomains:
+                        default: false
+                        description: Also pair good nodes across topology domains, to find a slow block or link.
+                        type: boolean
+                      finalRun:
+                        default: false
+                        description: End with one run on all good nodes of a kind together.
+                        type: boolean
+                      onBadNode:
+                        default: Report
+                        description: Label or Taint also marks bad nodes and unmarks good ones, where the chart allows that.
+                        enum:
+                        - Report
+                        - Label
+                        - Taint
+                        type: string
+                      timeout:
+                        default: "2h"
+                        description: For the whole scan. Nodes that it has not reached by then are untested.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                      ttlSecondsAfterFinished:
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                        description: Delete this resource and its evidence so long after it finishes. Can be changed.
+                      cancel:
+                        default: false
+                        description: Stop the scan and keep what it has found. Can be changed.
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - message: template.spec.sweep cannot be used in a scan
+                      rule: '!has(self.template) || !has(self.template.spec) || !has(self.template.spec.sweep)'
+                    description: As in an NcclScan.
+                type: object
+                description: Or the scan.
+              historyLimit:
+                default: 5
+                description: How many runs that passed are kept. Their summaries outlive them.
+                maximum: 100
+                minimum: 0
+                type: integer
+              failedHistoryLimit:
+                maximum: 100
+                minimum: 0
+                type: integer
+                description: 'How many of the others are kept. Default: historyLimit.'
+              maxDropPercent:
+                default: 8
+                description: A result further below the median of earlier comparable runs is a regression.
+                exclusiveMaximum: 100
+                exclusiveMinimum: true
+                type: number
+                minimum: 0
+            required:
+            - schedule
+            type: object
+            x-kubernetes-validations:
+            - message: give exactly one of benchmarkTemplate and scanTemplate
+              rule: has(self.benchmarkTemplate) != has(self.scanTemplate)
+            description: When to run what. Every field can be changed.
+          status:
+            properties:
+              observedGeneration:
+                type: integer
+                description: The generation that this status describes.
+              conditions:
+                description: Finished is true on any outcome; Ready, Reconciling and Stalled follow kstatus.
+                items:
+                  properties:
+                    type:
+                      description: What it is about, such as Finished.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: Why, as one CamelCase code.
+                      type: string
+                    message:
+                      description: Why, for a person.
+                      type: string
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation that this describes.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              reason:
+                type: string
+                description: Scheduled, Running, Suspended, or what is wrong.
+              message:
+                type: string
+                description: One sentence for a person.
+              active:
+                properties:
+                  kind:
+                    description: What is running.
+                    enum:
+                    - NcclBenchmark
+                    - NcclScan
+                    type: string
+                  name:
+                    description: Its name.
+                    type: string
+                  created:
+                    default: false
+                    description: Whether it is known to have been created.
+                    type: boolean
+                required:
+                - kind
+                - name
+                type: object
+                description: The run under way.
+              lastScheduleTime:
+                format: date-time
+                type: string
+                description: The latest time for which a run was started.
+              nextScheduleTime:
+                format: date-time
+                type: string
+                description: The next one.
+              lastSuccessfulTime:
+                format: date-time
+                type: string
+                description: When a run last passed.
+              lastPhase:
+                enum:
+                - Passed
+                - Failed
+                - Error
+                type: string
+                description: The outcome of the latest run.
+              lastTrigger:
+                type: string
+                description: The value of the annotation ncclbench.dev/trigger that was last acted on.
+              lastAccept:
+                type: string
+                description: The value of the annotation ncclbench.dev/accept that was last acted on.
+              regression:
+                type: string
+                description: 'While the latest measurement is a regression: by how much, and what changed.'
+              history:
+                items:
+                  properties:
+                    name:
+                      description: The benchmark or scan.
+                      type: string
+                    finishedAt:
+                      description: When it ended.
+                      format: date-time
+                      type: string
+                    phase:
+                      description: Its outcome.
+                      enum:
+                      - Passed
+                      - Failed
+                      - Error
+                      type: string
+                    reason:
+                      type: string
+                      description: Why.
+                    series:
+                      type: string
+                      description: Runs with the same value are comparable.
+                    busbwGBps:
+                      type: object
+                      description: By collective, or for a scan the median by group.
+                      additionalProperties:
+                        type: number
+                    percentOfExpected:
+                      type: integer
+                      description: The share that a benchmark's first run reached.
+                    badNodes:
+                      type: integer
+                      description: How many a scan found.
+                    dropPercent:
+                      type: number
+                      description: 'Present where the run is a regression: how far it is below the baseline.'
+                    software:
+                      properties:
+                        imageDigest:
+                          type: string
+                          description: The digest of the image that ran.
+                        ncclVersion:
+                          type: string
+                          description: The NCCL or RCCL that was loaded.
+                        driverVersion:
+                          type: string
+                          description: The GPU drivers' versions.
+                        pluginVersion:
+                          type: string
+                          description: The network plugin's version.
+                        kernelVersion:
+                          type: string
+                          description: The kernels' versions.
+                      type: object
+                      description: What it ran.
+                    nodes:
+                      type: string
+                      description: Where it ran.
+                  required:
+                  - name
+                  - finishedAt
+                  - phase
+                  type: object
+                type: array
+                description: The last 100 runs, oldest first.
+              baselines:
+                items:
+                  properties:
+                    series:
+                      description: The runs that it is for.
+                      type: string
+                    figure:
+                      description: The collective or group.
+                      type: string
+                    samples:
+                      description: The latest figures that were no regression.
+                      items:
+                        type: number
+                      type: array
+                    anchor:
+                      type: number
+                      description: The median of the first full set of them, below which the baseline cannot creep.
+                  required:
+                  - series
+                  - figure
+                  - samples
+                  type: object
+                type: array
+                description: What results are compared with.
+              lastNormal:
+                properties:
+                  name:
+                    description: The benchmark or scan.
+                    type: string
+                  finishedAt:
+                    description: When it ended.
+                    format: date-time
+                    type: string
+                  phase:
+                    description: Its outcome.
+                    enum:
+                    - Passed
+                    - Failed
+                    - Error
+                    type: string
+                  reason:
+                    type: string
+                    description: Why.
+                  series:
+                    type: string
+                    description: Runs with the same value are comparable.
+                  busbwGBps:
+                    type: object
+                    description: By collective, or for a scan the median by group.
+                    additionalProperties:
+                      type: number
+                  percentOfExpected:
+                    type: integer
+                    description: The share that a benchmark's first run reached.
+                  badNodes:
+                    type: integer
+                    description: How many a scan found.
+                  dropPercent:
+                    type: number
+                    description: 'Present where the run is a regression: how far it is below the baseline.'
+                  software:
+                    properties:
+                      imageDigest:
+                        type: string
+                        description: The digest of the image that ran.
+                      ncclVersion:
+                        type: string
+                        description: The NCCL or RCCL that was loaded.
+                      driverVersion:
+                        type: string
+                        description: The GPU drivers' versions.
+                      pluginVersion:
+                        type: string
+                        description: The network plugin's version.
+                      kernelVersion:
+                        type: string
+                        description: The kernels' versions.
+                    type: object
+                    description: What it ran.
+                  nodes:
+                    type: string
+                    description: Where it ran.
+                required:
+                - name
+                - finishedAt
+                - phase
+                type: object
+                description: The latest measurement that was no regression.
+            type: object
+            description: The next run, and the history.
+            default:
+              observedGeneration: -1
+        required:
+        - spec
         type: object
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: ncclbench
   labels:
-    app.kubernetes.io/name: ncclbench
     app.kubernetes.io/instance: ncclbench
+    app.kubernetes.io/name: ncclbench
     app.kubernetes.io/version: "0.1.0"
+  name: ncclbench
 rules:
 - apiGroups:
   - ncclbench.dev
   resources:
   - ncclbenchmarks
+  - ncclscans
   verbs:
   - get
   - list
   - watch
+  - create
   - delete
 - apiGroups:
   - ncclbench.dev
   resources:
+  - ncclschedules
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ncclbench.dev
+  resources:
   - ncclbenchmarks/status
+  - ncclscans/status
+  - ncclschedules/status
   verbs:
   - update
 - apiGroups:
@@ -1597,12 +5013,6 @@ rules:
   - create
   - list
 - apiGroups:
-  - ''
-  resources:
-  - nodes
-  verbs:
-  - list
-- apiGroups:
   - resource.nvidia.com
   resources:
   - computedomains
@@ -1618,13 +5028,92 @@ rules:
   - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: ncclbench
+    app.kubernetes.io/name: ncclbench
+    app.kubernetes.io/version: "0.1.0"
+  name: ncclbench-user
+rules:
+- apiGroups:
+  - ncclbench.dev
+  resources:
+  - ncclbenchmarks
+  - ncclscans
+  - ncclschedules
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - ncclbench.dev
+  resources:
+  - ncclbenchmarks
+  - ncclscans
+  - ncclschedules
+  verbs:
+  - create
+  - update
+  - patch
+  - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: ncclbench
+    app.kubernetes.io/name: ncclbench
+    app.kubernetes.io/version: "0.1.0"
+  name: ncclbench-viewer
+rules:
+- apiGroups:
+  - ncclbench.dev
+  resources:
+  - ncclbenchmarks
+  - ncclscans
+  - ncclschedules
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: ncclbench
+    app.kubernetes.io/name: ncclbench
+    app.kubernetes.io/version: "0.1.0"
+  name: ncclbench-nodes-ncclbench
+rules:
+- apiGroups:
+  - ''
+  resources:
+  - nodes
+  verbs:
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: ncclbench
   labels:
-    app.kubernetes.io/name: ncclbench
     app.kubernetes.io/instance: ncclbench
+    app.kubernetes.io/name: ncclbench
     app.kubernetes.io/version: "0.1.0"
+  name: ncclbench
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -1633,6 +5122,41 @@ subjects:
 - kind: ServiceAccount
   name: ncclbench
   namespace: ncclbench
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: ncclbench
+    app.kubernetes.io/name: ncclbench
+    app.kubernetes.io/version: "0.1.0"
+  name: ncclbench-nodes-ncclbench
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: ncclbench-nodes-ncclbench
+subjects:
+- kind: ServiceAccount
+  name: ncclbench
+  namespace: ncclbench
+---
+apiVersion: v1
+kind: Service
+metadata:
+  labels:
+    app.kubernetes.io/instance: ncclbench
+    app.kubernetes.io/name: ncclbench
+    app.kubernetes.io/version: "0.1.0"
+  name: ncclbench
+  namespace: ncclbench
+spec:
+  selector:
+    app.kubernetes.io/name: ncclbench
+    app.kubernetes.io/instance: ncclbench
+  ports:
+  - name: http
+    port: 8080
+    targetPort: http
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -1658,7 +5182,7 @@ spec:
         app.kubernetes.io/name: ncclbench
         app.kubernetes.io/version: "0.1.0"
       annotations:
-        checksum/settings: "484ca3ade09d628e6c07192642b4966d68c327c1e82e502a97943683b35392c7"
+        checksum/settings: "20f710c8cb8e131d188997cecfa7fcf4d30bfca2a8b3e5669d70a32aa81b111f"
     spec:
       serviceAccountName: ncclbench
       securityContext:
@@ -1667,6 +5191,14 @@ spec:
         runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
+      topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: ncclbench
+            app.kubernetes.io/instance: ncclbench
       containers:
       - name: operator
         image: localhost/ncclbench:0.1.0

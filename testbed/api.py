@@ -35,7 +35,9 @@ class Api:
         if reply.status_code == 404 and method != "POST":
             return {}
         if not reply.ok:
-            raise TestbedError(f"{method} {path}: {reply.json()['message']}")
+            raise TestbedError(
+                f"{method} {path}: {reply.json().get('message') if reply.text.startswith('{') else reply.text}"
+            )
         return dict(reply.json())
 
     def get(self, path: str) -> Json:

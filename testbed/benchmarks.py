@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ncclbench.api import crd
-from ncclbench.api.names import API_VERSION, ROLE_LABEL
+from ncclbench.api.names import API_VERSION, ROLE_LABEL, TRIGGER_ANNOTATION
 from testbed.api import Json
 from testbed.cluster import Cluster
 from testbed.shell import TestbedError, until
@@ -45,6 +45,16 @@ class User:
 
     def change(self, name: str, **spec: object) -> None:
         self.cluster.api.request("PATCH", self.path(name), {"spec": spec})
+
+    def annotate(self, name: str, key: str, value: object) -> None:
+        self.cluster.api.request("PATCH", self.path(name), {"metadata": {"annotations": {key: str(value)}}})
+
+    def trigger(self, name: str, seconds: float = 120) -> Json:
+        """Has a schedule run once, and returns its status after that."""
+        runs = len(self.status(name).get("history", ()))
+        self.annotate(name, TRIGGER_ANNOTATION, runs)
+        until(lambda: len(self.status(name).get("history", ())) > runs, f"a run of {name}", seconds)
+        return self.status(name)
 
     def status(self, name: str) -> Json:
         return dict(self.cluster.api.get(self.path(name)).get("status", {}))

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -23,6 +23,7 @@ CHART = REPOSITORY / "charts/ncclbench"
 class Cluster:
     state: Path
     api: Api
+    restart_api_server: Callable[[], None]
     hub: network.Namespace | None = None
     nodes: dict[str, real_nodes.RealNode] = field(default_factory=dict)
     megabits: int = 0
@@ -55,7 +56,9 @@ class Cluster:
             values = {"nodeSelector": {"ncclbench.dev/nowhere": ""}} | (values or {})
         say("Installing the chart with Helm")
         release = ["ncclbench", str(CHART), "--namespace", OPERATOR_NAMESPACE, "--create-namespace"]
-        notes = self.helm("upgrade", "--install", *release, *options, "--values=-", stdin=json.dumps(values or {}))
+        notes = self.helm(
+            "upgrade", "--install", *release, *options, "--reset-values", "--values=-", stdin=json.dumps(values or {})
+        )
         self.await_crds()
         return notes
 
@@ -68,11 +71,21 @@ class Cluster:
         path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
         until(lambda: all(map(is_established, self.api.items(path))), "the CRDs")
 
+    def operator_requests(self) -> list[tuple[str, str, str]]:
+        """The group, resource and verb of each so far, from the API server's audit log."""
+        lines = (self.state / "audit.log").read_text().splitlines(keepends=True)
+        requests = []
+        for entry in (json.loads(line) for line in lines if line.endswith("\n")):
+            target = entry.get("objectRef", {})
+            resource = "/".join(filter(None, (target.get("resource"), target.get("subresource"))))
+            requests.append((target.get("apiGroup", ""), resource, entry["verb"]))
+        return requests
+
     @contextmanager
-    def local_operator(self, *flags: str) -> Iterator[Popen[bytes]]:
+    def local_operator(self, *flags: str, url: str | None = None) -> Iterator[Popen[bytes]]:
         """The operator as a process of this machine, with the rights that the chart gives it."""
         token = self.kubectl("create", "token", "ncclbench", "--namespace", OPERATOR_NAMESPACE, "--duration=24h")
-        account = Api(self.api.url, token.strip(), self.api.certificate)
+        account = Api(url or self.api.url, token.strip(), self.api.certificate)
         environment = self.environment | {"KUBECONFIG": str(account.write_kubeconfig(self.state / "operator.json"))}
         values = self.state / "values.yaml"
         values.write_text(
@@ -119,7 +132,7 @@ def without_nodes() -> Iterator[Cluster]:
     """A real control plane on loopback, for any user."""
     with ExitStack() as stack:
         state = _state_folder(stack)
-        yield Cluster(state, control_plane.start(stack, state, control_plane.free_port()))
+        yield Cluster(state, *control_plane.start(stack, state, control_plane.free_port()))
 
 
 @contextmanager
@@ -131,7 +144,7 @@ def with_real_nodes(count: int, megabits: int = 400) -> Iterator[Cluster]:
         state = _state_folder(stack)
         real_nodes.remove_new_cgroups_on_exit(stack)
         hub, port = network.start_hub(stack, state)
-        cluster = Cluster(state, control_plane.start(stack, state, port, hub.enter), hub, megabits=megabits)
+        cluster = Cluster(state, *control_plane.start(stack, state, port, hub.enter), hub, megabits=megabits)
         say(f"Starting {count} kubelets")
         real_nodes.start_dns(stack, state, hub)
         for index in range(1, count + 1):

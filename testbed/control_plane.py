@@ -1,11 +1,14 @@
 """etcd, the API server, the controllers and the scheduler: real programs that need no root."""
 
+import json
 import secrets
 import socket
+from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 from pathlib import Path
+from subprocess import Popen
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -17,6 +20,13 @@ from testbed.shell import Command, background, until
 
 HUB_ADDRESS = "10.200.0.1"
 SERVICE_ADDRESS = "10.96.0.1"
+# Records each request of the operator, once.
+_AUDIT_POLICY = {
+    "apiVersion": "audit.k8s.io/v1",
+    "kind": "Policy",
+    "omitStages": ["ResponseStarted", "ResponseComplete"],
+    "rules": [{"level": "Metadata", "users": ["system:serviceaccount:ncclbench:ncclbench"]}],
+}
 
 
 def free_port() -> int:
@@ -24,8 +34,11 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def start(stack: ExitStack, state: Path, port: int, hub: Command = ()) -> Api:
-    """Serves the API on loopback `port`; with `hub`, a command prefix, in that network namespace behind a relay."""
+def start(stack: ExitStack, state: Path, port: int, hub: Command = ()) -> tuple[Api, Callable[[], None]]:
+    """Serves the API on loopback `port`; with `hub`, a command prefix, in that network namespace behind a relay.
+
+    Also returns a function that kills the API server and starts it again.
+    """
     certificate, key = _write_certificate(state)
     token = secrets.token_hex(16)
     (state / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
@@ -33,8 +46,8 @@ def start(stack: ExitStack, state: Path, port: int, hub: Command = ()) -> Api:
     inner = Api(f"https://{HUB_ADDRESS}", token, certificate) if hub else api
     kubeconfig = inner.write_kubeconfig(state / "inner.kubeconfig")
 
-    def spawn(program: str, *flags: str) -> None:
-        stack.enter_context(background([*hub, tools.kubernetes(program), *flags], state / f"{program}.log"))
+    def spawn(program: str, *flags: str) -> Popen[bytes]:
+        return stack.enter_context(background([*hub, tools.kubernetes(program), *flags], state / f"{program}.log"))
 
     etcd, peer = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}"
     spawn(
@@ -44,6 +57,7 @@ def start(stack: ExitStack, state: Path, port: int, hub: Command = ()) -> Api:
         f"--advertise-client-urls={etcd}",
         f"--listen-peer-urls={peer}",
         "--logger=zap",
+        "--unsafe-no-fsync",
     )
     in_hub = ["--secure-port=443", f"--advertise-address={HUB_ADDRESS}"]
     on_loopback = [
@@ -53,8 +67,11 @@ def start(stack: ExitStack, state: Path, port: int, hub: Command = ()) -> Api:
         "--endpoint-reconciler-type=none",
         "--disable-admission-plugins=TaintNodesByCondition",  # simulated nodes send no heartbeat
     ]
-    spawn(
-        "kube-apiserver",
+    (state / "audit.json").write_text(json.dumps(_AUDIT_POLICY))
+    api_flags = (
+        f"--audit-policy-file={state}/audit.json",
+        f"--audit-log-path={state}/audit.log",
+        "--audit-log-maxsize=10000",
         *(in_hub if hub else on_loopback),
         f"--etcd-servers={etcd}",
         f"--tls-cert-file={certificate}",
@@ -68,7 +85,15 @@ def start(stack: ExitStack, state: Path, port: int, hub: Command = ()) -> Api:
         "--allow-privileged",
         "--kubelet-preferred-address-types=InternalIP",
     )
+    servers = [spawn("kube-apiserver", *api_flags)]
     until(api.is_ready, "the API server")
+
+    def restart() -> None:
+        servers[-1].kill()
+        servers[-1].wait()
+        servers.append(spawn("kube-apiserver", *api_flags))
+        until(api.is_ready, "the API server")
+
     common = [f"--kubeconfig={kubeconfig}", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200"]
     spawn(
         "kube-controller-manager",
@@ -79,7 +104,7 @@ def start(stack: ExitStack, state: Path, port: int, hub: Command = ()) -> Api:
     )
     spawn("kube-scheduler", *common)
     until(lambda: api.get("/api/v1/namespaces/default/serviceaccounts/default"), "the controllers")
-    return api
+    return api, restart
 
 
 def _write_certificate(state: Path) -> tuple[Path, Path]:

@@ -25,7 +25,8 @@ class Job:
 
 def opening(job: Job) -> str:
     workers = [f"worker host=w{index} node={node}" for index, node in enumerate(job.nodes)]
-    begin = f"begin runs={len(_runs(job))} nodes={len(job.nodes)} slots={job.slots}"
+    about = re.findall(r"\b(?:platform|machine)=[\w.-]+", job.script.partition("\n")[0])
+    begin = f"begin runs={len(_runs(job))} nodes={len(job.nodes)} slots={job.slots} {' '.join(about)}"
     return "".join(f"#ncclbench {line}\n" for line in (begin, "waiting", f"started at={time.time():.0f}", *workers))
 
 

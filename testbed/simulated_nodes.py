@@ -21,6 +21,7 @@ from testbed.simulated_logs import Job
 
 P5_LABELS = {"node.kubernetes.io/instance-type": "p5.48xlarge"}
 P5_DEVICES = {"nvidia.com/gpu": "8", "vpc.amazonaws.com/efa": "32"}
+_RING_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,14 @@ class SimulatedNodes:
         """Each node's bus bandwidth in GB/s. A job gets that of its slowest node."""
         self.plays: dict[str, Callable[[Job], Play] | None] = {}
         """By benchmark, what happens instead of a healthy run. None leaves its pods pending."""
+        self.usual_play: Callable[[Job], Play] = self.healthy
         self.jobs: list[Job] = []
         """Every job whose ranks started."""
         self.logs: dict[str, str] = {}
         self.unreadable_logs = 0
         """So many of the next requests for a log fail."""
         self._pods: dict[str, dict[str, Json]] = {}
-        self._started: set[str] = set()
+        self._started: dict[str, Play] = {}
 
     def add(
         self, name: str, labels: Json = P5_LABELS, devices: Json = P5_DEVICES, speed: float = 485, **spec: object
@@ -71,6 +73,7 @@ class SimulatedNodes:
     def follow(self, stopped: threading.Event) -> None:
         while not stopped.is_set():
             try:
+                self._pods.clear()
                 for event in self._api.watch("/api/v1/pods", labelSelector=ROLE_LABEL):
                     if event.get("object", {}).get("kind") == "Pod":
                         with suppress(TestbedError):  # the pod changed meanwhile
@@ -96,24 +99,31 @@ class SimulatedNodes:
 
     def _start_if_whole(self, owner: str, pods: list[Json]) -> None:
         launcher = next((pod for pod in pods if is_launcher(pod)), None)
-        if not launcher or launcher["metadata"]["uid"] in self._started:
+        if not launcher:
+            return
+        if play := self._started.get(launcher["metadata"]["uid"]):
+            self._end(play, launcher, pods)  # again, as the API server may have been away
             return
         script = launcher["spec"]["containers"][0]["command"][-1]
         workers = [pod for pod in pods if pod["metadata"]["labels"][ROLE_LABEL] == "worker"]
         if not script.startswith(f"nodes={len(workers)} ") or any(phase(pod) != "Running" for pod in pods):
             return
-        self._started.add(launcher["metadata"]["uid"])
         job = Job(owner, script, sorted(pod["spec"]["nodeName"] for pod in workers))
         self.jobs.append(job)
-        play = (self.plays.get(owner) or self.healthy)(job)
+        play = self._started[launcher["metadata"]["uid"]] = (self.plays.get(owner) or self.usual_play)(job)
         self.logs[launcher["metadata"]["name"]] = play.log
-        if play.exit_code is not None:
-            for pod in sorted(pods, key=lambda pod: pod is not launcher):
+        self._end(play, launcher, pods)
+
+    def _end(self, play: Play, launcher: Json, pods: list[Json]) -> None:
+        for pod in sorted(pods, key=lambda pod: pod is not launcher):
+            if play.exit_code is not None and phase(pod) == "Running":
                 code = play.exit_code if pod is launcher else 0
                 self._set_state(pod, "Failed" if code else "Succeeded", {"terminated": {"exitCode": code}})
+                pod["status"]["phase"] = "Succeeded"
 
     def healthy(self, job: Job) -> Play:
-        return Play(simulated_logs.whole(job, min(self.speeds.get(node, 1) for node in job.nodes)))
+        busbw = min(self.speeds.get(node, 1) for node in job.nodes)
+        return Play(simulated_logs.whole(job, busbw * (_RING_SHARE if "NCCL_ALGO=Ring" in job.script else 1)))
 
     def _set_state(self, pod: Json, name: str, state: Json) -> None:
         container = pod["spec"]["containers"][0]

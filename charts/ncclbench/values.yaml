@@ -22,6 +22,52 @@ machines: {}
 # auto uses MPIJob where the cluster serves it, and the built-in Job elsewhere. mpijob or job forces one.
 backend: auto
 
+# What scans may do to bad nodes: Report, Label or Taint. The last two let the operator patch Nodes.
+nodeActions:
+  allow: Report
+  # The most nodes that carry the taint at once, across all scans.
+  maxTainted: 3
+
+# Serve only these namespaces, with a Role in each. Default: all, with a ClusterRole.
+watchNamespaces: []
+# Without this the chart needs no cluster-wide right, but each spec must name its machine, and scans cannot run.
+readNodes: true
+# Creates the roles <name>-user and <name>-viewer, for you to bind.
+userRoles: true
+# Patterns for spec.image, such as registry.example.com/*. Default: any. The platforms' own images are always allowed.
+allowedImages: []
+# 0 is no limit.
+maxNodesPerBenchmark: 0
+# Patterns of labels and annotations that a spec may not put on pods, as they grant host devices or credentials.
+deniedPodMetadata:
+  - devices.gke.io/*
+  - networking.gke.io/*
+  - cdi.k8s.io/*
+  - "*.nri.io*"
+  - io.kubernetes.*
+  - io.katacontainers.*
+  - "*.security.*.kubernetes.io/*"
+  - "*vault*"
+  - iam.amazonaws.com/*
+  - eks.amazonaws.com/*
+  - azure.workload.identity/*
+  - aadpodidbinding
+  - sidecar.istio.io/userVolume*
+# Gives each run a NetworkPolicy that lets only its own pods reach its sshd and ranks.
+networkPolicy: false
+
+metrics:
+  # These two need the Prometheus operator's CRDs.
+  serviceMonitor: false
+  alertRules: false
+  # A ConfigMap for Grafana's sidecar.
+  dashboard: false
+  # For the ServiceMonitor and the rules, so that your Prometheus selects them.
+  labels: {}
+
+# With more than one, they elect a leader through a Lease.
+replicas: 1
+
 # Uninstalling never deletes the CRDs, and so no result. Turn this off where something else manages them.
 crds:
   install: true

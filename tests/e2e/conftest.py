@@ -13,7 +13,9 @@ _IMAGES = Path(__file__).with_name("images")
 
 @pytest.fixture(scope="module")
 def cluster(request):
-    with clusters.with_real_nodes(getattr(request.module, "NODES", 2)) as started:
+    with clusters.with_real_nodes(
+        getattr(request.module, "NODES", 2), getattr(request.module, "MEGABITS", 400)
+    ) as started:
         started.install_chart(getattr(request.module, "VALUES", None))
         yield started
 

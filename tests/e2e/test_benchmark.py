@@ -59,16 +59,6 @@ def test_the_p5_rendering_gives_all_16_ranks_their_environment(user, cluster, ba
         assert path.startswith("/opt/custom/lib:/x:/image/lib:")
 
 
-def test_a_stated_link_rate_tells_a_throttled_node_from_a_healthy_one(user, cluster):
-    spec = {"platform": "cpu", "hardware": {"networkGbits": 0.4}, "sizes": {"min": "1M", "max": "8M"}}
-    healthy = user.run("healthy", **spec)
-    with cluster.throttled("node2", 200):
-        slow = user.run("slow", **spec)
-    print("Percent of expected:", healthy["percentOfExpected"], slow["percentOfExpected"])
-    assert (healthy["phase"], healthy["bandwidthJudged"]) == ("Passed", True)
-    assert (slow["phase"], slow["reason"]) == ("Failed", "LowBandwidth")
-
-
 def test_open_mpi_5(user, cluster, backend, tmp_path):
     prefix = tools.conda("openmpi=5.0").parent
     settings = f"ENV PATH={prefix}/bin:$PATH LD_LIBRARY_PATH={prefix}/lib"

@@ -1,10 +1,12 @@
 import itertools
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
+import requests
 
 from testbed import cluster as clusters
 from testbed.benchmarks import User
+from testbed.control_plane import free_port
 from testbed.simulated_nodes import simulated_nodes
 
 _numbers = itertools.count()
@@ -13,9 +15,16 @@ _numbers = itertools.count()
 class Operator:
     def __init__(self, cluster):
         self._cluster, self._stack, self.process = cluster, ExitStack(), None
+        self.port, self.values = free_port(), None
 
     def start(self):
-        self.process = self.process or self._stack.enter_context(self._cluster.local_operator())
+        listen = f"--listen=127.0.0.1:{self.port}"
+        self.process = self.process or self._stack.enter_context(self._cluster.local_operator(listen))
+
+    def metrics(self):
+        with suppress(requests.ConnectionError):
+            return requests.get(f"http://127.0.0.1:{self.port}/metrics", proxies={"http": ""}, timeout=10).text
+        return ""
 
     def kill(self):
         self._stack.close()
@@ -24,6 +33,7 @@ class Operator:
     def reinstall(self, values=None):
         self.kill()
         self._cluster.install_chart(values)
+        self.values = values
         self.start()
 
 
@@ -53,8 +63,11 @@ def operator(cluster, _operator):
     log.write_text("")
     _operator.start()
     yield _operator
-    print(log.read_text())
-    assert "Traceback" not in log.read_text()
+    text = log.read_text()
+    if _operator.values:
+        _operator.reinstall()
+    print(text[-5000:])
+    assert "Traceback" not in text
 
 
 @pytest.fixture
@@ -66,6 +79,7 @@ def nodes(_nodes):
     _nodes.remove_all()
     _nodes.plays.clear()
     _nodes.jobs.clear()
+    _nodes.usual_play = _nodes.healthy
 
 
 @pytest.fixture

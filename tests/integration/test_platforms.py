@@ -57,10 +57,7 @@ def test_a_platform_with_privileges_waits_for_the_admin(user, cluster, nodes, op
     assert (status["reason"], user.objects("jobs")) == ("PlatformNotAllowed", [])
     machines = {"BM.GPU.H100.8": {"networkGbits": 800}}
     operator.reinstall({"allowPrivilegedPlatforms": ["oci-oke"], "machines": machines})
-    try:
-        assert user.run("allowed", machine="BM.GPU.H100.8")["expectedBusbwGBps"] == 170
-    finally:
-        operator.reinstall()
+    assert user.run("allowed", machine="BM.GPU.H100.8")["expectedBusbwGBps"] == 170
 
 
 def test_slow_nodes_fail_and_the_listing_shows_the_share(user, cluster, nodes):
@@ -106,20 +103,19 @@ def test_every_machine_is_accepted_and_placed(user, cluster, nodes, drivers):
 
     wanted = {(f"m{index}", name) for index, machine in enumerate(machines) for name in pairs[machine]}
     until(lambda: placed() == wanted, "every worker to be placed", 90, 1)
-    cluster.kubectl("delete", "jobs", "--all", "-n", user.namespace)
+    cluster.api.request("DELETE", f"/apis/batch/v1/namespaces/{user.namespace}/jobs", propagationPolicy="Background")
+    cluster.api.request("DELETE", f"/api/v1/namespaces/{user.namespace}/pods", gracePeriodSeconds="0")
+    cluster.api.request("DELETE", f"{DRA}/resourceslices")
 
 
 @needs_dra
 def test_a_compute_domain_comes_and_goes_with_the_job(user, cluster, nodes, operator, drivers):
     operator.reinstall({"backend": "job"})
-    try:
-        for name in add_pair(cluster, nodes, "gb200-4x"):
-            nodes.speeds[name] = 850
-        user.apply("rack", machine="gb200-4x")
-        path = f"/apis/resource.nvidia.com/v1beta1/namespaces/{user.namespace}/computedomains"
-        serve_domain(cluster, until(lambda: cluster.api.items(path), "the domain")[0])
-        status = user.wait("rack")
-        assert (status["phase"], status["expectedBusbwGBps"]) == ("Passed", 900)
-        until(lambda: not cluster.api.items(path), "the domain to go")
-    finally:
-        operator.reinstall()
+    for name in add_pair(cluster, nodes, "gb200-4x"):
+        nodes.speeds[name] = 850
+    user.apply("rack", machine="gb200-4x")
+    path = f"/apis/resource.nvidia.com/v1beta1/namespaces/{user.namespace}/computedomains"
+    serve_domain(cluster, until(lambda: cluster.api.items(path), "the domain")[0])
+    status = user.wait("rack")
+    assert (status["phase"], status["expectedBusbwGBps"]) == ("Passed", 900)
+    until(lambda: not cluster.api.items(path), "the domain to go")

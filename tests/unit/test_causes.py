@@ -37,7 +37,7 @@ EXAMPLES = {
     "MpiNotEnoughSlots": "There are not enough slots available in the system to satisfy the 16\n",
     "ExecutableMissing": "mpirun was unable to launch the specified application as it could not access\n",
     "LibraryMissing": "all_reduce_perf: error while loading shared libraries: libnccl.so.2: cannot open\n",
-    "PreloadFailed": "ERROR: ld.so: object '/opt/x.so' from LD_PRELOAD cannot be preloaded (wrong ELF class): ignored.\n"
+    "PreloadFailed": "ERROR: ld.so: object '/x.so' from LD_PRELOAD cannot be preloaded (wrong ELF class): ignored.\n"
     + logs.table(),
     "NcclTooOld": "all_reduce_perf: symbol lookup error: all_reduce_perf: undefined symbol: ncclCommSplit\n",
     "UnknownFlag": "./all_reduce_perf: invalid option -- 'N'\n",

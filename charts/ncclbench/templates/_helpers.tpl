@@ -29,5 +29,28 @@ labels: {{- include "ncclbench.labels" . | nindent 2 }}
 
 {{/* The values that the operator reads. `ncclbench render --values` takes the same. */}}
 {{- define "ncclbench.settings" -}}
-{{ pick .Values "image" "probeImage" "imageRegistry" "imagePullSecrets" "backend" "allowPrivilegedPlatforms" "platforms" "machines" | toYaml }}
+{{ pick .Values "image" "probeImage" "imageRegistry" "imagePullSecrets" "backend" "platforms" "machines" | toYaml }}
+{{ pick .Values "allowPrivilegedPlatforms" "allowedImages" "maxNodesPerBenchmark" "deniedPodMetadata" | toYaml }}
+{{ pick .Values "networkPolicy" "nodeActions" "watchNamespaces" | toYaml }}
+{{- end }}
+
+{{/* A role, and unless `unbound`, its binding to the operator. With no namespace it is cluster-wide. */}}
+{{- define "ncclbench.role" }}
+{{- $kind := ternary "Role" "ClusterRole" (not (empty .namespace)) }}
+{{- $metadata := dict "name" (print (include "ncclbench.name" .root) .suffix) "labels" (include "ncclbench.labels" .root | fromYaml) }}
+{{- if .namespace }}{{ $_ := set $metadata "namespace" .namespace }}{{ end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata: {{ toJson $metadata }}
+rules: {{- include .rules .root | nindent 2 }}
+{{- if not .unbound }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata: {{ toJson $metadata }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $metadata.name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "ncclbench.name" .root }}, namespace: {{ .root.Release.Namespace | quote }}}
+{{- end }}
 {{- end }}

@@ -8,7 +8,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "ncclbench.metadata" . | nindent 2 }}
 spec:
-  replicas: 1
+  replicas: {{ int .Values.replicas }}
   strategy: {type: Recreate}
   selector:
     matchLabels: {{- include "ncclbench.selector" . | nindent 6 }}
@@ -28,11 +28,23 @@ spec:
       {{ $field }}: {{ toJson . }}
       {{- end }}
       {{- end }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "ncclbench.selector" . | nindent 14 }}
       containers:
         - name: operator
           image: {{ include "ncclbench.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args: [operator, --values=/etc/ncclbench/values.yaml, "--listen=:8080"]
+          args:
+            - operator
+            - --values=/etc/ncclbench/values.yaml
+            - --listen=:8080
+            {{- if gt (int .Values.replicas) 1 }}
+            - --lease={{ .Release.Namespace }}/{{ include "ncclbench.name" . }}
+            {{- end }}
           ports:
             - {name: http, containerPort: 8080}
           startupProbe:

@@ -1,31 +1,52 @@
+{{- define "ncclbench.rules.work" -}}
+- {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks, ncclscans], verbs: [get, list, watch, create, delete]}
+- {apiGroups: [ncclbench.dev], resources: [ncclschedules], verbs: [get, list, watch]}
+- {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks/status, ncclscans/status, ncclschedules/status], verbs: [update]}
+- {apiGroups: [batch], resources: [jobs], verbs: [create, get, delete]}
+- {apiGroups: [kubeflow.org], resources: [mpijobs], verbs: [create, get, delete]}
+- {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+- {apiGroups: [""], resources: [pods/log], verbs: [get]}
+- {apiGroups: [""], resources: [services], verbs: [create, get]}
+- {apiGroups: [""], resources: [secrets, configmaps], verbs: [create]}
+- {apiGroups: [""], resources: [events], verbs: [create, list]}
+- {apiGroups: [resource.nvidia.com], resources: [computedomains], verbs: [create, get]}
+- {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [create, get]}
+{{- if .Values.networkPolicy }}
+- {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create, get]}
+{{- end }}
+{{- end }}
+
+{{- define "ncclbench.rules.nodes" -}}
+- {apiGroups: [""], resources: [nodes], verbs: [list{{ if ne .Values.nodeActions.allow "Report" }}, get, patch{{ end }}]}
+{{- end }}
+
+{{- define "ncclbench.rules.lease" -}}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "ncclbench.name" . }}], verbs: [get, update]}
+{{- end }}
+
+{{- define "ncclbench.rules.viewer" -}}
+- {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks, ncclscans, ncclschedules], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [configmaps], verbs: [get]}
+{{- end }}
+
+{{- define "ncclbench.rules.user" -}}
+{{ include "ncclbench.rules.viewer" . }}
+- {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks, ncclscans, ncclschedules], verbs: [create, update, patch, delete]}
+{{- end -}}
+
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "ncclbench.metadata" . | nindent 2 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: {{ include "ncclbench.name" . }}
-  labels: {{- include "ncclbench.labels" . | nindent 4 }}
-rules:
-  - {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks], verbs: [get, list, watch, delete]}
-  - {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks/status], verbs: [update]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [create, get, delete]}
-  - {apiGroups: [kubeflow.org], resources: [mpijobs], verbs: [create, get, delete]}
-  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
-  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
-  - {apiGroups: [""], resources: [services], verbs: [create, get]}
-  - {apiGroups: [""], resources: [secrets, configmaps], verbs: [create]}
-  - {apiGroups: [""], resources: [events], verbs: [create, list]}
-  - {apiGroups: [""], resources: [nodes], verbs: [list]}
-  - {apiGroups: [resource.nvidia.com], resources: [computedomains], verbs: [create, get]}
-  - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [create, get]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{ include "ncclbench.name" . }}
-  labels: {{- include "ncclbench.labels" . | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "ncclbench.name" . }}}
-subjects:
-  - {kind: ServiceAccount, name: {{ include "ncclbench.name" . }}, namespace: {{ .Release.Namespace | quote }}}
+{{- range $namespace := .Values.watchNamespaces | default (list "") }}
+{{- include "ncclbench.role" (dict "root" $ "namespace" $namespace "suffix" "" "rules" "ncclbench.rules.work") }}
+{{- range $role := ternary (list "user" "viewer") list $.Values.userRoles }}
+{{- include "ncclbench.role" (dict "root" $ "namespace" $namespace "suffix" (print "-" $role) "rules" (print "ncclbench.rules." $role) "unbound" true) }}
+{{- end }}
+{{- end }}
+{{- if .Values.readNodes }}
+{{- include "ncclbench.role" (dict "root" . "suffix" (print "-nodes-" .Release.Namespace) "rules" "ncclbench.rules.nodes") }}
+{{- end }}
+{{- if gt (int .Values.replicas) 1 }}
+{{- include "ncclbench.role" (dict "root" . "namespace" .Release.Namespace "suffix" "-lease" "rules" "ncclbench.rules.lease") }}
+{{- end }}

@@ -122,6 +122,7 @@ Quantity = Annotated[
     BeforeValidator(_scalar_as_text),
     int_or_string(pattern=_QUANTITY, maxLength=32, minimum=0),
 ]
+Seconds = Annotated[int, Field(ge=0, le=2**31 - 1, strict=True)]
 Name = Annotated[str, Field(min_length=1, max_length=253)]
 Text = Annotated[str, Field(max_length=4096)]
 # No colon or space: the dynamic loader splits its lists at them.

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, WithJsonSchema
 
-from ncclbench.api.base import Record
+from ncclbench.api.base import Record, listed
 from ncclbench.api.resource import Observed, Resource, StoredReference
-from ncclbench.api.result import Finding, Result
+from ncclbench.api.result import Environment, Finding, Result
 from ncclbench.api.spec import BenchmarkSpec
 
 Backend = Literal["mpijob", "job"]
@@ -24,6 +24,19 @@ class NodeInfo(Record):
     """The kernel's version."""
     nvlink_domain: str | None = None
     """The NVLink domain that it belongs to."""
+
+
+class Software(Record):
+    image_digest: str | None = None
+    """The digest of the image that ran."""
+    nccl_version: str | None = None
+    """The NCCL or RCCL that was loaded."""
+    driver_version: str | None = None
+    """The GPU drivers' versions."""
+    plugin_version: str | None = None
+    """The network plugin's version."""
+    kernel_version: str | None = None
+    """The kernels' versions."""
 
 
 class Resolved(Record):
@@ -86,6 +99,17 @@ class BenchmarkStatus(Observed, Result):
     """Where the log is saved. `ncclbench logs` prints it."""
     details_ref: StoredReference | None = None
     """Where the whole status is saved as JSON, when it is too large to stand here."""
+
+    @property
+    def software(self) -> Software:
+        environment, nodes = self.environment or Environment(), self.nodes or ()
+        return Software(
+            image_digest=self.resolved.image_digest if self.resolved else None,
+            nccl_version=environment.nccl_version,
+            driver_version=listed(sorted({node.driver_version for node in nodes if node.driver_version})) or None,
+            plugin_version=environment.plugin_version,
+            kernel_version=listed(sorted({node.kernel_version for node in nodes if node.kernel_version})) or None,
+        )
 
 
 class NcclBenchmark(Resource):

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from ncclbench.api.base import Record
-from ncclbench.api.result import Result
+from ncclbench.api.result import Conclusion
 
 
 class Condition(Record):
@@ -26,7 +26,7 @@ class Condition(Record):
 Claims = dict[str, tuple[bool, str, str]]
 
 
-def of_result(result: Result) -> Claims:
+def of_result(result: Conclusion) -> Claims:
     passed, finished = result.phase == "Passed", result.finished
     holds = {
         "Finished": finished,

@@ -5,13 +5,15 @@ from pydantic import BaseModel
 from ncclbench.api.base import Json, rules
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.names import GROUP, VERSION
+from ncclbench.api.scan import Counts, NcclScan
+from ncclbench.api.schedule import NcclSchedule
 from ncclbench.api.spec import MUTABLE_FIELDS
 
 _UNSUPPORTED = ("title", "propertyNames", "$defs", "patternProperties")
 
 
 def definitions() -> list[Json]:
-    return [_benchmark()]
+    return [_benchmark(), _scan(), _schedule()]
 
 
 def _benchmark() -> Json:
@@ -21,27 +23,47 @@ def _benchmark() -> Json:
         _column("Machine", "string", ".status.resolved.spec.machine"),
         _column("Busbw", "number", ".status.peakBusbwGBps") | {"description": "Peak bus bandwidth in GB/s."},
         _column("Percent", "integer", ".status.percentOfExpected") | {"description": "Of the expected bandwidth."},
-        _column("Reason", "string", ".status.reason"),
-        _column("Age", "date", ".metadata.creationTimestamp"),
-        _column("Message", "string", ".status.message") | {"priority": 1},
     ]
     return _crd(NcclBenchmark, ["nb"], columns, MUTABLE_FIELDS)
+
+
+def _scan() -> Json:
+    counts = [_column(name.title(), "integer", f".status.counts.{name}") for name in Counts.model_fields]
+    median = _column("Busbw", "number", ".status.medianBusbwGBps")
+    return _crd(NcclScan, ["nscan"], [_column("Phase", "string", ".status.phase"), *counts, median], MUTABLE_FIELDS)
+
+
+def _schedule() -> Json:
+    columns = [
+        _column("Schedule", "string", ".spec.schedule"),
+        _column("Last", "string", ".status.lastPhase"),
+        _column("Regressed", "string", '.status.conditions[?(@.type=="Regressed")].status'),
+        _column("Next", "string", ".status.nextScheduleTime"),
+    ]
+    return _crd(NcclSchedule, ["nsched"], columns, None)
 
 
 def _column(name: str, kind: str, path: str) -> Json:
     return {"name": name, "type": kind, "jsonPath": path}
 
 
-def _crd(model: type[BaseModel], short_names: list[str], columns: list[Json], mutable: tuple[str, ...]) -> Json:
+def _crd(model: type[BaseModel], short_names: list[str], columns: list[Json], mutable: tuple[str, ...] | None) -> Json:
     source = model.model_json_schema(by_alias=True)
     schema = _structural(source, source["$defs"])
-    del schema["required"]
+    schema["required"] = ["spec"]
+    columns = [
+        *columns,
+        _column("Reason", "string", ".status.reason"),
+        _column("Age", "date", ".metadata.creationTimestamp"),
+        _column("Message", "string", ".status.message") | {"priority": 1},
+    ]
     fields = schema["properties"]
     fields |= {"apiVersion": {"type": "string"}, "kind": {"type": "string"}, "metadata": {"type": "object"}}
-    fields["spec"]["default"] = {}
     # Without this, kstatus takes a resource that the operator has not seen yet for healthy.
     fields["status"]["default"] = {"observedGeneration": -1}
-    _freeze(fields["spec"], mutable)
+    if mutable:
+        fields["spec"]["default"] = {}
+        _freeze(fields["spec"], mutable)
     kind, plural = model.__name__, f"{model.__name__.lower()}s"
     names = {"kind": kind, "plural": plural, "singular": kind.lower(), "shortNames": short_names}
     version = {

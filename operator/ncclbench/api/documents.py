@@ -24,7 +24,7 @@ def load_all(content: bytes) -> list[Json]:
     objects: list[Any] = []
     for document in documents:
         is_list = isinstance(document, dict) and isinstance(document.get("items"), list)
-        objects += document["items"] if is_list else [document]
+        objects += document["items"] if is_list else document if isinstance(document, list) else [document]
     if not all(isinstance(found, dict) for found in objects):
         raise InputError("expected YAML with `name: value` fields at its top level")
     return objects

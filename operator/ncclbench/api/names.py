@@ -10,6 +10,14 @@ ROLE_LABEL = f"{GROUP}/role"
 # Tells a benchmark's pods from those of an earlier one with the same name.
 UID_LABEL = f"{GROUP}/benchmark-uid"
 OWNER_ANNOTATION = f"{GROUP}/benchmark-name"
+# On what a scan or a schedule creates, with its UID as the value.
+SCAN_LABEL = f"{GROUP}/scan-uid"
+SCHEDULE_LABEL = f"{GROUP}/schedule-uid"
+# A bad node's label and taint. The value is the cause.
+BAD_NODE = f"{GROUP}/bad"
+# On a schedule. Each new value starts a run, or accepts a regression.
+TRIGGER_ANNOTATION = f"{GROUP}/trigger"
+ACCEPT_ANNOTATION = f"{GROUP}/accept"
 
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 HOSTNAME_LABEL = "kubernetes.io/hostname"

@@ -57,6 +57,17 @@ class Toleration(Model):
     """How long a NoExecute taint is tolerated."""
 
 
+class SchedulingPolicy(Model):
+    min_available: int | None = Field(None, ge=1, le=MAX_NODES + 1)
+    """The pods that must fit together. Default: the workers and the launcher."""
+    queue: Name | None = None
+    """Volcano's queue."""
+    priority_class: Name | None = None
+    """Volcano's priority class. Default: priorityClassName."""
+    schedule_timeout_seconds: int | None = Field(None, ge=0, le=2**31 - 1)
+    """How long scheduler-plugins waits for the gang."""
+
+
 class Placement(Model):
     node_selector: StringMap | None = None
     """Labels that every worker's node must have."""
@@ -76,3 +87,5 @@ class Placement(Model):
     """The pods' priority class."""
     scheduler_name: Name | None = None
     """The pods' scheduler."""
+    scheduling_policy: SchedulingPolicy | None = None
+    """The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling."""

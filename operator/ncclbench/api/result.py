@@ -188,30 +188,33 @@ class SweepResult(Record):
     """The combinations that were left out."""
 
 
-class Result(Record):
+class Conclusion(Record):
     phase: Phase | None = None
     """Pending, Running, or the outcome: Passed, Failed (the nodes or fabric fell short) or Error (no measurement)."""
     reason: str | None = None
     """One CamelCase code: the root cause where there is one."""
     message: str | None = None
     """One sentence for a person."""
-    peak_busbw_gbps: float | None = None
-    """The first run's peak bus bandwidth, in GB/s."""
-    expected_busbw_gbps: float | None = None
-    """What was expected of the first run."""
-    percent_of_expected: int | None = None
-    """The share of it that the first run reached."""
     bandwidth_judged: bool | None = None
     """Whether the speed of every run was checked against an expectation."""
-    runs: list[Run] | None = None
-    """One for each table."""
-    environment: Environment | None = None
-    """What the log says of the software and hardware."""
-    sweep: SweepResult | None = None
-    """What a sweep found."""
     findings: list[Finding] | None = None
     """What is worth knowing, root cause first."""
 
     @property
     def finished(self) -> bool:
         return self.phase in EXIT_CODES
+
+
+class Result(Conclusion):
+    peak_busbw_gbps: float | None = None
+    """The first run's peak bus bandwidth, in GB/s."""
+    expected_busbw_gbps: float | None = None
+    """What was expected of the first run."""
+    percent_of_expected: int | None = None
+    """The share of it that the first run reached."""
+    runs: list[Run] | None = None
+    """One for each table."""
+    environment: Environment | None = None
+    """What the log says of the software and hardware."""
+    sweep: SweepResult | None = None
+    """What a sweep found."""

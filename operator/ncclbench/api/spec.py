@@ -12,6 +12,7 @@ from ncclbench.api.base import (
     Model,
     Name,
     Quantity,
+    Seconds,
     Size,
     StringMap,
     Version,
@@ -162,7 +163,7 @@ class BenchmarkSpec(Model):
     """How long to wait for the ranks to start, not counting time in a queue."""
     timeout: Duration | None = None
     """How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep."""
-    ttl_seconds_after_finished: int | None = Field(None, ge=0, le=2**31 - 1, strict=True)
+    ttl_seconds_after_finished: Seconds | None = None
     """Delete this resource and its saved log so long after it finishes. Can be changed."""
     cancel: bool = False
     """Stop the run and keep its rows so far. Can be changed."""
@@ -184,3 +185,10 @@ class BenchmarkSpec(Model):
     @property
     def node_count(self) -> int:
         return self.nodes or len((self.placement and self.placement.node_names) or ()) or 2
+
+
+class BenchmarkTemplate(Model):
+    metadata: Metadata | None = None
+    """Labels and annotations for each benchmark."""
+    spec: BenchmarkSpec = Field(default_factory=BenchmarkSpec)
+    """As in an NcclBenchmark."""

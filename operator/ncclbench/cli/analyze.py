@@ -8,14 +8,9 @@ from ncclbench.api import documents
 from ncclbench.api.collectives import Collective
 from ncclbench.api.errors import InputError
 from ncclbench.api.expect import Expect, Hardware
-from ncclbench.api.result import Result
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.cli import files, options, output
-from ncclbench.logs import reader
-from ncclbench.logs.segments import Reading
-from ncclbench.platforms.catalogue import Catalogue
+from ncclbench.cli import files, options, output, subjects_of
 from ncclbench.verdict import context
-from ncclbench.verdict.judge import is_about_a_run, judge
 
 
 def analyze(
@@ -46,15 +41,15 @@ def analyze(
         min_nccl_version=documents.parse(BenchmarkSpec, {"minNcclVersion": min_nccl_version}).min_nccl_version,
         env=dict(options.pairs(env)),
     )
-    catalogue, results = files.settings(values).catalogue, []
+    catalogue, subjects, refusals = files.settings(values).catalogue, [], []
     for name in logs:
-        with files.opened(name) as stream:
-            results.append((name, judged(reader.read(stream), flags, catalogue, machine)))
-    output.finish(results, form)
-
-
-def judged(reading: Reading, flags: context.Context, catalogue: Catalogue, machine: str | None) -> Result:
-    result = judge(reading, context.of_flags(flags, catalogue, machine, reading))
-    if not is_about_a_run(reading, result):
-        raise InputError("this is not a log of nccl-tests: it has no table and no message of NCCL or MPI")
-    return result
+        try:
+            with files.opened(name) as stream:
+                subjects.append(subjects_of.log(name, stream, flags, catalogue, machine))
+        except InputError as error:
+            refusals.append(str(error))
+    if not refusals:
+        output.finish(subjects, form)
+    if subjects:
+        output.print_subjects(subjects, form)
+    raise InputError("; ".join(dict.fromkeys(refusals)))

@@ -7,7 +7,7 @@ import typer
 
 from ncclbench import __version__
 from ncclbench.api.errors import InputError
-from ncclbench.cli import analyze, catalogue, doctor, logs, operator, render, run
+from ncclbench.cli import analyze, catalogue, doctor, logs, operator, render, report, run, scan
 from ncclbench.logs.lines import printable
 
 app = typer.Typer(
@@ -21,8 +21,11 @@ app = typer.Typer(
 )
 for command in (
     run.run,
+    scan.scan,
     render.render,
     analyze.analyze,
+    report.report,
+    report.compare,
     logs.logs,
     doctor.doctor,
     catalogue.machines,

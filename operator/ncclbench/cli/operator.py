@@ -11,16 +11,25 @@ from ncclbench.cli import files
 
 def operator(
     values: files.Values = None,
-    listen: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Serve /healthz here.")] = None,
+    listen: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Serve /healthz and /metrics.")] = None,
+    lease: Annotated[str | None, typer.Option(metavar="NAMESPACE/NAME", help="Act only while holding it.")] = None,
 ) -> None:
     """Run the operator, in the cluster of its pod or of KUBECONFIG."""
     from ncclbench.controllers import operator as process
     from ncclbench.controllers.kube import ApiError
+    from ncclbench.controllers.lease import LeaseLostError
 
     host, _, port = (listen or "").rpartition(":")
     if listen and not port.isdecimal():
         raise typer.BadParameter("--listen takes HOST:PORT or :PORT")
+    namespace, _, name = (lease or "").partition("/")
+    if lease and not (namespace and name):
+        raise typer.BadParameter("--lease takes NAMESPACE/NAME")
+    settings = files.settings(values)
     try:
-        asyncio.run(process.run(files.settings(values), (host, int(port)) if listen else None))
-    except* ApiError as errors:
-        raise InputError(str(errors.exceptions[0])) from errors
+        asyncio.run(process.run(settings, (host, int(port)) if listen else None, (namespace, name) if lease else None))
+    except* (ApiError, LeaseLostError, OSError) as errors:
+        first: BaseException = errors
+        while isinstance(first, BaseExceptionGroup):
+            first = first.exceptions[0]
+        raise InputError(str(first)) from errors

@@ -8,10 +8,14 @@ from rich.console import Console
 
 from ncclbench.api import documents
 from ncclbench.api.base import Json
-from ncclbench.api.result import EXIT_CODES, Result
-from ncclbench.report import terminal
+from ncclbench.api.result import EXIT_CODES
+from ncclbench.report import formats, terminal
+from ncclbench.report.subject import Subject
 
-Form = Annotated[Literal["table", "json", "yaml"], typer.Option("--output", "-o", help="The format.")]
+Form = Annotated[
+    Literal["table", "json", "yaml", "csv", "markdown", "junit", "html"],
+    typer.Option("--output", "-o", help="The format."),
+]
 ListForm = Annotated[Literal["table", "json", "yaml"], typer.Option("--output", "-o", help="The format.")]
 
 
@@ -35,17 +39,29 @@ def print_data(data: Json | list[Json], form: str) -> None:
     print(json.dumps(data, indent=2) if form == "json" else documents.dump_all([data]).rstrip())
 
 
-def finish(results: list[tuple[str, Result]], form: str) -> NoReturn:
+def print_subjects(subjects: list[Subject], form: str) -> None:
+    dumps = [subject.status.dump() for subject in subjects] if form in ("json", "yaml") else []
     if form == "json":
-        dumps = [result.dump() for _, result in results]
-        print(json.dumps(dumps[0] if len(dumps) == 1 else dumps, indent=2))
+        print_data(dumps[0] if len(dumps) == 1 else dumps, form)
     elif form == "yaml":
-        print(documents.dump_all(result.dump() for _, result in results), end="")
-    else:
+        print(documents.dump_all(dumps), end="")
+    elif form == "html":
+        from ncclbench.report import html  # matplotlib takes a second to load
+
+        print(html.as_html(subjects), end="")
+    elif form == "table":
         screen = console()
-        for index, (name, result) in enumerate(results):
+        for index, subject in enumerate(subjects):
             screen.line(bool(index))
-            for part in terminal.show(result, name if len(results) > 1 else None):
+            for part in terminal.show(subject, titled=len(subjects) > 1):
                 screen.print(part, crop=False)
-    phases = {result.phase for _, result in results}
+    else:
+        print(
+            {"csv": formats.as_csv, "markdown": formats.as_markdown, "junit": formats.as_junit}[form](subjects), end=""
+        )
+
+
+def finish(subjects: list[Subject], form: str) -> NoReturn:
+    print_subjects(subjects, form)
+    phases = {subject.phase for subject in subjects}
     raise typer.Exit(EXIT_CODES["Failed" if "Failed" in phases else "Passed" if phases == {"Passed"} else "Error"])

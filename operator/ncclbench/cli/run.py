@@ -9,7 +9,7 @@ from ncclbench.api.base import Json, format_size
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
 from ncclbench.api.spec import MUTABLE_FIELDS
-from ncclbench.cli import files, options, output, session
+from ncclbench.cli import files, options, output, session, subjects_of
 from ncclbench.logs import reader
 from ncclbench.platforms.catalogue import merged
 
@@ -95,7 +95,7 @@ def run(
 
     namespace = namespace or start.get("metadata", {}).get("namespace")
     if body := session.with_cluster(follow_it, namespace, context, kubeconfig):
-        output.finish([(body["metadata"]["name"], documents.parse(NcclBenchmark, body).status)], form)
+        output.finish([subjects_of.document("", body)], form)
 
 
 def _repeat(earlier: NcclBenchmark, same_nodes: bool) -> Json:

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ncclbench import __version__
-from ncclbench.api import conditions, documents
+from ncclbench.api import conditions
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark, Resolved
 from ncclbench.api.errors import InputError, PlanError
-from ncclbench.controllers import jobs, stored
+from ncclbench.controllers import jobs, reconciling, stored
 from ncclbench.controllers.kube import ApiError
 from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
@@ -32,15 +32,8 @@ _JOB_DELETED = note("Error", "JobDeleted", "The job was deleted before it finish
 
 
 async def reconcile(runtime: Runtime, key: Key) -> float | None:
-    body = await runtime.kube.get(NcclBenchmark.path(key.namespace, key.name))
-    if not body or "deletionTimestamp" in body["metadata"]:
-        return None
-    try:
-        benchmark, invalid = documents.parse(NcclBenchmark, body), None
-    except InputError as error:
-        benchmark = documents.parse(NcclBenchmark, body | {"spec": {}})
-        invalid = note("Error", "InvalidSpec", f"The spec is not valid ({error})", "Correct it and apply it again.")
-    return await _Pass(runtime, benchmark, benchmark.status.dump()).run(invalid)
+    benchmark, invalid = await reconciling.load(runtime, NcclBenchmark, key, {})
+    return await _Pass(runtime, benchmark, benchmark.status.dump()).run(invalid) if benchmark else None
 
 
 @dataclass
@@ -210,19 +203,12 @@ class _Pass:
         except ApiError as error:
             if not error.is_refusal:
                 raise
-            lost = note(
-                "Passed", "NotSaved", "The log or the rows could not be saved", "Allow more ConfigMaps.", str(error)
-            )
-            status.findings = [*(status.findings or ()), lost.finding]
+            status.findings = [*(status.findings or ()), obstacles.not_saved(str(error)).finding]
 
     async def _save(self, announce: bool = True) -> None:
         benchmark, status, before = self.benchmark, self.benchmark.status, self.saved
-        status.observed_generation = generation = benchmark.metadata.generation
-        status.conditions = conditions.updated(status.conditions, conditions.of_result(status), generation, now())
-        if (current := status.dump()) == before:
-            return
-        await self.runtime.write_status(benchmark, fitting.fitted(status))
-        self.saved = current
+        claims = conditions.of_result(status)
+        self.saved = await reconciling.save(self.runtime, benchmark, status, before, claims, fitting.fitted)
         changed = (before.get("phase"), before.get("reason")) != (status.phase, status.reason)
         if announce and changed and status.reason != "Starting":
             warning = status.phase in ("Failed", "Error") or bool(status.timings.waiting_since)
@@ -232,9 +218,4 @@ class _Pass:
         benchmark = self.benchmark
         await jobs.delete(self.runtime.kube, benchmark)
         keep, finished = benchmark.spec.ttl_seconds_after_finished, benchmark.status.timings.finished_at
-        if keep is None or not finished:
-            return None
-        if (left := keep - (now() - finished).total_seconds()) > 0:
-            return left
-        await self.runtime.kube.delete(benchmark.own_path, benchmark.metadata.uid)
-        return None
+        return await reconciling.expire(self.runtime, benchmark, keep, finished)

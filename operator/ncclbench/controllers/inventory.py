@@ -1,36 +1,62 @@
-"""The cluster's nodes, listed when needed. A watch would carry every heartbeat of thousands of them."""
+"""The cluster's nodes and who holds them, listed when needed. A watch would carry every change of thousands."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Generic, TypeVar
 
 from ncclbench.api.base import Json
+from ncclbench.api.names import ROLE_LABEL, SCAN_LABEL
 from ncclbench.controllers.kube import ApiError, Kube
-from ncclbench.platforms.nodes import Node
+from ncclbench.platforms.nodes import Node, holds_gpus
 
+T = TypeVar("T")
 # A listing is kept this many times as long as it took, which bounds our share of the API server's time.
 _KEEP_FACTOR = 20
 
 
-def running_pods(kube: Kube) -> AsyncIterator[Json]:
-    return kube.each("/api/v1/pods", fieldSelector="spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed")
+def running_pods(kube: Kube, namespace: str | None = None) -> AsyncIterator[Json]:
+    path = f"/api/v1/namespaces/{namespace}/pods" if namespace else "/api/v1/pods"
+    return kube.each(path, fieldSelector="spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed")
 
 
-class Inventory:
-    def __init__(self, kube: Kube) -> None:
-        self._kube = kube
-        self._nodes: list[Node] = []
+class _Listing(Generic[T]):
+    """Empty where we may not list."""
+
+    def __init__(self, read: Callable[[], Awaitable[list[T]]]) -> None:
+        self._read = read
+        self._items: list[T] = []
         self._fresh_until = 0.0
         self._lock = asyncio.Lock()
 
-    async def nodes(self) -> list[Node]:
-        """Empty where we may not list them."""
+    async def __call__(self, fresh: bool = False) -> list[T]:
         async with self._lock:
-            if (start := time.monotonic()) >= self._fresh_until:
+            if (start := time.monotonic()) >= self._fresh_until or fresh:
                 try:
-                    self._nodes = [Node.of(body) async for body in self._kube.each("/api/v1/nodes")]
+                    self._items = await self._read()
                 except ApiError as error:
                     if error.status != 403:
                         raise
                 self._fresh_until = start + min((time.monotonic() - start) * _KEEP_FACTOR, 60)
-        return self._nodes
+        return self._items
+
+
+class Inventory:
+    def __init__(self, kube: Kube, namespaces: list[str | None]) -> None:
+        self._kube, self._namespaces = kube, namespaces
+        self.nodes, self._holders = _Listing(self._read_nodes), _Listing(self._read_holders)
+
+    async def busy(self, scan_uid: str | None) -> set[str]:
+        """The nodes that a pod holds, other than this scan's own."""
+        return {node for node, scan in await self._holders() if scan != scan_uid}
+
+    async def _read_nodes(self) -> list[Node]:
+        return [Node.of(body) async for body in self._kube.each("/api/v1/nodes")]
+
+    async def _read_holders(self) -> list[tuple[str, str | None]]:
+        return [
+            (pod["spec"]["nodeName"], labels.get(SCAN_LABEL))
+            for namespace in self._namespaces
+            async for pod in running_pods(self._kube, namespace)
+            if (labels := pod["metadata"].get("labels", {})).get(ROLE_LABEL) == "worker" or holds_gpus(pod)
+        ]

@@ -4,7 +4,7 @@ from ncclbench.api.base import Json
 from ncclbench.api.benchmark import Backend, NcclBenchmark, Resolved
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BENCHMARK_LABEL, UID_LABEL
-from ncclbench.controllers.kube import ApiError, Kube, collection_path, selector
+from ncclbench.controllers.kube import ApiError, Kube, collection_path, plural, selector
 from ncclbench.render import manifests
 from ncclbench.render.pods import CONTAINER
 from ncclbench.verdict.progress import Workload
@@ -24,8 +24,8 @@ async def choose_backend(kube: Kube, wanted: str) -> Backend:
 
 
 def _path(benchmark: NcclBenchmark, resolved: Resolved) -> str:
-    api, plural = (manifests.MPIJOB_API, "mpijobs") if resolved.backend == "mpijob" else ("batch/v1", "jobs")
-    return f"/apis/{api}/namespaces/{benchmark.metadata.namespace}/{plural}/{resolved.job_name}"
+    api, kinds = (manifests.MPIJOB_API, "mpijobs") if resolved.backend == "mpijob" else ("batch/v1", "jobs")
+    return f"/apis/{api}/namespaces/{benchmark.metadata.namespace}/{kinds}/{resolved.job_name}"
 
 
 def _is_own(found: Json, benchmark: NcclBenchmark) -> bool:
@@ -42,8 +42,9 @@ async def create(kube: Kube, benchmark: NcclBenchmark, objects: list[Json]) -> s
     """Returns the job's UID. The job owns the other objects, so that deleting it leaves no key or claim behind."""
     *needs, job = objects
     for need in needs:
-        is_extension = "/" in need["apiVersion"]
-        if is_extension and not await kube.serves(need["apiVersion"], f"{need['kind'].lower()}s"):
+        if need["apiVersion"].startswith("resource.") and not await kube.serves(
+            need["apiVersion"], plural(need["kind"])
+        ):
             message = (
                 f"The cluster does not serve {need['kind']} {need['apiVersion']}; install the platform's DRA driver."
             )
@@ -100,7 +101,7 @@ async def warnings(kube: Kube, workload: Workload) -> list[Json]:
 
 async def log_of(kube: Kube, pod: Json, **limits: int) -> bytes:
     path = f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}/log"
-    log = await kube.raw("GET", path, None, container=CONTAINER, limitBytes=_MAX_LOG_BYTES, **limits)
+    log = await kube.raw("GET", path, None, "*/*", container=CONTAINER, limitBytes=_MAX_LOG_BYTES, **limits)
     if log.startswith(b"unable to retrieve container logs"):  # the kubelet sends this with status 200
         raise ApiError(502, log.decode(errors="replace"))
     return log

@@ -33,7 +33,11 @@ class ApiError(Exception):
 
 def collection_path(body: Json) -> str:
     root = "/api/v1" if body["apiVersion"] == "v1" else f"/apis/{body['apiVersion']}"
-    return f"{root}/namespaces/{body['metadata']['namespace']}/{body['kind'].lower()}s"
+    return f"{root}/namespaces/{body['metadata']['namespace']}/{plural(body['kind'])}"
+
+
+def plural(kind: str) -> str:
+    return f"{kind.lower()}s".replace("ys", "ies")
 
 
 def selector(labels: dict[str, str]) -> str:
@@ -46,8 +50,11 @@ class Kube:
     namespace: str
     """The context's own."""
 
-    async def raw(self, method: str, path: str, body: Json | None = None, **query: str | int) -> bytes:
-        headers = {"Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json"}
+    async def raw(
+        self, method: str, path: str, body: Json | None = None, accept: str = "*/*", **query: str | int
+    ) -> bytes:
+        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        headers = {"Content-Type": content_type, "Accept": accept}
         _, url, headers, *_ = await self.client.param_serialize(
             method, path, query_params=list(query.items()), header_params=headers, auth_settings=["BearerToken"]
         )
@@ -62,7 +69,7 @@ class Kube:
         return content
 
     async def request(self, method: str, path: str, body: Json | None = None, **query: str | int) -> Json:
-        reply: Json = json.loads(await self.raw(method, path, body, **query))
+        reply: Json = json.loads(await self.raw(method, path, body, "application/json", **query))
         return reply
 
     async def get(self, path: str) -> Json | None:
@@ -73,18 +80,19 @@ class Kube:
                 raise
             return None
 
-    async def each(self, path: str, **query: str) -> AsyncIterator[Json]:
+    async def each(self, path: str, metadata_only: bool = False, **query: str) -> AsyncIterator[Json]:
+        accept = "application/json" + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1" * metadata_only
         position: Json = {}
         while True:
-            page = await self.request("GET", path, None, limit=_PAGE, **query, **position)
-            for item in page["items"]:
+            page = json.loads(await self.raw("GET", path, None, accept, limit=_PAGE, **query, **position))
+            for item in page["items"] or ():
                 yield item
             position = {"continue": page["metadata"].get("continue")}
             if not position["continue"]:
                 return
 
     async def items(self, path: str, **query: str) -> list[Json]:
-        return [item async for item in self.each(path, **query)]
+        return [item async for item in self.each(path, False, **query)]
 
     async def create(self, body: Json) -> Json | None:
         """None where the name is taken."""
@@ -97,16 +105,16 @@ class Kube:
 
     async def delete(self, path: str, uid: str | None) -> None:
         """Deletes the object and what it owns, unless it is gone or its name has passed to another."""
-        options = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}
+        options = {"propagationPolicy": "Background", "preconditions": {"uid": uid} if uid else {}}
         try:
             await self.raw("DELETE", path, options)
         except ApiError as error:
             if error.status != 404 and "UID in precondition" not in str(error) and "UID in record" not in str(error):
                 raise
 
-    async def serves(self, api_version: str, plural: str) -> bool:
+    async def serves(self, api_version: str, name: str) -> bool:
         listing = await self.get(f"/apis/{api_version}")
-        return bool(listing and any(resource["name"] == plural for resource in listing["resources"]))
+        return bool(listing and any(resource["name"] == name for resource in listing["resources"]))
 
 
 async def load_credentials(configuration: Any, kubeconfig: str | None = None, context: str | None = None) -> str:

@@ -2,42 +2,105 @@
 
 import asyncio
 import logging
+import secrets
+import signal
+import socket
+from collections.abc import Callable
 from functools import partial
 
 from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pythonjsonlogger.json import JsonFormatter
 
-from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.names import API_VERSION
-from ncclbench.controllers import benchmark, kube, watches
-from ncclbench.controllers.queue import WorkQueue
+from ncclbench.controllers import benchmark, kube, scan, schedule
+from ncclbench.controllers.kube import ApiError
+from ncclbench.controllers.lease import Lease
+from ncclbench.controllers.metrics import Metrics
+from ncclbench.controllers.queue import Key, WorkQueue
 from ncclbench.controllers.runtime import Runtime, log
+from ncclbench.controllers.watches import KINDS, Watches
 from ncclbench.platforms.settings import Settings
 
 _WORKERS = 8
+_RECONCILES = {"NcclBenchmark": benchmark.reconcile, "NcclScan": scan.reconcile, "NcclSchedule": schedule.reconcile}
 
 
-async def run(settings: Settings, listen: tuple[str, int] | None) -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    log.setLevel(logging.INFO)
-    async with kube.connect() as client, asyncio.TaskGroup() as tasks:
-        runtime, queue = Runtime(client, settings), WorkQueue()
+async def run(settings: Settings, listen: tuple[str, int] | None, lease_name: tuple[str, str] | None) -> None:
+    """Returns on SIGTERM. A reconcile may be cut off anywhere, so none is waited for."""
+    _log_as_json()
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with kube.connect() as client:
+        runtime, queue, metrics = Runtime(client, settings), WorkQueue(), Metrics()
+        watches = Watches(runtime, queue, metrics.results)
+        metrics.queue.set_function(queue.__len__)
+        lease = Lease(client, *lease_name, f"{socket.gethostname()}-{secrets.token_hex(4)}") if lease_name else None
         if listen:
-            await _serve(*listen)
-        while not await client.serves(API_VERSION, NcclBenchmark.plural):
-            log.warning("Waiting for the CRDs, which the chart installs.")
-            await asyncio.sleep(2)
-        workers = [tasks.create_task(queue.work(partial(benchmark.reconcile, runtime))) for _ in range(_WORKERS)]
-        await watches.watch(runtime, queue)
-        for worker in workers:
-            worker.cancel()
+            await _serve(*listen, metrics, lambda: watches.are_alive)
+        async with asyncio.TaskGroup() as tasks:
+            leading = tasks.create_task(_lead(runtime, queue, watches, metrics, lease))
+            await stop.wait()
+            leading.cancel()
+        if lease:
+            await lease.release()
+    log.info("Stopped.")
 
 
-async def _serve(host: str, port: int) -> None:
-    async def healthy(_: web.Request) -> web.Response:
-        return web.Response(text="ok")
+async def _lead(runtime: Runtime, queue: WorkQueue, watches: Watches, metrics: Metrics, lease: Lease | None) -> None:
+    while not await _has_crds(runtime):
+        await asyncio.sleep(2)
+    async with asyncio.TaskGroup() as tasks:
+        if lease:
+            await lease.acquire()
+            tasks.create_task(lease.keep())
+        log.info("Leading.")
+        metrics.leader.set(1)
+        for _ in range(_WORKERS):
+            tasks.create_task(queue.work(partial(_reconcile, runtime, metrics)))
+        tasks.create_task(watches.audit())
+        await watches.run()
+
+
+async def _has_crds(runtime: Runtime) -> bool:
+    try:
+        if all([await runtime.kube.serves(API_VERSION, kind.plural) for kind in KINDS.values()]):
+            return True
+        log.warning("Waiting for the CRDs, which the chart installs.")
+    except ApiError as error:
+        log.warning("Waiting for the API server: %s", error)
+    return False
+
+
+async def _reconcile(runtime: Runtime, metrics: Metrics, key: Key) -> float | None:
+    errors = metrics.errors.labels(key.kind)
+    with metrics.latency.labels(key.kind).time():
+        try:
+            return await _RECONCILES[key.kind](runtime, key)
+        except Exception as error:
+            errors.inc(not (isinstance(error, ApiError) and error.status == 409))
+            raise
+
+
+def _log_as_json() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        JsonFormatter(["levelname", "message"], rename_fields={"levelname": "level"}, timestamp="time")
+    )
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    log.setLevel(logging.INFO)
+
+
+async def _serve(host: str, port: int, metrics: Metrics, is_healthy: Callable[[], bool]) -> None:
+    async def health(_: web.Request) -> web.Response:
+        return web.Response(text="ok") if is_healthy() else web.Response(text="a watch is dead", status=503)
+
+    async def exposition(_: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(metrics.registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     application = web.Application()
-    application.add_routes([web.get("/healthz", healthy)])
+    application.add_routes([web.get("/healthz", health), web.get("/metrics", exposition)])
     runner = web.AppRunner(application, access_log=None)
     await runner.setup()
     await web.TCPSite(runner, host or None, port).start()

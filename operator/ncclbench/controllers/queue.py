@@ -44,6 +44,15 @@ class WorkQueue:
         (self._urgent if urgent or key in self._urgent else self._due)[key] = None
         self._changed.set()
 
+    def add_soon(self, key: Key, seconds: float) -> None:
+        """Unless it is due sooner anyway."""
+        loop, timer = asyncio.get_running_loop(), self._timers.get(key)
+        if timer and loop.time() < timer.when() <= loop.time() + seconds:
+            return
+        if timer:
+            timer.cancel()
+        self._timers[key] = loop.call_later(seconds, self.add, key)
+
     async def work(self, reconcile: Reconcile) -> None:
         while True:
             key = await self._next()
@@ -55,10 +64,11 @@ class WorkQueue:
                 delay = min(0.05 * 2 ** min(self._failures[key], 10), _MAX_BACKOFF_SECONDS)
                 is_race = isinstance(error, ApiError) and error.status == 409
                 level = logging.DEBUG if is_race else logging.WARNING
-                log.log(level, "%s will be retried: %s", key, error, exc_info=not isinstance(error, ApiError))
+                is_ours = not isinstance(error, ApiError)
+                log.log(level, "It will be retried: %s", error, exc_info=is_ours, extra={"resource": str(key)})
             self._active.remove(key)
             if delay is not None:
-                self._timers[key] = asyncio.get_running_loop().call_later(delay, self.add, key)
+                self.add_soon(key, delay)
 
     async def _next(self) -> Key:
         while True:

@@ -1,5 +1,6 @@
 """What every reconcile works with."""
 
+import asyncio
 import logging
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -22,11 +23,13 @@ class Runtime:
     kube: Kube
     settings: Settings
     inventory: Inventory = field(init=False)
+    marking: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held while nodes are tainted, so that two scans cannot pass the cap together."""
     own_versions: dict[str | None, str] = field(default_factory=dict)
     """By UID, the version that our last write made. Its echo from the watch needs no reconcile."""
 
     def __post_init__(self) -> None:
-        self.inventory = Inventory(self.kube)
+        self.inventory = Inventory(self.kube, self.settings.namespaces)
 
     async def write_status(self, resource: Resource, status: Observed) -> None:
         """Fails with 409 if the resource changed since it was read, so nothing is decided on stale facts."""
@@ -49,7 +52,9 @@ class Runtime:
     async def post_event(self, subject: Json, reason: str, message: str, *, warning: bool) -> None:
         """Events are a courtesy, so one that cannot be posted stops nothing."""
         namespace, stamp = subject.get("namespace", "default"), now().isoformat()
-        log.info("%s/%s/%s %s: %s", subject["kind"], namespace, subject["name"], reason, message)
+        log.info(
+            "%s", message, extra={"resource": f"{subject['kind']}/{namespace}/{subject['name']}", "reason": reason}
+        )
         event = {
             "apiVersion": "v1",
             "kind": "Event",

@@ -1,53 +1,153 @@
-"""kopf's part: it keeps the watches, and its handlers only say which resource is due."""
+"""kopf keeps the watches, and its handlers only say which resource is due. An audit finds what they miss."""
 
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any
 
 import kopf
+from kubernetes.aio.client.configuration import Configuration
 
+from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
-from ncclbench.api.names import GROUP, OWNER_ANNOTATION, UID_LABEL, VERSION
+from ncclbench.api.names import API_VERSION, GROUP, OWNER_ANNOTATION, UID_LABEL, VERSION
+from ncclbench.api.resource import Resource
+from ncclbench.api.result import EXIT_CODES
+from ncclbench.api.scan import NcclScan
+from ncclbench.api.schedule import NcclSchedule
 from ncclbench.controllers import kube
+from ncclbench.controllers.kube import ApiError
+from ncclbench.controllers.metrics import Results
 from ncclbench.controllers.queue import Key, WorkQueue
-from ncclbench.controllers.runtime import Runtime
+from ncclbench.controllers.runtime import Runtime, log
+from ncclbench.fleet.tracking import may_have_lost_a_node
+
+KINDS: dict[str, type[Resource]] = {kind.__name__: kind for kind in (NcclBenchmark, NcclScan, NcclSchedule)}
+_AUDIT_SECONDS = 20
+# A scan hears of its benchmarks in batches.
+_PARENT_DELAY_SECONDS = 0.5
 
 
-async def watch(runtime: Runtime, queue: WorkQueue) -> None:
-    """Returns on SIGTERM."""
-    registry = kopf.OperatorRegistry()
+class Watches:
+    def __init__(self, runtime: Runtime, queue: WorkQueue, results: Results) -> None:
+        self._runtime, self._queue, self._results = runtime, queue, results
+        self._versions: dict[Key, str] = {}
+        self._events = dict.fromkeys(KINDS, 0)
+        self.are_alive = True
 
-    @kopf.on.login(registry=registry)
-    async def login(**_: Any) -> kopf.ConnectionInfo:
-        configuration = runtime.kube.client.configuration
-        await kube.load_credentials(configuration)
-        scheme, _space, token = (await configuration.get_api_key_with_prefix("BearerToken") or "").partition(" ")
-        return kopf.ConnectionInfo(
-            server=configuration.host,
-            ca_path=configuration.ssl_ca_cert,
-            insecure=not configuration.verify_ssl,
-            scheme=scheme or None,
-            token=token or None,
-            certificate_path=configuration.cert_file,
-            private_key_path=configuration.key_file,
+    async def run(self) -> None:
+        """In a thread of its own, as kopf otherwise takes over the signals and cancels every task when it stops."""
+        loop, ended = asyncio.get_running_loop(), Future[None]()
+
+        def work() -> None:
+            try:
+                asyncio.run(self._kopf(loop))
+                ended.set_exception(ApiError(0, "the watches have stopped"))
+            except Exception as error:
+                ended.set_exception(ApiError(0, f"the watches have failed: {error}"))
+
+        ended.set_running_or_notify_cancel()
+        threading.Thread(target=work, daemon=True).start()
+        await asyncio.wrap_future(ended)
+
+    async def _kopf(self, loop: asyncio.AbstractEventLoop) -> None:
+        registry, runtime = kopf.OperatorRegistry(), self._runtime
+
+        def handler(handle: Callable[[Json, bool], None]) -> Any:
+            # It returns None: kopf would write any other value into the object's status.
+            async def forward(event: kopf.RawEvent, **_: Any) -> None:
+                body: Any = event["object"]
+                loop.call_soon_threadsafe(handle, body, event["type"] == "DELETED")
+
+            return forward
+
+        @kopf.on.login(registry=registry)
+        async def login(**_: Any) -> kopf.ConnectionInfo:
+            configuration = Configuration()
+            await kube.load_credentials(configuration)
+            scheme, _space, token = (await configuration.get_api_key_with_prefix("BearerToken") or "").partition(" ")
+            return kopf.ConnectionInfo(
+                server=configuration.host,
+                ca_path=configuration.ssl_ca_cert,
+                insecure=not configuration.verify_ssl,
+                scheme=scheme or None,
+                token=token or None,
+                certificate_path=configuration.cert_file,
+                private_key_path=configuration.key_file,
+            )
+
+        for kind in KINDS.values():
+            kopf.on.event(GROUP, VERSION, kind.plural, id=kind.plural, registry=registry)(
+                handler(self._resource_changed)
+            )
+        kopf.on.event("", "v1", "pods", id="pods", registry=registry)(handler(self._pod_changed))
+        namespaces = runtime.settings.watch_namespaces
+        # Left to itself, kopf would look up a user name, which the pod's user lacks.
+        identity: Any = "ncclbench"
+        await kopf.operator(
+            registry=registry,
+            settings=_settings(),
+            identity=identity,
+            standalone=True,
+            clusterwide=not namespaces,
+            namespaces=namespaces,
         )
 
-    # Handlers return None: kopf would write any other value into the object's status.
-    @kopf.on.event(GROUP, VERSION, NcclBenchmark.plural, registry=registry)
-    async def resource_changed(event: kopf.RawEvent, **_: Any) -> None:
-        body: Any = event["object"]
-        metadata = body["metadata"]
-        if runtime.own_versions.pop(metadata["uid"], None) != metadata["resourceVersion"]:
-            is_new = "phase" not in body.get("status", {})
-            queue.add(Key(body["kind"], metadata["namespace"], metadata["name"]), urgent=is_new)
+    def _resource_changed(self, body: Json, deleted: bool) -> None:
+        metadata, status = body["metadata"], body.get("status", {})
+        key = Key(body["kind"], metadata["namespace"], metadata["name"])
+        self._events[key.kind] += 1
+        self._versions[key] = metadata["resourceVersion"]
+        self._results.update(key, body)
+        is_echo = self._runtime.own_versions.pop(metadata["uid"], None) == metadata["resourceVersion"]
+        if deleted:
+            self._forget(key)
+        elif not is_echo:
+            self._queue.add(key, urgent="conditions" not in status)
+        if deleted or status.get("phase") in EXIT_CODES or may_have_lost_a_node(status):
+            for owner in metadata.get("ownerReferences", ()):
+                if owner["apiVersion"] == API_VERSION and owner["kind"] in KINDS:
+                    self._queue.add_soon(Key(owner["kind"], key.namespace, owner["name"]), _PARENT_DELAY_SECONDS)
 
-    @kopf.on.event("", "v1", "pods", registry=registry)
-    async def pod_changed(event: kopf.RawEvent, **_: Any) -> None:
-        metadata: Any = event["object"]["metadata"]
-        if name := metadata.get("annotations", {}).get(OWNER_ANNOTATION):
-            queue.add(Key("NcclBenchmark", metadata["namespace"], name))
+    def _pod_changed(self, pod: Json, _: bool) -> None:
+        if name := pod["metadata"].get("annotations", {}).get(OWNER_ANNOTATION):
+            self._queue.add(Key("NcclBenchmark", pod["metadata"]["namespace"], name))
 
-    # Left to itself, kopf would look up a user name, which the pod's user lacks.
-    identity: Any = "ncclbench"
-    await kopf.operator(registry=registry, settings=_settings(), identity=identity, standalone=True, clusterwide=True)
+    def _forget(self, key: Key) -> None:
+        self._versions.pop(key, None)
+        self._results.update(key, None)
+
+    async def audit(self) -> None:
+        """A watch is dead if it has missed a change and then says nothing for a whole round."""
+        behind: dict[str, int] = {}
+        while True:
+            await asyncio.sleep(_AUDIT_SECONDS)
+            silent, behind = {kind for kind, events in behind.items() if events == self._events[kind]}, {}
+            with suppress(ApiError):  # a restart would not bring the API server back
+                for kind in KINDS:
+                    events = self._events[kind]
+                    if await self._catch_up(kind):
+                        behind[kind] = events
+            self.are_alive = not silent & behind.keys()
+            if not self.are_alive:
+                log.error("A watch is dead.", extra={"kinds": sorted(silent)})
+
+    async def _catch_up(self, kind: str) -> bool:
+        """Also forgets what was deleted while a watch had expired, of which kopf says nothing."""
+        known = {key for key in self._versions if key.kind == kind}
+        listed = {
+            Key(kind, body["metadata"]["namespace"], body["metadata"]["name"]): body["metadata"]["resourceVersion"]
+            for namespace in self._runtime.settings.namespaces
+            async for body in self._runtime.kube.each(KINDS[kind].path(namespace), metadata_only=True)
+        }
+        for key in known - listed.keys():
+            self._forget(key)
+        missed = [key for key, version in listed.items() if self._versions.get(key) != version]
+        for key in missed:
+            self._queue.add(key)
+        return bool(missed)
 
 
 def _settings() -> kopf.OperatorSettings:
@@ -57,6 +157,7 @@ def _settings() -> kopf.OperatorSettings:
     settings.queueing.idle_timeout = 0.1
     settings.watching.label_selectors["", "v1", "pods"] = UID_LABEL
     settings.watching.server_timeout, settings.watching.client_timeout = 300, 330
+    settings.process.ultimate_exiting_timeout = None
     settings.watching.connect_timeout = 10
     settings.watching.chunk_size = 100
     return settings

@@ -27,6 +27,7 @@ SshAuthFailed:
     - Permission denied, please try again
     - Host key verification failed
     - "Authentication refused: bad ownership or modes"
+  unless: [git@]
   message: A worker's sshd refused the login
   remedy: Set spec.image to an image whose user has a shell and is not locked; by hand, check the keys' owner and modes.
 MpiDaemonMissing:
@@ -58,6 +59,8 @@ ExecutableMissing:
     - "execve(): …: No such file or directory"
     - "_perf: No such file or directory"
     - "_perf: not found"
+    - "_perf: command not found"
+    - "_perf_mpi: No such file or directory"
     - "mpirun: not found"
     - "mpirun: command not found"
     - "ssh: not found"
@@ -67,7 +70,7 @@ ExecutableMissing:
 LibraryMissing:
   tier: 12
   outcome: Error
-  signatures: ["error while loading shared libraries: "]
+  signatures: ["error while loading shared libraries: ", "' not found (required by "]
   unless: ["orted: ", "prted: ", "libraries: libcuda.so"]
   message: A shared library was not found
   remedy: Add its folder to spec.libraryPath, or use an image that has it; by hand, pass -x LD_LIBRARY_PATH to mpirun.
@@ -87,7 +90,8 @@ NcclTooOld:
 UnknownFlag:
   tier: 12
   outcome: Error
-  signatures: ["invalid option '", "invalid option -- ", "unrecognized option '", "USAGE: …_perf"]
+  signatures: ["invalid option '", "_perf…: invalid option -- ", "_perf…: unrecognized option '", "USAGE: …_perf"]
+  stopsTheRun: false
   message: The test program did not know one of its flags, and measured nothing
   remedy: Use a newer nccl-tests in spec.image (spec.cycles needs 2.13.10), or drop the flag.
 InvalidArgument:
@@ -180,6 +184,7 @@ SharedMemoryTooSmall:
     - "posix_fallocate failed : No space left"
     - failed to extend /dev/shm/
     - "shared memory segment …No space left"
+    - Error while creating shared memory segment
   message: /dev/shm is full
   remedy: Raise the memory limit in spec.resources; by hand, mount a memory-backed volume of 1 GiB or more at /dev/shm.
 NcclVersionMismatch:
@@ -345,7 +350,8 @@ Segfault:
 ProcessKilled:
   tier: 80
   outcome: Error
-  signatures: [signal 9 (Killed), "Exit code: 137", "srun: error: …: Killed", "srun: error: …: Out Of Memory"]
+  signatures: [signal 9 (Killed), "Exit code: 137", "srun: error: …: Killed", "srun: error: …: Out Of Memory",
+    oom_kill event, oom-kill event, ": line … Killed …_perf"]
   message: A rank was killed, most often for passing its memory limit
   remedy: Raise the memory limit in spec.resources, which /dev/shm counts towards.
 WorkerLost:

@@ -7,13 +7,15 @@ from ncclbench.logs import causes
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.lines import Line
 from ncclbench.logs.rules import CAUSES_OF_FALLBACK, RULES, Situation
-from ncclbench.logs.segments import Segment
+from ncclbench.logs.segments import SIGN_OF_FAILURE, Segment
 
 _TELLING = (
     re.compile(r"NCCL WARN|: Test (CUDA|NCCL|HIP|timeout)"),
     re.compile(r"(?i)\b(error|fatal|failed|failure|abort(ed)?|signal|denied|cannot|unable)\b"),
 )
-_SIGN_OF_FAILURE = re.compile(r"Test \w* ?(failure|timeout)|non-zero (exit code|status)|Process received signal")
+# A header shows that the ranks were started, after whatever had kept them from it.
+_TIER_OF_LAUNCH = 10
+_CRASH = re.compile(r"Test \w+ failure|exited on signal|srun: error: |Segmentation fault|error while loading shared")
 _LINES_OF_A_BANNER = 8
 
 
@@ -24,19 +26,24 @@ class Diagnosis:
     """The first is the evidence; together they name the hosts."""
 
 
-def diagnose(segment: Segment, facts: Facts, nodes: int | None, fabric: str | None) -> list[Diagnosis]:
+def diagnose(
+    segment: Segment, facts: Facts, nodes: int | None, fabric: str | None, env: dict[str, str]
+) -> list[Diagnosis]:
     lines = [*segment.lines, *segment.last_lines]
     catalogue = causes.catalogue()
     signed, noticed = _match(lines)
-    situation = Situation(segment.table, facts, nodes, fabric, signed, noticed)
+    situation = Situation(segment.table, facts, nodes, fabric, signed, noticed, env | facts.settings)
     place = {line.text: index for index, line in reversed(list(enumerate(lines)))}
     after_footer = {line.text for line in lines[segment.footer_at :]}
+    after_header = {line.text for line in lines[segment.header_at :]}
     found = []
     for code, cause in catalogue.items():
         evidence = RULES[code](situation) if code in RULES else signed[code] + noticed[code]
         outlasts = not cause.stops_the_run or (code in CAUSES_OF_FALLBACK and situation.fell_back)
         if segment.table.has_footer and segment.table.rows and not outlasts:
             evidence = [line for line in evidence if any(line.text.startswith(late) for late in after_footer)]
+        elif cause.tier <= _TIER_OF_LAUNCH:
+            evidence = [line for line in evidence if any(line.text.startswith(late) for late in after_header)]
         if evidence:
             found.append(Diagnosis(cause, evidence))
 
@@ -79,7 +86,7 @@ def _match(lines: list[Line]) -> tuple[dict[str, list[Line]], dict[str, list[Lin
 
 def _host_near(lines: list[Line], index: int) -> str | None:
     """The node that mpirun names in the banner of this line."""
-    if lines[index].is_info or lines[index].rank is not None:
+    if lines[index].is_info:
         return None
     nearby = [lines[index]]
     if lines[index].text.startswith(("signal ", "on signal ", "exited on ")):
@@ -104,6 +111,12 @@ def telling_lines(segment: Segment, most: int = 5) -> list[Line]:
 
 def shows_failure(segment: Segment) -> bool:
     """Whether the log itself says that the run failed."""
-    lines = [*segment.lines, *segment.last_lines][segment.footer_at :]
-    warned = not segment.table.has_footer and any("NCCL WARN" in line.text for line in lines)
-    return warned or any(_SIGN_OF_FAILURE.search(line.text) for line in lines)
+    lines, (first_row, last_row) = [*segment.lines, *segment.last_lines], segment.rows_at or (0, 0)
+    warned = not segment.table.has_footer and any("NCCL WARN" in line.text for line in lines[last_row:])
+    return warned or any(SIGN_OF_FAILURE.search(line.text) for line in lines[first_row:])
+
+
+def earlier_failure(segment: Segment) -> Line | None:
+    """Of a command above a whole table. A launcher that was retried until it could connect is not one."""
+    above = segment.lines[: segment.rows_at[0] if segment.rows_at else 0]
+    return next((line for line in above if _CRASH.search(line.text)), None)

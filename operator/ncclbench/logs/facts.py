@@ -10,7 +10,7 @@ from ncclbench.logs.table import Table
 
 # Each fact has the literal text by which its lines are kept, and the pattern whose group is its value.
 _PATTERNS: tuple[tuple[str, str, str], ...] = (
-    ("version", "CCL version ", r"(?<!with )\b[NR]CCL version :? ?(\d{1,2}\.\d{1,2}\.\d{1,2})"),
+    ("version", "CCL version ", r"(?<!with )\b[NR]CCL version :? ?(\d{1,2}\.\d{1,2}\.\d{1,2})(?=[-+a-z]|$)"),
     ("library_code", "-tests version ", r"ccl-library=(\d{1,6})"),
     ("headers_code", "-tests version ", r"ccl-headers=(\d{1,6})"),
     ("tests_version", "-tests version ", r"ccl-tests version (\d[\d.]*)"),

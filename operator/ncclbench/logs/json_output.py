@@ -7,28 +7,41 @@ from typing import Any
 
 from ncclbench.api.errors import InputError
 from ncclbench.logs.facts import version_of_code
+from ncclbench.logs.lines import TAG, without_prefixes
 
 MAX_CHARACTERS = 64 << 20
 _START = re.compile(
-    r'^[ \t\ufffd]*(\{)\s*"(?:version|start_time|args|env|nccl_version|config|results|average_bus\w+)"', re.M
+    r'(?:^|(?<=\}))[ \t\ufffd]*(\{)\s*"(?:version|start_time|args|env|nccl_version|config|results|average_bus\w+)"',
+    re.M,
 )
+# For a report that is not recognised as one.
+ENVIRONMENT = re.compile(r'"env"\s*:|^"\w+=')
 _OWN_KEYS = re.compile(r'"(?:start_time|nccl_version|out_of_place|env)"\s*:')
 
 
-def find_start(text: str) -> int | None:
-    match = _START.search(text)
-    return match.start(1) if match and _OWN_KEYS.search(text) else None
+def holds_a_report(text: str) -> bool:
+    return bool(_OWN_KEYS.search(text) and _START.search(_unprefixed(text)))
 
 
-def as_text(document: str) -> str:
+def _unprefixed(text: str) -> str:
+    return "\n".join(without_prefixes(TAG.sub("", line)) for line in text.split("\n"))
+
+
+def as_text(log: str) -> str:
+    """Keeps what stands around the reports."""
+    log, parts, position = _unprefixed(log), [], 0
     try:
-        # Its writer leaves control characters in strings as they are.
-        return "\n".join(_lines(json.JSONDecoder(strict=False).raw_decode(document)[0]))
+        while start := _START.search(log, position):
+            parts.append(log[position : start.start(1)])
+            # Its writer leaves control characters in strings as they are.
+            report, position = json.JSONDecoder(strict=False).raw_decode(log, start.start(1))
+            parts += _lines(report)
     except (ValueError, TypeError, KeyError, AttributeError, IndexError, OverflowError, RecursionError) as error:
         # The error's own text could quote the environment.
         raise InputError(
             f"this JSON from nccl-tests is cut off, damaged or above {MAX_CHARACTERS >> 20} MiB; give the text log"
         ) from error
+    return "\n".join([*parts, log[position:]])
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:

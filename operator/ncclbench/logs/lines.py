@@ -18,6 +18,7 @@ _PREFIXES = re.compile(
       | \([\w.-]+,[^)]{0,80}pid=\d+[^)]{0,40}\)                    # SkyPilot
       | \[[a-z]*\d{1,7}\]:?                                        # MPICH, torchrun
       | \d{1,7}:(?=\s|$)                                           # srun --label
+      | [\w.-]{1,80}-\d{1,4}\ +\|(?=\s)                           # docker compose
       | [-*>+](?=\s)                                               # lists and quotes
     ))*+""",
     re.VERBOSE,
@@ -25,6 +26,9 @@ _PREFIXES = re.compile(
 # HOST:PID:TID [GPU], with which NCCL starts each message. A row's last field can be glued to the host.
 NCCL_ORIGIN = re.compile(r"(?<![^\s\]])([^\s:\]]{1,300}):\d+:\d+ \[-?\d+\] ")
 TEST_FAILURE = re.compile(r"(?<![^\s\]])([^\s:\]]{1,300}): Test (?:CUDA|NCCL|HIP|timeout)")
+UCX_ORIGIN = re.compile(r"\[\d{10}\.\d{1,9}\] \[([\w.-]{1,253}):")
+_SRUN_LABEL = re.compile(r" {0,6}(\d{1,7}):\s")
+_CURLY_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _MPI_ORIGIN = re.compile(r"\[([\w.-]{1,253}):\s*\d+[\s:\d]*\]")
 _NCCL_TIMESTAMP = re.compile(r"\[\d{4}-\d\d-\d\d [\d:.]+\] $")
 MAX_KEPT_CHARACTERS = 2000
@@ -48,12 +52,17 @@ def without_prefixes(text: str) -> str:
     return text[match.end() :] if match else text
 
 
+def srun_label(text: str) -> int | None:
+    match = _SRUN_LABEL.match(text)
+    return int(match[1]) if match else None
+
+
 def without_timestamp(text: str) -> str:
     return _NCCL_TIMESTAMP.sub("", text)
 
 
 def line_of(text: str, host: str | None, rank: int | None) -> Line:
-    text = " ".join(text[:MAX_KEPT_CHARACTERS].split())
+    text = " ".join(text[:MAX_KEPT_CHARACTERS].translate(_CURLY_QUOTES).split())
     if not host and (match := _MPI_ORIGIN.match(text)):
         host = match[1]
     return Line(text, host, rank, "NCCL INFO " in text or "] INFO " in text)

@@ -27,9 +27,8 @@ _QUOTA_OF_NOISE = 8
 def read(stream: BinaryIO) -> Reading:
     text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
     first = text.read(MAX_LINE_CHARACTERS)
-    if (start := json_output.find_start(first)) is not None:
-        document = first[start:] + text.read(json_output.MAX_CHARACTERS)
-        first, text = json_output.as_text(document), io.TextIOWrapper(io.BytesIO())
+    if json_output.holds_a_report(first):
+        first = json_output.as_text(first + text.read(json_output.MAX_CHARACTERS))
     reader = _Reader()
     for block in _whole_lines(first, text):
         reader.add_block(block)
@@ -111,6 +110,7 @@ class _Reader:
 
     def _add(self, text: str, rank: int | None) -> bool:
         """Says whether the line was part of a table or a marker."""
+        self._sorter.rank = lines.srun_label(text) if rank is None else rank
         text = lines.without_prefixes(text[: 2 * lines.MAX_KEPT_CHARACTERS])
         if marker := markers.parse(text):
             self._sorter.add_marker(marker)
@@ -125,6 +125,10 @@ class _Reader:
         if failure := lines.TEST_FAILURE.search(text):
             in_table, host = self._add_glued(text[: failure.start()], failure[1])
             self._keep(lines.line_of(host + text[failure.end(1) :], host, rank), None)
+            return in_table
+        if ucx := lines.UCX_ORIGIN.search(text):
+            in_table, text = self._sorter.add_table_text(text[: ucx.start()]), text[ucx.start() :]
+            self._keep(lines.line_of(text, ucx[1], rank), None)
             return in_table
         if self._sorter.add_table_text(text):
             return True
@@ -146,7 +150,7 @@ class _Reader:
     def _keep(self, line: lines.Line, key: object) -> None:
         hints = info_hints() if line.is_info else (*other_hints(), *info_hints())
         wanted = any(hint in line.text for hint in hints)
-        if wanted or not line.is_info:
+        if (wanted or not line.is_info) and not json_output.ENVIRONMENT.search(line.text):
             self._sorter.add_line(line, wanted, key)
 
 

@@ -24,6 +24,8 @@ class Situation:
     signed: dict[str, list[Line]]
     """The lines with each cause's signatures."""
     noticed: dict[str, list[Line]]
+    settings: dict[str, str]
+    """The variables that the user gave or NCCL reported."""
 
     @cached_property
     def socket_lines(self) -> list[Line]:
@@ -37,7 +39,7 @@ class Situation:
     def rdma_expected(self) -> bool:
         if self.fabric:
             return self.fabric in _RDMA_FABRICS
-        settings = self.facts.settings
+        settings = self.settings
         on_infiniband = any(re.search(r"(^|[\] ])ib[\w.]*:", listed) for listed in self.facts.values("interfaces"))
         betrayed = "NCCL_IB_HCA" in settings or on_infiniband or bool(self.signed["IbDeviceMissing"])
         return betrayed and settings.get("NCCL_IB_DISABLE") != "1"
@@ -50,21 +52,25 @@ class Situation:
             return False
         if self.fabric:
             return self.fabric != "tcp"
-        if self.facts.settings.get("NCCL_NET", "").lower() == "socket":
+        ib_is_off = self.settings.get("NCCL_IB_DISABLE") == "1" and not self.plugin_named
+        if self.settings.get("NCCL_NET", "").lower() == "socket" or ib_is_off:
             return False
         plugin_failed = any(self.signed[code] or self.noticed[code] for code in _PLUGIN_FAILURES)
-        return self.rdma_expected or plugin_failed or self.plugin_named or len(self.facts.values("network")) > 1
+        mixed = any(len(self.facts.values(fact)) > 1 for fact in ("network", "channel_network"))
+        return self.rdma_expected or plugin_failed or self.plugin_named or mixed
 
     @property
     def plugin_named(self) -> bool:
-        names = {*self.facts.values("plugin_named"), self.facts.settings.get("NCCL_NET_PLUGIN", "none")} - {"none"}
-        return bool(names) or any("libnccl-net-" in line.text for line in self.noticed["NetPluginMissing"])
+        names = [*self.facts.values("plugin_named"), self.settings.get("NCCL_NET_PLUGIN", "none")]
+        names += [line.text for line in self.noticed["NetPluginMissing"] if "libnccl-net-" in line.text]
+        return any(name != "none" and "libnccl-net-none" not in name for name in names)
 
     @property
     def network_works(self) -> bool:
         """Images bundle plugins for several fabrics, and the complaints of those that are not there are harmless."""
         chosen = self.facts.lines("network") or self.facts.lines("channel_network") or self.table.rows
-        return bool(chosen) and not self.fell_back
+        carried = any(self.signed[code] for code in ("IbRetryExceeded", "EfaSecurityGroup", "GpuDirectFault"))
+        return bool(chosen or carried) and not self.fell_back
 
     @property
     def on_fast_fabric(self) -> bool:
@@ -126,6 +132,9 @@ RULES: dict[str, Callable[[Situation], list[Line]]] = {
     "NetPluginMissing": _network_fault("NetPluginMissing", _plugin_needed),
     "IbDeviceMissing": _network_fault("IbDeviceMissing", lambda run: run.rdma_expected),
     "NetPluginInitFailed": _network_fault("NetPluginInitFailed", lambda _: False),
+    "UnknownFlag": lambda run: [
+        each for each in run.signed["UnknownFlag"] if not run.table.rows or "option" in each.text
+    ],
     "WrongInterface": _wrong_interface,
     "NcclVersionMismatch": _version_mismatch,
     "MpiNotBuilt": lambda run: _from_table(run.table.copies()),

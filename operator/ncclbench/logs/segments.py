@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from dataclasses import dataclass, field
+from itertools import compress
 
 from ncclbench.api.collectives import COLLECTIVES, Collective
 from ncclbench.api.errors import InputError
@@ -31,6 +32,10 @@ _STRUCTURE = re.compile(
     re.VERBOSE,
 )
 _PROGRAM = re.compile(rf"(?<![a-z_])({'|'.join(COLLECTIVES)})_perf")
+SIGN_OF_FAILURE = re.compile(
+    r"Test \w* ?(failure|timeout)|non-zero (exit code|status)|Process received signal|exited on signal"
+    r"|srun: error: .*(Exited with|Killed|Abort|Bus error|Terminated)|\*\*\* (JOB|STEP) .* CANCELLED"
+)
 _ATTEMPT_ENDED = re.compile(r"Test \w*\s?(?:failure|timeout)|NCCL WARN|mpirun|prterun|srun:|[Ss]ignal|^-{20}")
 
 
@@ -45,6 +50,10 @@ class Segment:
     last_lines: deque[Line] = field(default_factory=lambda: deque(maxlen=_NOISE_AT_EACH_END))
     footer_at: int | None = None
     """How many of `lines` came before the footer."""
+    header_at: int = 0
+    """And before the header."""
+    rows_at: tuple[int, int] | None = None
+    """And before the first and the last row."""
     _known: set[object] = field(default_factory=set)
     _noise: int = 0
     _attempt_ended: bool = False
@@ -61,6 +70,10 @@ class Sorter:
     def __init__(self) -> None:
         self.reading = Reading([Segment()], Launch())
         self.hosts: set[str] = set()
+        self.rank: int | None = None
+        """The rank that the launcher says printed the current line."""
+        self._opener: int | None = None
+        self._printer: int | None = None
         self._open_row = ""
         self._in_place_only = False
         self._typed_command: Collective | None = None
@@ -126,11 +139,13 @@ class Sorter:
         if not parsed:
             return
         if follows_footer:
-            table = self._next_table(parsed.text, after_start=True)
+            table = self._next_table(parsed.text)
         self._rows += 1
         if self._rows > MAX_ROWS:
             raise InputError(f"the log has more than {MAX_ROWS:,} table rows; split it")
         table.rows.append(parsed)
+        segment = self._segment
+        segment.rows_at = (segment.rows_at[0] if segment.rows_at else len(segment.lines)), len(segment.lines)
 
     def _add_structure(self, match: re.Match[str]) -> None:
         kind, text, table = str(match.lastgroup), " ".join(match.string.split()), self._segment.table
@@ -142,16 +157,19 @@ class Sorter:
             self._add_footer(kind, match[kind], text)
             return
         opens = kind in ("start", "settings")
-        retried = opens and table.has_header and self._segment._attempt_ended
+        retried = opens and table.seen > {"start"} - {kind} and self._segment._attempt_ended
         # Version 1 can print a device line among the rows, and so can a second copy.
         follows = table.has_footer or (table.rows and kind != "device" and (opens or not table.copy_evidence))
         if retried or follows:
-            table = self._next_table(text, after_start=not opens)
+            table = self._next_table(text)
         elif opens and kind in table.seen:
             table.copy_evidence = text
         elif opens and not table.has_header and not self._segment.marker:
-            table = self._next_table(text, after_start=False)
+            table = self._next_table(text)
+        if not table.seen:
+            self._segment.header_at, self._segment._attempt_ended = len(self._segment.lines), False
         table.seen.add(kind)
+        self._check_printer(kind, text)
         if kind == "start":
             table.named_collective = _collective_in(match[kind])
         elif kind == "columns":
@@ -159,6 +177,15 @@ class Sorter:
         elif kind == "device":
             self._add_device(match, text)
         table.named_collective, self._typed_command = table.named_collective or self._typed_command, None
+
+    def _check_printer(self, kind: str, text: str) -> None:
+        """Only rank 0 prints, unless each process takes itself for that. A label that counts lines never repeats."""
+        if kind == "settings":
+            self._opener = self.rank
+        elif kind == "columns" and self.rank is not None and self.rank == self._opener:
+            if self._printer not in (None, self.rank):
+                self._segment.table.copy_evidence = self._segment.table.copy_evidence or text
+            self._printer = self.rank
 
     def _add_device(self, match: re.Match[str], text: str) -> None:
         table = self._segment.table
@@ -179,6 +206,7 @@ class Sorter:
         table.seen.add(kind)
         if segment.footer_at is None:
             segment.footer_at = len(segment.lines)
+            segment._known.clear()
         if kind == "checks" and (value.split()[0].strip("0") or "FAILED" in value):
             table.failed_footer = text
         elif kind == "average":
@@ -188,17 +216,19 @@ class Sorter:
         elif kind == "concluded":
             table.named_collective = table.named_collective or _collective_in(value)
 
-    def _next_table(self, text: str, after_start: bool) -> Table:
-        """`after_start`: the paste lacks the table's first lines, so NCCL's start-up messages stand above it."""
+    def _next_table(self, text: str) -> Table:
+        """NCCL's start-up messages between a footer and the next table belong to that table."""
         before = self._segment
         if before.marker and not before.exit:  # the launcher started one program, so this is a copy of it
             before.table.copy_evidence = before.table.copy_evidence or text
             return before.table
         segment = self._new_segment()
-        if after_start and before.footer_at is not None:
+        if before.footer_at is not None:
             late = before.lines[before.footer_at :]
-            segment.lines = [line for line in late if line.is_info]
-            before.lines[before.footer_at :] = [line for line in late if not line.is_info]
+            start = next((at for at, line in enumerate(late) if line.is_info or "CCL version" in line.text), len(late))
+            moves = [at >= start and not SIGN_OF_FAILURE.search(line.text) for at, line in enumerate(late)]
+            segment.lines = list(compress(late, moves))
+            before.lines[before.footer_at :] = [line for line, moved in zip(late, moves, strict=True) if not moved]
         return segment.table
 
     def _new_segment(self) -> Segment:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from ncclbench.api.collectives import ELEMENT_BYTES, SHARED, Collective
@@ -41,7 +41,7 @@ class Table:
 
     @property
     def has_header(self) -> bool:
-        return bool(self.seen & {"start", "settings", "columns", "units"})
+        return bool(self.seen & {"start", "settings", "device", "columns", "units"})
 
     @property
     def has_footer(self) -> bool:
@@ -88,6 +88,9 @@ class Table:
     def copies(self) -> str | None:
         """The line that shows several programs printing into this table, as when they were built without MPI."""
         restarts = self.cycles()[1:]
+        rows = [(each.row.size_bytes, each.datatype, each.op, each.root) for each in self.rows if each.row.size_bytes]
+        if len(repeats := [len(list(alike)) for _, alike in groupby(rows)]) > 2 and min(repeats) > 1:
+            return self.copy_evidence or self.rows[-1].text
         if len({cycle[0].row.size_bytes for cycle in restarts}) > 1 and median(map(len, restarts)) <= 4:
             return self.copy_evidence or restarts[0][0].text
         return self.copy_evidence

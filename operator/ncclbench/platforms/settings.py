@@ -8,6 +8,7 @@ from pydantic import Field
 from ncclbench import __version__
 from ncclbench.api import documents
 from ncclbench.api.base import Json, Record
+from ncclbench.api.scan import Action
 from ncclbench.api.spec import SecretReference
 from ncclbench.platforms import catalogue
 
@@ -21,6 +22,11 @@ class _OperatorImage(_ProbeImage):
     repository: str = "localhost/ncclbench"
 
 
+class NodeActions(Record):
+    allow: Action = "Report"
+    max_tainted: int = Field(3, ge=0)
+
+
 class Settings(Record):
     """Read from a whole values file, so keys that only the chart uses are ignored."""
 
@@ -30,6 +36,12 @@ class Settings(Record):
     image_pull_secrets: list[SecretReference] = Field(default_factory=list)
     backend: Literal["auto", "mpijob", "job"] = "auto"
     allow_privileged_platforms: list[str] = Field(default_factory=list)
+    allowed_images: list[str] = Field(default_factory=list)
+    denied_pod_metadata: list[str] = Field(default_factory=list)
+    max_nodes_per_benchmark: int = 0
+    network_policy: bool = False
+    watch_namespaces: list[str] = Field(default_factory=list)
+    node_actions: NodeActions = Field(default_factory=NodeActions)
     platforms: Json = Field(default_factory=dict)
     machines: Json = Field(default_factory=dict)
 
@@ -46,6 +58,11 @@ class Settings(Record):
         repository = self.probe_image.repository or f"{self.image.repository}-probe"
         probe = {catalogue.CPU: {"image": f"{repository}:{self.probe_image.tag or self.image.tag or __version__}"}}
         return catalogue.load({"platforms": catalogue.merged(probe, self.platforms), "machines": self.machines})
+
+    @property
+    def namespaces(self) -> list[str | None]:
+        """None stands for all."""
+        return list(self.watch_namespaces) or [None]
 
     @property
     def operator_image(self) -> str:

@@ -23,10 +23,10 @@ def nic_resource(spec: BenchmarkSpec, pool: Pool) -> dict[str, int]:
     if not advertised and pool.nodes and spec.node_count == 1:
         return {}
     name = advertised or nics.resources[0]
-    return {name: 1 if _is_shared(name, pool) else pool.usual(name) or pool.machine.nics or 1}
+    return {name: 1 if is_shared(name, pool) else pool.usual(name) or pool.machine.nics or 1}
 
 
-def _is_shared(resource: str, pool: Pool) -> bool:
+def is_shared(resource: str, pool: Pool) -> bool:
     return bool(pool.platform.nics and any(fnmatchcase(resource, pattern) for pattern in pool.platform.nics.shared))
 
 
@@ -52,7 +52,7 @@ def check(spec: BenchmarkSpec, pool: Pool) -> list[Finding]:
         message += " They are left out."
         return [Finding(code="MissingFabric", severity="info", message=message, remedy=nics.remedy, nodes=nodes)]
     usual, full = pool.usual(resource), pool.machine.nics
-    if usual and full and usual < full and not _is_shared(resource, pool):
+    if usual and full and usual < full and not is_shared(resource, pool):
         message = f"The nodes advertise {usual} {resource}, and a {pool.title} can have {full}."
         remedy = "Launch them with every adapter, or state their rate in spec.hardware.networkGbits."
         if not (spec.hardware and spec.hardware.network_gbits):

@@ -42,3 +42,8 @@ class Identity:
     def metadata(self, suffix: str = "", own: Metadata | None = None) -> Json:
         namespace = {"namespace": self.benchmark.namespace} if self.benchmark.namespace else {}
         return {"name": self.name + suffix, **namespace, **self.marks(own)}
+
+
+def child_name(parent: ObjectMeta, suffix: str) -> str:
+    """With part of the UID, so that it meets nothing that an earlier parent of the same name left."""
+    return f"{Identity(parent).name[:32].rstrip('-')}-{str(parent.uid)[:5]}-{suffix}"

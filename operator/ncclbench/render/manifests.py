@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ncclbench.api.base import Json, seconds
 from ncclbench.api.benchmark import Backend
 from ncclbench.api.names import QUEUE_LABEL
+from ncclbench.api.placement import SchedulingPolicy
 from ncclbench.platforms.vendors.nvidia import compute_domain
 from ncclbench.render import pods, script
 from ncclbench.render.identity import Identity
@@ -24,17 +25,20 @@ def for_mpijob(plan: Plan, identity: Identity) -> list[Json]:
     def replicas(count: int, template: Json) -> Json:
         return {"replicas": count, "restartPolicy": template["spec"].pop("restartPolicy"), "template": template}
 
+    placement = plan.placement
+    gang = {"priorityClass": placement.priority_class_name} | (placement.scheduling_policy or SchedulingPolicy()).dump()
+    run_policy = {"cleanPodPolicy": "Running", "backoffLimit": 0, "activeDeadlineSeconds": _deadline(plan)}
     spec = {
         "slotsPerWorker": plan.spec.gpus_per_node,
         "sshAuthMountPath": script.KEYS_PATH,
-        "runPolicy": {"cleanPodPolicy": "Running", "backoffLimit": 0, "activeDeadlineSeconds": _deadline(plan)},
+        "runPolicy": pods.without_empty(run_policy | {"schedulingPolicy": gang}),
         "mpiReplicaSpecs": {
             "Launcher": replicas(1, pods.launcher(plan, identity, script.launcher(plan))),
             "Worker": replicas(plan.spec.node_count, pods.worker(plan, identity, script.worker(plan))),
         },
     }
     job = {"apiVersion": MPIJOB_API, "kind": "MPIJob", "metadata": _job_metadata(plan, identity), "spec": spec}
-    return [*_claims(plan, identity), job]
+    return [*_companions(plan, identity), job]
 
 
 def for_job(plan: Plan, identity: Identity, keys: KeyPair) -> list[Json]:
@@ -68,7 +72,7 @@ def for_job(plan: Plan, identity: Identity, keys: KeyPair) -> list[Json]:
         "template": template,
     }
     job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": _job_metadata(plan, identity), "spec": spec}
-    return [*_claims(plan, identity), secret, service, job]
+    return [*_companions(plan, identity), secret, service, job]
 
 
 def _deadline(plan: Plan) -> int:
@@ -83,13 +87,13 @@ def _job_metadata(plan: Plan, identity: Identity) -> Json:
     return metadata
 
 
-def _claims(plan: Plan, identity: Identity) -> list[Json]:
-    claims = []
+def _companions(plan: Plan, identity: Identity) -> list[Json]:
+    objects = []
     if plan.platform.compute_domain:
-        claims.append(compute_domain(identity.metadata(pods.DOMAIN_CLAIM), plan.spec.node_count))
+        objects.append(compute_domain(identity.metadata(pods.DOMAIN_CLAIM), plan.spec.node_count))
     if plan.platform.device_class:
         exactly = {"deviceClassName": plan.platform.device_class, "allocationMode": "ExactCount", "count": plan.nics}
-        claims.append(
+        objects.append(
             {
                 "apiVersion": "resource.k8s.io/v1",
                 "kind": "ResourceClaimTemplate",
@@ -97,4 +101,15 @@ def _claims(plan: Plan, identity: Identity) -> list[Json]:
                 "spec": {"spec": {"devices": {"requests": [{"name": "nics", "exactly": exactly}]}}},
             }
         )
-    return claims
+    if plan.isolated:
+        own = {"podSelector": {"matchLabels": identity.selector}}
+        spec = own | {"policyTypes": ["Ingress"], "ingress": [{"from": [own]}]}
+        objects.append(
+            {
+                "apiVersion": "networking.k8s.io/v1",
+                "kind": "NetworkPolicy",
+                "metadata": identity.metadata(),
+                "spec": spec,
+            }
+        )
+    return objects

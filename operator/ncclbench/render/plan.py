@@ -26,6 +26,8 @@ class Plan:
     nics: int
     warnings: list[Finding]
     runs: list[runs.PlannedRun]
+    isolated: bool
+    """Whether a NetworkPolicy lets only its own pods reach them."""
 
     @property
     def platform(self) -> Platform:
@@ -96,7 +98,9 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> Pla
     planned = runs.planned(resolved, runs.skipped(resolved, platform, pool.machine))
     nics = max(sum(nic_resource.values()), 1) if nic_resource else pool.machine.nics or 1
     names = [name for each in (spec, *(spec.sweep.each() if spec.sweep else ())) for name in each.env or ()]
-    plan = Plan(resolved, pool, nics, fabric.check(spec, pool) + variables.unknown(names), planned)
+    plan = Plan(
+        resolved, pool, nics, fabric.check(spec, pool) + variables.unknown(names), planned, settings.network_policy
+    )
     if plan.rows > MAX_ROWS:
         message = f"This would print {plan.rows:,} rows and the limit is {MAX_ROWS:,}"
         raise PlanError("TooManyRows", f"{message}; lower spec.cycles or narrow spec.sizes.")

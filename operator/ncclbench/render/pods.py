@@ -9,6 +9,7 @@ from ncclbench.render.plan import Plan
 from ncclbench.render.script import STATE_PATH
 
 CONTAINER = "nccl-tests"
+MULTUS = "k8s.v1.cni.cncf.io/networks"
 DOMAIN_CLAIM, NICS_CLAIM = "-domain", "-nics"
 # A sidecar would take over the ranks' ports and outlive them; a pod that is moved loses the run.
 _LABELS = {"sidecar.istio.io/inject": "false"}
@@ -51,7 +52,7 @@ def worker(plan: Plan, identity: Identity, command: list[str]) -> Json:
 def _networks(plan: Plan) -> dict[str, str]:
     platform, annotations = plan.platform, {}
     if platform.multus_network:
-        annotations["k8s.v1.cni.cncf.io/networks"] = ",".join([platform.multus_network] * plan.nics)
+        annotations[MULTUS] = ",".join([platform.multus_network] * plan.nics)
     if platform.gke_networks:
         networks = {"eth0": "default"} | platform.gke_networks
         interfaces = [{"interfaceName": name, "network": network} for name, network in networks.items()]

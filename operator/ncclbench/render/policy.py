@@ -1,8 +1,13 @@
 """What the cluster's admin allows a benchmark. The operator makes pods with its own rights, so it must ask."""
 
+import re
+from fnmatch import fnmatchcase
+
 from ncclbench.api.errors import PlanError
+from ncclbench.api.spec import Metadata
 from ncclbench.platforms.settings import Settings
 from ncclbench.render.plan import Plan
+from ncclbench.render.pods import MULTUS
 
 
 def refusals(plan: Plan, settings: Settings) -> list[PlanError]:
@@ -13,4 +18,20 @@ def refusals(plan: Plan, settings: Settings) -> list[PlanError]:
             f"value allowPrivilegedPlatforms: [{name}]."
         )
         found.append(PlanError("PlatformNotAllowed", message))
+    # The platform's own image is the admin's choice already.
+    image, patterns = str(plan.spec.image), settings.allowed_images
+    if patterns and image != plan.platform.image and not any(fnmatchcase(image, each) for each in patterns):
+        message = f"Image {image} is not among the chart's allowedImages: {', '.join(patterns)}."
+        found.append(PlanError("ImageNotAllowed", message))
+    if 0 < settings.max_nodes_per_benchmark < plan.spec.node_count:
+        message = f"The chart's maxNodesPerBenchmark is {settings.max_nodes_per_benchmark}; lower spec.nodes."
+        found.append(PlanError("TooManyNodes", message))
+    own = plan.spec.pod_metadata or Metadata()
+    marks = (own.labels or {}) | (own.annotations or {})
+    denied = [key for key in marks if any(fnmatchcase(key, each) for each in settings.denied_pod_metadata)]
+    # Multus takes `namespace/name`, or JSON, for a network of another namespace.
+    denied += [key for key, value in marks.items() if "multus" in key or (key == MULTUS and re.search("[/{]", value))]
+    if denied:
+        message = f"podMetadata may not set {denied[0]}; an admin can put it in the platform's annotations."
+        found.append(PlanError("MetadataNotAllowed", message))
     return found

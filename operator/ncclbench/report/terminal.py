@@ -9,9 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from ncclbench.api.base import format_size
-from ncclbench.api.result import Environment, Finding, Measurement, Result, Run, SweepResult
+from ncclbench.api.result import Finding, Measurement, Result, Run
 from ncclbench.logs.lines import printable
 from ncclbench.report import settings
+from ncclbench.report.subject import Subject, text_of
 
 _STYLES = {"Passed": "green", "Failed": "red", "Error": "yellow", "error": "red", "warning": "yellow", "info": "cyan"}
 _BAR_WIDTH = 16
@@ -26,55 +27,37 @@ def grid(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> Table:
     for heading in headings:
         table.add_column(plain(heading), overflow="fold")
     for row in rows:
-        table.add_row(
-            *(plain("" if cell is None else f"{cell:g}" if isinstance(cell, float) else cell) for cell in row)
-        )
+        table.add_row(*(Text(text_of(cell)) for cell in row))
     return table
 
 
-def show(result: Result, title: str | None = None) -> Iterator[RenderableType]:
-    yield from headline(result, title)
-    for run in (result.runs or [])[: 1 if result.sweep else None]:
+def show(subject: Subject, titled: bool) -> Iterator[RenderableType]:
+    if titled:
+        yield plain(subject.name, "bold underline")
+    phase = Text(subject.phase, f"bold {_STYLES.get(subject.phase, '')}")
+    yield Text.assemble(phase, plain(f" ({subject.reason}): {subject.message}"))
+    for finding in subject.findings:
+        yield Text()
+        yield from finding_lines(finding)
+    sweep = subject.status.sweep if isinstance(subject.status, Result) else None
+    for run in subject.runs[: 1 if sweep else None]:
         if run.rows:
             yield Text()
             yield _caption(run)
             if run.expectation:
                 yield plain(f"Expected: {run.expectation}", "dim")
             yield _rows(run)
-    if result.environment:
+    for each in subject.overview() if sweep or not subject.runs else ():
         yield Text()
-        yield plain(f"Environment: {_environment(result.environment)}", "dim")
-    if result.sweep:
-        yield from _sweep(result.sweep, result.runs or [])
-
-
-def _sweep(sweep: SweepResult, runs: list[Run]) -> Iterator[RenderableType]:
-    yield Text()
-    yield grid(
-        ("variant", "collective", "outcome", "peak (GB/s)", "latency (us)"),
-        ((run.variant, run.collective, run.reason or run.phase, run.peak_busbw_gbps, run.latency_us) for run in runs),
-    )
-    yield Text()
-    yield from (plain(f"Skipped {each.variant}, as {each.reason}.", "dim") for each in sweep.skipped or ())
-    yield from (plain(each.message, "bold" if each.winner else "") for each in sweep.ranges or ())
-    for winner in sweep.winners or ():
-        for title, lines in (("env", settings.as_env(winner.env)), ("nccl.conf", settings.as_conf(winner.env))):
-            if lines:
-                yield Text(
-                    "\n".join(map(printable, ["", f"# {winner.name}, as {title}", *lines])),
-                    overflow="ignore",
-                    no_wrap=True,
-                )
-
-
-def headline(result: Result, title: str | None = None) -> Iterator[RenderableType]:
-    if title:
-        yield plain(title, "bold underline")
-    phase = result.phase or "Pending"
-    yield Text.assemble((phase, f"bold {_STYLES.get(phase, '')}"), plain(f" ({result.reason}): {result.message}"))
-    for finding in result.findings or ():
+        yield grid(each.headings, each.rows)
+    if subject.facts:
         yield Text()
-        yield from finding_lines(finding)
+        yield plain(f"Environment: {', '.join(f'{name}={value}' for name, value in subject.facts.items())}", "dim")
+    if sweep:
+        yield Text()
+        yield from (plain(f"Skipped {each.variant}, as {each.reason}.", "dim") for each in sweep.skipped or ())
+        yield from (plain(each.message, "bold" if each.winner else "") for each in sweep.ranges or ())
+        yield from (Text(f"\n{block}", overflow="ignore", no_wrap=True) for block in settings.blocks(sweep))
 
 
 def finding_lines(finding: Finding) -> Iterator[RenderableType]:
@@ -120,10 +103,3 @@ def _figures(half: Measurement) -> list[str]:
 def bar(share: float) -> str:
     whole, eighths = divmod(round(share * _BAR_WIDTH * 8), 8)
     return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
-
-
-def _environment(environment: Environment) -> str:
-    facts = environment.dump()
-    read = facts.pop("settings", {})
-    states = [f"{each['name']} {each['state']}" for each in facts.pop("variables", ())]
-    return ", ".join([*(f"{name}={value}" for name, value in (facts | read).items()), *states])

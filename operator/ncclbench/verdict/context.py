@@ -78,8 +78,9 @@ def of_flags(flags: Context, catalogue: Catalogue, machine: str | None, reading:
         return _on(flags, catalogue, machine, None)
     if begin := reading.launch.events.get("begin"):
         return _on(flags, catalogue, begin.values.get("machine"), begin.values.get("platform"))
-    logged = facts.gather([line for segment in reading.segments[:2] for line in segment.lines]).first("machine")
-    return replace(_on(flags, catalogue, logged, None), platform=None)
+    logged = facts.gather([line for segment in reading.segments[:2] for line in segment.lines])
+    wants_sockets = str((flags.env | logged.settings).get("NCCL_NET")).lower() == "socket"
+    return _on(flags, catalogue, None if wants_sockets else logged.first("machine"), None)
 
 
 def _on(known: Context, catalogue: Catalogue, machine_name: str | None, platform_name: str | None) -> Context:

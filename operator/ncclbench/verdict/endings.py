@@ -34,7 +34,7 @@ def interruption(reading: Reading, context: Context) -> Note | None:
             f"{listed(sorted(set(lacking.values())))} is missing on {listed(map(str, lacking))}, so nothing was run"
         )
         remedy = "Correct the path in libraryPath, preload or mscclpp, or use an image that has it."
-        return note("Error", "LibraryMissing", message, remedy, nodes=lacking)
+        return note("Error", "LibraryMissing", message, remedy, nodes=sorted(map(str, lacking)))
     if context.interruption or not end:
         return context.interruption
     node = launch.node_of(end.values.get("host"), None)

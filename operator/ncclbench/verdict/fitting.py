@@ -6,6 +6,7 @@ from collections.abc import Callable
 from ncclbench.api.base import Record
 from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.result import SweepResult
+from ncclbench.api.scan import ScanStatus
 
 # With room left for the conditions, of 256 KiB in all.
 MAX_STATUS_BYTES = 230_000
@@ -53,4 +54,14 @@ def fitted(whole: BenchmarkStatus) -> BenchmarkStatus:
         step()
         if size_of(status) <= MAX_STATUS_BYTES:
             break
+    return status
+
+
+def fitted_scan(whole: ScanStatus) -> ScanStatus:
+    status = whole.model_copy(deep=False)
+    if size_of(status) > MAX_STATUS_BYTES:
+        status.nodes = None
+        status.groups = status.groups and status.groups[:100]
+    while size_of(status) > MAX_STATUS_BYTES and status.bad_nodes:
+        status.bad_nodes = status.bad_nodes[: len(status.bad_nodes) // 2]
     return status

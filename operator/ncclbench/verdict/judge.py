@@ -84,6 +84,9 @@ def _runs_of(reading: Reading) -> list[Segment]:
             segment.lines[:0] = lines
             if segment.footer_at is not None:
                 segment.footer_at += len(lines)
+            if segment.rows_at:
+                segment.rows_at = segment.rows_at[0] + len(lines), segment.rows_at[1] + len(lines)
+            segment.header_at += len(lines) * segment.table.has_header
         runs.append(segment)
     return runs
 

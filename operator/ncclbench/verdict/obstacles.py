@@ -107,6 +107,10 @@ def unreadable_log(evidence: str, holds_gpus: bool) -> Obstacle:
     return Obstacle(found, 10 if holds_gpus else 300, outlasts_timeouts=True)
 
 
+def not_saved(evidence: str) -> Note:
+    return note("Passed", "NotSaved", "The log or the details could not be saved", "Allow more ConfigMaps.", evidence)
+
+
 _NO_MPI_OPERATOR = note(
     "Error",
     "MpiOperatorNotRunning",

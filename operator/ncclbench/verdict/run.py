@@ -29,11 +29,12 @@ def judge_run(segment: Segment, launch: Launch, context: Context, ending: Note |
     found = facts.gather([*segment.lines, *segment.last_lines])
     run = _measured(segment, found, context)
     nodes = run.nodes or context.nodes
-    causes = diagnosis.diagnose(segment, found, nodes, context.platform.fabric if context.platform else None)
     ending, setup = ending or endings.overrun(segment), context.setup(run.variant)
+    asked = {name: str(value) for name, value in (setup.env or {}).items()}
+    causes = diagnosis.diagnose(segment, found, nodes, context.platform.fabric if context.platform else None, asked)
     if ending:
         causes = [each for each in causes if each.cause.tier not in endings.FALLOUT_TIERS]
-    notes = [_cause(each, launch, found) for each in causes]
+    notes = [_cause(each, segment, launch, found) for each in causes]
     faults, advice = [n for n in notes if n.outcome != "Passed"], [n for n in notes if n.outcome == "Passed"]
     if ending and endings.explains_itself(ending):
         faults = [ending, *(fault for fault in faults if fault.code == "DataCorruption")]
@@ -86,9 +87,11 @@ def _measured(segment: Segment, found: facts.Facts, context: Context) -> Run:
     )
 
 
-def _cause(found: diagnosis.Diagnosis, launch: Launch, logged: facts.Facts) -> Note:
+def _cause(found: diagnosis.Diagnosis, segment: Segment, launch: Launch, logged: facts.Facts) -> Note:
     cause = found.cause
-    nodes = list(dict.fromkeys(filter(None, (launch.node_of(line.host, line.rank) for line in found.lines))))
+    hosts: dict[int | None, str] = {rank: device.host for rank, device in segment.table.devices.items()}
+    places = (launch.node_of(line.host or hosts.get(line.rank), line.rank) for line in found.lines)
+    nodes = list(dict.fromkeys(filter(None, places)))
     message = cause.message + libraries.details(cause.code, found.lines[0].text, logged)
     message += f" (seen on {listed(nodes)})" if nodes else ""
     return note(cause.outcome, cause.code, message, cause.remedy, found.lines[0].text, nodes)
@@ -116,7 +119,7 @@ def _unexplained(segment: Segment, run: Run, launch: Launch, context: Context) -
         message = f"The table has a header and {len(table.rows)} rows but no footer, so the run was cut off"
         evidence = table.rows[-1].text if table.rows else None
         return [note("Error", "Incomplete", message, "Give the whole log, or run it again.", evidence)]
-    if not table.rows:
+    if not any(parsed.row.size_bytes for parsed in table.rows):
         evidence = "\n".join(line.text[:200] for line in diagnosis.telling_lines(segment))
         remedy = "Check that the program is nccl-tests and that its whole output is in the log."
         return [note("Error", "NoResults", "The run printed no rows of results", remedy, evidence)]
@@ -142,6 +145,9 @@ def _doubts(segment: Segment, context: Context) -> list[Note]:
         if segment.marker or spec:
             return [note("Error", "Incomplete", message, endings.RUN_AGAIN)]
         return [note("Passed", "BareRows", message, "Give the whole log.")]
+    if crash := diagnosis.earlier_failure(segment):
+        message = "A command above this table failed, and left no table of its own"
+        return [note("Passed", "EarlierFailure", message, "Check that no run is missing.", crash.text)]
     planned = len(spec.sizes.each()) * spec.cycles if spec and spec.sizes else 0
     if len(table.rows) < planned:
         message = f"The table has {len(table.rows)} of the {planned} rows that were asked for"

@@ -24,7 +24,7 @@ _FIND_THE_NODE = "Read the other findings, and run an NcclScan to find the node.
 def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[str, str]) -> list[Note]:
     """Also notes in `run` what was expected of it."""
     limits = context.expect.of(run.collective)
-    if run.ranks == 1:
+    if run.ranks == 1 and not limits.min_busbw_gbps:
         return [_not_judged(Unknown("one rank moves no data", "Use more GPUs or nodes.")), *_latency(run, limits)]
     shape = shape_of(run, table, facts, context, env)
     expected = expectation(shape) if isinstance(shape, Shape) else shape

@@ -37,6 +37,10 @@ def ranges(runs: list[Run]) -> list[SizeRange]:
     return found
 
 
+def band_of(size: int) -> int:
+    return bisect_left(_BAND_ENDS, size)
+
+
 def speeds(run: Run) -> Speeds:
     """From times, which keep their digits at sizes where bandwidth prints as 0.00."""
     figures: dict[int, list[float]] = {}
@@ -52,7 +56,7 @@ def _bands(runs: list[Run], risk: float) -> list[_Band]:
     if len(baselines) < 2 or not variants:
         return []
     sizes = sorted(set(baselines[0]).intersection(*baselines))
-    groups = [list(group) for _, group in groupby(sizes, lambda size: bisect_left(_BAND_ENDS, size))]
+    groups = [list(group) for _, group in groupby(sizes, band_of)]
     bands = []
     for group in groups:
         usual = fmean(each[size] for each in baselines for size in group)

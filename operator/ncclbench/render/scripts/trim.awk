@@ -44,7 +44,7 @@ function handle(tag, text,    is_info, fields) {
     if (!(fields[3] in seen_ranks)) ranks += seen_ranks[fields[3]] = 1
     emit("devices", text)
   } else if (text ~ /^ *[0-9][-+.0-9e]* +[0-9]/ && text ~ /^ *[0-9]+ +[0-9]+ +[a-z]|^  +[0-9][^ ]* +[0-9][^ ]* +[0-9]/) {
-    emit("table", is_info ? substr(text, 1, is_info + 9) : text)
+    emit("table", is_info && !has_hint(text, info_hints) ? substr(text, 1, is_info + 9) : text)
   } else if (text ~ /^ ?#/ && text ~ /^ ?#$|Collective test|nThread|Using devices|-place| algbw |elements|Out of bounds|Avg bus/) {
     emit("table", text)
   } else if (text != "" && !needed(tag, text, is_info)) {
@@ -52,13 +52,16 @@ function handle(tag, text,    is_info, fields) {
   }
 }
 
+function has_hint(text, count,    at) {
+  for (at = 1; at <= count; at++) if (index(text, hints[at])) return at
+  return 0
+}
+
 # Keeps each new wording of a fact or a signature, and its repeats on a few other hosts.
-function needed(tag, text, is_info,    plain, count, at, position, key, shape, host) {
+function needed(tag, text, is_info,    plain, at, key, shape, host) {
   plain = text
   if (!is_info) gsub(/  +/, " ", plain)
-  count = is_info ? info_hints : all_hints
-  for (at = 1; at <= count; at++) if (position = index(plain, hints[at])) break
-  if (at > count) return 0
+  if (!(at = has_hint(plain, is_info ? info_hints : all_hints))) return 0
   host = tag
   if (match(plain, /[^ :]+:[0-9]+:[0-9]+ \[/)) {
     host = substr(plain, RSTART, index(substr(plain, RSTART), ":"))

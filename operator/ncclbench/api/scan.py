@@ -1,0 +1,174 @@
+"""The NcclScan resource and its status."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import ConfigDict, Field, StrictInt, model_validator
+
+from ncclbench.api.base import Duration, Model, Record, Seconds, StringMap, Text, int_or_string, rules
+from ncclbench.api.benchmark import Software
+from ncclbench.api.resource import Observed, Resource, StoredReference
+from ncclbench.api.result import Conclusion
+from ncclbench.api.spec import BenchmarkTemplate
+
+MAX_NODES = 10_000
+_PERCENT = r"^(100|[0-9]{1,2})%$"
+_NO_SWEEP = "template.spec.sweep cannot be used in a scan"
+CountOrPercent = Annotated[
+    Annotated[StrictInt, Field(ge=0)] | Annotated[str, Field(pattern=_PERCENT)],
+    int_or_string(pattern=_PERCENT, maxLength=4, minimum=0),
+]
+Action = Literal["Report", "Label", "Taint"]
+
+
+class ScanSpec(Model):
+    model_config = ConfigDict(
+        json_schema_extra=rules(
+            ("!has(self.template) || !has(self.template.spec) || !has(self.template.spec.sweep)", _NO_SWEEP)
+        )
+    )
+
+    node_selector: StringMap | None = None
+    """The labels of the nodes to scan. Default: every GPU node."""
+    template: BenchmarkTemplate | None = None
+    """Of the pair benchmarks, of which the scan chooses the nodes. Default: a short all_reduce as a ring."""
+    idle_only: bool = True
+    """Leave out nodes on which a pod holds a GPU. Otherwise a test waits for them, until its startTimeout."""
+    include_cordoned: bool = False
+    """Also test cordoned nodes, to check a repair."""
+    max_parallel: int | None = Field(None, ge=1, le=MAX_NODES, strict=True)
+    """The most pairs to test at once. Default: all."""
+    tolerance_percent: float = Field(10, gt=0, lt=100)
+    """How far a pair may be below its peers."""
+    topology_key: Text | None = None
+    """The node label within whose values nodes are paired. Default: the platform's narrowest useful one."""
+    expected_nodes: int | None = Field(None, ge=1, strict=True)
+    """Finding fewer nodes is a failure."""
+    max_untested: CountOrPercent = "25%"
+    """With more nodes untested, the scan does not pass. A count or a percentage."""
+    across_domains: bool = False
+    """Also pair good nodes across topology domains, to find a slow block or link."""
+    final_run: bool = False
+    """End with one run on all good nodes of a kind together."""
+    on_bad_node: Action = "Report"
+    """Label or Taint also marks bad nodes and unmarks good ones, where the chart allows that."""
+    timeout: Duration = "2h"
+    """For the whole scan. Nodes that it has not reached by then are untested."""
+    ttl_seconds_after_finished: Seconds | None = None
+    """Delete this resource and its evidence so long after it finishes. Can be changed."""
+    cancel: bool = False
+    """Stop the scan and keep what it has found. Can be changed."""
+
+    @model_validator(mode="after")
+    def _no_sweep(self) -> Self:
+        if self.template and self.template.spec.sweep:
+            raise ValueError(_NO_SWEEP)
+        return self
+
+
+class PairTest(Record):
+    round: int
+    """From 1."""
+    partner: str
+    """The other node."""
+    busbw_gbps: float | None = None
+    """The pair's bus bandwidth, in GB/s."""
+    reason: str | None = None
+    """Why it fell short; absent where it did not."""
+    benchmark: str
+    """The NcclBenchmark. It still exists if status.kept lists it."""
+
+
+class NodeOutcome(Record):
+    name: str
+    """The node's name."""
+    outcome: Literal["good", "bad", "inconclusive", "untested"]
+    """What the scan concluded."""
+    reason: str | None = None
+    """The cause, or why there is no conclusion, as one CamelCase code."""
+    message: str | None = None
+    """The same, for a person."""
+    group: str | None = None
+    """Its machine type and zone."""
+    domain: str | None = None
+    """Its topology domain."""
+    busbw_gbps: float | None = None
+    """The best that it reached, in GB/s."""
+    tests: list[PairTest] | None = None
+    """The tests of a node that is not good."""
+
+
+class Counts(Record):
+    total: int = 0
+    """The nodes that match."""
+    good: int = 0
+    """Those that reached their peers' speed."""
+    bad: int = 0
+    """Those that fell short with two good partners, or lack devices."""
+    inconclusive: int = 0
+    """Those that fell short, where the fault may be another's."""
+    untested: int = 0
+    """Those that could not be tested, or have not been yet."""
+
+
+class ScanProgress(Record):
+    round: int
+    """The round under way, or the last: 1 to 3, then 4 across domains and 5 for the final run."""
+    tests: int
+    """The tests planned so far."""
+    finished: int
+    """Those that have ended."""
+
+
+class Group(Record):
+    name: str
+    """The machine type, and the zone or other bound of the fabric."""
+    nodes: int
+    """Its nodes."""
+    median_busbw_gbps: float | None = None
+    """The median of its nodes' best figures, in GB/s."""
+    spread_percent: float | None = None
+    """From their 5th percentile to their 95th, over the median."""
+    final_busbw_gbps: float | None = None
+    """That of the final run."""
+
+
+class ScanStatus(Observed, Conclusion):
+    progress: ScanProgress | None = None
+    """How far the scan has got."""
+    counts: Counts | None = None
+    """The nodes, by outcome."""
+    median_busbw_gbps: float | None = None
+    """That of the largest group."""
+    spread_percent: float | None = None
+    """That of the largest group."""
+    groups: list[Group] | None = None
+    """Nodes are paired and compared only within a group."""
+    bad_nodes: list[NodeOutcome] | None = None
+    """The bad nodes, with their evidence."""
+    nodes: list[NodeOutcome] | None = None
+    """Every node. Where they do not fit in status, detailsRef holds them."""
+    kept: list[str] | None = None
+    """The NcclBenchmarks that are kept as evidence, at most 300."""
+    software: Software | None = None
+    """That of the first pair to be measured."""
+    started_at: datetime | None = None
+    """When the first round was planned."""
+    finished_at: datetime | None = None
+    """When the outcome was reached."""
+    details_ref: StoredReference | None = None
+    """Where the whole status is saved as JSON, when it is too large to stand here."""
+    ledger: str | None = None
+    """The operator's own record of a running scan."""
+
+
+class NcclScan(Resource):
+    """Finds the bad nodes of a fleet by testing them in pairs."""
+
+    plural = "ncclscans"
+
+    kind: Literal["NcclScan"] = "NcclScan"
+    spec: ScanSpec = Field(default_factory=ScanSpec)
+    """What to scan. Only ttlSecondsAfterFinished and cancel can be changed."""
+    status: ScanStatus = Field(default_factory=ScanStatus)
+    """The progress and the result."""

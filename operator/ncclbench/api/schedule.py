@@ -1,0 +1,144 @@
+"""The NcclSchedule resource and its status."""
+
+from datetime import datetime
+from statistics import median
+from typing import Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from ncclbench.api.base import Model, Record, Seconds, rules
+from ncclbench.api.benchmark import Software
+from ncclbench.api.resource import Observed, Resource
+from ncclbench.api.result import Outcome
+from ncclbench.api.scan import ScanSpec
+from ncclbench.api.spec import BenchmarkTemplate, Metadata
+
+_ONE_TEMPLATE = "give exactly one of benchmarkTemplate and scanTemplate"
+
+
+class ScanTemplate(Model):
+    metadata: Metadata | None = None
+    """Labels and annotations for each scan."""
+    spec: ScanSpec = Field(default_factory=ScanSpec)
+    """As in an NcclScan."""
+
+
+class ScheduleSpec(Model):
+    model_config = ConfigDict(
+        json_schema_extra=rules(("has(self.benchmarkTemplate) != has(self.scanTemplate)", _ONE_TEMPLATE))
+    )
+
+    schedule: str = Field(min_length=1, max_length=256)
+    """Five cron fields, or a word such as @daily."""
+    time_zone: str = Field("UTC", min_length=1, max_length=64)
+    """An IANA name, such as Europe/Berlin."""
+    suspend: bool = False
+    """Start no more runs by the clock."""
+    starting_deadline_seconds: Seconds | None = None
+    """A run that cannot start so soon after its time is skipped. Default: the latest missed one runs late."""
+    benchmark_template: BenchmarkTemplate | None = None
+    """The benchmark to run."""
+    scan_template: ScanTemplate | None = None
+    """Or the scan."""
+    history_limit: int = Field(5, ge=0, le=100, strict=True)
+    """How many runs that passed are kept. Their summaries outlive them."""
+    failed_history_limit: int | None = Field(None, ge=0, le=100, strict=True)
+    """How many of the others are kept. Default: historyLimit."""
+    max_drop_percent: float = Field(8, gt=0, lt=100)
+    """A result further below the median of earlier comparable runs is a regression."""
+
+    @model_validator(mode="after")
+    def _one_template(self) -> Self:
+        if bool(self.benchmark_template) == bool(self.scan_template):
+            raise ValueError(_ONE_TEMPLATE)
+        return self
+
+
+class Summary(Record):
+    name: str
+    """The benchmark or scan."""
+    finished_at: datetime
+    """When it ended."""
+    phase: Outcome
+    """Its outcome."""
+    reason: str | None = None
+    """Why."""
+    series: str | None = None
+    """Runs with the same value are comparable."""
+    busbw_gbps: dict[str, float] | None = None
+    """By collective, or for a scan the median by group."""
+    percent_of_expected: int | None = None
+    """The share that a benchmark's first run reached."""
+    bad_nodes: int | None = None
+    """How many a scan found."""
+    drop_percent: float | None = None
+    """Present where the run is a regression: how far it is below the baseline."""
+    software: Software | None = None
+    """What it ran."""
+    nodes: str | None = None
+    """Where it ran."""
+
+
+class Baseline(Record):
+    series: str
+    """The runs that it is for."""
+    figure: str
+    """The collective or group."""
+    samples: list[float]
+    """The latest figures that were no regression."""
+    anchor: float | None = None
+    """The median of the first full set of them, below which the baseline cannot creep."""
+
+    @property
+    def usual(self) -> float | None:
+        return max(median(self.samples), self.anchor or 0) if self.samples else None
+
+
+class Active(Record):
+    kind: Literal["NcclBenchmark", "NcclScan"]
+    """What is running."""
+    name: str
+    """Its name."""
+    created: bool = False
+    """Whether it is known to have been created."""
+
+
+class ScheduleStatus(Observed):
+    reason: str | None = None
+    """Scheduled, Running, Suspended, or what is wrong."""
+    message: str | None = None
+    """One sentence for a person."""
+    active: Active | None = None
+    """The run under way."""
+    last_schedule_time: datetime | None = None
+    """The latest time for which a run was started."""
+    next_schedule_time: datetime | None = None
+    """The next one."""
+    last_successful_time: datetime | None = None
+    """When a run last passed."""
+    last_phase: Outcome | None = None
+    """The outcome of the latest run."""
+    last_trigger: str | None = None
+    """The value of the annotation ncclbench.dev/trigger that was last acted on."""
+    last_accept: str | None = None
+    """The value of the annotation ncclbench.dev/accept that was last acted on."""
+    regression: str | None = None
+    """While the latest measurement is a regression: by how much, and what changed."""
+    history: list[Summary] | None = None
+    """The last 100 runs, oldest first."""
+    baselines: list[Baseline] | None = None
+    """What results are compared with."""
+    last_normal: Summary | None = None
+    """The latest measurement that was no regression."""
+
+
+class NcclSchedule(Resource):
+    """Runs a benchmark or a scan by the clock, and notices regressions."""
+
+    plural = "ncclschedules"
+
+    kind: Literal["NcclSchedule"] = "NcclSchedule"
+    spec: ScheduleSpec
+    """When to run what. Every field can be changed."""
+    status: ScheduleStatus = Field(default_factory=ScheduleStatus)
+    """The next run, and the history."""

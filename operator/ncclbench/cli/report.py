@@ -1,0 +1,83 @@
+"""`ncclbench report` and `ncclbench compare`"""
+
+from typing import Annotated
+
+import typer
+
+from ncclbench.api.base import format_size
+from ncclbench.api.errors import InputError
+from ncclbench.api.result import EXIT_CODES, Result
+from ncclbench.cli import files, options, output, session, subjects_of
+from ncclbench.report import terminal
+from ncclbench.verdict import comparison
+
+_WHAT = "A log, a saved result, or in the cluster NAME, scan/NAME or schedule/NAME."
+
+
+def report(
+    names: Annotated[list[str], typer.Argument(metavar="WHAT...", help=_WHAT)],
+    form: output.Form = "table",
+    machine: options.Machine = None,
+    values: files.Values = None,
+    namespace: session.Namespace = None,
+    context: session.Context = None,
+    kubeconfig: session.Kubeconfig = None,
+) -> None:
+    """Present results, and exit with their outcome."""
+    output.finish(subjects_of.names(names, machine, files.settings(values), namespace, context, kubeconfig), form)
+
+
+def compare(
+    before: Annotated[str, typer.Argument(metavar="A", help="The earlier benchmark, log or saved result.")],
+    after: Annotated[str, typer.Argument(metavar="B", help="The later one.")],
+    max_drop_percent: Annotated[float, typer.Option(help="How much slower a range of sizes may be.")] = 8,
+    form: output.ListForm = "table",
+    namespace: session.Namespace = None,
+    context: session.Context = None,
+    kubeconfig: session.Kubeconfig = None,
+) -> None:
+    """Set two results side by side. Exits 1 where B is slower than allowed, and 3 where they are unlike."""
+    if not 0 <= max_drop_percent <= 100:
+        raise typer.BadParameter("--max-drop-percent must be from 0 to 100")
+    subjects = subjects_of.names([before, after], None, files.settings(None), namespace, context, kubeconfig)
+    results = [subject.status for subject in subjects if isinstance(subject.status, Result)]
+    if len(results) != 2 or len(subjects) != 2:
+        raise InputError("A and B must each be one benchmark, log or saved result")
+    found = comparison.compare(results[0], results[1], max_drop_percent)
+    if form == "table":
+        _print(found)
+    else:
+        output.print_data(found.dump(), form)
+    raise typer.Exit(EXIT_CODES[found.phase])
+
+
+def _print(found: comparison.Comparison) -> None:
+    screen = output.console()
+    if found.sizes and found.ranges:
+        sizes = (
+            (
+                s.collective,
+                format_size(s.size_bytes),
+                s.before_time_us,
+                s.after_time_us,
+                s.before_busbw_gbps,
+                s.after_busbw_gbps,
+                f"{s.change_percent:+}%",
+            )
+            for s in found.sizes
+        )
+        ranges = (
+            (
+                r.collective,
+                format_size(r.min_bytes),
+                format_size(r.max_bytes),
+                f"{r.change_percent:+}%",
+                "dropped" * r.dropped,
+            )
+            for r in found.ranges
+        )
+        screen.print(
+            terminal.grid(("collective", "size", "A (us)", "B (us)", "A (GB/s)", "B (GB/s)", "speed"), sizes), ""
+        )
+        screen.print(terminal.grid(("collective", "from", "to", "speed", ""), ranges), "")
+    screen.print(terminal.plain(f"{found.phase} ({found.reason}): {found.message}"))

@@ -1,0 +1,1 @@
+"""Scans and schedules: which benchmarks to run, and what their results say together."""

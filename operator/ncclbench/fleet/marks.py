@@ -1,0 +1,22 @@
+"""Our label and taint on a node. Nobody else's are touched."""
+
+from ncclbench.api.base import Json
+from ncclbench.api.names import BAD_NODE
+from ncclbench.platforms.nodes import Node
+
+
+def is_tainted(node: Node) -> bool:
+    return any(taint["key"] == BAD_NODE for taint in node.taints)
+
+
+def is_marked(node: Node) -> bool:
+    return BAD_NODE in node.labels or is_tainted(node)
+
+
+def patch(body: Json, cause: str | None, taint: bool) -> Json:
+    """With no cause it removes both. A merge patch replaces the whole list, so the version guards others' taints."""
+    changes: Json = {"metadata": {"resourceVersion": body["metadata"]["resourceVersion"], "labels": {BAD_NODE: cause}}}
+    if taint or not cause:
+        others = [each for each in body["spec"].get("taints", ()) if each["key"] != BAD_NODE]
+        changes["spec"] = {"taints": others + [{"key": BAD_NODE, "value": cause, "effect": "NoSchedule"}] * bool(cause)}
+    return changes

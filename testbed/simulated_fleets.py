@@ -1,0 +1,60 @@
+"""Fleets with made-up faults, scanned by the real planning code."""
+
+import random
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ncclbench.api.scan import ScanSpec, ScanStatus
+from ncclbench.fleet import outcome, rounds
+from ncclbench.fleet.ledger import Ledger, Member, Trial
+from ncclbench.verdict.speed import FAIL_PERCENT, TOO_SLOW
+
+EXPECTED = 368.0
+
+
+@dataclass
+class Fleet:
+    domains: list[str]
+    """Each node's."""
+    speeds: dict[int, float] = field(default_factory=dict)
+    """The share that each bad node reaches; 0 crashes."""
+    uplinks: dict[str, float] = field(default_factory=dict)
+    """The same for traffic that leaves a domain."""
+    level: float = 1
+    noise: float = 0.02
+    one_offs: float = 0.002
+    judged: bool = True
+
+    def play(self, trial: Trial, chance: random.Random) -> None:
+        domains = {self.domains[member] for member in trial.members}
+        shares = [self.speeds.get(member, 1) for member in trial.members]
+        share = min(shares + [self.uplinks.get(domain, 1) for domain in domains if len(domains) > 1])
+        if not share or chance.random() < self.one_offs:
+            trial.state, trial.reason = ("Failed", "IbRetryExceeded") if chance.random() < 0.5 else ("Error", "Timeout")
+            return
+        trial.busbw = round(EXPECTED * self.level * share * chance.gauss(1, self.noise), 1)
+        is_slow = self.judged and trial.busbw < EXPECTED * FAIL_PERCENT / 100
+        trial.state, trial.reason = ("Failed", TOO_SLOW) if is_slow else ("Passed", "")
+
+    def ledger(self) -> Ledger:
+        members = [Member(f"n{index}", "p5.48xlarge", domain) for index, domain in enumerate(self.domains)]
+        return Ledger(members, all_judged=self.judged)
+
+    def scan(self, chance: random.Random, spec: ScanSpec | None = None) -> tuple[ScanStatus, Ledger, list[int]]:
+        """Also returns, for each round, the most tests that one node ran in it."""
+        ledger, status, spec, turns = self.ledger(), ScanStatus(), spec or ScanSpec(), []
+        while planned := rounds.next_trials(ledger, spec):
+            ledger.trials += planned
+            turns.append(max(Counter(member for trial in planned for member in trial.members).values()))
+            for trial in planned:
+                self.play(trial, chance)
+        outcome.conclude(status, ledger, spec, str, None)
+        return status, ledger, turns
+
+
+def in_domains(nodes: int, size: int) -> list[str]:
+    return [f"leaf-{index * max(nodes // size, 1) // nodes:03}" for index in range(nodes)]
+
+
+def accused(status: ScanStatus) -> set[int]:
+    return {int(node.name[1:]) for node in status.bad_nodes or ()}

@@ -1,0 +1,70 @@
+"""Verdicts, scans and schedules on six real nodes. The links are slow, so that two cores can keep three pairs full."""
+
+import json
+import re
+from contextlib import contextmanager
+from dataclasses import replace
+
+from testbed import tools
+from testbed.cluster import CHART, OPERATOR_NAMESPACE
+from testbed.shell import background, run, until
+
+NODES, MEGABITS = 6, 40
+TEST = {"platform": "cpu", "hardware": {"networkGbits": 0.04}, "sizes": {"min": "512K", "max": "1M"}, "iterations": 3}
+PAIR = TEST | {"placement": {"nodeNames": ["node1", "node2"]}}
+PROMETHEUS = "http://127.0.0.1:9090"
+
+
+def test_a_stated_link_rate_tells_a_throttled_node_from_a_healthy_one(user, cluster):
+    healthy = user.run("healthy", **PAIR)
+    with cluster.throttled("node2", 20):
+        slow = user.run("slow", **PAIR)
+    print("Percent of expected:", healthy["percentOfExpected"], slow["percentOfExpected"])
+    assert (healthy["phase"], healthy["bandwidthJudged"]) == ("Passed", True)
+    assert (slow["phase"], slow["reason"]) == ("Failed", "LowBandwidth")
+
+
+def test_a_scan_names_the_throttled_node_and_no_other(user, cluster):
+    scans = replace(user, kind="NcclScan")
+    with cluster.throttled("node4", 25):
+        status = scans.run("throttled", 400, template={"spec": TEST})
+    print(user.cli("report", "scan/throttled", "-n", user.namespace).stdout)
+    assert ([node["name"] for node in status["badNodes"]], status["counts"]["good"]) == (["node4"], 5)
+    status = scans.run("healthy", 400, template={"spec": TEST})
+    assert (status["phase"], status["counts"]["good"]) == ("Passed", 6)
+
+
+@contextmanager
+def prometheus(cluster):
+    """In the hub's network namespace, which reaches the operator's pod."""
+    (pod,) = cluster.api.items(f"/api/v1/namespaces/{OPERATOR_NAMESPACE}/pods")
+    scrape = {"job_name": "ncclbench", "static_configs": [{"targets": [f"{pod['status']['podIP']}:8080"]}]}
+    config = {"global": {"scrape_interval": "1s"}, "scrape_configs": [scrape]}
+    (cluster.state / "prometheus.json").write_text(json.dumps(config))
+    programs = tools.conda("prometheus")
+    flags = ["--config.file=prometheus.json", "--web.listen-address=127.0.0.1:9090"]
+    with background(
+        [*cluster.hub.enter, programs / "prometheus", *flags], cluster.state / "prom.log", cwd=cluster.state
+    ):
+        promtool = [*cluster.hub.enter, programs / "promtool", "query", "instant", "-o", "json", PROMETHEUS]
+        yield lambda query: [float(each["value"][1]) for each in json.loads(run(*promtool, query))]
+
+
+def test_a_schedule_notices_a_throttled_link_and_prometheus_sees_it(user, cluster):
+    schedules, busbw = replace(user, kind="NcclSchedule"), 'ncclbench_busbw_bytes_per_second{name="watch"}'
+    with prometheus(cluster) as query:
+        schedules.apply("watch", schedule="* * * * *", benchmarkTemplate={"spec": PAIR})
+        until(lambda: "history" in schedules.status("watch"), "the first run", 180)
+        with cluster.throttled("node2", 20):
+            (before,) = until(lambda: query(busbw), "a scrape")
+            until(lambda: "regression" in schedules.status("watch"), "the next run", 180)
+        schedules.change("watch", suspend=True)
+        print(schedules.status("watch")["regression"])
+        assert len(schedules.status("watch")["history"]) == 2
+        until(lambda: query("ncclbench_regressed") == [1], "a scrape")
+        assert query(busbw)[0] < 0.7 * before
+        replace(user, kind="NcclScan").run("empty", nodeSelector={"no": "such"})
+        for panel in json.loads((CHART / "monitoring/dashboard.json").read_text())["panels"]:
+            expression = panel["targets"][0]["expr"]
+            assert re.search(r"ncclbench_\w+", expression)
+            until(lambda expression=expression: query(expression), expression, 20)

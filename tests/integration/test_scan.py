@@ -1,0 +1,124 @@
+import json
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from ncclbench.api.names import BAD_NODE
+from testbed import simulated_logs
+from testbed.shell import until
+from testbed.simulated_nodes import Play
+
+
+@pytest.fixture
+def scans(user, nodes):
+    """Of six nodes."""
+    for index in range(2, 6):
+        nodes.add(f"n{index}")
+    return replace(user, kind="NcclScan")
+
+
+def outcomes(status):
+    return {node["name"]: node.get("reason") for node in status["nodes"] if node["outcome"] != "good"}
+
+
+def crash(job):
+    text = "#ncclbench run index=0\nlibc: error while loading shared libraries: x\n#ncclbench exit status=127\n"
+    return Play(simulated_logs.opening(job) + text + "#ncclbench end reason=Completed\n", 1)
+
+
+def hold_gpus(cluster, namespace, node):
+    container = {"name": "c", "image": "x", "resources": {"limits": {"nvidia.com/gpu": 1}}}
+    pod = {
+        "metadata": {"name": f"on-{node}", "labels": {"a": "b"}},
+        "spec": {"nodeName": node, "containers": [container], "terminationGracePeriodSeconds": 0},
+    }
+    cluster.api.request("POST", f"/api/v1/namespaces/{namespace}/pods", pod)
+
+
+def test_the_command_names_the_bad_nodes_and_keeps_their_evidence(scans, user, nodes, cluster):
+    nodes.speeds["n3"] = 380
+    nodes.add("n6", devices={"nvidia.com/gpu": "7", "vpc.amazonaws.com/efa": "32"})
+    ran = user.cli("scan", "-n", user.namespace, "--name", "all", "--final-run", "--on-bad-node", "taint")
+    status = scans.status("all")
+    assert (ran.returncode, outcomes(status)) == (1, {"n3": "BelowPeers", "n6": "MissingDevices"})
+    assert ("Round 1" in ran.stderr, "BelowPeers" in ran.stdout, "ActionNotAllowed" in ran.stdout) == (True,) * 3
+    assert (status["progress"]["tests"], nodes.jobs[-1].nodes) == (7, ["n0", "n1", "n2", "n4", "n5"])
+    assert {test["benchmark"] for test in status["badNodes"][0]["tests"]} < set(status["kept"])
+    until(
+        lambda: {each["metadata"]["name"] for each in cluster.api.items(user.path())} == set(status["kept"]), "clean-up"
+    )
+    assert "BadNode" in cluster.kubectl("describe", "node", "n3")
+    assert BAD_NODE not in json.dumps(cluster.api.get("/api/v1/nodes/n3"))
+
+
+def test_a_restart_repeats_no_test(scans, nodes, operator):
+    nodes.speeds["n0"] = 100
+    scans.apply("again", maxParallel=1)
+    for count in (1, 3, 5):
+        until(lambda count=count: len(nodes.jobs) >= count, "a test", interval=0.01)
+        operator.kill()
+        operator.start()
+    assert outcomes(scans.wait("again")) == {"n0": "LowBandwidth"}
+    assert list(Counter(job.name for job in nodes.jobs).values()) == [1] * 6
+
+
+def test_an_error_stops_the_scan_only_where_all_share_it(scans, nodes):
+    nodes.usual_play = crash
+    status = scans.run("broken")
+    assert (status["phase"], status["reason"], status["counts"]["untested"], len(nodes.jobs)) == (
+        "Error",
+        "LibraryMissing",
+        6,
+        3,
+    )
+    nodes.usual_play = lambda job: (crash if "n4" in job.nodes else nodes.healthy)(job)
+    assert outcomes(scans.run("one")) == {"n4": "LibraryMissing"}
+
+
+def test_nodes_that_are_taken_away_are_untested_and_their_partners_are_not(scans, nodes, cluster):
+    def meanwhile(job):
+        nodes.usual_play = nodes.healthy
+        cluster.api.request("DELETE", "/api/v1/nodes/n2")
+        hold_gpus(cluster, scans.namespace, "n5")
+        return nodes.healthy(job)
+
+    nodes.add("n6", unschedulable=True)
+    nodes.usual_play = meanwhile
+    status = scans.run("shared", maxParallel=1, maxUntested=3)
+    assert (status["phase"], outcomes(status)) == ("Passed", {"n2": "Gone", "n5": "Busy", "n6": "Cordoned"})
+    status = scans.run("repair", includeCordoned=True, maxUntested=0)
+    assert (status["reason"], outcomes(status)) == ("TooManyUntested", {"n5": "Busy"})
+    cluster.kubectl("delete", "pod", "on-n5", "-n", scans.namespace)
+
+
+def test_a_second_scan_waits_and_a_deadline_ends_one(scans, nodes):
+    nodes.usual_play = lambda job: Play(simulated_logs.opening(job), None)
+    scans.apply("first", timeout="4s")
+    until(lambda: len(nodes.jobs) == 3, "the tests")
+    nodes.usual_play = nodes.healthy
+    scans.apply("second")
+    assert scans.wait("second", "WaitingForScan")["phase"] == "Pending"
+    assert (scans.wait("first")["reason"], scans.wait("second")["counts"]["good"]) == ("Timeout", 6)
+    assert "matches 1 GPU node," in scans.run("few", nodeSelector={"kubernetes.io/hostname": "n0"})["message"]
+
+
+def test_marks_are_capped_and_only_ours_are_removed(scans, nodes, operator, cluster):
+    def marks():
+        found = {each["metadata"]["name"]: each for each in cluster.api.items("/api/v1/nodes")}
+        return [
+            (
+                found[name]["metadata"]["labels"].get(BAD_NODE),
+                [taint["key"] for taint in found[name]["spec"].get("taints", ())],
+            )
+            for name in ("n0", "n1")
+        ]
+
+    operator.reinstall({"nodeActions": {"allow": "Taint", "maxTainted": 1}})
+    cluster.kubectl("taint", "node", "n0", "theirs:PreferNoSchedule")
+    nodes.speeds.update(n0=100, n1=100)
+    assert scans.run("mark", onBadNode="Taint")["findings"][-1]["code"] == "TaintCapReached"
+    assert marks() == [("LowBandwidth", ["theirs", BAD_NODE]), ("LowBandwidth", [])]
+    nodes.speeds.update(n0=485, n1=485)
+    assert scans.run("clear", onBadNode="Taint")["phase"] == "Passed"
+    assert marks() == [(None, ["theirs"]), (None, [])]

@@ -1,0 +1,131 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ncclbench.api import documents
+from ncclbench.api.scan import ScanSpec, ScanStatus
+from ncclbench.fleet import outcome, roster, rounds
+from ncclbench.fleet.ledger import Ledger
+from ncclbench.verdict import fitting
+from testbed.simulated_fleets import Fleet, accused, in_domains
+from tests.logs import codes
+from tests.specs import SETTINGS, node
+
+
+def scan(nodes, speeds=None, size=1000, spec=None, **faults):
+    fleet = Fleet(nodes if isinstance(nodes, list) else in_domains(nodes, size), speeds or {}, one_offs=0, **faults)
+    return fleet.scan(random.Random(0), documents.parse(ScanSpec, spec or {}))
+
+
+@given(st.lists(st.sampled_from("abc"), min_size=2, max_size=24), st.data())
+def test_no_healthy_node_is_accused_and_three_rounds_are_enough(domains, data):
+    speeds = data.draw(st.dictionaries(st.integers(0, len(domains) - 1), st.sampled_from([0, 0.3, 0.8])))
+    uplinks = (
+        data.draw(st.dictionaries(st.sampled_from([d for d in "abc" if domains.count(d) != 1]), st.just(0.4)))
+        if len(set(domains)) < len(domains)
+        else {}
+    )
+    status, ledger, turns = scan(domains, speeds, uplinks=uplinks, noise=0.005)
+    assert accused(status) <= speeds.keys()
+    assert len(turns) <= 3
+    assert Ledger.unpack(ledger.pack()) == ledger
+    assert status.phase != "Passed" or min(speeds.values(), default=1) == 0.8 or not speeds
+
+
+@pytest.mark.parametrize("judged", [True, False])
+@pytest.mark.parametrize(
+    ("nodes", "speeds"),
+    [(8, {0: 0.8, 1: 0}), (8, {0: 0.8, 7: 0.5}), (9, {8: 0.7}), (3, {0: 0.5}), (3, {2: 0}), (4, {1: 0.8}), (6, {})],
+)
+def test_the_bad_nodes_are_found(nodes, speeds, judged):
+    status, _, _ = scan(nodes, speeds, judged=judged)
+    assert (accused(status), status.counts.good) == (speeds.keys(), nodes - len(speeds))
+    assert status.phase == ("Failed" if speeds else "Passed")
+
+
+def test_it_takes_half_a_test_for_each_node_and_three_for_each_bad_one():
+    assert len(scan(64, {5: 0.5, 40: 0}, 16)[1].trials) == 32 + 6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "faults", "reason"),
+    [
+        ((2, {0: 0.5}), {}, "TooFewToTell"),
+        ((32,), {"level": 0.5}, "FleetSlow"),
+        ((16, dict.fromkeys(range(4), 0.5), 4), {}, "SlowDomain"),
+        ((16, {}, 4, {"acrossDomains": True}), {"uplinks": {"leaf-002": 0.5}}, "SlowDomain"),
+        ((8, {}, 4, {"acrossDomains": True}), {"uplinks": {"leaf-001": 0.5}}, "SlowLink"),
+        ((8, {}, 4, {"finalRun": True}), {"uplinks": {"leaf-001": 0.5}}, "FinalRunFailed"),
+        ((8, {}, 4, {"expectedNodes": 9}), {}, "MissingNodes"),
+    ],
+)
+def test_a_fault_that_is_no_nodes_accuses_none(arguments, faults, reason):
+    status, _, _ = scan(*arguments, **faults)
+    assert (status.phase, codes(status, "error"), status.bad_nodes) == ("Failed", [reason], None)
+
+
+def test_a_fleet_on_the_line_of_failing_has_no_scapegoat():
+    assert scan(500, level=0.72)[0].bad_nodes is None
+
+
+def test_a_domain_with_no_good_pair_borrows_partners():
+    assert accused(scan(16, {0: 0, 2: 0.5}, 4)[0]) == {0, 2}
+
+
+def test_a_one_off_failure_is_only_a_warning():
+    fleet, spec, status = Fleet(in_domains(8, 8), one_offs=0), ScanSpec(), ScanStatus()
+    ledger = fleet.ledger()
+    while planned := rounds.next_trials(ledger, spec):
+        ledger.trials += planned
+        for trial in planned:
+            fleet.play(trial, random.Random(0))
+        ledger.trials[0].state, ledger.trials[0].reason = "Failed", "IbRetryExceeded"
+    outcome.conclude(status, ledger, spec, str, None)
+    assert (status.phase, codes(status)) == ("Passed", ["OneOffFailure"])
+
+
+def test_five_thousand_nodes_fit_in_a_status():
+    chance = random.Random(0)
+    status, ledger, _ = scan(5000, dict.fromkeys(range(0, 5000, 10), 0.5), 32)
+    for member in ledger.members:
+        member.name = f"gke-prod-a3-pool-{chance.getrandbits(64):x}"
+    assert len(ledger.pack()) < fitting.MAX_STATUS_BYTES
+    assert (len(status.nodes), status.counts.bad) == (5000, 500)
+    assert fitting.size_of(fitting.fitted_scan(status)) <= fitting.MAX_STATUS_BYTES
+
+
+def test_the_roster_groups_nodes_and_says_who_is_left_out():
+    efa, gpu = "vpc.amazonaws.com/efa", "nvidia.com/gpu"
+    nodes = [
+        *(node(name) for name in ("a", "b", "busy")),
+        node("cordoned", cordoned=True),
+        node("down", ready=False, devices={}),
+        node("gpus", devices={gpu: 7, efa: 32}),
+        node("nics", devices={gpu: 8}),
+        node("far", labels={"topology.kubernetes.io/zone": "b"}),
+        node("other", "p4d.24xlarge", devices={gpu: 8, efa: 4}),
+        *(node(f"own{at}", None, devices={gpu: gpus}) for at, gpus in enumerate((8, 8, 4, 4))),
+        node("cpu", "m5.large", devices={}),
+    ]
+    members = roster.members(ScanSpec(), nodes, {"busy"}, SETTINGS)
+    assert {each.name: each.left_out for each in members if each.left_out} == {
+        "busy": "Busy",
+        "cordoned": "Cordoned",
+        "down": "NotReady",
+        "gpus": "MissingDevices",
+        "nics": "MissingDevices",
+        "far": "NoPartner",
+        "other": "NoPartner",
+    }
+    pairs = [[members[at].name for at in trial.members] for trial in rounds.next_trials(Ledger(members), ScanSpec())]
+    assert pairs == [["a", "b"], ["own0", "own1"], ["own2", "own3"]]
+
+
+def test_the_default_test_is_bound_by_the_network():
+    nodes = [node(name, "p6e-gb200.36xlarge", {"kubernetes.io/arch": "arm64"}, {"nvidia.com/gpu": 4}) for name in "ab"]
+    assert roster.benchmark_for(ScanSpec(), nodes, SETTINGS, final=False).env == {
+        "NCCL_ALGO": "Ring",
+        "NCCL_MNNVL_ENABLE": 0,
+    }
