@@ -46,9 +46,8 @@ def main() -> None:
         figures = f"{own['fleets']:6} {own['bad']:5} {own['missed']:6} {own['accused']:7}"
         print(f"{nodes:5} {figures} {own['tests'] / own['nodes']:10.3f} {0.5 + 3 * own['bad'] / own['nodes']:5.3f}")
         total += own
-    print(
-        f"In {total['queued']} of {total['fleets']} fleets a node ran several tests in a round; at most {most_turns} in all."
-    )
+    print(f"In {total['queued']} of {total['fleets']} fleets a node ran more than one test in a round.")
+    print(f"The longest scan lasted {most_turns} tests, one after another.")
     result = {"missed": total["missed"], "accused": total["accused"], "rounds": most_rounds}
     extras = {
         "testsPerNode": round(total["tests"] / total["nodes"], 3),

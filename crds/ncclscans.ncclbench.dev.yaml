@@ -879,10 +879,11 @@ spec:
               tolerancePercent:
                 default: 10
                 description: How far a pair may be below its peers.
-                exclusiveMaximum: 100
+                exclusiveMaximum: true
                 exclusiveMinimum: true
                 type: number
                 minimum: 0
+                maximum: 100
               topologyKey:
                 maxLength: 4096
                 type: string

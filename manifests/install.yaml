@@ -2449,10 +2449,11 @@ spec:
               tolerancePercent:
                 default: 10
                 description: How far a pair may be below its peers.
-                exclusiveMaximum: 100
+                exclusiveMaximum: true
                 exclusiveMinimum: true
                 type: number
                 minimum: 0
+                maximum: 100
               topologyKey:
                 maxLength: 4096
                 type: string
@@ -4582,10 +4583,11 @@ spec:
                       tolerancePercent:
                         default: 10
                         description: How far a pair may be below its peers.
-                        exclusiveMaximum: 100
+                        exclusiveMaximum: true
                         exclusiveMinimum: true
                         type: number
                         minimum: 0
+                        maximum: 100
                       topologyKey:
                         maxLength: 4096
                         type: string
@@ -4656,10 +4658,11 @@ spec:
               maxDropPercent:
                 default: 8
                 description: A result further below the median of earlier comparable runs is a regression.
-                exclusiveMaximum: 100
+                exclusiveMaximum: true
                 exclusiveMinimum: true
                 type: number
                 minimum: 0
+                maximum: 100
             required:
             - schedule
             type: object

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from ncclbench.api.result import Result
 from ncclbench.cli.output import console
 from ncclbench.report import terminal
+from ncclbench.report.subject import Subject
 from testbed import cluster as clusters
 from testbed import tools
 from testbed.benchmarks import User
@@ -39,7 +40,7 @@ def _show(cluster: clusters.Cluster) -> str:
     status = User(cluster).wait("cpu", seconds=300)
     say("kubectl get nb")
     print(cluster.kubectl("get", "nb"), flush=True)
-    console().print(*terminal.show(Result.model_validate(status)), sep="\n")
+    console().print(*terminal.show(Subject("cpu", Result.model_validate(status)), titled=False), sep="\n")
     manifest = REPOSITORY / "demo-output/p5-mpijob.yaml"
     manifest.parent.mkdir(exist_ok=True)
     manifest.write_text(run(sys.executable, "-m", "ncclbench", "render", "-f", REPOSITORY / "manifests/p5.yaml"))

@@ -48,6 +48,7 @@ _NOT_UNFOLDED = (
     "runs[].environment",
     "variants[].mscclpp",
     "emplate.spec",
+    "lastNormal",
 )
 
 

@@ -121,6 +121,9 @@ class SimulatedNodes:
                 self._set_state(pod, "Failed" if code else "Succeeded", {"terminated": {"exitCode": code}})
                 pod["status"]["phase"] = "Succeeded"
 
+    def endless(self, job: Job) -> Play:
+        return Play(simulated_logs.opening(job), None)
+
     def healthy(self, job: Job) -> Play:
         busbw = min(self.speeds.get(node, 1) for node in job.nodes)
         return Play(simulated_logs.whole(job, busbw * (_RING_SHARE if "NCCL_ALGO=Ring" in job.script else 1)))

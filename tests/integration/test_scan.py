@@ -93,7 +93,7 @@ def test_nodes_that_are_taken_away_are_untested_and_their_partners_are_not(scans
 
 
 def test_a_second_scan_waits_and_a_deadline_ends_one(scans, nodes):
-    nodes.usual_play = lambda job: Play(simulated_logs.opening(job), None)
+    nodes.usual_play = nodes.endless
     scans.apply("first", timeout="4s")
     until(lambda: len(nodes.jobs) == 3, "the tests")
     nodes.usual_play = nodes.healthy

@@ -3,9 +3,7 @@ from dataclasses import replace
 import pytest
 
 from ncclbench.api.names import ACCEPT_ANNOTATION, TRIGGER_ANNOTATION
-from testbed import simulated_logs
 from testbed.shell import TestbedError, until
-from testbed.simulated_nodes import Play
 
 RARELY = "0 0 29 2 *"
 
@@ -46,7 +44,7 @@ def test_a_drop_is_explained_outlives_a_restart_and_can_be_accepted(schedules, u
 
 
 def test_missed_times_bring_one_run_and_runs_never_overlap(schedules, nodes, cluster, operator):
-    nodes.usual_play = lambda job: Play(simulated_logs.opening(job), None)
+    nodes.usual_play = nodes.endless
     schedules.apply("late", schedule="@yearly", suspend=True, scanTemplate={})
     until(lambda: schedules.status("late").get("reason") == "Suspended", "the status")
     cluster.api.request(

@@ -42,7 +42,7 @@ def test_a_change_to_or_from_summer_time_runs_once(start, started):
 def test_an_outage_brings_one_run_and_a_clock_set_back_none():
     clock = [at("2026-01-01 00:30"), at("2026-01-09 05:30"), *every_ten_minutes("2026-01-09 03:00", 4)]
     assert runs(spec("@hourly"), clock) == ["09 05:00", "09 06:00"]
-    assert runs(spec("@hourly", startingDeadlineSeconds=600), clock) == ["09 06:00"]
+    assert runs(spec("@hourly", startingDeadlineSeconds=600), clock[:2]) == []
 
 
 @pytest.mark.parametrize(

@@ -106,8 +106,9 @@ def _structural(node: Json, definitions: Json) -> Json:
         node = definitions[node.pop("$ref").rpartition("/")[2]] | node
     if "const" in node:
         node["enum"] = [node.pop("const")]
-    if "exclusiveMinimum" in node:
-        node |= {"minimum": node["exclusiveMinimum"], "exclusiveMinimum": True}
+    for bound in ("Minimum", "Maximum"):
+        if f"exclusive{bound}" in node:
+            node |= {bound.lower(): node[f"exclusive{bound}"], f"exclusive{bound}": True}
     if "description" in node:
         node["description"] = " ".join(node["description"].split())
     values = next(iter(node.get("patternProperties", {}).values()), node.get("additionalProperties"))

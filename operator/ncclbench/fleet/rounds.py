@@ -44,6 +44,8 @@ def _pairs(number: int, members: list[int], evidence: Evidence) -> Iterable[Pair
         for member in members
         if member not in evidence.good and sum(trial.is_void for trial in evidence.tests[member]) < _MAX_VOIDS
     ]
+    if number == 2 and len(members) == 3:  # one pair has no peers, so the odd node meets both of it
+        return [[members[2], other] for other in members[:2]]
     if good:
         return _with_good_partners(number, suspects, good, evidence)
     return _among_themselves(suspects, evidence) if number == 2 else []

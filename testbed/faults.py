@@ -1,0 +1,157 @@
+"""Runs benchmarks, scans and schedules while seeded faults strike, and then checks what must hold regardless."""
+
+import random
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from subprocess import Popen
+
+from ncclbench.api.names import API_VERSION, ROLE_LABEL, TRIGGER_ANNOTATION
+from ncclbench.api.result import EXIT_CODES
+from testbed.api import Json
+from testbed.benchmarks import User
+from testbed.cluster import Cluster
+from testbed.faulty_proxy import FaultyProxy, faulty_proxy
+from testbed.shell import TestbedError, until
+from testbed.simulated_nodes import P5_LABELS, SimulatedNodes
+
+FAULTS = (
+    "kill", "restart", "409", "429", "500", "lost", "dropped", "expired", "log", "job", "pod", "benchmark", "namespace",
+)  # fmt: skip
+_BAD_NODE = "scan-0"
+_BY_HAND = ("JobDeleted", "WorkerDeleted")
+
+
+class Storm:
+    def __init__(self, cluster: Cluster, nodes: SimulatedNodes, seed: int) -> None:
+        self._cluster, self._nodes, self._chance = cluster, nodes, random.Random(seed)
+        self._user = User.in_new_namespace(cluster, f"storm-{seed}")
+        self._operator_stack = ExitStack()
+        self._operator: Popen[bytes] | None = None
+        self._outcomes: dict[str, Json] = {}
+        self._meddled: set[str] = set()
+        """The benchmarks of which something was deleted by hand."""
+        self._doomed: list[str] = []
+        self.struck = Counter[str]()
+        self.violations: list[str] = []
+
+    def run(self, count: int) -> None:
+        for index in range(6):
+            self._nodes.add(f"scan-{index}", P5_LABELS | {"pool": "scan"}, speed=485 if index else 200)
+            self._nodes.add(f"work-{index}", P5_LABELS | {"pool": "work"})
+        self._own = {"placement": {"nodeSelector": {"pool": "work"}}}
+        schedules = replace(self._user, kind="NcclSchedule")
+        schedules.apply("often", schedule="* * * * *", benchmarkTemplate={"spec": self._own}, historyLimit=100)
+        faults = [fault for _ in range(count) for fault in self._chance.sample(FAULTS, len(FAULTS))][:count]
+        with faulty_proxy(self._cluster.api) as self._proxy, self._operator_stack:
+            for index, fault in enumerate(faults):
+                self._keep_operator_up()
+                self._user.apply(f"b{index}", **self._own)
+                if index % 4 == 0:
+                    schedules.annotate("often", TRIGGER_ANNOTATION, index)
+                if index % 12 == 0:
+                    replace(self._user, kind="NcclScan").apply(f"s{index}", nodeSelector={"pool": "scan"})
+                time.sleep(self._chance.uniform(0, 0.3))
+                self._strike(fault, self._proxy)
+                self.struck[fault] += 1
+                time.sleep(self._chance.uniform(0, 1.5))
+                self._unfinished()
+            schedules.change("often", suspend=True)
+            with suppress(TestbedError):
+                until(lambda: not self._unfinished() and not self._leftovers(), "calm", 120 + 2 * count, 1)
+            self._check()
+        self._user.clear()
+
+    def _keep_operator_up(self) -> None:
+        """As a kubelet would. Waits until it leads, so that the next fault finds it at work."""
+        if not self._operator or self._operator.poll() is not None:
+            log = self._cluster.state / "operator.log"
+            log.touch()
+            starts = log.read_text().count("Leading.")
+            self._operator = self._operator_stack.enter_context(self._cluster.local_operator(url=self._proxy.url))
+            until(lambda: log.read_text().count("Leading.") > starts, "the operator")
+
+    def _strike(self, fault: str, proxy: FaultyProxy) -> None:
+        api = self._cluster.api
+        match fault:
+            case "kill":
+                self._operator_stack.close()
+            case "restart":
+                self._cluster.restart_api_server()
+            case "409" | "429" | "500" | "lost":
+                proxy.faults.extend([fault] * self._chance.randint(1, 4))
+            case "dropped" | "expired":
+                proxy.end_watches(fault == "expired")
+            case "log":
+                self._nodes.unreadable_logs += 3
+            case "namespace":
+                doomed = User.in_new_namespace(self._cluster, f"{self._user.namespace}-{len(self._doomed)}")
+                self._doomed.append(doomed.namespace)
+                doomed.apply(doomed.namespace, **self._own)
+                time.sleep(self._chance.uniform(0, 0.3))
+                api.request("DELETE", f"/api/v1/namespaces/{doomed.namespace}")
+            case _:
+                self._delete_by_hand(fault)
+
+    def _delete_by_hand(self, what: str) -> None:
+        """Takes a run that is under way, and makes one if there is none."""
+        user, name = self._user, f"{self._user.namespace}-victim-{self.struck.total()}"
+        owned = [
+            each["metadata"] for each in self._cluster.api.items(user.path()) if "ownerReferences" in each["metadata"]
+        ]
+        if what == "benchmark" and owned:
+            self._meddled.add(name := max(owned, key=lambda each: each["creationTimestamp"])["name"])
+            self._cluster.api.request("DELETE", user.path(name))
+            return
+        self._nodes.plays[name] = self._nodes.endless
+        self._meddled.add(name)
+        user.apply(name, platform="cpu", placement=self._own["placement"])
+        until(lambda: self._unfinished() and user.status(name).get("phase") == "Running", name, 180, 0.3)
+        plural, root = ("pods", "/api/v1") if what == "pod" else ("jobs", "/apis/batch/v1")
+        path = f"{root}/namespaces/{user.namespace}/{plural}"
+        victim = self._chance.choice(self._cluster.api.items(path, labelSelector=f"ncclbench.dev/benchmark={name}"))
+        self._cluster.api.request("DELETE", f"{path}/{victim['metadata']['name']}", propagationPolicy="Background")
+
+    def _all(self, plural: str) -> list[Json]:
+        return self._cluster.api.items(f"/apis/{API_VERSION}/namespaces/{self._user.namespace}/{plural}")
+
+    def _unfinished(self) -> list[str]:
+        """Also remembers each outcome as it was first seen, and notes any that has changed since."""
+        self._keep_operator_up()
+        waiting = ["the schedule"] * ("active" in self._all("ncclschedules")[0]["status"])
+        for each in self._all("ncclbenchmarks") + self._all("ncclscans"):
+            status, name = each["status"], each["metadata"]["name"]
+            if status.get("phase") not in EXIT_CODES:
+                waiting.append(f"{name} ({status.get('reason')})")
+            elif self._outcomes.setdefault(each["metadata"]["uid"], status) != status:
+                self.violations.append(f"the result of {name} changed")
+        return waiting
+
+    def _leftovers(self) -> list[str]:
+        api = self._cluster.api
+        pods = [pod["metadata"]["name"] for pod in api.items("/api/v1/pods", labelSelector=ROLE_LABEL)]
+        return pods + [name for name in self._doomed if api.get(f"/api/v1/namespaces/{name}")]
+
+    def _check(self) -> None:
+        found = self.violations
+        found += [f"{name} has no outcome" for name in self._unfinished()]
+        found += [f"{name} is left" for name in self._leftovers()]
+        found += [
+            f"{name} ran {runs} times" for name, runs in Counter(j.name for j in self._nodes.jobs).items() if runs > 1
+        ]
+        for each in self._all("ncclbenchmarks"):
+            name, status = each["metadata"]["name"], each["status"]
+            ran = next((job.nodes for job in self._nodes.jobs if job.name == name), [])
+            expected = _BY_HAND if name in self._meddled else ["LowBandwidth" if _BAD_NODE in ran else "Completed"]
+            if status.get("reason") not in expected or not (
+                name in self._meddled or ("logRef" in status and status["runs"][0]["rows"])
+            ):
+                found.append(f"{name} ended with {status.get('message')}")
+        for each in self._all("ncclscans"):
+            if [node["name"] for node in each["status"].get("badNodes", ())] != [_BAD_NODE]:
+                found.append(f"{each['metadata']['name']} ended with {each['status'].get('message')}")
+        recorded = Counter(entry["name"] for entry in self._all("ncclschedules")[0]["status"].get("history", ()))
+        started = {job.name for job in self._nodes.jobs if job.name.startswith("often-")}
+        found += [f"{name} is {recorded[name]} times in the history" for name in started if recorded[name] != 1]
+        self.resources = len(self._outcomes)
