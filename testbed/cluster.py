@@ -46,7 +46,7 @@ class Cluster:
             for image in loaded:
                 list(pool.map(real_nodes.RealNode.load, self.nodes.values(), [image] * len(self.nodes)))
 
-    def install_chart(self, values: Json | None = None) -> str:
+    def install_chart(self, values: Json | None = None, chart: Path = CHART) -> str:
         """On real nodes this also builds and loads the images, and waits for the operator's pod."""
         options = []
         if self.nodes:
@@ -55,7 +55,7 @@ class Cluster:
         else:  # its pod would only pretend to run
             values = {"nodeSelector": {"ncclbench.dev/nowhere": ""}} | (values or {})
         say("Installing the chart with Helm")
-        release = ["ncclbench", str(CHART), "--namespace", OPERATOR_NAMESPACE, "--create-namespace"]
+        release = ["ncclbench", str(chart), "--namespace", OPERATOR_NAMESPACE, "--create-namespace"]
         notes = self.helm(
             "upgrade", "--install", *release, *options, "--reset-values", "--values=-", stdin=json.dumps(values or {})
         )

@@ -16,6 +16,7 @@ KUBERNETES = os.environ.get("TESTBED_KUBERNETES", "1.34.3")
 HELM = os.environ.get("TESTBED_HELM", "3.19")
 MPI_OPERATOR = "github.com/kubeflow/mpi-operator"
 MPI_OPERATOR_VERSION = "v0.8.0"
+KUEUE, KUEUE_VERSION = "sigs.k8s.io/kueue", "v0.19.2"
 _DEBIAN_PACKAGES = {
     "containerd": "containerd",
     "runc": "runc",
@@ -54,6 +55,18 @@ def kubernetes(program: str) -> Path:
 
 def helm() -> Path:
     return conda(f"kubernetes-helm={HELM}") / "helm"
+
+
+def promtool() -> Path:
+    """conda-forge's Prometheus lacks it. Debian's is unpacked, as installing it would start a server."""
+    folder = CACHE / "promtool"
+    if not (folder / "usr/bin/promtool").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        run("apt-get", "update")
+        package = "promtool" if run("apt-cache", "search", "--names-only", "^promtool$") else "prometheus"
+        run("apt-get", "download", package, cwd=folder)
+        run("dpkg-deb", "--extract", *folder.glob("*.deb"), folder)
+    return folder / "usr/bin/promtool"
 
 
 def install_node_programs() -> None:

@@ -1,9 +1,14 @@
 """Labels, devices and taints as each cloud's nodes have them."""
 
+import pytest
+
 from ncclbench.platforms.settings import Settings
+from testbed import tools
 
 CATALOGUE = Settings().catalogue
 _TYPE = "node.kubernetes.io/instance-type"
+DRA = "/apis/resource.k8s.io/v1"
+needs_dra = pytest.mark.skipif(tools.KUBERNETES < "1.34", reason="DRA is v1 from Kubernetes 1.34")
 
 
 def node_of(name):
@@ -28,3 +33,16 @@ def node_of(name):
         labels |= {"nebius.com/gpu-name": machine.gpu, "nebius.com/resource-preset": "8gpu-128vcpu-1600gb"}
         labels["topology.nebius.com/gpu-cluster-id"] = "one"
     return labels, devices, taints
+
+
+def add_pair(cluster, nodes, machine):
+    labels, devices, taints = node_of(machine)
+    names = [f"{machine.lower().replace('_', '-')}-{index}" for index in range(2)]
+    for name in names:
+        nodes.add(name, labels, devices, taints=taints)
+        if "nvidia.com/gpu.clique" in labels:
+            pool = {"name": name, "generation": 1, "resourceSliceCount": 1}
+            devices_of_node = [{"name": f"d{index}"} for index in range(9)]
+            spec = {"driver": "test.example", "nodeName": name, "pool": pool, "devices": devices_of_node}
+            cluster.api.request("POST", f"{DRA}/resourceslices", {"metadata": {"generateName": "s"}, "spec": spec})
+    return names

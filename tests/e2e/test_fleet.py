@@ -1,9 +1,9 @@
 """Verdicts, scans and schedules on six real nodes. The links are slow, so that two cores can keep three pairs full."""
 
 import json
-import re
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from testbed import tools
 from testbed.cluster import CHART, OPERATOR_NAMESPACE
@@ -46,7 +46,7 @@ def prometheus(cluster):
     with background(
         [*cluster.hub.enter, programs / "prometheus", *flags], cluster.state / "prom.log", cwd=cluster.state
     ):
-        promtool = [*cluster.hub.enter, programs / "promtool", "query", "instant", "-o", "json", PROMETHEUS]
+        promtool = [*cluster.hub.enter, tools.promtool(), "query", "instant", "-o", "json", PROMETHEUS]
         yield lambda query: [float(each["value"][1]) for each in json.loads(run(*promtool, query))]
 
 
@@ -64,7 +64,13 @@ def test_a_schedule_notices_a_throttled_link_and_prometheus_sees_it(user, cluste
         until(lambda: query("ncclbench_regressed") == [1], "a scrape")
         assert query(busbw)[0] < 0.7 * before
         replace(user, kind="NcclScan").run("empty", nodeSelector={"no": "such"})
+        (pod,) = cluster.api.items(f"/api/v1/namespaces/{OPERATOR_NAMESPACE}/pods")
+        path = f"/api/v1/namespaces/{OPERATOR_NAMESPACE}/pods/{pod['metadata']['name']}:8080/proxy/metrics"
+        run(tools.promtool(), "check", "metrics", input=cluster.kubectl("get", "--raw", path))
         for panel in json.loads((CHART / "monitoring/dashboard.json").read_text())["panels"]:
             expression = panel["targets"][0]["expr"]
-            assert re.search(r"ncclbench_\w+", expression)
             until(lambda expression=expression: query(expression), expression, 20)
+
+
+def test_each_alert_fires_when_it_should():
+    assert "SUCCESS" in run(tools.promtool(), "test", "rules", Path(__file__).with_name("alerts_test.yaml"))

@@ -1,13 +1,16 @@
 import itertools
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 import requests
 
 from testbed import cluster as clusters
+from testbed import tools
 from testbed.benchmarks import User
 from testbed.control_plane import free_port
 from testbed.simulated_nodes import simulated_nodes
+from tests.clouds import DRA
 
 _numbers = itertools.count()
 
@@ -17,9 +20,9 @@ class Operator:
         self._cluster, self._stack, self.process = cluster, ExitStack(), None
         self.port, self.values = free_port(), None
 
-    def start(self):
+    def start(self, *flags):
         listen = f"--listen=127.0.0.1:{self.port}"
-        self.process = self.process or self._stack.enter_context(self._cluster.local_operator(listen))
+        self.process = self.process or self._stack.enter_context(self._cluster.local_operator(listen, *flags))
 
     def metrics(self):
         with suppress(requests.ConnectionError):
@@ -30,11 +33,11 @@ class Operator:
         self._stack.close()
         self.process = None
 
-    def reinstall(self, values=None):
+    def reinstall(self, values=None, *flags):
         self.kill()
         self._cluster.install_chart(values)
         self.values = values
-        self.start()
+        self.start(*flags)
 
 
 @pytest.fixture(scope="session")
@@ -88,3 +91,18 @@ def user(cluster, nodes, operator):
     user = User.in_new_namespace(cluster, f"test-{next(_numbers)}")
     yield user
     user.clear()
+
+
+@pytest.fixture
+def drivers(cluster):
+    """What a DRA driver installs, without the driver."""
+    definitions = [Path(__file__).with_name("computedomains.yaml"), tools.mpijob_crd()]
+    for definition in definitions:
+        cluster.kubectl("create", "-f", definition)
+    cluster.await_crds()
+    for name in ("channel", "mrdma.google.com"):
+        cluster.api.request("POST", f"{DRA}/deviceclasses", {"metadata": {"name": name}, "spec": {}})
+    yield
+    for definition in definitions:
+        cluster.kubectl("delete", "-f", definition)
+    cluster.api.request("DELETE", f"{DRA}/deviceclasses")

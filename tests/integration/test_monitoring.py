@@ -1,29 +1,25 @@
 import json
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import yaml
 
 from ncclbench.controllers.metrics import MAX_RESOURCES, Results
 from ncclbench.controllers.queue import Key
-from testbed import tools
 from testbed.cluster import CHART
-from testbed.shell import run, until
+from testbed.shell import until
 
 
-def test_promtool_accepts_the_metrics_and_they_hold_all_that_is_queried(user, operator):
-    promtool, schedules = tools.conda("prometheus") / "promtool", replace(user, kind="NcclSchedule")
+def test_the_metrics_hold_all_that_is_queried(user, operator):
+    schedules = replace(user, kind="NcclSchedule")
     user.run("one")
     schedules.apply("scans", schedule="0 0 29 2 *", scanTemplate={})
     schedules.trigger("scans")
     until(lambda: "ncclbench_bad_nodes{" in operator.metrics(), "the metrics")
-    run(promtool, "check", "metrics", input=operator.metrics())
     queried = {
         name for path in (CHART / "monitoring").iterdir() for name in re.findall(r"ncclbench_\w+", path.read_text())
     }
     assert set() < queried <= set(re.findall(r"(?m)^ncclbench_\w+", operator.metrics()))
-    assert "SUCCESS" in run(promtool, "test", "rules", Path(__file__).with_name("alerts_test.yaml"))
 
 
 def test_the_series_are_bounded():

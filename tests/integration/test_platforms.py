@@ -1,44 +1,10 @@
 import json
-from pathlib import Path
-
-import pytest
 
 from ncclbench.controllers.kube import collection_path
 from ncclbench.platforms.nodes import Node
-from testbed import tools
 from testbed.shell import until
-from tests.clouds import CATALOGUE, node_of
+from tests.clouds import CATALOGUE, DRA, add_pair, needs_dra
 from tests.specs import rendered
-
-DRA = "/apis/resource.k8s.io/v1"
-needs_dra = pytest.mark.skipif(tools.KUBERNETES < "1.34", reason="DRA is v1 from Kubernetes 1.34")
-
-
-@pytest.fixture(scope="module")
-def drivers(cluster):
-    """What a DRA driver installs, without the driver."""
-    definitions = [Path(__file__).with_name("computedomains.yaml"), tools.mpijob_crd()]
-    for definition in definitions:
-        cluster.kubectl("create", "-f", definition)
-    cluster.await_crds()
-    for name in ("channel", "mrdma.google.com"):
-        cluster.api.request("POST", f"{DRA}/deviceclasses", {"metadata": {"name": name}, "spec": {}})
-    yield
-    for definition in definitions:
-        cluster.kubectl("delete", "-f", definition)
-
-
-def add_pair(cluster, nodes, machine):
-    labels, devices, taints = node_of(machine)
-    names = [f"{machine.lower().replace('_', '-')}-{index}" for index in range(2)]
-    for name in names:
-        nodes.add(name, labels, devices, taints=taints)
-        if "nvidia.com/gpu.clique" in labels:
-            pool = {"name": name, "generation": 1, "resourceSliceCount": 1}
-            devices_of_node = [{"name": f"d{index}"} for index in range(9)]
-            spec = {"driver": "test.example", "nodeName": name, "pool": pool, "devices": devices_of_node}
-            cluster.api.request("POST", f"{DRA}/resourceslices", {"metadata": {"generateName": "s"}, "spec": spec})
-    return names
 
 
 def serve_domain(cluster, domain):

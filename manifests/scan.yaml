@@ -1,0 +1,4 @@
+apiVersion: ncclbench.dev/v1alpha1
+kind: NcclScan
+metadata: {name: fleet}
+spec: {}

@@ -1,0 +1,92 @@
+"""Upgrades, outages, Pod Security and Kueue, on real kubelets."""
+
+import json
+import shutil
+import time
+
+import pytest
+
+from ncclbench.api import documents
+from testbed.cluster import CHART, OPERATOR_NAMESPACE
+from testbed.kueue import API, kueue
+from testbed.shell import until
+
+QUICK = {"platform": "cpu", "sizes": {"max": "1M"}, "iterations": 2}
+LONG = {"platform": "cpu", "sizes": {"min": "8M", "max": "8M"}, "cycles": 10}
+
+
+@pytest.fixture(scope="module")
+def mpi_operator(cluster):
+    with cluster.mpi_operator():
+        yield
+
+
+def running(user):
+    return [pod for pod in user.objects("pods") if pod["status"]["phase"] in ("Pending", "Running")]
+
+
+def test_an_upgrade_disturbs_no_run_and_an_uninstall_deletes_no_result(user, cluster, tmp_path):
+    old = shutil.copytree(CHART, tmp_path / "chart")
+    definition = old / "definitions/ncclbenchmarks.ncclbench.dev.yaml"
+    (crd,) = documents.load_all(definition.read_bytes())
+    del crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"]["runs"]
+    definition.write_text(json.dumps(crd))
+    cluster.install_chart(chart=old)
+    user.apply("long", **LONG)
+    job = user.wait("long", "Running")["resolved"]["jobUID"]
+    cluster.kubectl("label", "namespace", OPERATOR_NAMESPACE, "pod-security.kubernetes.io/enforce=restricted")
+    cluster.install_chart({"replicas": 2})
+    status = user.wait("long")
+    assert (status["phase"], status["resolved"]["jobUID"], len(status["runs"][0]["rows"])) == ("Passed", job, 10)
+    cluster.helm("uninstall", "ncclbench", "-n", OPERATOR_NAMESPACE, "--wait")
+    assert (user.status("long"), user.cli("logs", "long", "-n", user.namespace).returncode) == (status, 0)
+    cluster.install_chart()
+
+
+@pytest.mark.parametrize("backend", ["job", "mpijob"])
+def test_with_the_operator_down_a_run_ends_at_its_timeout(user, cluster, mpi_operator, image, backend):
+    cluster.install_chart({"backend": backend})
+    cluster.kubectl("label", "namespace", user.namespace, "pod-security.kubernetes.io/enforce=baseline")
+    user.apply("hang", image=image, env={"MODE": "hang"}, timeout="15s", **QUICK)
+    user.wait("hang", "Running")
+    cluster.install_chart({"backend": backend, "replicas": 0})
+    until(lambda: not running(user), "the pods to end", 60)
+    assert user.status("hang")["phase"] == "Running"
+    cluster.install_chart({"backend": backend})
+    status = user.wait("hang")
+    assert (status["reason"], len(status["runs"][0]["rows"])) == ("Timeout", 4)
+
+
+@pytest.fixture(scope="module")
+def queues(cluster, mpi_operator):
+    def create(kind, name, **fields):
+        body = {"apiVersion": API.removeprefix("/apis/"), "kind": kind, "metadata": {"name": name}, **fields}
+        cluster.kubectl("create", "-f", "-", stdin=json.dumps(body))
+
+    with kueue(cluster):
+        quotas = [{"name": "memory", "nominalQuota": "3Gi"}, {"name": "cpu", "nominalQuota": "2"}]
+        groups = [{"coveredResources": ["memory", "cpu"], "flavors": [{"name": "any", "resources": quotas}]}]
+        create("ResourceFlavor", "any")
+        create("WorkloadPriorityClass", "urgent", value=100)
+        preemption = {"withinClusterQueue": "LowerPriority"}
+        create(
+            "ClusterQueue", "one", spec={"namespaceSelector": {}, "resourceGroups": groups, "preemption": preemption}
+        )
+        yield
+
+
+@pytest.mark.parametrize("backend", ["job", "mpijob"])
+def test_time_in_kueues_queue_counts_for_nothing(user, cluster, queues, backend):
+    cluster.install_chart({"backend": backend})
+    queued = {"placement": {"queue": "ours"}, "startTimeout": "20s"}
+    user.apply("low", timeout="60s", **LONG, **queued)
+    user.wait("low", "Queued")
+    time.sleep(22)  # past startTimeout
+    queue = {"apiVersion": API.removeprefix("/apis/"), "kind": "LocalQueue", "metadata": {"name": "ours"}}
+    cluster.api.request(
+        "POST", f"{API}/namespaces/{user.namespace}/localqueues", queue | {"spec": {"clusterQueue": "one"}}
+    )
+    assert user.wait("low", "Running")["phase"] == "Running"
+    user.apply("high", jobMetadata={"labels": {"kueue.x-k8s.io/priority-class": "urgent"}}, **QUICK, **queued)
+    assert user.wait("low", "Queued")["phase"] == "Pending"
+    assert [user.wait(name, seconds=180)["phase"] for name in ("high", "low")] == ["Passed", "Passed"]

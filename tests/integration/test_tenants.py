@@ -1,0 +1,134 @@
+import json
+from contextlib import suppress
+from dataclasses import replace
+
+import pytest
+
+from ncclbench.controllers.kube import collection_path
+from ncclbench.platforms.settings import Settings
+from testbed import tools
+from testbed.benchmarks import User
+from testbed.shell import TestbedError, until
+from tests.clouds import add_pair, needs_dra
+from tests.specs import rendered, templates
+
+ISOLATING = Settings(network_policy=True)
+RBAC = "/apis/rbac.authorization.k8s.io/v1"
+
+
+def may(cluster, who, *what):
+    try:
+        return cluster.kubectl("auth", "can-i", *what, f"--as={who}").strip() == "yes"
+    except TestbedError:
+        return False
+
+
+def test_an_install_for_one_namespace_has_no_right_outside_it(user, cluster, operator):
+    operator.reinstall({"watchNamespaces": [user.namespace], "readNodes": False})
+    other = User.in_new_namespace(cluster, f"{user.namespace}-other")
+    other.apply("ignored")
+    assert user.run("own", machine="p5.48xlarge")["phase"] == "Passed"
+    assert "phase" not in other.status("ignored")
+    assert not [each for each in cluster.api.items(f"{RBAC}/clusterroles") if "ncclbench" in each["metadata"]["name"]]
+    other.clear()
+    cluster.kubectl("create", "rolebinding", "dev", "--role=ncclbench-user", "--user=dev", "-n", user.namespace)
+    asked = [("create", "ncclscans"), ("create", "pods"), ("get", "secrets"), ("update", "nb", "--subresource=status")]
+    assert [may(cluster, "dev", *each, "-n", user.namespace) for each in asked] == [True, False, False, False]
+
+
+def test_the_admins_limits_hold(user, nodes, cluster, operator):
+    operator.reinstall({"allowedImages": ["ours.example/*"], "maxNodesPerBenchmark": 2, "networkPolicy": True})
+    refused = [
+        ({"image": "theirs.example/x"}, "ImageNotAllowed"),
+        ({"nodes": 3}, "TooManyNodes"),
+        (
+            {"podMetadata": {"annotations": {"devices.gke.io/container.nccl-tests": "- path: /dev/sda"}}},
+            "MetadataNotAllowed",
+        ),
+        ({"podMetadata": {"annotations": {"k8s.v1.cni.cncf.io/networks": "other/net"}}}, "MetadataNotAllowed"),
+    ]
+    assert [user.run(f"no-{at}", **spec)["reason"] for at, (spec, _) in enumerate(refused)] == [r for _, r in refused]
+    nodes.plays["fenced"] = nodes.endless
+    user.apply("fenced", image="ours.example/x")
+    user.wait("fenced", "Running")
+    (policy,) = cluster.api.items(f"/apis/networking.k8s.io/v1/namespaces/{user.namespace}/networkpolicies")
+    assert policy["spec"]["ingress"] == [{"from": [{"podSelector": policy["spec"]["podSelector"]}]}]
+    own = policy["spec"]["podSelector"]["matchLabels"].items()
+    assert [own <= pod["metadata"]["labels"].items() for pod in user.objects("pods")] == [True, True]
+
+
+@pytest.mark.parametrize("spec", [{"platform": "cpu"}, {"machine": "p5.48xlarge"}])
+def test_these_pods_pass_baseline_and_hold_no_token(user, cluster, spec):
+    cluster.kubectl("label", "namespace", user.namespace, "pod-security.kubernetes.io/enforce=baseline")
+    for template in (*templates(rendered("mpijob", **spec)[-1]), templates(rendered("job", **spec)[-1])[0]):
+        template["metadata"]["name"] = "pod"
+        pod = cluster.api.request("POST", f"/api/v1/namespaces/{user.namespace}/pods", template, dryRun="All")
+        assert "serviceAccountToken" not in json.dumps(pod)
+
+
+def test_each_run_has_its_own_key_which_is_never_shown(user, nodes, cluster):
+    nodes.usual_play = nodes.endless
+    for name in "ab":
+        user.apply(name, platform="cpu")
+        user.wait(name, "Running")
+    assert len({secret["data"]["id_rsa"] for secret in user.objects("secrets")}) == 2
+    shown = json.dumps([user.status("a"), user.objects("events"), user.objects("jobs")])
+    assert "PRIVATE KEY" not in shown + (cluster.state / "operator.log").read_text()
+
+
+def test_mpi_operator_is_noticed_when_it_comes_and_goes(user, cluster):
+    cluster.kubectl("create", "-f", tools.mpijob_crd())
+    cluster.await_crds()
+    gang = {"priorityClassName": "high", "schedulingPolicy": {"queue": "q", "minAvailable": 3}}
+    user.apply("with", placement=gang)
+    (job,) = until(lambda: user.objects("mpijobs"), "the MPIJob")
+    assert job["spec"]["runPolicy"]["schedulingPolicy"] == {"priorityClass": "high", "queue": "q", "minAvailable": 3}
+    cluster.kubectl("delete", "-f", tools.mpijob_crd())
+    assert user.wait("with")["reason"] == "JobDeleted"
+    assert user.run("without")["resolved"]["backend"] == "job"
+
+
+@needs_dra
+def test_the_chart_grants_no_right_that_goes_unused(user, nodes, cluster, operator, drivers):
+    start = len(cluster.operator_requests())
+    values = {
+        "nodeActions": {"allow": "Label"},
+        "networkPolicy": True,
+        "allowPrivilegedPlatforms": ["*"],
+        "replicas": 2,
+    }
+    operator.reinstall(values | {"backend": "job"}, "--lease=ncclbench/ncclbench")
+    for name in ("n2", "n3"):
+        nodes.add(name, speed=100 if name == "n3" else 485)
+    schedules = replace(user, kind="NcclSchedule")
+    schedules.apply("all", schedule="0 0 29 2 *", historyLimit=0, scanTemplate={"spec": {"onBadNode": "Label"}})
+    schedules.trigger("all")
+    add_pair(cluster, nodes, "a4x-maxgpu-4g-metal")
+    # A name that is taken is read, to tell whether an earlier attempt of ours took it.
+    for body in rendered("job", "taken", machine="a4x-maxgpu-4g-metal", settings=ISOLATING)[:-1]:
+        if body["kind"] != "Secret":
+            name = body["kind"].lower()
+            body["metadata"] |= {"namespace": user.namespace, "name": body["metadata"]["name"].replace("taken", name)}
+            cluster.api.request("POST", collection_path(body), body)
+            assert user.run(name, machine="a4x-maxgpu-4g-metal")["reason"] == "NameConflict"
+    operator.reinstall(values)
+    assert user.run("orphan", machine="p5.48xlarge", startTimeout="3s")["reason"] == "MpiOperatorNotRunning"
+    cluster.api.request("DELETE", "/apis/resource.k8s.io/v1/resourceslices")
+
+    roles = cluster.api.items(f"{RBAC}/clusterroles") + cluster.api.items(f"{RBAC}/namespaces/ncclbench/roles")
+    own = [
+        role
+        for role in roles
+        if role["metadata"]["name"] in ("ncclbench", "ncclbench-nodes-ncclbench", "ncclbench-lease")
+    ]
+    granted = {
+        (r["apiGroups"][0], name, verb)
+        for role in own
+        for r in role["rules"]
+        for name in r["resources"]
+        for verb in r["verbs"]
+    }
+    assert len(own) == 3
+    with suppress(TestbedError):
+        until(lambda: granted <= set(cluster.operator_requests()[start:]), "the clean-up", 10, 1)
+    assert granted - set(cluster.operator_requests()[start:]) == set()
