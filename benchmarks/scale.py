@@ -18,6 +18,7 @@ from testbed.simulated_nodes import simulated_nodes
 
 _NODES, _UNRELATED_PODS, _REST_SECONDS = 200, 5000, 60
 _WRITES = ("create", "update", "patch", "delete")
+_METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 
 
 def _in_parallel(count: int, action: Callable[[int], object]) -> None:
@@ -31,7 +32,7 @@ def _apply_and_time(user: User, count: int, path: str, is_done: Callable[[Json],
     with ThreadPoolExecutor(1) as pool:
         applying = pool.submit(_in_parallel, count, lambda index: user.apply(f"b{index}", nodes=2))
         while len(done) < count:
-            for event in api.watch(path):
+            for event in api.watch(path, "application/json" if path == user.path() else _METADATA):
                 if event["type"] != "ERROR" and is_done(event["object"]):
                     done.add(event["object"]["metadata"]["name"])
                 if len(done) == count:
@@ -63,7 +64,7 @@ def _ours(cluster: clusters.Cluster, count: int) -> tuple[float, User]:
 
 def main(count: int = 1000) -> None:
     stop_on_signals()
-    with clusters.without_nodes() as cluster, simulated_nodes(cluster) as nodes:
+    with clusters.without_nodes(hurried=False) as cluster, simulated_nodes(cluster) as nodes:
         cluster.install_chart()
         say(f"Adding {_NODES} nodes and {_UNRELATED_PODS} pods")
         _in_parallel(_NODES, lambda index: nodes.add(f"n{index}"))

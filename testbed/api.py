@@ -46,8 +46,9 @@ class Api:
     def items(self, path: str, **query: str) -> list[Json]:
         return list(self.request("GET", path, None, **query).get("items", []))
 
-    def watch(self, path: str, **query: str) -> Iterator[Json]:
-        with self._session.get(self.url + path, params={"watch": "true", **query}, stream=True, timeout=None) as reply:
+    def watch(self, path: str, accept: str = "application/json", **query: str) -> Iterator[Json]:
+        query["watch"] = "true"
+        with self._session.get(self.url + path, params=query, headers={"Accept": accept}, stream=True) as reply:
             yield from map(json.loads, reply.iter_lines(chunk_size=None))
 
     def is_ready(self) -> bool:

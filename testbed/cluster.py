@@ -128,11 +128,11 @@ class Cluster:
 
 
 @contextmanager
-def without_nodes() -> Iterator[Cluster]:
+def without_nodes(hurried: bool = True) -> Iterator[Cluster]:
     """A real control plane on loopback, for any user."""
     with ExitStack() as stack:
         state = _state_folder(stack)
-        yield Cluster(state, *control_plane.start(stack, state, control_plane.free_port()))
+        yield Cluster(state, *control_plane.start(stack, state, control_plane.free_port(), hurried=hurried))
 
 
 @contextmanager

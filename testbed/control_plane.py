@@ -34,10 +34,12 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def start(stack: ExitStack, state: Path, port: int, hub: Command = ()) -> tuple[Api, Callable[[], None]]:
+def start(
+    stack: ExitStack, state: Path, port: int, hub: Command = (), hurried: bool = True
+) -> tuple[Api, Callable[[], None]]:
     """Serves the API on loopback `port`; with `hub`, a command prefix, in that network namespace behind a relay.
 
-    Also returns a function that kills the API server and starts it again.
+    `hurried` lifts the controllers' limit on requests. The function returned kills and restarts the API server.
     """
     certificate, key = _write_certificate(state)
     token = secrets.token_hex(16)
@@ -94,7 +96,12 @@ def start(stack: ExitStack, state: Path, port: int, hub: Command = ()) -> tuple[
         servers.append(spawn("kube-apiserver", *api_flags))
         until(api.is_ready, "the API server")
 
-    common = [f"--kubeconfig={kubeconfig}", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200"]
+    common = [
+        f"--kubeconfig={kubeconfig}",
+        "--leader-elect=false",
+        "--secure-port=0",
+        *["--kube-api-qps=200"] * hurried,
+    ]
     spawn(
         "kube-controller-manager",
         *common,

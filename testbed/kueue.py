@@ -41,7 +41,8 @@ def kueue(cluster: Cluster) -> Iterator[None]:
     (certificates / "config.json").write_text(json.dumps(config))
     environment = cluster.environment | {"KUBECONFIG": str(cluster.state / "inner.kubeconfig")}
     # It reads the certificate of its metrics from a fixed path, so it gets a mount namespace with one there.
-    script = 'mount -t tmpfs none /etc && mkdir -p /etc/kueue/metrics && cp -r "$1" /etc/kueue/metrics/certs && exec "$2" "$3"'
+    script = 'mount -t tmpfs none /etc && mkdir -p /etc/kueue/metrics && cp -r "$1" /etc/kueue/metrics/certs'
+    script += ' && exec "$2" "$3"'
     command = [*cluster.hub.enter, "unshare", "--mount", "sh", "-c", script, "-", str(certificates), str(program)]
     with background([*command, f"--config={certificates}/config.json"], cluster.state / "kueue.log", env=environment):
         webhooks = _webhooks(cluster, documents.load_all((components / "webhook/manifests.yaml").read_bytes())[0])

@@ -10,6 +10,7 @@ ROLE_LABEL = f"{GROUP}/role"
 # Tells a benchmark's pods from those of an earlier one with the same name.
 UID_LABEL = f"{GROUP}/benchmark-uid"
 OWNER_ANNOTATION = f"{GROUP}/benchmark-name"
+RESOLVED_ANNOTATION = f"{GROUP}/resolved"
 # On what a scan or a schedule creates, with its UID as the value.
 SCAN_LABEL = f"{GROUP}/scan-uid"
 SCHEDULE_LABEL = f"{GROUP}/schedule-uid"

@@ -5,19 +5,16 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ncclbench import __version__
 from ncclbench.api import conditions
 from ncclbench.api.base import Json
-from ncclbench.api.benchmark import NcclBenchmark, Resolved
+from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError, PlanError
-from ncclbench.controllers import jobs, reconciling, stored
+from ncclbench.controllers import jobs, launching, reconciling, stored
 from ncclbench.controllers.kube import ApiError
 from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.logs import reader
-from ncclbench.render import keys, manifests, policy, runs
-from ncclbench.render.identity import Identity
-from ncclbench.render.plan import make_plan
+from ncclbench.render import runs
 from ncclbench.verdict import context, endings, fitting, lifecycle, obstacles, progress
 from ncclbench.verdict.judge import judge_benchmark
 from ncclbench.verdict.notes import Note, note
@@ -26,12 +23,16 @@ from ncclbench.verdict.progress import Workload
 
 # Before this, missing pods and Events only mean that other controllers have not had their turn.
 _SETTLE_SECONDS = 2
+_BURST_PAUSE_SECONDS = 0.2
 _PROGRESS_SECONDS, _PROGRESS_LINES = 3, 1000
 _CANCELLED = note("Error", "Cancelled", "The run was cancelled through spec.cancel")
 _JOB_DELETED = note("Error", "JobDeleted", "The job was deleted before it finished", endings.RUN_AGAIN)
 
 
 async def reconcile(runtime: Runtime, key: Key) -> float | None:
+    if (body := runtime.arrivals.pop(key, None)) and runtime.arrivals:
+        await launching.head_start(runtime, body)
+        return _BURST_PAUSE_SECONDS
     benchmark, invalid = await reconciling.load(runtime, NcclBenchmark, key, {})
     return await _Pass(runtime, benchmark, benchmark.status.dump()).run(invalid) if benchmark else None
 
@@ -52,8 +53,6 @@ class _Pass:
             await self._finish(invalid)
         elif status.resolved and status.resolved.job_uid:
             pause = await self._follow()
-        elif self.benchmark.spec.cancel:
-            await self._finish(_CANCELLED)
         else:
             await self._launch()
         await self._save()
@@ -62,27 +61,13 @@ class _Pass:
         return pause or lifecycle.next_look(self.benchmark, now())
 
     async def _launch(self) -> None:
-        benchmark, kube, settings = self.benchmark, self.runtime.kube, self.runtime.settings
-        status, identity = benchmark.status, Identity(benchmark.metadata)
+        benchmark, status = self.benchmark, self.benchmark.status
+        job = await launching.adopt(self.runtime, benchmark)
+        if benchmark.spec.cancel:
+            await self._finish(_CANCELLED)
+            return
         try:
-            plan = make_plan(benchmark.spec, await self.runtime.inventory.nodes(), settings)
-            if not (status.resolved and await jobs.find(kube, benchmark)):
-                for refusal in policy.refusals(plan, settings):
-                    raise refusal
-                status.resolved = Resolved(
-                    spec=plan.spec,
-                    backend=await jobs.choose_backend(kube, settings.backend),
-                    job_name=identity.name,
-                    why=plan.pool.why,
-                    warnings=plan.warnings or None,
-                    operator_version=__version__,
-                )
-            objects = manifests.for_backend(status.resolved.backend, plan, identity, keys.generate)
-            if not status.phase:
-                lifecycle.show(benchmark, "Pending", "Starting", "Waiting for the pods to start.")
-            # Written first, so that a job never exists which the status does not name.
-            await self._save(announce=False)
-            status.resolved.job_uid = await jobs.create(kube, benchmark, objects)
+            kind = await launching.launch(self.runtime, benchmark, job)
         except PlanError as error:
             found = note("Error", error.reason, str(error), nodes=error.nodes)
             await self._endure(Obstacle(found, None if error.may_clear else 0))
@@ -93,8 +78,9 @@ class _Pass:
         else:
             lifecycle.show(benchmark, "Pending", "Starting", "Waiting for the pods to start.")
             await self._save(announce=False)
+            assert status.resolved
             await self.runtime.announce(
-                benchmark, "Created", f"Created {objects[-1]['kind']} {identity.name}. {plan.pool.why}"
+                benchmark, "Created", f"Created {kind} {status.resolved.job_name}. {status.resolved.why}"
             )
 
     async def _follow(self) -> float | None:

@@ -7,8 +7,11 @@ from typing import Generic, TypeVar
 
 from ncclbench.api.base import Json
 from ncclbench.api.names import ROLE_LABEL, SCAN_LABEL
+from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.controllers.kube import ApiError, Kube
 from ncclbench.platforms.nodes import Node, holds_gpus
+from ncclbench.platforms.settings import Settings
+from ncclbench.render.plan import Plan, make_plan
 
 T = TypeVar("T")
 # A listing is kept this many times as long as it took, which bounds our share of the API server's time.
@@ -42,9 +45,17 @@ class _Listing(Generic[T]):
 
 
 class Inventory:
-    def __init__(self, kube: Kube, namespaces: list[str | None]) -> None:
-        self._kube, self._namespaces = kube, namespaces
+    def __init__(self, kube: Kube, settings: Settings) -> None:
+        self._kube, self._settings = kube, settings
+        self._last_plan: tuple[BenchmarkSpec, list[Node], Plan] | None = None
         self.nodes, self._holders = _Listing(self._read_nodes), _Listing(self._read_holders)
+
+    async def plan(self, spec: BenchmarkSpec) -> Plan:
+        """The benchmarks of a burst are mostly alike, so the last plan is kept."""
+        nodes, last = await self.nodes(), self._last_plan
+        if not (last and last[1] is nodes and last[0] == spec):
+            last = self._last_plan = spec, nodes, make_plan(spec, nodes, self._settings)
+        return last[2]
 
     async def busy(self, scan_uid: str | None) -> set[str]:
         """The nodes that a pod holds, other than this scan's own."""
@@ -56,7 +67,7 @@ class Inventory:
     async def _read_holders(self) -> list[tuple[str, str | None]]:
         return [
             (pod["spec"]["nodeName"], labels.get(SCAN_LABEL))
-            for namespace in self._namespaces
+            for namespace in self._settings.namespaces
             async for pod in running_pods(self._kube, namespace)
             if (labels := pod["metadata"].get("labels", {})).get(ROLE_LABEL) == "worker" or holds_gpus(pod)
         ]

@@ -1,21 +1,22 @@
 """Creates, reads and deletes the job of a benchmark."""
 
 from ncclbench.api.base import Json
-from ncclbench.api.benchmark import Backend, NcclBenchmark, Resolved
+from ncclbench.api.benchmark import Backend, NcclBenchmark
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BENCHMARK_LABEL, UID_LABEL
 from ncclbench.controllers.kube import ApiError, Kube, collection_path, plural, selector
 from ncclbench.render import manifests
+from ncclbench.render.identity import Identity
 from ncclbench.render.pods import CONTAINER
 from ncclbench.verdict.progress import Workload
 
 _MAX_LOG_BYTES = 32 << 20
 
 
-async def choose_backend(kube: Kube, wanted: str) -> Backend:
+async def choose_backend(kube: Kube, wanted: str, may_be_stale: bool = False) -> Backend:
     if wanted == "job":
         return "job"
-    if await kube.serves(manifests.MPIJOB_API, "mpijobs"):
+    if await kube.serves(manifests.MPIJOB_API, "mpijobs", may_be_stale):
         return "mpijob"
     if wanted == "mpijob":
         message = "The cluster does not serve MPIJob v2beta1; install mpi-operator, or set the chart's backend to auto."
@@ -23,37 +24,46 @@ async def choose_backend(kube: Kube, wanted: str) -> Backend:
     return "job"
 
 
-def _path(benchmark: NcclBenchmark, resolved: Resolved) -> str:
-    api, kinds = (manifests.MPIJOB_API, "mpijobs") if resolved.backend == "mpijob" else ("batch/v1", "jobs")
-    return f"/apis/{api}/namespaces/{benchmark.metadata.namespace}/{kinds}/{resolved.job_name}"
+async def require_drivers(kube: Kube, objects: list[Json]) -> None:
+    for body in objects:
+        api, kind = body["apiVersion"], body["kind"]
+        if api.startswith("resource.") and not await kube.serves(api, plural(kind)):
+            message = f"The cluster does not serve {kind} {api}; install the platform's DRA driver."
+            raise PlanError("DraDriverMissing", message, may_clear=True)
+
+
+def _path(benchmark: NcclBenchmark, backend: Backend) -> str:
+    api, kinds = (manifests.MPIJOB_API, "mpijobs") if backend == "mpijob" else ("batch/v1", "jobs")
+    name = benchmark.status.resolved.job_name if benchmark.status.resolved else Identity(benchmark.metadata).name
+    return f"/apis/{api}/namespaces/{benchmark.metadata.namespace}/{kinds}/{name}"
 
 
 def _is_own(found: Json, benchmark: NcclBenchmark) -> bool:
     return bool(found["metadata"].get("labels", {}).get(UID_LABEL) == benchmark.metadata.uid)
 
 
-async def find(kube: Kube, benchmark: NcclBenchmark) -> Json | None:
-    resolved = benchmark.status.resolved
-    job = await kube.get(_path(benchmark, resolved)) if resolved else None
+async def _find(kube: Kube, benchmark: NcclBenchmark, backend: Backend) -> Json | None:
+    job = await kube.get(_path(benchmark, backend))
     return job if job and _is_own(job, benchmark) else None
 
 
-async def create(kube: Kube, benchmark: NcclBenchmark, objects: list[Json]) -> str:
-    """Returns the job's UID. The job owns the other objects, so that deleting it leaves no key or claim behind."""
-    *needs, job = objects
-    for need in needs:
-        if need["apiVersion"].startswith("resource.") and not await kube.serves(
-            need["apiVersion"], plural(need["kind"])
-        ):
-            message = (
-                f"The cluster does not serve {need['kind']} {need['apiVersion']}; install the platform's DRA driver."
-            )
-            raise PlanError("DraDriverMissing", message, may_clear=True)
-    job = await _ensure(kube, benchmark, job, benchmark.owner_reference())
+async def find(kube: Kube, benchmark: NcclBenchmark) -> Json | None:
+    return await _find(kube, benchmark, benchmark.status.resolved.backend) if benchmark.status.resolved else None
+
+
+async def find_unrecorded(kube: Kube, benchmark: NcclBenchmark) -> Json | None:
+    return await _find(kube, benchmark, "job") or await _find(kube, benchmark, "mpijob")
+
+
+async def create(kube: Kube, benchmark: NcclBenchmark, job: Json) -> Json:
+    return job | {"metadata": (await _ensure(kube, benchmark, job, benchmark.owner_reference()))["metadata"]}
+
+
+async def create_owned(kube: Kube, benchmark: NcclBenchmark, job: Json, needs: list[Json]) -> None:
+    """The job owns them, so that deleting it leaves no key or claim behind."""
     owner = {key: job[key] for key in ("apiVersion", "kind")} | {key: job["metadata"][key] for key in ("name", "uid")}
     for need in needs:
         await _ensure(kube, benchmark, need, owner)
-    return str(owner["uid"])
 
 
 async def _ensure(kube: Kube, benchmark: NcclBenchmark, body: Json, owner: Json) -> Json:
@@ -109,4 +119,4 @@ async def log_of(kube: Kube, pod: Json, **limits: int) -> bytes:
 
 async def delete(kube: Kube, benchmark: NcclBenchmark) -> None:
     if (job := await find(kube, benchmark)) and benchmark.status.resolved:
-        await kube.delete(_path(benchmark, benchmark.status.resolved), job["metadata"]["uid"])
+        await kube.delete(_path(benchmark, benchmark.status.resolved.backend), job["metadata"]["uid"])

@@ -2,9 +2,10 @@
 
 import json
 import os
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import aiohttp
@@ -16,6 +17,8 @@ from ncclbench.api.base import Json
 from ncclbench.api.errors import InputError
 
 _PAGE = 250
+_METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+_DISCOVERY_SECONDS = 2
 
 
 class ApiError(Exception):
@@ -49,6 +52,7 @@ class Kube:
     client: Any
     namespace: str
     """The context's own."""
+    _discovered: dict[str, tuple[float, Json | None]] = field(default_factory=dict)
 
     async def raw(
         self, method: str, path: str, body: Json | None = None, accept: str = "*/*", **query: str | int
@@ -81,7 +85,7 @@ class Kube:
             return None
 
     async def each(self, path: str, metadata_only: bool = False, **query: str) -> AsyncIterator[Json]:
-        accept = "application/json" + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1" * metadata_only
+        accept = _METADATA.replace("Metadata", "MetadataList") if metadata_only else "application/json"
         position: Json = {}
         while True:
             page = json.loads(await self.raw("GET", path, None, accept, limit=_PAGE, **query, **position))
@@ -95,9 +99,10 @@ class Kube:
         return [item async for item in self.each(path, False, **query)]
 
     async def create(self, body: Json) -> Json | None:
-        """None where the name is taken."""
+        """Returns only its metadata, and None where the name is taken."""
         try:
-            return await self.request("POST", collection_path(body), body, fieldValidation="Strict")
+            reply = await self.raw("POST", collection_path(body), body, _METADATA, fieldValidation="Strict")
+            return dict(json.loads(reply))
         except ApiError as error:
             if error.status != 409 or "already exists" not in str(error):
                 raise
@@ -112,8 +117,11 @@ class Kube:
             if error.status != 404 and "UID in precondition" not in str(error) and "UID in record" not in str(error):
                 raise
 
-    async def serves(self, api_version: str, name: str) -> bool:
-        listing = await self.get(f"/apis/{api_version}")
+    async def serves(self, api_version: str, name: str, may_be_stale: bool = False) -> bool:
+        fresh_until, listing = self._discovered.get(api_version, (0, None))
+        if not may_be_stale or time.monotonic() > fresh_until:
+            listing = await self.get(f"/apis/{api_version}")
+            self._discovered[api_version] = time.monotonic() + _DISCOVERY_SECONDS, listing
         return bool(listing and any(resource["name"] == name for resource in listing["resources"]))
 
 

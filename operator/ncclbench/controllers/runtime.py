@@ -9,6 +9,7 @@ from ncclbench.api.base import Json
 from ncclbench.api.resource import Observed, Resource
 from ncclbench.controllers.inventory import Inventory
 from ncclbench.controllers.kube import ApiError, Kube
+from ncclbench.controllers.queue import Key
 from ncclbench.platforms.settings import Settings
 
 log = logging.getLogger("ncclbench")
@@ -25,15 +26,18 @@ class Runtime:
     inventory: Inventory = field(init=False)
     marking: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while nodes are tainted, so that two scans cannot pass the cap together."""
+    arrivals: dict[Key, Json] = field(default_factory=dict)
+    """Benchmarks that were created while we watched, and that no pass has seen."""
     own_versions: dict[str | None, str] = field(default_factory=dict)
     """By UID, the version that our last write made. Its echo from the watch needs no reconcile."""
 
     def __post_init__(self) -> None:
-        self.inventory = Inventory(self.kube, self.settings.namespaces)
+        self.inventory = Inventory(self.kube, self.settings)
 
     async def write_status(self, resource: Resource, status: Observed) -> None:
         """Fails with 409 if the resource changed since it was read, so nothing is decided on stale facts."""
         metadata = resource.metadata
+        self.arrivals.pop(Key(resource.kind, str(metadata.namespace), metadata.name), None)
         identity = {"name": metadata.name, "uid": metadata.uid, "resourceVersion": metadata.resource_version}
         body = {
             "apiVersion": resource.api_version,

@@ -55,11 +55,11 @@ class Watches:
     async def _kopf(self, loop: asyncio.AbstractEventLoop) -> None:
         registry, runtime = kopf.OperatorRegistry(), self._runtime
 
-        def handler(handle: Callable[[Json, bool], None]) -> Any:
+        def handler(handle: Callable[[Json, str | None], None]) -> Any:
             # It returns None: kopf would write any other value into the object's status.
             async def forward(event: kopf.RawEvent, **_: Any) -> None:
                 body: Any = event["object"]
-                loop.call_soon_threadsafe(handle, body, event["type"] == "DELETED")
+                loop.call_soon_threadsafe(handle, body, event["type"])
 
             return forward
 
@@ -95,12 +95,16 @@ class Watches:
             namespaces=namespaces,
         )
 
-    def _resource_changed(self, body: Json, deleted: bool) -> None:
+    def _resource_changed(self, body: Json, change: str | None) -> None:
+        deleted = change == "DELETED"
         metadata, status = body["metadata"], body.get("status", {})
         key = Key(body["kind"], metadata["namespace"], metadata["name"])
         self._events[key.kind] += 1
         self._versions[key] = metadata["resourceVersion"]
         self._results.update(key, body)
+        self._runtime.arrivals.pop(key, None)
+        if change == "ADDED" and key.kind == "NcclBenchmark" and metadata["uid"] not in self._runtime.own_versions:
+            self._runtime.arrivals[key] = body
         is_echo = self._runtime.own_versions.pop(metadata["uid"], None) == metadata["resourceVersion"]
         if deleted:
             self._forget(key)
@@ -111,7 +115,7 @@ class Watches:
                 if owner["apiVersion"] == API_VERSION and owner["kind"] in KINDS:
                     self._queue.add_soon(Key(owner["kind"], key.namespace, owner["name"]), _PARENT_DELAY_SECONDS)
 
-    def _pod_changed(self, pod: Json, _: bool) -> None:
+    def _pod_changed(self, pod: Json, _: str | None) -> None:
         if name := pod["metadata"].get("annotations", {}).get(OWNER_ANNOTATION):
             self._queue.add(Key("NcclBenchmark", pod["metadata"]["namespace"], name))
 
@@ -150,8 +154,22 @@ class Watches:
         return bool(missed)
 
 
+class _NoDiffBase(kopf.DiffBaseStorage):
+    """kopf would copy each object to find what changed, and our handlers never ask."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+    def fetch(self, **_: Any) -> None:
+        return None
+
+    def store(self, **_: Any) -> None:
+        return None
+
+
 def _settings() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
+    settings.persistence.diffbase_storage = _NoDiffBase()
     settings.posting.enabled = False
     settings.scanning.disabled = True
     settings.queueing.idle_timeout = 0.1

@@ -1,7 +1,7 @@
 """The platforms and machines that ncclbench knows: the built-in files, and an admin's changes over them."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
@@ -29,14 +29,18 @@ class Catalogue:
 
     def find_machine(self, name: str) -> tuple[str, Machine] | None:
         """The machine in any letter case, with its name as nodes spell it."""
-        prefixes = {platform.machine_prefix: key for key, platform in self.platforms.items() if platform.machine_prefix}
-        for known, machine in self.machines.items():
-            if known.lower() == name.lower():
-                return known, machine
-        for prefix, platform in prefixes.items():
-            if name.lower().startswith(prefix) and (found := self.find_machine(name[len(prefix) :])):
-                return prefix + found[0], found[1].model_copy(update={"platform": platform})
-        return None
+        return self._by_lower_name.get(name.lower())
+
+    @cached_property
+    def _by_lower_name(self) -> dict[str, tuple[str, Machine]]:
+        prefixed = {
+            platform.machine_prefix + name: machine.model_copy(update={"platform": key})
+            for key, platform in self.platforms.items()
+            if platform.machine_prefix
+            for name, machine in self.machines.items()
+            if machine.platform == key or self.extends(key, machine.platform)
+        }
+        return {name.lower(): (name, machine) for name, machine in (prefixed | self.machines).items()}
 
     def extends(self, name: str, ancestor: str) -> bool:
         return ancestor in _lineage(name, self._entries["platforms"])[:-1]

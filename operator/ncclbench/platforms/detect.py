@@ -62,13 +62,13 @@ def choose(spec: BenchmarkSpec, nodes: list[Node], catalogue: Catalogue) -> Pool
 def find_pools(nodes: list[Node], catalogue: Catalogue, platform: str | None = None) -> list[Pool]:
     """The GPU nodes, by kind."""
     labels = dict.fromkeys(sorted((each.machine_label for each in catalogue.platforms.values()), key=_is_standard))
-    selected = [(name, machine.node_selector) for name, machine in catalogue.machines.items() if machine.node_selector]
+    selected = {name: machine.node_selector for name, machine in catalogue.machines.items() if machine.node_selector}
     kinds: dict[tuple[tuple[tuple[str, str], ...], object], tuple[str | None, list[Node]]] = {}
     for node in nodes:
         named = [(node.labels[label], {label: node.labels[label]}) for label in labels if node.labels.get(label)]
         # A machine with a selector shares its instance type with smaller ones.
-        named = [entry for entry in named if entry[0] not in dict(selected)]
-        known = [(name, selector) for name, selector in selected if node.has_labels(selector)]
+        named = [entry for entry in named if entry[0] not in selected]
+        known = [(name, selector) for name, selector in selected.items() if node.has_labels(selector)]
         known += [entry for entry in named if catalogue.find_machine(entry[0])]
         if known or node.vendor:
             name, selector = (known or named)[0] if known or named else (None, {})
