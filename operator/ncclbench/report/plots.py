@@ -5,7 +5,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from math import ceil
+from math import ceil, sqrt
 from typing import Any
 
 import matplotlib
@@ -41,7 +41,7 @@ _NODE_STYLES = {
     "inconclusive": ("#f0a500", "D"),
     "bad": (_RED, "X"),
 }
-_MAX_PLOTS, _MAX_NAMED, _MAX_MAP_ROWS, _MAP_WIDTH = 12, 6, 60, 64
+_MAX_PLOTS, _MAX_NAMED, _NAMED_ROWS, _MAP_WIDTH = 12, 8, 48, 64
 
 
 def of(subject: Subject, salt: str) -> list[str]:
@@ -90,7 +90,11 @@ def _sizes(result: Result) -> Iterator[Figure]:
         bandwidth, latency = figure.subplots(1, 2)
         for index, run in enumerate(runs):
             if run.variant in named:
-                style = {"color": f"C{1 + named.index(run.variant)}", "label": text_of(run.variant)[:110], "zorder": 4}
+                style = {
+                    "color": f"C{(1, 3, 4, 5, 6, 8, 9, 2)[named.index(run.variant)]}",
+                    "label": text_of(run.variant)[:110],
+                    "zorder": 4,
+                }
             elif run.variant in variants:
                 style = {"color": _GREY, "label": "other variants", "linewidth": 0.7, "zorder": 2}
             else:
@@ -138,39 +142,35 @@ def _scan(status: ScanStatus) -> Iterator[Figure]:
         ].append(node)
     if not domains:
         return
-    width = max(_MAP_WIDTH, ceil(sum(map(len, domains.values())) / _MAX_MAP_ROWS))
     lines = [
-        (name[-60:] * (not at), own[at : at + width])
+        (name[-60:] * (not at), own[at : at + _MAP_WIDTH])
         for name, own in sorted(domains.items())
-        for at in range(0, len(own), width)
+        for at in range(0, len(own), _MAP_WIDTH)
     ]
-    columns = max(max(len(own) for _, own in lines), 16)
-    pitch = min(0.3, 8.5 / columns, 14 / len(lines))
-    figure = _figure(1.1 + pitch * len(lines))
+    # A large fleet is set in panels side by side, with no room for the domains' names.
+    width = max(len(own) for _, own in lines) + 2
+    rows = min(len(lines), max(_NAMED_ROWS, ceil(sqrt(len(lines) * width / 2))))
+    pitch = min(0.3, 8.5 / (ceil(len(lines) / rows) * width), 10 / rows)
+    figure = _figure(1.1 + pitch * rows)
     axes = figure.subplots()
+    places = [
+        (at // rows * width + x, at % rows, node) for at, (_, own) in enumerate(lines) for x, node in enumerate(own)
+    ]
     for outcome, (colour, marker) in _NODE_STYLES.items():
-        places = [(x, y) for y, (_, own) in enumerate(lines) for x, node in enumerate(own) if node.outcome == outcome]
-        if places:
-            size = max(pitch * 55, 7 * (outcome == "bad")) ** 2
+        if own := [(x, y) for x, y, node in places if node.outcome == outcome]:
+            size, label = max(pitch * 55, 9 * (outcome == "bad")) ** 2, f"{outcome} ({len(own)})"
             axes.scatter(
-                [x for x, _ in places],
-                [y for _, y in places],
-                size,
-                colour,
-                marker=marker,
-                linewidths=0,
-                label=f"{outcome} ({len(places)})",
+                [x for x, _ in own], [y for _, y in own], size, colour, marker=marker, linewidths=0, label=label
             )
-    # Where rows are too thin for text, only those with a bad node are named.
-    named = [(y, name) for y, (name, own) in enumerate(lines) if pitch > 0.12 or any(n.outcome == "bad" for n in own)]
-    axes.set_yticks([y for y, _ in named], [name for _, name in named], fontsize=min(10, max(pitch * 60, 6)))
-    axes.set(
-        title="Nodes by topology domain",
-        xticks=[],
-        xlim=(-0.7, 8.5 / pitch),
-        ylim=(len(lines) - 0.4, -0.6),
-        frame_on=False,
-    )
+    if rows == len(lines):
+        axes.set_yticks(range(rows), [name for name, _ in lines], fontsize=min(10, max(pitch * 60, 6)))
+    else:
+        axes.set_yticks([])
+        for x, y, node in [place for place in places if place[2].outcome == "bad"][:_MAX_NAMED]:
+            label = text_of(" in ".join(filter(None, (node.name, node.domain))))
+            box = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
+            axes.annotate(label, (x, y), (8, -3), textcoords="offset points", bbox=box, in_layout=False)
+    axes.set(title="Nodes by topology domain", xticks=[], xlim=(-0.7, 8.5 / pitch), ylim=(rows, -1), frame_on=False)
     axes.tick_params(length=0)
     axes.grid(False)
     _legend(figure, axes)
