@@ -42,7 +42,7 @@ def labelled(text, label):
         (logs.launched("mpirun says hello\n" + GOOD), "Completed"),
         (info("NCCL version 2.21.5+cuda12.4") + GOOD + info("NCCL version 2.27.7+cuda12.4") + GOOD, "Completed"),
         ("NCCL version 2.18.3 was slower:\n" + info("NCCL version 2.21.5+cuda12.4") + GOOD, "Completed"),
-        (info("NCCL_IB_DISABLE set by environment to 1.") + OFI_FAILED + SOCKETS + GOOD, "Completed"),
+        (info("NCCL_NET set by environment to Socket") + OFI_FAILED + SOCKETS + GOOD, "Completed"),
         (info("NET/Plugin: Could not find: libnccl-net-none.so") + SOCKETS + GOOD, "Completed"),
         (warn("Failed to open libibverbs.so[.1]") + ROWS, "Completed"),
         ("lscpu: unrecognized option '--x'\n" + GOOD, "Completed"),

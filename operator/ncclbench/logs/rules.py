@@ -52,8 +52,7 @@ class Situation:
             return False
         if self.fabric:
             return self.fabric != "tcp"
-        ib_is_off = self.settings.get("NCCL_IB_DISABLE") == "1" and not self.plugin_named
-        if self.settings.get("NCCL_NET", "").lower() == "socket" or ib_is_off:
+        if self.settings.get("NCCL_NET", "").lower() == "socket":
             return False
         plugin_failed = any(self.signed[code] or self.noticed[code] for code in _PLUGIN_FAILURES)
         mixed = any(len(self.facts.values(fact)) > 1 for fact in ("network", "channel_network"))

@@ -1,0 +1,35 @@
+"""What earlier releases stored must open whole. A release that adds fields adds a folder to tests/stored."""
+
+import json
+
+import pytest
+
+from ncclbench.api import documents
+from ncclbench.fleet.ledger import Ledger
+from testbed.benchmarks import User
+from testbed.shell import REPOSITORY
+
+STORED = sorted((REPOSITORY / "tests/stored").glob("*/*.yaml"))
+
+
+def holds(later, stored):
+    if isinstance(stored, dict):
+        return all(key in later and holds(later[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(later) == len(stored) and all(map(holds, later, stored))
+    return later == stored
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_the_api_server_and_the_cli_keep_every_field(cluster, _operator, cli, path):
+    _operator.kill()  # it would act on them
+    (stored,) = documents.load_all(path.read_bytes())
+    user = User(cluster, kind=stored["kind"])
+    own_path = user.path(stored["metadata"]["name"])
+    created = cluster.api.request("POST", user.path(), stored, fieldValidation="Strict")
+    written = cluster.api.request("PUT", f"{own_path}/status", created | {"status": stored["status"]}, fieldValidation="Strict")
+    cluster.api.request("DELETE", own_path)
+    assert holds(written, stored)
+    assert holds(json.loads(cli("report", path, "-o", "json").out), stored["status"])
+    if "ledger" in stored["status"]:
+        assert len(Ledger.unpack(stored["status"]["ledger"]).members) == stored["status"]["counts"]["total"]
