@@ -1457,7 +1457,7 @@ spec:
                   admittedAt:
                     format: date-time
                     type: string
-                    description: When a queue last admitted the job. startTimeout counts from here, or else from creation.
+                    description: When a queue last admitted the job, or a late operator first saw it. startTimeout counts from here.
                   waitingSince:
                     format: date-time
                     type: string

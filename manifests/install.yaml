@@ -39,21 +39,9 @@ data:
       tag: ""
     allowPrivilegedPlatforms: []
     allowedImages: []
-    deniedPodMetadata:
-    - devices.gke.io/*
-    - networking.gke.io/*
-    - cdi.k8s.io/*
-    - '*.nri.io*'
-    - io.kubernetes.*
-    - io.katacontainers.*
-    - '*.security.*.kubernetes.io/*'
-    - '*vault*'
-    - iam.amazonaws.com/*
-    - eks.amazonaws.com/*
-    - azure.workload.identity/*
-    - aadpodidbinding
-    - sidecar.istio.io/userVolume*
+    deniedPodMetadata: []
     maxNodesPerBenchmark: 0
+    allowedPodMetadata: []
     networkPolicy: false
     nodeActions:
       allow: Report
@@ -1518,7 +1506,7 @@ spec:
                   admittedAt:
                     format: date-time
                     type: string
-                    description: When a queue last admitted the job. startTimeout counts from here, or else from creation.
+                    description: When a queue last admitted the job, or a late operator first saw it. startTimeout counts from here.
                   waitingSince:
                     format: date-time
                     type: string
@@ -5185,7 +5173,7 @@ spec:
         app.kubernetes.io/name: ncclbench
         app.kubernetes.io/version: "0.1.0"
       annotations:
-        checksum/settings: "20f710c8cb8e131d188997cecfa7fcf4d30bfca2a8b3e5669d70a32aa81b111f"
+        checksum/settings: "4cea369ac913d11361c816fc5d265e132e0382ed3c9fd6763cb62630e136868d"
     spec:
       serviceAccountName: ncclbench
       securityContext:

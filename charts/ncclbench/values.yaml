@@ -38,21 +38,10 @@ userRoles: true
 allowedImages: []
 # 0 is no limit.
 maxNodesPerBenchmark: 0
-# Patterns of labels and annotations that a spec may not put on pods, as they grant host devices or credentials.
-deniedPodMetadata:
-  - devices.gke.io/*
-  - networking.gke.io/*
-  - cdi.k8s.io/*
-  - "*.nri.io*"
-  - io.kubernetes.*
-  - io.katacontainers.*
-  - "*.security.*.kubernetes.io/*"
-  - "*vault*"
-  - iam.amazonaws.com/*
-  - eks.amazonaws.com/*
-  - azure.workload.identity/*
-  - aadpodidbinding
-  - sidecar.istio.io/userVolume*
+# A spec may not put labels or annotations on pods that are known to grant host devices or credentials. These patterns
+# deny more, and make exceptions.
+deniedPodMetadata: []
+allowedPodMetadata: []
 # Gives each run a NetworkPolicy that lets only its own pods reach its sshd and ranks.
 networkPolicy: false
 

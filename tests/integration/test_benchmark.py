@@ -117,7 +117,14 @@ def test_quota_and_pod_security_are_named(user, cluster):
     cluster.kubectl("create", "quota", "gpus", "--hard=requests.nvidia.com/gpu=8", "-n", user.namespace)
     assert user.run("greedy", startTimeout="5s")["reason"] == "QuotaExceeded"
     cluster.kubectl("label", "namespace", user.namespace, "pod-security.kubernetes.io/enforce=restricted")
-    assert user.run("root")["reason"] == "PodSecurityRefused"
+    assert user.run("quota")["reason"] == "PodSecurityRefused"
+
+
+def test_a_job_whose_key_is_refused_does_not_sit_on_its_gpus(user, cluster):
+    cluster.kubectl("create", "quota", "keys", "--hard=count/secrets=0", "-n", user.namespace)
+    status = user.run("keyless", 30)
+    assert (status["reason"], status["findings"][0]["evidence"][:7]) == ("QuotaExceeded", "secrets")
+    assert_freed(user)
 
 
 def test_a_name_that_is_taken_harms_nothing(user, cluster):

@@ -27,7 +27,9 @@ def test_the_api_server_and_the_cli_keep_every_field(cluster, _operator, cli, pa
     user = User(cluster, kind=stored["kind"])
     own_path = user.path(stored["metadata"]["name"])
     created = cluster.api.request("POST", user.path(), stored, fieldValidation="Strict")
-    written = cluster.api.request("PUT", f"{own_path}/status", created | {"status": stored["status"]}, fieldValidation="Strict")
+    written = cluster.api.request(
+        "PUT", f"{own_path}/status", created | {"status": stored["status"]}, fieldValidation="Strict"
+    )
     cluster.api.request("DELETE", own_path)
     assert holds(written, stored)
     assert holds(json.loads(cli("report", path, "-o", "json").out), stored["status"])

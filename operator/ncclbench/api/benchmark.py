@@ -62,7 +62,7 @@ class Timings(Record):
     queued_at: datetime | None = None
     """Since when the job has been waiting in a queue; absent once it is admitted."""
     admitted_at: datetime | None = None
-    """When a queue last admitted the job. startTimeout counts from here, or else from creation."""
+    """When a queue last admitted the job, or a late operator first saw it. startTimeout counts from here."""
     waiting_since: datetime | None = None
     """Since when the current reason has held the run up."""
     started_at: datetime | None = None

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ncclbench.api import conditions
 from ncclbench.api.base import Json
@@ -30,7 +30,7 @@ _JOB_DELETED = note("Error", "JobDeleted", "The job was deleted before it finish
 
 
 async def reconcile(runtime: Runtime, key: Key) -> float | None:
-    if (body := runtime.arrivals.pop(key, None)) and runtime.arrivals:
+    if (body := runtime.arrivals.pop(key, None)) and runtime.arrivals and not runtime.settings.network_policy:
         await launching.head_start(runtime, body)
         return _BURST_PAUSE_SECONDS
     benchmark, invalid = await reconciling.load(runtime, NcclBenchmark, key, {})
@@ -62,6 +62,7 @@ class _Pass:
 
     async def _launch(self) -> None:
         benchmark, status = self.benchmark, self.benchmark.status
+        lifecycle.meet(benchmark, now())
         job = await launching.adopt(self.runtime, benchmark)
         if benchmark.spec.cancel:
             await self._finish(_CANCELLED)
@@ -74,7 +75,10 @@ class _Pass:
         except ApiError as error:
             if not (error.is_refusal or error.status == 404):
                 raise
-            await self._endure(obstacles.refusal(str(error)))
+            obstacle = obstacles.refusal(str(error))
+            # A job whose pods cannot start without what was refused still holds its GPUs.
+            holds_gpus = await jobs.find(self.runtime.kube, benchmark)
+            await self._endure(replace(obstacle, patience=0) if holds_gpus else obstacle)
         else:
             lifecycle.show(benchmark, "Pending", "Starting", "Waiting for the pods to start.")
             await self._save(announce=False)
@@ -85,11 +89,12 @@ class _Pass:
 
     async def _follow(self) -> float | None:
         benchmark = self.benchmark
-        self.workload = workload = await jobs.observe(self.runtime.kube, benchmark)
+        workload = await jobs.observe(self.runtime.kube, benchmark)
         if not workload:
             await self._finish(_CANCELLED if benchmark.spec.cancel else _JOB_DELETED)
             return None
-        lifecycle.follow_queue(benchmark, workload.suspended, now())
+        lifecycle.follow_queue(benchmark, workload, now())
+        self.workload = workload = workload.since(benchmark.status.timings.admitted_at)
         if not workload.suspended:
             if names := lifecycle.new_nodes(benchmark, workload):
                 lifecycle.record_nodes(benchmark, names, await self.runtime.inventory.nodes())
@@ -100,7 +105,7 @@ class _Pass:
         elif workload.suspended:
             pass
         elif interruption or progress.has_ended(workload.launcher):
-            await self._finish(interruption)
+            await self._finish(interruption or await self._why_it_never_started(workload))
         elif not benchmark.status.timings.started_at:
             return await self._await_start(workload)
         elif lifecycle.seconds_left(benchmark, now()) <= 0:
@@ -109,6 +114,14 @@ class _Pass:
             await self._read_progress(workload.launcher)
             return _PROGRESS_SECONDS
         return None
+
+    async def _why_it_never_started(self, workload: Workload) -> Note | None:
+        """The launcher gave up on a worker, and knows only that it did not answer."""
+        assert self.benchmark.status.resolved
+        if workload.unscheduled and not self.benchmark.status.timings.started_at:
+            nodes, spec = await self.runtime.inventory.nodes(), self.benchmark.status.resolved.spec
+            return obstacles.unschedulable(workload.unscheduled.get("message", ""), spec, nodes)
+        return lifecycle.last_obstacle(self.benchmark)
 
     @property
     def _has_several_runs(self) -> bool:

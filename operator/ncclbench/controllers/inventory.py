@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from ncclbench.api.base import Json
 from ncclbench.api.names import ROLE_LABEL, SCAN_LABEL
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.controllers.kube import ApiError, Kube
+from ncclbench.controllers.kube import ApiError, Kube, pods_path
 from ncclbench.platforms.nodes import Node, holds_gpus
 from ncclbench.platforms.settings import Settings
 from ncclbench.render.plan import Plan, make_plan
@@ -19,8 +19,8 @@ _KEEP_FACTOR = 20
 
 
 def running_pods(kube: Kube, namespace: str | None = None) -> AsyncIterator[Json]:
-    path = f"/api/v1/namespaces/{namespace}/pods" if namespace else "/api/v1/pods"
-    return kube.each(path, fieldSelector="spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed")
+    on_nodes = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
+    return kube.each(pods_path(namespace), fieldSelector=on_nodes)
 
 
 class _Listing(Generic[T]):

@@ -77,7 +77,7 @@ async def _ensure(kube: Kube, benchmark: NcclBenchmark, body: Json, owner: Json)
     if found and _is_own(found, benchmark):
         return found
     is_leftover = not found or {BENCHMARK_LABEL, UID_LABEL} <= found["metadata"].get("labels", {}).keys()
-    message = f"A {body['kind']} named {name} exists already; delete it or give the benchmark another name."
+    message = f"A {body['kind']} named {name} exists already; give the benchmark another name."
     raise PlanError("NameConflict", message, may_clear=is_leftover)
 
 
@@ -88,7 +88,7 @@ async def observe(kube: Kube, benchmark: NcclBenchmark) -> Workload | None:
     job = await find(kube, benchmark)
     if not job or "deletionTimestamp" in job["metadata"]:
         return None
-    return Workload(job, pods).since(benchmark.status.timings.admitted_at)
+    return Workload(job, pods)
 
 
 async def warnings(kube: Kube, workload: Workload) -> list[Json]:

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,6 +43,10 @@ def plural(kind: str) -> str:
     return f"{kind.lower()}s".replace("ys", "ies")
 
 
+def pods_path(namespace: str | None) -> str:
+    return f"/api/v1/namespaces/{namespace}/pods" if namespace else "/api/v1/pods"
+
+
 def selector(labels: dict[str, str]) -> str:
     return ",".join(f"{name}={value}" for name, value in labels.items())
 
@@ -68,8 +72,10 @@ class Kube:
         except (aiohttp.ClientError, OSError) as error:
             raise ApiError(0, f"{self.client.configuration.host} does not answer: {error or 'timed out'}") from error
         if reply.status >= 400:
-            text = content.decode(errors="replace")
-            raise ApiError(reply.status, json.loads(text).get("message", text) if text.startswith('{"kind"') else text)
+            message = content.decode(errors="replace")
+            with suppress(ValueError, LookupError, TypeError):  # a proxy's error is no Status
+                message = json.loads(message)["message"]
+            raise ApiError(reply.status, message)
         return content
 
     async def request(self, method: str, path: str, body: Json | None = None, **query: str | int) -> Json:

@@ -90,6 +90,7 @@ def _log_as_json() -> None:
     )
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     log.setLevel(logging.INFO)
+    logging.getLogger("kopf._core.reactor.running").setLevel(logging.ERROR)  # it warns that the signals are not its own
 
 
 async def _serve(host: str, port: int, metrics: Metrics, is_healthy: Callable[[], bool]) -> None:

@@ -18,13 +18,14 @@ from ncclbench.api.result import EXIT_CODES
 from ncclbench.api.scan import NcclScan
 from ncclbench.api.schedule import NcclSchedule
 from ncclbench.controllers import kube
-from ncclbench.controllers.kube import ApiError
+from ncclbench.controllers.kube import ApiError, pods_path
 from ncclbench.controllers.metrics import Results
 from ncclbench.controllers.queue import Key, WorkQueue
 from ncclbench.controllers.runtime import Runtime, log
 from ncclbench.fleet.tracking import may_have_lost_a_node
 
 KINDS: dict[str, type[Resource]] = {kind.__name__: kind for kind in (NcclBenchmark, NcclScan, NcclSchedule)}
+_POD = "Pod"
 _AUDIT_SECONDS = 20
 # A scan hears of its benchmarks in batches.
 _PARENT_DELAY_SECONDS = 0.5
@@ -34,7 +35,7 @@ class Watches:
     def __init__(self, runtime: Runtime, queue: WorkQueue, results: Results) -> None:
         self._runtime, self._queue, self._results = runtime, queue, results
         self._versions: dict[Key, str] = {}
-        self._events = dict.fromkeys(KINDS, 0)
+        self._events = dict.fromkeys([*KINDS, _POD], 0)
         self.are_alive = True
 
     async def run(self) -> None:
@@ -115,9 +116,19 @@ class Watches:
                 if owner["apiVersion"] == API_VERSION and owner["kind"] in KINDS:
                     self._queue.add_soon(Key(owner["kind"], key.namespace, owner["name"]), _PARENT_DELAY_SECONDS)
 
-    def _pod_changed(self, pod: Json, _: str | None) -> None:
-        if name := pod["metadata"].get("annotations", {}).get(OWNER_ANNOTATION):
-            self._queue.add(Key("NcclBenchmark", pod["metadata"]["namespace"], name))
+    def _pod_changed(self, pod: Json, change: str | None) -> None:
+        key = Key(_POD, pod["metadata"]["namespace"], pod["metadata"]["name"])
+        self._events[_POD] += 1
+        self._versions[key] = pod["metadata"]["resourceVersion"]
+        if change == "DELETED":
+            self._forget(key)
+        self._wake(key, pod["metadata"])
+
+    def _wake(self, key: Key, metadata: Json) -> None:
+        if key.kind != _POD:
+            self._queue.add(key)
+        elif name := metadata.get("annotations", {}).get(OWNER_ANNOTATION):
+            self._queue.add(Key("NcclBenchmark", key.namespace, name))
 
     def _forget(self, key: Key) -> None:
         self._versions.pop(key, None)
@@ -130,8 +141,7 @@ class Watches:
             await asyncio.sleep(_AUDIT_SECONDS)
             silent, behind = {kind for kind, events in behind.items() if events == self._events[kind]}, {}
             with suppress(ApiError):  # a restart would not bring the API server back
-                for kind in KINDS:
-                    events = self._events[kind]
+                for kind, events in list(self._events.items()):
                     if await self._catch_up(kind):
                         behind[kind] = events
             self.are_alive = not silent & behind.keys()
@@ -141,17 +151,18 @@ class Watches:
     async def _catch_up(self, kind: str) -> bool:
         """Also forgets what was deleted while a watch had expired, of which kopf says nothing."""
         known = {key for key in self._versions if key.kind == kind}
-        listed = {
-            Key(kind, body["metadata"]["namespace"], body["metadata"]["name"]): body["metadata"]["resourceVersion"]
-            for namespace in self._runtime.settings.namespaces
-            async for body in self._runtime.kube.each(KINDS[kind].path(namespace), metadata_only=True)
-        }
-        for key in known - listed.keys():
+        missed = False
+        for namespace in self._runtime.settings.namespaces:
+            path = pods_path(namespace) if kind == _POD else KINDS[kind].path(namespace)
+            async for body in self._runtime.kube.each(path, True, labelSelector=UID_LABEL * (kind == _POD)):
+                metadata = body["metadata"]
+                known.discard(key := Key(kind, metadata["namespace"], metadata["name"]))
+                if self._versions.get(key) != metadata["resourceVersion"]:
+                    self._wake(key, metadata)
+                    missed = True
+        for key in known:
             self._forget(key)
-        missed = [key for key, version in listed.items() if self._versions.get(key) != version]
-        for key in missed:
-            self._queue.add(key)
-        return bool(missed)
+        return missed
 
 
 class _NoDiffBase(kopf.DiffBaseStorage):

@@ -118,11 +118,6 @@ class Table:
             return self.counted[1]
         return len({device.host for device in self.listed_devices()}) or (1 if self.ranks() == 1 else None)
 
-    def fewest_ranks(self) -> int:
-        """A bound that holds even where the number itself is unknown."""
-        fewest, most = self._rank_range()
-        return max(fewest if fewest <= most else 1, max(self.devices, default=0) + 1)
-
     def _bus_factor(self) -> tuple[float, float]:
         bounds = [row.bus_factor for row in self.rows] or [(0.0, math.inf)]
         return max(low for low, _ in bounds), min(high for _, high in bounds)

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from ncclbench.api.base import Env, Json, Model, Quantity, Size
+from ncclbench.api.names import INSTANCE_TYPE_LABEL
 from ncclbench.api.placement import Toleration
 from ncclbench.platforms.vendors import VENDORS, Gpu, Vendor, find_gpu
 
@@ -49,7 +50,7 @@ class Platform(Model):
     """How to recognise a machine that the catalogue lacks."""
     priority: int = 0
     """Decides between platforms that recognise the same node."""
-    machine_label: str = "node.kubernetes.io/instance-type"
+    machine_label: str = INSTANCE_TYPE_LABEL
     """The node label that holds the machine type."""
     machine_prefix: str = ""
     """With this in front, any machine's name means that machine on this platform."""

@@ -38,6 +38,7 @@ class Settings(Record):
     allow_privileged_platforms: list[str] = Field(default_factory=list)
     allowed_images: list[str] = Field(default_factory=list)
     denied_pod_metadata: list[str] = Field(default_factory=list)
+    allowed_pod_metadata: list[str] = Field(default_factory=list)
     max_nodes_per_benchmark: int = 0
     network_policy: bool = False
     watch_namespaces: list[str] = Field(default_factory=list)

@@ -54,12 +54,12 @@ def for_job(plan: Plan, identity: Identity, keys: KeyPair) -> list[Json]:
     service = {
         "apiVersion": "v1",
         "kind": "Service",
-        "metadata": identity.metadata(),
+        "metadata": identity.metadata(script.SERVICE_SUFFIX),
         "spec": {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": identity.selector},
     }
     template = pods.worker(plan, identity, script.worker_and_launcher(plan, identity.name))
     pod = template["spec"]
-    pod["subdomain"] = identity.name
+    pod["subdomain"] = identity.name + script.SERVICE_SUFFIX
     pod["volumes"].append({"name": "ssh", "secret": {"secretName": metadata["name"]}})
     pod["containers"][0]["volumeMounts"].append({"name": "ssh", "mountPath": script.KEYS_PATH, "readOnly": True})
     spec = {

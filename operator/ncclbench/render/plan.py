@@ -99,7 +99,12 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> Pla
     nics = max(sum(nic_resource.values()), 1) if nic_resource else pool.machine.nics or 1
     names = [name for each in (spec, *(spec.sweep.each() if spec.sweep else ())) for name in each.env or ()]
     plan = Plan(
-        resolved, pool, nics, fabric.check(spec, pool) + variables.unknown(names), planned, settings.network_policy
+        resolved,
+        pool,
+        nics,
+        fabric.check(spec, pool) + variables.unknown(names) + _unused_limits(spec),
+        planned,
+        settings.network_policy,
     )
     if plan.rows > MAX_ROWS:
         message = f"This would print {plan.rows:,} rows and the limit is {MAX_ROWS:,}"
@@ -113,6 +118,18 @@ def _understood(sweep: Sweep) -> Sweep:
         each.model_copy(update={"env": each.env and variables.understood(each.env)}) for each in sweep.variants or ()
     ]
     return sweep.model_copy(update={"env": grid or None, "variants": named or None})
+
+
+def _unused_limits(spec: BenchmarkSpec) -> list[Finding]:
+    return [
+        Finding(
+            code="UnusedExpectation",
+            severity="warning",
+            message=f"expect has limits for {each.name}, which is not run.",
+        )
+        for each in (spec.expect and spec.expect.collectives) or ()
+        if each.name not in spec.collectives
+    ]
 
 
 def _mirrored(pool: detect.Pool, settings: Settings) -> detect.Pool:

@@ -9,6 +9,18 @@ from ncclbench.platforms.settings import Settings
 from ncclbench.render.plan import Plan
 from ncclbench.render.pods import MULTUS
 
+# Labels and annotations for which runtimes and webhooks give a pod host devices, credentials or another image.
+_GRANTING_METADATA = (
+    "devices.gke.io/*", "networking.gke.io/*", "cdi.k8s.io/*", "*.nri.io*", "io.kubernetes.*", "io.katacontainers.*",
+    "*multus-cni*", "*.security.*.kubernetes.io/*", "*vault*", "iam.amazonaws.com/*", "eks.amazonaws.com/*",
+    "azure.workload.identity/*", "aadpodidbinding", "sidecar.istio.io/userVolume*", "sidecar.istio.io/*Image",
+    "inject.istio.io/*", "config.linkerd.io/*",
+)  # fmt: skip
+
+
+def _matches(name: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
 
 def refusals(plan: Plan, settings: Settings) -> list[PlanError]:
     name, found = plan.pool.platform_name, []
@@ -20,7 +32,7 @@ def refusals(plan: Plan, settings: Settings) -> list[PlanError]:
         found.append(PlanError("PlatformNotAllowed", message))
     # The platform's own image is the admin's choice already.
     image, patterns = str(plan.spec.image), settings.allowed_images
-    if patterns and image != plan.platform.image and not any(fnmatchcase(image, each) for each in patterns):
+    if patterns and image != plan.platform.image and not _matches(image, patterns):
         message = f"Image {image} is not among the chart's allowedImages: {', '.join(patterns)}."
         found.append(PlanError("ImageNotAllowed", message))
     if 0 < settings.max_nodes_per_benchmark < plan.spec.node_count:
@@ -28,10 +40,10 @@ def refusals(plan: Plan, settings: Settings) -> list[PlanError]:
         found.append(PlanError("TooManyNodes", message))
     own = plan.spec.pod_metadata or Metadata()
     marks = (own.labels or {}) | (own.annotations or {})
-    denied = [key for key in marks if any(fnmatchcase(key, each) for each in settings.denied_pod_metadata)]
+    denied = [key for key in marks if _matches(key, [*_GRANTING_METADATA, *settings.denied_pod_metadata])]
     # Multus takes `namespace/name`, or JSON, for a network of another namespace.
-    denied += [key for key, value in marks.items() if "multus" in key or (key == MULTUS and re.search("[/{]", value))]
-    if denied:
-        message = f"podMetadata may not set {denied[0]}; an admin can put it in the platform's annotations."
+    denied += [key for key, value in marks.items() if key == MULTUS and re.search("[/{]", value)]
+    if denied := [key for key in denied if not _matches(key, settings.allowed_pod_metadata)]:
+        message = f"podMetadata may not set {denied[0]}; an admin can list it in the chart's allowedPodMetadata."
         found.append(PlanError("MetadataNotAllowed", message))
     return found

@@ -13,6 +13,7 @@ from ncclbench.render.plan import Plan
 from ncclbench.render.runs import effective
 
 KEYS_PATH = "/etc/ncclbench/ssh"
+SERVICE_SUFFIX = "-ranks"
 STATE_PATH = "/ncclbench"
 _MPIJOB_HOSTFILE = "/etc/mpi/hostfile"
 # Linux takes at most 128 KiB in one argument.
@@ -37,7 +38,7 @@ fi
 worker >$state/worker.log 2>&1 &
 hostfile=$state/hostfile
 awk -v "nodes=$nodes" -v "slots=$slots" \\
-  'BEGIN {{ for (i = 0; i < nodes; i++) print "{job}-" i ".{job} slots=" slots }}' >$hostfile
+  'BEGIN {{ for (i = 0; i < nodes; i++) print "{job}-" i ".{job}{SERVICE_SUFFIX} slots=" slots }}' >$hostfile
 launcher"""
     return _command(_settings(plan), mpirun.functions(plan), _file("common.sh"), _worker(), _launcher(), start)
 

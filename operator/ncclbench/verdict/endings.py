@@ -35,7 +35,8 @@ def interruption(reading: Reading, context: Context) -> Note | None:
         )
         remedy = "Correct the path in libraryPath, preload or mscclpp, or use an image that has it."
         return note("Error", "LibraryMissing", message, remedy, nodes=sorted(map(str, lacking)))
-    if context.interruption or not end:
+    # What held the ranks up is past if they have started since.
+    if (context.interruption and not (context.interruption.is_past and "started" in launch.events)) or not end:
         return context.interruption
     node = launch.node_of(end.values.get("host"), None)
     if reason == "StartTimeout":

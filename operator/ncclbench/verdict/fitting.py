@@ -33,7 +33,7 @@ def fitted(whole: BenchmarkStatus) -> BenchmarkStatus:
         setattr(status, field, (getattr(status, field) or [])[:most] or None)
 
     def without_long_fields_of_spec() -> None:
-        if status.resolved:
+        if status.resolved and status.finished:  # until then the operator reads them
             spec = status.resolved.spec.model_copy(update=dict.fromkeys(_LONG_FIELDS))
             status.resolved = status.resolved.model_copy(update={"spec": spec})
 

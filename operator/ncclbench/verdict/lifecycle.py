@@ -17,6 +17,7 @@ from ncclbench.verdict.progress import Workload, is_launcher
 # The launcher keeps the timeout. Ours is for a launcher that cannot, so it comes later.
 _LAUNCHER_MARGIN_SECONDS = 60
 _RESYNC_SECONDS = 60
+_LATE_SECONDS = 5
 
 
 def show(benchmark: NcclBenchmark, phase: Phase, reason: str, message: str, why: Note | None = None) -> None:
@@ -40,14 +41,30 @@ def endure(benchmark: NcclBenchmark, obstacle: Obstacle, now: datetime) -> bool:
     return waited < obstacle.patience and (obstacle.outlasts_timeouts or seconds_left(benchmark, now) > 0)
 
 
-def follow_queue(benchmark: NcclBenchmark, suspended: bool, now: datetime) -> None:
-    """A queue that takes the job back makes it start anew."""
-    timings = benchmark.status.timings
-    if suspended:
-        timings.queued_at, timings.started_at, benchmark.status.nodes = timings.queued_at or now, None, None
+def meet(benchmark: NcclBenchmark, now: datetime) -> None:
+    """Time before the operator first sees a benchmark is no fault of its pods."""
+    if not benchmark.status.phase and age(benchmark, now) > _LATE_SECONDS:
+        benchmark.status.timings.admitted_at = now
+
+
+def follow_queue(benchmark: NcclBenchmark, workload: Workload, now: datetime) -> None:
+    """A queue that takes the job back makes it start anew, also where that happened with the operator away."""
+    status, timings, resumed = benchmark.status, benchmark.status.timings, workload.resumed_at
+    if workload.suspended:
+        timings.queued_at, timings.started_at, status.nodes = timings.queued_at or now, None, None
         show(benchmark, "Pending", "Queued", "The job is waiting in a queue, and its timeouts are not running.")
     elif timings.queued_at:
         timings.queued_at, timings.admitted_at = None, now
+    elif resumed and resumed > max(filter(None, (timings.started_at, _clock_start(benchmark, now)))):
+        timings.admitted_at, timings.started_at, status.nodes = resumed, None, None
+
+
+def last_obstacle(benchmark: NcclBenchmark) -> Note | None:
+    """What the status says is holding the ranks up."""
+    status = benchmark.status
+    if status.timings.started_at or not (status.timings.waiting_since and status.findings):
+        return None
+    return Note("Error", status.findings[0].model_copy(update={"severity": "error"}), is_past=True)
 
 
 def _clock_start(benchmark: NcclBenchmark, now: datetime) -> datetime:

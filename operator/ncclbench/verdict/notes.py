@@ -14,6 +14,8 @@ _MAX_NODES = 32
 class Note:
     outcome: Outcome
     finding: Finding
+    is_past: bool = False
+    """Whether it was seen at an earlier look, and may have cleared."""
 
     @property
     def code(self) -> str:

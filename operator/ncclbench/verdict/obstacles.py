@@ -36,7 +36,7 @@ def obstacle(
     if settled and workload.is_mpijob and not (workload.pods or workload.job.get("status")):
         return Obstacle(_NO_MPI_OPERATOR)
     if workload.unscheduled:
-        return Obstacle(_unschedulable(workload.unscheduled.get("message", ""), spec, nodes))
+        return Obstacle(unschedulable(workload.unscheduled.get("message", ""), spec, nodes))
     for event in events:
         if event.get("reason") in ("FailedMount", "FailedCreatePodSandBox", "FailedPrepareDynamicResources"):
             remedy = "Read the evidence, and check the node's plugins."
@@ -73,7 +73,7 @@ def _refusal(events: list[Json]) -> Obstacle | None:
 
 def refusal(message: str) -> Obstacle:
     """Why the API server would not take the job or its pods."""
-    if "quota" in message:
+    if "exceeded quota:" in message or "failed quota:" in message:
         remedy = "Raise the namespace's ResourceQuota, or change spec.nodes or spec.resources."
         found = note("Error", "QuotaExceeded", "The namespace's quota does not allow the job", remedy, message)
         return Obstacle(found, 0 if "must specify" in message else None)
@@ -84,7 +84,7 @@ def refusal(message: str) -> Obstacle:
     return Obstacle(found, 0 if "is invalid" in message else _RETRY_SECONDS)
 
 
-def _unschedulable(evidence: str, spec: BenchmarkSpec, nodes: list[Node]) -> Note:
+def unschedulable(evidence: str, spec: BenchmarkSpec, nodes: list[Node]) -> Note:
     assert spec.placement
     usable = [
         node

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from ncclbench.api.base import Json
-from ncclbench.api.names import ROLE_LABEL
+from ncclbench.api.names import QUEUE_LABEL, ROLE_LABEL
 from ncclbench.verdict.endings import RUN_AGAIN, TIMEOUT
 from ncclbench.verdict.notes import Note, note
 
@@ -21,6 +21,12 @@ class Workload:
     @property
     def suspended(self) -> bool:
         return bool(self.job["spec"].get("runPolicy", self.job["spec"]).get("suspend"))
+
+    @property
+    def resumed_at(self) -> datetime | None:
+        """When a queue last let the job start."""
+        stamp = (self.job.get("status") or {}).get("startTime")
+        return datetime.fromisoformat(stamp) if stamp and QUEUE_LABEL in self.job["metadata"]["labels"] else None
 
     @property
     def workers(self) -> list[Json]:

@@ -9,12 +9,14 @@ from ncclbench.api.sweep import BASELINE
 from ncclbench.logs import diagnosis, facts
 from ncclbench.logs.markers import Launch
 from ncclbench.logs.segments import Segment
+from ncclbench.logs.table import Table
 from ncclbench.verdict import endings, libraries, speed
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.notes import Note, note
 
 # Whatever led to them, a finished run with one of these has shown that the nodes or the fabric fall short.
 _PROOFS_OF_FAULT = ("TcpFallback", "DataCorruption")
+_FITS_ANY_GPU = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -139,19 +141,29 @@ def _too_few(run: Run, launch: Launch, context: Context) -> list[Note]:
 
 
 def _doubts(segment: Segment, context: Context) -> list[Note]:
-    table, spec = segment.table, context.spec
+    table, spec, notes = segment.table, context.spec, []
     if not table.has_footer:
         message = "The rows have no header or footer, so nothing shows that the run finished"
         if segment.marker or spec:
             return [note("Error", "Incomplete", message, endings.RUN_AGAIN)]
-        return [note("Passed", "BareRows", message, "Give the whole log.")]
+        notes.append(note("Passed", "BareRows", message, "Give the whole log."))
     if crash := diagnosis.earlier_failure(segment):
         message = "A command above this table failed, and left no table of its own"
-        return [note("Passed", "EarlierFailure", message, "Check that no run is missing.", crash.text)]
-    planned = len(spec.sizes.each()) * spec.cycles if spec and spec.sizes else 0
-    if len(table.rows) < planned:
-        message = f"The table has {len(table.rows)} of the {planned} rows that were asked for"
+        notes.append(note("Passed", "EarlierFailure", message, "Check that no run is missing.", crash.text))
+    if spec and spec.check and not any(any(parsed.checked) for parsed in table.rows):
+        notes.append(note("Passed", "ValuesNotChecked", "The program did not check its values, as was asked"))
+    return notes + (_missing_rows(table, spec.sizes.each(), spec.cycles) if spec and spec.sizes else [])
+
+
+def _missing_rows(table: Table, sizes: list[int], cycles: int) -> list[Note]:
+    """nccl-tests leaves out the sizes that do not fit a GPU. Any other gap means that the run is not whole."""
+    each, rest = divmod(len(table.rows), cycles)
+    if each >= len(sizes):
+        return []
+    message = f"The table has {len(table.rows)} of the {len(sizes) * cycles} rows that were asked for"
+    largest = max(parsed.row.size_bytes for parsed in table.rows)
+    if each and not rest and largest <= sizes[each - 1] and sizes[each] > _FITS_ANY_GPU:
         return [
             note("Passed", "MissingRows", message, "Lower spec.sizes.max: sizes that do not fit a GPU are left out.")
         ]
-    return []
+    return [note("Error", "Incomplete", message, endings.RUN_AGAIN)]
