@@ -1238,7 +1238,7 @@ spec:
                           description: The fastest variant; absent where none beats the baseline by more than the noise.
                         gainPercent:
                           type: number
-                          description: How much faster than the baseline it is.
+                          description: How much faster than the baseline it is; negative where even the best variant is clearly slower.
                         noisePercent:
                           description: The standard deviation of the baseline's repeats at these sizes.
                           type: number
@@ -1297,7 +1297,7 @@ spec:
                 type: integer
                 description: The generation that this status describes.
               conditions:
-                description: Finished is true on any outcome; Ready, Reconciling and Stalled follow kstatus.
+                description: Ready and Stalled follow kstatus. A benchmark or scan also has Finished, and a schedule Regressed.
                 items:
                   properties:
                     type:
@@ -1397,6 +1397,12 @@ spec:
                   why:
                     description: How the machine and platform were chosen.
                     type: string
+                  gpu:
+                    type: string
+                    description: The GPU model that the catalogue or the nodes' labels name.
+                  installedGpus:
+                    type: integer
+                    description: The GPUs that such a node has.
                   warnings:
                     items:
                       properties:

@@ -1287,7 +1287,7 @@ spec:
                           description: The fastest variant; absent where none beats the baseline by more than the noise.
                         gainPercent:
                           type: number
-                          description: How much faster than the baseline it is.
+                          description: How much faster than the baseline it is; negative where even the best variant is clearly slower.
                         noisePercent:
                           description: The standard deviation of the baseline's repeats at these sizes.
                           type: number
@@ -1346,7 +1346,7 @@ spec:
                 type: integer
                 description: The generation that this status describes.
               conditions:
-                description: Finished is true on any outcome; Ready, Reconciling and Stalled follow kstatus.
+                description: Ready and Stalled follow kstatus. A benchmark or scan also has Finished, and a schedule Regressed.
                 items:
                   properties:
                     type:
@@ -1446,6 +1446,12 @@ spec:
                   why:
                     description: How the machine and platform were chosen.
                     type: string
+                  gpu:
+                    type: string
+                    description: The GPU model that the catalogue or the nodes' labels name.
+                  installedGpus:
+                    type: integer
+                    description: The GPUs that such a node has.
                   warnings:
                     items:
                       properties:
@@ -2475,7 +2481,7 @@ spec:
                 type: string
               timeout:
                 default: "2h"
-                description: For the whole scan. Nodes that it has not reached by then are untested.
+                description: For the whole scan, from its creation. Nodes that it has not reached by then are untested.
                 maxLength: 20
                 pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                 type: string
@@ -2584,7 +2590,7 @@ spec:
                 type: integer
                 description: The generation that this status describes.
               conditions:
-                description: Finished is true on any outcome; Ready, Reconciling and Stalled follow kstatus.
+                description: Ready and Stalled follow kstatus. A benchmark or scan also has Finished, and a schedule Regressed.
                 items:
                   properties:
                     type:
@@ -2836,6 +2842,84 @@ spec:
                     description: The kernels' versions.
                 type: object
                 description: That of the first pair to be measured.
+              pair:
+                properties:
+                  spec:
+                    description: The spec with every default filled in.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  backend:
+                    description: 'What runs the pods: mpijob, or job for the built-in back end.'
+                    enum:
+                    - mpijob
+                    - job
+                    type: string
+                  jobName:
+                    description: The name of the MPIJob or Job.
+                    type: string
+                  jobUID:
+                    type: string
+                    description: Its UID, once it has been created.
+                  why:
+                    description: How the machine and platform were chosen.
+                    type: string
+                  gpu:
+                    type: string
+                    description: The GPU model that the catalogue or the nodes' labels name.
+                  installedGpus:
+                    type: integer
+                    description: The GPUs that such a node has.
+                  warnings:
+                    items:
+                      properties:
+                        code:
+                          description: What was found, as one CamelCase word.
+                          type: string
+                        severity:
+                          description: An error decides the outcome; a warning or info does not.
+                          enum:
+                          - error
+                          - warning
+                          - info
+                          type: string
+                        message:
+                          description: What happened, in one sentence.
+                          type: string
+                        evidence:
+                          type: string
+                          description: The line that shows it.
+                        remedy:
+                          type: string
+                          description: What to do about it.
+                        nodes:
+                          items:
+                            type: string
+                          type: array
+                          description: The nodes that reported it.
+                        run:
+                          type: integer
+                          description: The index in runs that it belongs to.
+                      required:
+                      - code
+                      - severity
+                      - message
+                      type: object
+                    type: array
+                    description: What planning found worth knowing.
+                  imageDigest:
+                    type: string
+                    description: The digest of the image that ran.
+                  operatorVersion:
+                    description: The version of ncclbench that made the job.
+                    type: string
+                required:
+                - spec
+                - backend
+                - jobName
+                - why
+                - operatorVersion
+                type: object
+                description: What was chosen for that pair.
               startedAt:
                 format: date-time
                 type: string
@@ -4609,7 +4693,7 @@ spec:
                         type: string
                       timeout:
                         default: "2h"
-                        description: For the whole scan. Nodes that it has not reached by then are untested.
+                        description: For the whole scan, from its creation. Nodes that it has not reached by then are untested.
                         maxLength: 20
                         pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                         type: string
@@ -4664,7 +4748,7 @@ spec:
                 type: integer
                 description: The generation that this status describes.
               conditions:
-                description: Finished is true on any outcome; Ready, Reconciling and Stalled follow kstatus.
+                description: Ready and Stalled follow kstatus. A benchmark or scan also has Finished, and a schedule Regressed.
                 items:
                   properties:
                     type:
@@ -4754,7 +4838,7 @@ spec:
                 description: The value of the annotation ncclbench.dev/accept that was last acted on.
               regression:
                 type: string
-                description: 'While the latest measurement is a regression: by how much, and what changed.'
+                description: 'Until each figure that dropped has recovered or is accepted: by how much, and what changed.'
               history:
                 items:
                   properties:
@@ -4838,6 +4922,9 @@ spec:
                     anchor:
                       type: number
                       description: The median of the first full set of them, below which the baseline cannot creep.
+                    regression:
+                      type: string
+                      description: 'While this figure is a regression: by how much, and what changed.'
                   required:
                   - series
                   - figure

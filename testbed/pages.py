@@ -49,6 +49,7 @@ _NOT_UNFOLDED = (
     "variants[].mscclpp",
     "emplate.spec",
     "lastNormal",
+    "pair",
 )
 
 

@@ -3,11 +3,12 @@
 import random
 from collections import Counter
 from dataclasses import dataclass, field
+from math import inf
 
 from ncclbench.api.scan import ScanSpec, ScanStatus
 from ncclbench.fleet import outcome, rounds
 from ncclbench.fleet.ledger import Ledger, Member, Trial
-from ncclbench.verdict.speed import FAIL_PERCENT, TOO_SLOW
+from ncclbench.verdict.speed import BELOW_EXPECTED, FAIL_PERCENT, TOO_SLOW, WARN_PERCENT
 
 EXPECTED = 368.0
 
@@ -24,17 +25,21 @@ class Fleet:
     noise: float = 0.02
     one_offs: float = 0.002
     judged: bool = True
+    outage_after: float = inf
+    """From this many tests on, every one crashes."""
 
     def play(self, trial: Trial, chance: random.Random) -> None:
         domains = {self.domains[member] for member in trial.members}
         shares = [self.speeds.get(member, 1) for member in trial.members]
         share = min(shares + [self.uplinks.get(domain, 1) for domain in domains if len(domains) > 1])
-        if not share or chance.random() < self.one_offs:
+        self.outage_after -= 1
+        if not share or self.outage_after < 0 or chance.random() < self.one_offs:
             trial.state, trial.reason = ("Failed", "IbRetryExceeded") if chance.random() < 0.5 else ("Error", "Timeout")
             return
         trial.busbw = round(EXPECTED * self.level * share * chance.gauss(1, self.noise), 1)
         is_slow = self.judged and trial.busbw < EXPECTED * FAIL_PERCENT / 100
-        trial.state, trial.reason = ("Failed", TOO_SLOW) if is_slow else ("Passed", "")
+        is_below = self.judged and trial.busbw < EXPECTED * WARN_PERCENT / 100
+        trial.state, trial.reason = ("Failed", TOO_SLOW) if is_slow else ("Passed", BELOW_EXPECTED * is_below)
 
     def ledger(self) -> Ledger:
         members = [Member(f"n{index}", "p5.48xlarge", domain) for index, domain in enumerate(self.domains)]

@@ -34,6 +34,13 @@ def test_slow_nodes_fail_and_the_listing_shows_the_share(user, cluster, nodes):
     assert {each["type"]: each["status"] for each in status["conditions"]}["BandwidthJudged"] == "True"
 
 
+def test_a_machine_outside_the_catalogue_is_judged_by_its_gpus(user, nodes):
+    for name in ("own0", "own1"):
+        nodes.add(name, {"nvidia.com/gpu.product": "NVIDIA-H100-80GB-HBM3", "own": "yes"}, speed=300)
+    status = user.run("own", placement={"nodeSelector": {"own": "yes"}}, hardware={"networkGbits": 3200})
+    assert (status["reason"], status["expectedBusbwGBps"]) == ("LowBandwidth", 481.5)
+
+
 def test_doctor_names_what_is_missing(user, cluster, nodes):
     nodes.add("bare", devices={"nvidia.com/gpu": "8"})
     nodes.add("cordoned", unschedulable=True)

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ncclbench.api import documents
+from ncclbench.api.names import BAD_NODE
 from ncclbench.api.scan import ScanSpec, ScanStatus
-from ncclbench.fleet import outcome, roster, rounds
+from ncclbench.fleet import marks, outcome, roster, rounds
 from ncclbench.fleet.ledger import Ledger
 from ncclbench.verdict import fitting
 from testbed.simulated_fleets import Fleet, accused, in_domains
@@ -37,11 +38,21 @@ def test_no_healthy_node_is_accused_and_three_rounds_are_enough(domains, data):
 @pytest.mark.parametrize("judged", [True, False])
 @pytest.mark.parametrize(
     ("nodes", "speeds"),
-    [(8, {0: 0.8, 1: 0}), (8, {0: 0.8, 7: 0.5}), (9, {8: 0.7}), (3, {0: 0.5}), (3, {2: 0}), (4, {1: 0.8}), (6, {})],
+    [
+        (8, {0: 0.8, 1: 0}),
+        (8, {0: 0.8, 7: 0.5}),
+        (9, {8: 0.7}),
+        (3, {0: 0.5}),
+        (3, {2: 0}),
+        (4, {1: 0.8}),
+        (6, {}),
+        (16, dict.fromkeys(range(0, 10, 2), 0.8)),
+        (list("aaaabbb"), {0: 0.8}),
+    ],
 )
 def test_the_bad_nodes_are_found(nodes, speeds, judged):
     status, _, _ = scan(nodes, speeds, judged=judged)
-    assert (accused(status), status.counts.good) == (speeds.keys(), nodes - len(speeds))
+    assert (accused(status), status.counts.good) == (speeds.keys(), len(status.nodes) - len(speeds))
     assert status.phase == ("Failed" if speeds else "Passed")
 
 
@@ -54,6 +65,9 @@ def test_it_takes_half_a_test_for_each_node_and_three_for_each_bad_one():
     [
         ((2, {0: 0.5}), {}, "TooFewToTell"),
         ((32,), {"level": 0.5}, "FleetSlow"),
+        ((64, {}, 8), {"level": 0.7}, "FleetSlow"),
+        ((8,), {"outage_after": 2}, "FleetFailing"),
+        ((16, {}, 4, {"finalRun": True}), {"uplinks": {"leaf-001": 0.1}, "judged": False}, "FinalRunFailed"),
         ((16, dict.fromkeys(range(4), 0.5), 4), {}, "SlowDomain"),
         ((16, {}, 4, {"acrossDomains": True}), {"uplinks": {"leaf-002": 0.5}}, "SlowDomain"),
         ((8, {}, 4, {"acrossDomains": True}), {"uplinks": {"leaf-001": 0.5}}, "SlowLink"),
@@ -67,7 +81,24 @@ def test_a_fault_that_is_no_nodes_accuses_none(arguments, faults, reason):
 
 
 def test_a_fleet_on_the_line_of_failing_has_no_scapegoat():
-    assert scan(500, level=0.72)[0].bad_nodes is None
+    for nodes, seeds in ((8, 100), (256, 10)):
+        fleets = (Fleet([""] * nodes, level=level, one_offs=0) for level in (0.7, 0.72, 0.74) for _ in range(seeds))
+        assert [seed for seed, fleet in enumerate(fleets) if fleet.scan(random.Random(seed))[0].bad_nodes] == []
+
+
+def test_marked_nodes_that_only_match_each_other_stay_marked():
+    marked = {name: node(name, labels={BAD_NODE: "BelowPeers"}) for name in ("n0", "n1")}
+    slow = scan(2, level=0.8)[0]
+    assert (codes(slow), marks.cleared(slow, marked)) == (["FleetSlow"], [])
+    assert marks.cleared(scan(2)[0], marked) == ["n0", "n1"]
+
+
+def test_a_node_that_falls_short_and_then_goes_away_does_not_pass():
+    _, ledger, _ = scan(8, {0: 0.2})
+    ledger.trials = [trial for trial in ledger.trials if trial.round == 1 or 0 not in trial.members]
+    ledger.members[0].left_out, status = "NotReady", ScanStatus()
+    outcome.conclude(status, ledger, ScanSpec(), str, None)
+    assert (status.phase, status.nodes[0].outcome) == ("Failed", "inconclusive")
 
 
 def test_a_domain_with_no_good_pair_borrows_partners():

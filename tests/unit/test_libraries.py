@@ -34,6 +34,10 @@ def banner(headers, library):
         ("NCCL_NET_GDR_LEVEL", "pix", "PIX"),
         ("NCCL_ALGO", "ring; allreduce:^Tree", "ring;allreduce:^Tree"),
         ("MSCCLPP_ENABLE_NCCL_FALLBACK", "false", "0"),
+        ("NCCL_ALGO", "all_reduce: Ring Tree", "allreduce:Ring,Tree"),
+        ("NCCL_ALGO", "allreduse:ring", None),
+        ("MSCCLPP_FORCE_NCCL_FALLBACK_OPERATION", "all_reduce, broadcast", "allreduce,broadcast"),
+        ("RCCL_MSCCL_ENABLE", "true", "1"),
         ("MY_OWN", "8M", "8M"),
         ("NCCL_IB_TIMEOUT", "010", None),
         ("NCCL_IB_TIMEOUT", "8M", None),
@@ -71,6 +75,7 @@ def test_each_variable_is_confirmed_or_not():
     [
         (info("NCCL version 2.9.9+cuda11.3"), {}, "Error", "NcclTooOld", ["2.9.9", "2.19"]),
         (banner(22707, 22707), {"minNcclVersion": "2.28"}, "Error", "NcclTooOld", ["2.27.7", "2.28"]),
+        ("", {"minNcclVersion": "2.28"}, "Passed", "VersionNotChecked", ["2.28"]),
         (banner(23004, 22105), {}, "Passed", "NcclShadowed", ["2.21.5", "2.30.4"]),
         (info("NCCL version 2.27.7+cuda12.9"), {}, "Passed", "NcclShadowed", ["2.27.7", "2.30.4"]),
         (

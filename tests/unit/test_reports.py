@@ -63,6 +63,8 @@ def test_a_saved_result_opens_whole(cli, file, form, encoding):
             1,
             "4 GiB",
         ),
+        (logs.table(487) + logs.table(100), (), 1, "slower"),
+        (logs.table(487, sizes=logs.SIZES[:4]), (), 3, "1 KiB to 64 KiB"),
         (logs.table(487, 4), (), 3, "nodes is 2 and 4"),
         (logs.table(487, collective="all_gather"), (), 3, "all_reduce and all_gather"),
         (logs.table(487, gpu="NVIDIA H200"), (), 3, "NVIDIA H200"),

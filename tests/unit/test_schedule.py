@@ -75,3 +75,9 @@ def test_a_slow_decay_is_caught():
 def test_noise_raises_no_alarm_and_a_drop_is_caught():
     false, caught = rates(random.Random(0), 3, 3000)
     assert (false <= 0.001, caught >= 0.95) == (True, True)
+
+
+def test_an_outlier_does_not_blind_it_and_a_lucky_run_does_not_end_it():
+    status = ScheduleStatus()
+    figures = [200] + [480] * 10 + [420, 450, 420, 470]
+    assert [alarms(status, busbw) for busbw in figures][-4:] == [True, True, True, False]

@@ -5,7 +5,7 @@ import pytest
 
 from ncclbench.logs import markers
 from ncclbench.report import settings
-from ncclbench.verdict import context
+from ncclbench.verdict import context, winners
 from ncclbench.verdict.statistics import chance_above
 from testbed.simulated_sweeps import sweep_winners
 from tests import logs
@@ -81,6 +81,20 @@ def test_the_baseline_decides_and_a_sweep_that_is_cut_off_does_not_pass():
     assert swept(sweep, {"baseline": (logs.table(200), 0)})[0].reason == "LowBandwidth"
     for last in ({}, {"A=1": (logs.header(), 1)}):
         assert swept(sweep, last, end="Timeout", stop_after=2)[0].reason == "Timeout"
+
+
+def test_a_slower_variant_is_called_slower():
+    result, _ = swept({"env": {"A": [1]}}, {"A=1": (logs.table(240), 0)})
+    assert ("A=1, is 50" in result.message, result.sweep.winners) == (True, None)
+
+
+def test_wrong_values_in_one_collective_bar_a_variant_from_all():
+    def run(collective, variant, peak, wrong=0):
+        measured = logs.result(logs.table(peak, collective=collective)).runs[0]
+        return measured.model_copy(update={"variant": variant, "wrong": wrong})
+
+    runs = [run("all_gather", *each) for each in (("baseline", 300), ("baseline", 301), ("a", 400), ("b", 350))]
+    assert {each.winner for each in winners.ranges([*runs, run("all_reduce", "a", 400, wrong=1)])} == {"b"}
 
 
 def test_a_library_path_that_changes_nothing_warns():

@@ -1742,7 +1742,7 @@ spec:
                         type: string
                       timeout:
                         default: "2h"
-                        description: For the whole scan. Nodes that it has not reached by then are untested.
+                        description: For the whole scan, from its creation. Nodes that it has not reached by then are untested.
                         maxLength: 20
                         pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                         type: string
@@ -1797,7 +1797,7 @@ spec:
                 type: integer
                 description: The generation that this status describes.
               conditions:
-                description: Finished is true on any outcome; Ready, Reconciling and Stalled follow kstatus.
+                description: Ready and Stalled follow kstatus. A benchmark or scan also has Finished, and a schedule Regressed.
                 items:
                   properties:
                     type:
@@ -1887,7 +1887,7 @@ spec:
                 description: The value of the annotation ncclbench.dev/accept that was last acted on.
               regression:
                 type: string
-                description: 'While the latest measurement is a regression: by how much, and what changed.'
+                description: 'Until each figure that dropped has recovered or is accepted: by how much, and what changed.'
               history:
                 items:
                   properties:
@@ -1971,6 +1971,9 @@ spec:
                     anchor:
                       type: number
                       description: The median of the first full set of them, below which the baseline cannot creep.
+                    regression:
+                      type: string
+                      description: 'While this figure is a regression: by how much, and what changed.'
                   required:
                   - series
                   - figure

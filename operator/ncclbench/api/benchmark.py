@@ -50,6 +50,10 @@ class Resolved(Record):
     """Its UID, once it has been created."""
     why: str
     """How the machine and platform were chosen."""
+    gpu: str | None = None
+    """The GPU model that the catalogue or the nodes' labels name."""
+    installed_gpus: int | None = None
+    """The GPUs that such a node has."""
     warnings: list[Finding] | None = None
     """What planning found worth knowing."""
     image_digest: str | None = None

@@ -36,7 +36,7 @@ class Observed(Record):
         default_factory=list,
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]},
     )
-    """Finished is true on any outcome; Ready, Reconciling and Stalled follow kstatus."""
+    """Ready and Stalled follow kstatus. A benchmark or scan also has Finished, and a schedule Regressed."""
 
 
 class Resource(Model):

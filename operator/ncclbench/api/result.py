@@ -154,7 +154,7 @@ class SizeRange(Record):
     winner: str | None = None
     """The fastest variant; absent where none beats the baseline by more than the noise."""
     gain_percent: float | None = None
-    """How much faster than the baseline it is."""
+    """How much faster than the baseline it is; negative where even the best variant is clearly slower."""
     noise_percent: float
     """The standard deviation of the baseline's repeats at these sizes."""
     message: str

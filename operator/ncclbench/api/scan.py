@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, StrictInt, model_validator
 
 from ncclbench.api.base import Duration, Model, Record, Seconds, StringMap, Text, int_or_string, rules
-from ncclbench.api.benchmark import Software
+from ncclbench.api.benchmark import Resolved, Software
 from ncclbench.api.resource import Observed, Resource, StoredReference
 from ncclbench.api.result import Conclusion
 from ncclbench.api.spec import BenchmarkTemplate
@@ -53,7 +53,7 @@ class ScanSpec(Model):
     on_bad_node: Action = "Report"
     """Label or Taint also marks bad nodes and unmarks good ones, where the chart allows that."""
     timeout: Duration = "2h"
-    """For the whole scan. Nodes that it has not reached by then are untested."""
+    """For the whole scan, from its creation. Nodes that it has not reached by then are untested."""
     ttl_seconds_after_finished: Seconds | None = None
     """Delete this resource and its evidence so long after it finishes. Can be changed."""
     cancel: bool = False
@@ -152,6 +152,8 @@ class ScanStatus(Observed, Conclusion):
     """The NcclBenchmarks that are kept as evidence, at most 300."""
     software: Software | None = None
     """That of the first pair to be measured."""
+    pair: Resolved | None = None
+    """What was chosen for that pair."""
     started_at: datetime | None = None
     """When the first round was planned."""
     finished_at: datetime | None = None

@@ -88,6 +88,8 @@ class Baseline(Record):
     """The latest figures that were no regression."""
     anchor: float | None = None
     """The median of the first full set of them, below which the baseline cannot creep."""
+    regression: str | None = None
+    """While this figure is a regression: by how much, and what changed."""
 
     @property
     def usual(self) -> float | None:
@@ -123,13 +125,17 @@ class ScheduleStatus(Observed):
     last_accept: str | None = None
     """The value of the annotation ncclbench.dev/accept that was last acted on."""
     regression: str | None = None
-    """While the latest measurement is a regression: by how much, and what changed."""
+    """Until each figure that dropped has recovered or is accepted: by how much, and what changed."""
     history: list[Summary] | None = None
     """The last 100 runs, oldest first."""
     baselines: list[Baseline] | None = None
     """What results are compared with."""
     last_normal: Summary | None = None
     """The latest measurement that was no regression."""
+
+    @property
+    def is_stalled(self) -> bool:
+        return any(each.type == "Stalled" and each.status == "True" for each in self.conditions)
 
 
 class NcclSchedule(Resource):

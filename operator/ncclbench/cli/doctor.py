@@ -15,7 +15,7 @@ def doctor(
     context: session.Context = None,
     kubeconfig: session.Kubeconfig = None,
 ) -> None:
-    """Check a cluster before any GPU is spent. Exits 3 where a benchmark could not run."""
+    """Check a cluster before any GPU is spent. Exits 3 on an error."""
     from ncclbench.controllers.survey import survey
 
     settings = files.settings(values) if values else None

@@ -57,6 +57,8 @@ def run(
 
     if (filename and earlier) or (same_nodes and not earlier):
         raise typer.BadParameter("give -f or --from, and --same-nodes only with --from")
+    if earlier and (machine or platform):
+        raise typer.BadParameter("--from keeps what was resolved for its machine and platform; use -f to change them")
     grid = {key: values.split(",") for key, values in options.pairs(sweep).items()}
     flags = {
         "nodes": nodes,
@@ -86,6 +88,8 @@ def run(
                 narrator.say(_last_row(tail or b""), "row")
 
         base = _repeat(await results.benchmark(kube, earlier), same_nodes) if earlier else start
+        if earlier:  # these were worked out from what the flags now change
+            base = merged(base, {"spec": dict.fromkeys(["nodes"] * bool(node) + ["timeout"] * bool(sweep or preset))})
         own_name = name or base.get("metadata", {}).get("name") or session.new_name(earlier or "run")
         wanted = merged(base, {"metadata": {"name": own_name}, "spec": options.given(flags)})
         finished = await follow.run(kube, documents.parse(NcclBenchmark, wanted), detach, narrator.say, watch)

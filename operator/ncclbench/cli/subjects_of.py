@@ -9,7 +9,7 @@ from ncclbench.api import documents
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
 from ncclbench.api.errors import InputError
-from ncclbench.api.resource import Resource
+from ncclbench.api.resource import ObjectMeta, Resource
 from ncclbench.api.result import Result
 from ncclbench.api.scan import NcclScan, ScanStatus
 from ncclbench.api.schedule import NcclSchedule, ScheduleStatus
@@ -52,7 +52,7 @@ def log(name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogu
 def document(name: str, body: Json) -> Subject:
     """A resource, or the status alone as `-o json` prints it."""
     if kind := _STATUSES.get(str(body.get("kind"))):
-        name = str((body.get("metadata") or {}).get("name", name))
+        name = documents.parse(ObjectMeta, body["metadata"]).name if "metadata" in body else name
         manifest = {key: body.get(key) for key in ("apiVersion", "kind")} | {"metadata": {"name": name}}
         return Subject(name, documents.parse(kind, body.get("status") or {}), manifest | {"spec": body.get("spec")})
     if "kind" in body or not body.keys() & {"phase", "conditions"}:

@@ -130,7 +130,7 @@ class _Pass:
     async def _read_progress(self, launcher: Json) -> None:
         assert self.benchmark.status.resolved
         spec = self.benchmark.status.resolved.spec
-        known = context.of_spec(spec, self.runtime.settings.catalogue)
+        known = context.of_benchmark(self.benchmark, self.runtime.settings.catalogue, None)
         with suppress(ApiError):  # only the final read must succeed
             tail = await jobs.log_of(self.runtime.kube, launcher, tailLines=_PROGRESS_LINES)
             planned = runs.planned(spec, runs.skipped(spec, known.platform, known.machine))

@@ -61,6 +61,9 @@ class Inventory:
         """The nodes that a pod holds, other than this scan's own."""
         return {node for node, scan in await self._holders() if scan != scan_uid}
 
+    async def held_by_scans(self) -> set[str]:
+        return {node for node, scan in await self._holders() if scan}
+
     async def _read_nodes(self) -> list[Node]:
         return [Node.of(body) async for body in self._kube.each("/api/v1/nodes")]
 

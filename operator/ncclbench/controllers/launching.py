@@ -60,6 +60,8 @@ async def _resolve(runtime: Runtime, benchmark: NcclBenchmark, backend: Backend)
         backend=backend,
         job_name=identity.name,
         why=plan.pool.why,
+        gpu=plan.pool.machine.gpu,
+        installed_gpus=plan.pool.machine.gpus,
         warnings=plan.warnings or None,
         operator_version=__version__,
     )

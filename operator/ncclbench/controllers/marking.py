@@ -23,7 +23,7 @@ async def mark(runtime: Runtime, scan: NcclScan) -> list[Note]:
         nodes = {node.name: node for node in await runtime.inventory.nodes(fresh=True)}
         tainted, spared = {name for name, node in nodes.items() if marks.is_tainted(node)}, []
         outcomes = [each for each in scan.status.nodes or () if each.name in nodes]
-        for name in (each.name for each in outcomes if each.outcome == "good" and marks.is_marked(nodes[each.name])):
+        for name in marks.cleared(scan.status, nodes):
             await _patch(runtime, name, None, taint=False)
             await _tell(runtime, scan, name, "NodeCleared", "It passed, so our marks were removed.", warning=False)
             tainted.discard(name)

@@ -69,13 +69,14 @@ class _Pass:
         async for body in self.runtime.kube.each(path, labelSelector=own):
             status = body["status"]
             if not self.scan.status.software and status.get("phase") in ("Passed", "Failed") and self.ledger.trials:
-                self.scan.status.software = documents.parse(BenchmarkStatus, status).software
+                first = documents.parse(BenchmarkStatus, status)
+                self.scan.status.software, self.scan.status.pair = first.software, first.resolved
             self.children[body["metadata"]["name"]] = tracking.essentials(status)
 
     async def _advance(self, invalid: Note | None) -> float | None:
         spec, status = self.scan.spec, self.scan.status
         await self._record()
-        left = seconds(spec.timeout) - (now() - (status.started_at or now())).total_seconds()
+        left = seconds(spec.timeout) - (now() - (self.scan.metadata.creation_timestamp or now())).total_seconds()
         if ending := invalid or (_CANCELLED if spec.cancel else _TIMEOUT if left <= 0 else None):
             await self._finish(ending)
             return None
@@ -104,7 +105,8 @@ class _Pass:
         scan, inventory = self.scan, self.runtime.inventory
         nodes = await inventory.nodes(fresh=not scan.status.phase)
         members = roster.members(scan.spec, nodes, await inventory.busy(scan.metadata.uid), self.runtime.settings)
-        if await self._is_behind_another({member.name for member in members}):
+        names = {member.name for member in members}
+        if await self._is_behind_another(names) or names & await inventory.held_by_scans():
             message = "An earlier scan covers some of these nodes; this one starts when that has ended."
             scan.status.phase, scan.status.reason, scan.status.message = "Pending", "WaitingForScan", message
             return False

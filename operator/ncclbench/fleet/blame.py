@@ -47,8 +47,10 @@ def _outcome(evidence: Evidence, index: int, graded: list[Trial], ended_by: str 
             for trial in strikes
         )
         message = f"It fell short with the good nodes {listed(shown)}."
+        if all(map(evidence.crosses, strikes)):
+            message += " It has no partner in its own domain, so the fault may be in its uplink."
         return NodeOutcome(name=name, outcome="bad", reason=_commonest(evidence, strikes), message=message)
-    if member.left_out:
+    if member.left_out and not evidence.strikes(index):
         return NodeOutcome(name=name, outcome="untested", reason=member.left_out, message=detail)
     if any(trial.state != "Error" or not ended_by for trial in graded):
         message = "It fell short, but not with two partners that are known to be good."

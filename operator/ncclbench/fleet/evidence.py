@@ -1,7 +1,7 @@
 """What the tests so far show: which nodes are known to be good, and what stands against the others."""
 
 from collections import Counter, defaultdict
-from statistics import median_high
+from statistics import median, median_high
 from typing import Literal
 
 from ncclbench.fleet.ledger import ACROSS_ROUND, Ledger, Trial
@@ -24,13 +24,15 @@ class Evidence:
                 by_group[self.members[trial.members[0]].group].append(trial)
                 for member in trial.members:
                     self.tests[member].append(trial)
-        self._passing = {group: _norm([t for t in own if t.state == "Passed"]) for group, own in by_group.items()}
-        self._usual = {group: _norm(own) for group, own in by_group.items()}
+        self._passing = {group: _norm(own, self._tolerance) for group, own in by_group.items()}
+        self._usual = {group: _usual(own) for group, own in by_group.items()}
         passes = [trial for own in by_group.values() for trial in own if self.grade(trial) == "good"]
         self.good = {member for trial in passes for member in trial.members}
         self.crossed = {self.place(member) for trial in passes if self.crosses(trial) for member in trial.members}
         """The domains that have been seen to reach another at full speed."""
         self.sizes = Counter(map(self.place, range(len(self.members))))
+        self.last_pass = {self.members[trial.members[0]].group: trial.round for trial in passes}
+        """By group, the last round in which a test passed."""
         self._groups_crossed = {group for group, _ in self.crossed}
 
     def place(self, member: int) -> tuple[str, str]:
@@ -46,7 +48,9 @@ class Evidence:
         if trial.state != "Passed" and trial.reason != TOO_SLOW:
             return "short"
         group, busbw = self.members[trial.members[0]].group, trial.busbw or 0
-        if busbw < self._passing.get(group, 0) * (1 - self._tolerance):
+        # Where many pairs are too slow for the hardware, the few that passed may only have been lucky.
+        margin = 1.5 if trial.reason == TOO_SLOW and not self._usual.get(group) else 1
+        if busbw < self._passing.get(group, 0) * (1 - margin * self._tolerance):
             return "short"
         if trial.state == "Passed":
             return "good"
@@ -73,12 +77,29 @@ class Evidence:
             and (not self.crosses(trial) or self.uplink_is_proven(member))
         ]
 
+    def tests_still_work(self, member: int) -> bool:
+        """Whether any test has passed since it first fell short. If none has, an outage could explain it all."""
+        first = next((trial.round for trial in self.tests[member] if self.grade(trial)), 3)
+        return self.last_pass.get(self.members[member].group, 0) >= min(first + 1, 3)
+
     def is_bad(self, member: int) -> bool:
-        return member not in self.good and len({trial.partner_of(member) for trial in self.strikes(member)}) >= 2
+        partners = {trial.partner_of(member) for trial in self.strikes(member)}
+        return member not in self.good and len(partners) >= 2 and self.tests_still_work(member)
 
 
-def _norm(trials: list[Trial]) -> float:
-    measured = [(trial.round, trial.busbw) for trial in trials if trial.busbw is not None and trial.state != "Error"]
+def _norm(trials: list[Trial], tolerance: float) -> float:
+    """The median of the pairs that are near the fastest tenth, so that it holds even where most pairs are slow."""
+    passed = [(trial.round, trial.busbw) for trial in trials if trial.state == "Passed" and trial.busbw is not None]
     # Later rounds are full of suspects.
-    first = [busbw for round_number, busbw in measured if round_number == 1]
-    return median_high(first) if len(first) >= _PAIRS_FOR_A_MEDIAN else max((each for _, each in measured), default=0)
+    first = sorted(busbw for round_number, busbw in passed if round_number == 1)
+    if len(first) < _PAIRS_FOR_A_MEDIAN:
+        return max((busbw for _, busbw in passed), default=0)
+    fast = first[round(0.9 * (len(first) - 1))]
+    return median_high(busbw for busbw in first if busbw >= fast * (1 - tolerance))
+
+
+def _usual(trials: list[Trial]) -> float:
+    """The median of round one, where most of it was fast enough for the hardware; else 0."""
+    first = [trial for trial in trials if trial.round == 1 and trial.busbw is not None]
+    too_slow = sum(trial.reason == TOO_SLOW for trial in first)
+    return median(trial.busbw or 0 for trial in first) if first and 4 * too_slow <= len(first) else 0

@@ -3,7 +3,8 @@
 import hashlib
 import json
 from datetime import datetime
-from statistics import median, stdev
+from itertools import pairwise
+from statistics import fmean, median
 
 from ncclbench.api.base import Json, listed, rounded
 from ncclbench.api.benchmark import NcclBenchmark, Software
@@ -13,7 +14,7 @@ from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.verdict.speed import TOO_SLOW
 
 MAX_HISTORY = 100
-_SAMPLES, _MAX_BASELINES, _MAX_FIGURES = 20, 64, 12
+_SAMPLES, _MAX_BASELINES, _MAX_FIGURES = 20, 48, 12
 # One or two runs are a poor baseline, so the drop must be larger by this factor.
 _FEW_RUNS, _FEW_RUNS_FACTOR = 3, 1.5
 # From this many runs on their own spread is known, and a drop must also stand out from that.
@@ -30,7 +31,8 @@ def _digest(value: object) -> str:
 
 
 def _asked(spec: BenchmarkSpec) -> Json:
-    return spec.model_dump(mode="json", include=_COMPARABLE, exclude_none=True)
+    env = {name: str(value) for name, value in (spec.env or {}).items() if not name.startswith("NCCL_DEBUG")}
+    return spec.model_dump(mode="json", include=_COMPARABLE, exclude_none=True) | {"env": env}
 
 
 def summary(run: NcclBenchmark | NcclScan, now: datetime) -> Summary:
@@ -64,7 +66,7 @@ def summary(run: NcclBenchmark | NcclScan, now: datetime) -> Summary:
 
 
 def record(status: ScheduleStatus, entry: Summary, max_drop_percent: float) -> None:
-    """A run that measured nothing leaves a regression as it stands."""
+    """A figure that is not measured leaves its regression as it stands."""
     status.history, status.last_phase = [*(status.history or ()), entry][-MAX_HISTORY:], entry.phase
     if entry.phase == "Passed":
         status.last_successful_time = entry.finished_at
@@ -74,26 +76,36 @@ def record(status: ScheduleStatus, entry: Summary, max_drop_percent: float) -> N
     for figure, busbw in entry.busbw_gbps.items():
         baseline = baselines.pop((entry.series, figure), Baseline(series=entry.series, figure=figure, samples=[]))
         baselines[entry.series, figure] = baseline
-        usual = baseline.usual or busbw
-        if (drop := 100 * (1 - busbw / usual)) > _threshold(baseline.samples, max_drop_percent):
-            drops.append((drop, f"{figure} is {busbw:g} GB/s, {drop:.1f}% below the {usual:g} of earlier runs"))
+        usual, limit = baseline.usual or busbw, _threshold(baseline.samples, max_drop_percent)
+        # One lucky run must not end a regression, nor one that nearly began it lower the baseline.
+        if (drop := 100 * (1 - busbw / usual)) > (limit / 2 if baseline.regression else limit):
+            drops.append(drop)
+            fall = f"In {entry.name}, {figure} is {busbw:g} GB/s, {drop:.1f}% below the {usual:g} of earlier runs."
+            baseline.anchor, baseline.regression = usual, f"{fall} {_changes(status.last_normal, entry)}"[:1500]
             continue
-        baseline.samples = [*baseline.samples, busbw][-_SAMPLES:]
+        baseline.regression = None
+        # A scan's median stands whatever it found of single nodes.
+        if drop < 0.75 * limit and (entry.phase == "Passed" or entry.bad_nodes):
+            baseline.samples = [*baseline.samples, busbw][-_SAMPLES:]
         if len(baseline.samples) == _SAMPLES and not baseline.anchor:
             baseline.anchor = rounded(median(baseline.samples))
     status.baselines = list(baselines.values())[-_MAX_BASELINES:]
+    status.regression = next((each.regression for each in reversed(status.baselines) if each.regression), None)
     if drops:
-        entry.drop_percent = round(max(drops)[0], 1)
-        status.regression = f"In {entry.name}, {max(drops)[1]}. {_changes(status.last_normal, entry)}"
+        entry.drop_percent = round(max(drops), 1)
     else:
-        status.regression, status.last_normal = None, entry
+        status.last_normal = entry
 
 
 def _threshold(samples: list[float], max_drop_percent: float) -> float:
     if len(samples) < _FEW_RUNS:
         return max_drop_percent * _FEW_RUNS_FACTOR
-    spread = 100 * stdev(samples) / median(samples) if len(samples) >= _RUNS_FOR_SPREAD else 0
-    return max(max_drop_percent, _DEVIATIONS * spread)
+    if len(samples) < _RUNS_FOR_SPREAD:
+        return max_drop_percent
+    # From run to run, less the two largest steps, so that one outlier or one improvement does not pass for noise.
+    steps = sorted(abs(after - before) for before, after in pairwise(samples))[:-2]
+    spread = 100 * fmean(steps) / median(samples)
+    return min(max(max_drop_percent, _DEVIATIONS * spread), 2 * max_drop_percent)
 
 
 def _changes(before: Summary | None, after: Summary) -> str:
@@ -103,11 +115,10 @@ def _changes(before: Summary | None, after: Summary) -> str:
 
 
 def accept(status: ScheduleStatus) -> None:
-    """The latest measurement becomes the new normal."""
-    latest = next((entry for entry in reversed(status.history or []) if entry.busbw_gbps), None)
-    if status.regression and latest and latest.busbw_gbps:
-        for baseline in status.baselines or ():
-            if baseline.series == latest.series and baseline.figure in latest.busbw_gbps:
-                baseline.samples, baseline.anchor = [latest.busbw_gbps[baseline.figure]], None
-        status.last_normal = latest
-    status.regression = None
+    """The latest measurement of each figure that dropped becomes its new normal."""
+    measured = [entry for entry in status.history or () if entry.busbw_gbps]
+    latest = {(entry.series, name): each for entry in measured for name, each in (entry.busbw_gbps or {}).items()}
+    for baseline in (each for each in status.baselines or () if each.regression):
+        baseline.samples = list(filter(None, [latest.get((baseline.series, baseline.figure))]))
+        baseline.anchor = baseline.regression = None
+    status.regression, status.last_normal = None, measured[-1] if measured else None

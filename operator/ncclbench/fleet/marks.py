@@ -2,6 +2,8 @@
 
 from ncclbench.api.base import Json
 from ncclbench.api.names import BAD_NODE
+from ncclbench.api.scan import ScanStatus
+from ncclbench.fleet.outcome import FLEET_SLOW
 from ncclbench.platforms.nodes import Node
 
 
@@ -11,6 +13,14 @@ def is_tainted(node: Node) -> bool:
 
 def is_marked(node: Node) -> bool:
     return BAD_NODE in node.labels or is_tainted(node)
+
+
+def cleared(status: ScanStatus, nodes: dict[str, Node]) -> list[str]:
+    """The marked nodes that passed. Marked nodes that only match each other prove nothing."""
+    good = [each for each in status.nodes or () if each.outcome == "good" and each.name in nodes]
+    vouched = {each.group for each in good if not is_marked(nodes[each.name])}
+    as_expected = status.bandwidth_judged and all(each.code != FLEET_SLOW for each in status.findings or ())
+    return [each.name for each in good if is_marked(nodes[each.name]) and (as_expected or each.group in vouched)]
 
 
 def patch(body: Json, cause: str | None, taint: bool) -> Json:

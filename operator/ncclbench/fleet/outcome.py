@@ -5,13 +5,17 @@ from collections.abc import Callable
 from statistics import median, quantiles
 
 from ncclbench.api.base import listed, rounded
+from ncclbench.api.result import Outcome
 from ncclbench.api.scan import Counts, Group, NodeOutcome, ScanProgress, ScanSpec, ScanStatus
 from ncclbench.fleet import blame
 from ncclbench.fleet.evidence import BELOW_PEERS, Evidence
 from ncclbench.fleet.ledger import ACROSS_ROUND, FINAL_ROUND, MISSING_DEVICES, Ledger, Trial
 from ncclbench.verdict.notes import Note, note
-from ncclbench.verdict.speed import NOT_JUDGED, TOO_SLOW
+from ncclbench.verdict.speed import BELOW_EXPECTED, NOT_JUDGED, TOO_SLOW
 
+FLEET_SLOW = "FleetSlow"
+# On more nodes bandwidth drops a little, and never to this share of a pair's.
+_FINAL_SHARE = 0.5
 _MAX_FINDINGS = 40
 _TOO_FEW_TO_TELL = 3
 
@@ -47,9 +51,9 @@ def conclude(
     )
     notes = [
         *_bad_nodes(status.bad_nodes or []),
-        *_inconclusive(nodes, ledger),
+        *_inconclusive(nodes, ledger, spec.tolerance_percent),
         *_links(evidence),
-        *_final_runs(ledger, name_of),
+        *_final_runs(ledger, status.groups or [], name_of),
         *filter(None, [ending]),
         *_coverage(nodes, counts, spec),
         *_remarks(evidence),
@@ -93,7 +97,7 @@ def _bad_nodes(bad: list[NodeOutcome]) -> list[Note]:
     return [note("Failed", "BadNodes", message, "See status.badNodes for the evidence.", nodes=(n.name for n in bad))]
 
 
-def _inconclusive(nodes: list[NodeOutcome], ledger: Ledger) -> list[Note]:
+def _inconclusive(nodes: list[NodeOutcome], ledger: Ledger, tolerance_percent: float) -> list[Note]:
     tested: dict[str | None, list[NodeOutcome]] = defaultdict(list)
     for node in nodes:
         tested[node.group].extend([node] * bool(node.outcome == "good" or node.tests))
@@ -108,13 +112,17 @@ def _inconclusive(nodes: list[NodeOutcome], ledger: Ledger) -> list[Note]:
         whole = [
             name for name, count in Counter(n.domain for n in unsure).items() if name and count == domains[name] > 1
         ]
+        good = median([node.busbw_gbps or 0 for node in own if node.outcome == "good"] or [0])
+        like_the_good = sum((node.busbw_gbps or 0) > good * (1 - tolerance_percent / 100) for node in unsure)
         if not learned:
             notes.append(note("Error", cause, f"No test of {group} measured anything", None, evidence))
         elif len(own) <= _TOO_FEW_TO_TELL:
             message = f"{listed(names)} fell short ({cause}), and {len(own)} nodes are too few to tell who is at fault"
             notes.append(note("Failed", "TooFewToTell", message, "Scan them with more of their kind.", evidence, names))
-        elif 2 * len(unsure) > len(own) and (not whole or len(unsure) == len(own)):
-            code = "FleetSlow" if cause in (TOO_SLOW, BELOW_PEERS) else "FleetFailing"
+        elif like_the_good > _TOO_FEW_TO_TELL or (
+            2 * len(unsure) >= len(own) and (not whole or len(unsure) == len(own))
+        ):
+            code = FLEET_SLOW if cause in (TOO_SLOW, BELOW_PEERS) else "FleetFailing"
             message = f"{len(unsure)} of {len(own)} nodes of {group} fall short alike ({cause}), so none is accused"
             notes.append(note("Failed", code, message, "Look at what they share: image, settings, fabric.", evidence))
         elif whole:
@@ -159,17 +167,22 @@ def _links(evidence: Evidence) -> list[Note]:
     return notes
 
 
-def _final_runs(ledger: Ledger, name_of: Callable[[int], str]) -> list[Note]:
-    return [
-        note(
-            "Failed" if trial.state == "Failed" else "Error",
-            "FinalRunFailed",
-            f"The run on all {len(trial.members)} good nodes ended with {trial.reason}",
-            f"Read NcclBenchmark {name_of(index)}.",
-        )
-        for index, trial in enumerate(ledger.trials)
-        if trial.round == FINAL_ROUND and trial.state != "Passed" and not trial.is_open
-    ]
+def _final_runs(ledger: Ledger, groups: list[Group], name_of: Callable[[int], str]) -> list[Note]:
+    medians, notes = {group.name: group.median_busbw_gbps or 0 for group in groups}, []
+    for index, trial in enumerate(ledger.trials):
+        if trial.round != FINAL_ROUND or trial.is_open:
+            continue
+        usual = medians[ledger.members[trial.members[0]].group]
+        if trial.state != "Passed":
+            ending = f"ended with {trial.reason}"
+        elif (trial.busbw or 0) < _FINAL_SHARE * usual:
+            ending = f"reached {trial.busbw} GB/s, and their pairs {usual:g}"
+        else:
+            continue
+        message = f"The run on all {len(trial.members)} good nodes {ending}"
+        outcome: Outcome = "Failed" if trial.state in ("Passed", "Failed") else "Error"
+        notes.append(note(outcome, "FinalRunFailed", message, f"Read NcclBenchmark {name_of(index)}."))
+    return notes
 
 
 def _coverage(nodes: list[NodeOutcome], counts: Counts, spec: ScanSpec) -> list[Note]:
@@ -207,6 +220,13 @@ def _remarks(evidence: Evidence) -> list[Note]:
         message = f"{len(once)} tests fell short ({causes}) whose nodes both passed with other partners"
         names = (ledger.members[member].name for trial in once for member in trial.members)
         notes.append(note("Passed", "OneOffFailure", message, "Watch whether the same nodes recur.", nodes=names))
+    passed = [trial for trial in ledger.trials if trial.round == 1 and trial.state == "Passed"]
+    for group, count in Counter(ledger.members[trial.members[0]].group for trial in passed).items():
+        own = (trial for trial in passed if ledger.members[trial.members[0]].group == group)
+        if 2 * sum(trial.reason == BELOW_EXPECTED for trial in own) > count:
+            message = f"Most pairs of {group} are somewhat below what their hardware should reach"
+            remedy = "Look at what they share: image, settings, fabric."
+            notes.append(note("Passed", FLEET_SLOW, message, remedy, ledger.messages.get(BELOW_EXPECTED)))
     if not ledger.all_judged:
         message = "Speed was judged only against the nodes' peers, so a fleet that is slow as a whole would pass"
         notes.append(note("Passed", NOT_JUDGED, message, "Set hardware or expect in the template.", severity="info"))

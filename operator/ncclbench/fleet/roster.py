@@ -13,6 +13,7 @@ from ncclbench.fleet.ledger import MISSING_DEVICES, Member
 from ncclbench.platforms import detect
 from ncclbench.platforms.nodes import CORDON_TAINT, Node, allowed_by
 from ncclbench.platforms.settings import Settings
+from ncclbench.platforms.vendors import VENDORS
 from ncclbench.render import fabric, policy
 from ncclbench.render.plan import Plan, make_plan
 
@@ -44,7 +45,16 @@ def pools(spec: ScanSpec, nodes: list[Node], settings: Settings) -> list[detect.
             kinds[node.labels.get(whole.platform.machine_label)].append(node)
         label = whole.platform.machine_label
         return [replace(whole, nodes=own, selector={label: kind} if kind else {}) for kind, own in kinds.items()]
-    return [part for pool in detect.find_pools(nodes, catalogue, base.platform) for part in _by_size(pool)]
+    found = [part for pool in detect.find_pools(nodes, catalogue, base.platform) for part in _by_size(pool)]
+    # A node whose labels name a GPU, and which advertises none, has lost them all.
+    pooled = {node.name for pool in found for node in pool.nodes}
+    for node in (node for node in nodes if node.name not in pooled):
+        alike = (pool for pool in found if node.has_labels(pool.selector))
+        if home := next(
+            (pool for pool in alike if any(each.product_label in pool.selector for each in VENDORS.values())), None
+        ):
+            home.nodes.append(node)
+    return found
 
 
 def _by_size(pool: detect.Pool) -> list[detect.Pool]:

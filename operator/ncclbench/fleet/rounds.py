@@ -13,6 +13,7 @@ _MAX_VOIDS = 3
 # A group this small with no good node tries every pair.
 _ALL_PAIRS_UP_TO = 5
 _SEVERAL_PAIRS = 3
+_TOO_FEW_PEERS = 4
 Pair = list[int]
 
 
@@ -47,7 +48,13 @@ def _pairs(number: int, members: list[int], evidence: Evidence) -> Iterable[Pair
     if number == 2 and len(members) == 3:  # one pair has no peers, so the odd node meets both of it
         return [[members[2], other] for other in members[:2]]
     if good:
-        return _with_good_partners(number, suspects, good, evidence)
+        pairs = list(_with_good_partners(number, suspects, good, evidence))
+        waiting = [member for member in suspects if not evidence.tests[member]]
+        if number == 2 and len(good) <= _TOO_FEW_PEERS:  # they may all be slow, which only a pair without them shows
+            pairs += [waiting[at : at + 2] for at in range(0, len(waiting) - 1, 2)]
+        if number == 3 and pairs and not all(map(evidence.tests_still_work, suspects)):
+            pairs += _good_pairs(good, pairs, evidence)
+        return pairs
     return _among_themselves(suspects, evidence) if number == 2 else []
 
 
@@ -93,6 +100,13 @@ def _with_good_partners(number: int, suspects: list[int], good: list[int], evide
             if is_far and not evidence.uplink_is_proven(suspect) and domain not in controlled:
                 controlled.add(domain)
                 yield from _control(suspect, partner, near[domain], good, evidence)
+
+
+def _good_pairs(good: list[int], planned: list[Pair], evidence: Evidence) -> list[Pair]:
+    """Two tests that should pass, which tell bad nodes from an outage."""
+    engaged = {member for pair in planned for member in pair}
+    pairs = _first(sorted(good, key=engaged.__contains__), evidence)
+    return (sorted(pairs, key=lambda pair: len(engaged.intersection(pair))) * 2)[:2]
 
 
 def _tests_needed(number: int, suspect: int, evidence: Evidence) -> int:

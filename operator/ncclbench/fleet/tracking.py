@@ -12,6 +12,7 @@ from ncclbench.fleet.ledger import ACROSS_ROUND, FINAL_ROUND, Ledger, Trial
 from ncclbench.fleet.roster import why_unavailable
 from ncclbench.platforms.nodes import Node
 from ncclbench.render.identity import child_name
+from ncclbench.verdict.speed import BELOW_EXPECTED
 
 # The benchmark's pods cannot be placed, so a node may have been taken.
 _STUCK = ("NotEnoughNodes", "NotEnoughGpus", "Unschedulable", "NoGpuNodes")
@@ -26,7 +27,10 @@ def essentials(status: Json) -> Json:
     """All of a benchmark's status that a scan reads. It may have thousands of them at once."""
     first: Json = next(iter(status.get("runs", ())), {})
     busbw = first.get("worstCycleBusbwGBps", first.get("peakBusbwGBps"))
-    return {key: status.get(key) for key in ("phase", "reason", "message", "bandwidthJudged")} | {"busbw": busbw}
+    known = {key: status.get(key) for key in ("phase", "reason", "message", "bandwidthJudged")}
+    if known["phase"] == "Passed":
+        known["reason"] = BELOW_EXPECTED * any(each["code"] == BELOW_EXPECTED for each in status.get("findings", ()))
+    return known | {"busbw": busbw}
 
 
 def record(ledger: Ledger, trial: Trial, status: Json | None) -> None:
@@ -38,7 +42,7 @@ def record(ledger: Ledger, trial: Trial, status: Json | None) -> None:
     if status.get("phase") not in EXIT_CODES:
         trial.state = "started"
         return
-    trial.state, trial.reason = status["phase"], "" if status["phase"] == "Passed" else status["reason"]
+    trial.state, trial.reason = status["phase"], status["reason"]
     trial.busbw = None if status["busbw"] is None or trial.state == "Error" else rounded(status["busbw"])
     ledger.all_judged &= trial.state != "Passed" or bool(status.get("bandwidthJudged"))
     if trial.reason:

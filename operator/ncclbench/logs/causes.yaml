@@ -378,7 +378,7 @@ TcpFallback:
   outcome: Failed
   stopsTheRun: false
   message: Traffic between the nodes went over TCP instead of the fast fabric
-  remedy: Remove NCCL_IB_DISABLE from spec.env, check the fabric's device plugin, and set NCCL_NET to forbid the fallback.
+  remedy: Remove NCCL_IB_DISABLE from spec.env, check the fabric's device plugin, and set NCCL_NET to forbid the fallback; to measure TCP, set spec.platform to tcp.
 GpuDirectDisabled:
   tier: 110
   outcome: Passed

@@ -1,5 +1,6 @@
 """What a cluster's admin decides: the part of the chart's values that shapes every benchmark."""
 
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Literal, Self
 
@@ -8,6 +9,7 @@ from pydantic import Field
 from ncclbench import __version__
 from ncclbench.api import documents
 from ncclbench.api.base import Json, Record
+from ncclbench.api.errors import InputError
 from ncclbench.api.scan import Action
 from ncclbench.api.spec import SecretReference
 from ncclbench.platforms import catalogue
@@ -48,6 +50,10 @@ class Settings(Record):
 
     @classmethod
     def of(cls, values: Json) -> Self:
+        known = [str(field.alias) for field in cls.model_fields.values()]
+        for key in map(str, values):
+            if key not in known and (close := get_close_matches(key, known, 1, 0.85)):
+                raise InputError(f"{key}: unknown value; did you mean {close[0]}?")
         settings = documents.parse(cls, values)
         # Parsing drops the nulls, which here remove a built-in value.
         settings.platforms, settings.machines = values.get("platforms") or {}, values.get("machines") or {}

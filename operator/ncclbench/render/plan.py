@@ -95,14 +95,17 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> Pla
             "placement": _placement(spec.placement or Placement(), pool, spec.node_count),
         }
     )
-    planned = runs.planned(resolved, runs.skipped(resolved, platform, pool.machine))
+    skipped = runs.skipped(resolved, platform, pool.machine)
+    planned = runs.planned(resolved, skipped)
+    if skipped and not any(run.variant for run in planned):
+        raise PlanError("NothingToSweep", f"Every variant would be skipped, as {skipped[0].reason}; change spec.sweep.")
     nics = max(sum(nic_resource.values()), 1) if nic_resource else pool.machine.nics or 1
     names = [name for each in (spec, *(spec.sweep.each() if spec.sweep else ())) for name in each.env or ()]
     plan = Plan(
         resolved,
         pool,
         nics,
-        fabric.check(spec, pool) + variables.unknown(names) + _unused_limits(spec),
+        fabric.check(spec, pool) + variables.unknown(names) + _unused_limits(spec) + _fewer_gpus(pool, installed),
         planned,
         settings.network_policy,
     )
@@ -118,6 +121,15 @@ def _understood(sweep: Sweep) -> Sweep:
         each.model_copy(update={"env": each.env and variables.understood(each.env)}) for each in sweep.variants or ()
     ]
     return sweep.model_copy(update={"env": grid or None, "variants": named or None})
+
+
+def _fewer_gpus(pool: detect.Pool, installed: int) -> list[Finding]:
+    if installed >= pool.machine.gpus:
+        return []
+    message = f"The nodes advertise {installed} GPUs, and a {pool.title} has {pool.machine.gpus}."
+    return [
+        Finding(code="FewerGpus", severity="warning", message=message, remedy="Check their GPUs and device plugin.")
+    ]
 
 
 def _unused_limits(spec: BenchmarkSpec) -> list[Finding]:
@@ -172,6 +184,11 @@ def _resources(spec: BenchmarkSpec, pool: detect.Pool, gpus: int, nics: dict[str
 
 def _placement(placement: Placement, pool: detect.Pool, nodes: int) -> Placement:
     platform, vendor = pool.platform, pool.platform.accelerator
+    for key, value in pool.selector.items():
+        if (placement.node_selector or {}).get(key, value) != value:
+            raise PlanError(
+                "ConflictingPlacement", f"spec.machine needs {key}={value}; correct placement.nodeSelector."
+            )
     architecture = {"kubernetes.io/arch": platform.architecture} if platform.architecture else {}
     tolerations = [Toleration(key=vendor.resource, operator="Exists")] if vendor else []
     tolerations += [*platform.tolerations, *(placement.tolerations or [])]

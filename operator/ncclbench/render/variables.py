@@ -14,6 +14,8 @@ from ncclbench.render.algorithms import ALGORITHMS, PROTOCOLS
 _SWITCH = {"true": "1", "yes": "1", "on": "1", "false": "0", "no": "0", "off": "0"}
 # MSCCL++ takes anything but 0 for true.
 _MSCCLPP_SWITCH = re.compile(r"MSCCLPP_(\w+_)?(ENABLE|DISABLE|FORCE_DISABLE|SYMMETRIC)_\w+")
+_OTHER_INTEGER = re.compile(r"(OFI_NCCL|FI)_\w+_(SIZE|THRESHOLD|COUNT|BUFFERS)|RCCL_\w*(ENABLE|DISABLE)\w*")
+_COLLECTIVES = ("allreduce", "allgather", "reducescatter", "broadcast", "reduce")
 _LEVELS = ("LOC", "NVL", "NVB", "C2C", "PIX", "PXB", "P2C", "PXN", "PHB", "SYS")
 _LISTS = {"NCCL_ALGO": (*ALGORITHMS, "collnet"), "NCCL_PROTO": PROTOCOLS}
 
@@ -34,15 +36,30 @@ def value_of(name: str, value: str | int) -> str | int:
         return _one_of(name, _SWITCH.get(text.lower(), text or "0"), ("0", "1"))
     if not text or isinstance(value, int):
         return value
-    if name in _known()["integers"]:
+    if name in _known()["integers"] or _OTHER_INTEGER.fullmatch(name):
         return _integer(name, text)
+    if name == "MSCCLPP_FORCE_NCCL_FALLBACK_OPERATION":
+        return ",".join(
+            _one_of(name, word.replace("_", ""), ("all", "none", *_COLLECTIVES)) for word in _words(text.lower())
+        )
     if name in ("NCCL_P2P_LEVEL", "NCCL_NET_GDR_LEVEL"):
         return text if text.isdecimal() else _one_of(name, text.upper(), _LEVELS)
     if name in _LISTS:
-        for word in filter(None, re.split(r"[,;^ ]", re.sub(r"\w+ *:", "", text.lower()))):
-            _one_of(name, word, _LISTS[name])
-        return text.replace(" ", "")
+        return ";".join(_list(name, entry) for entry in text.split(";") if entry.strip())
     return value
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _list(name: str, entry: str) -> str:
+    prefix, colon, rest = (part.strip() for part in entry.rpartition(":"))
+    collective = _one_of(name, prefix.lower().replace("_", ""), _COLLECTIVES) if colon else ""
+    words = _words(rest.removeprefix("^"))
+    for word in words:
+        _one_of(name, word.lower(), _LISTS[name])
+    return collective + colon + "^" * rest.startswith("^") + ",".join(words)
 
 
 def _one_of(name: str, word: str, choices: tuple[str, ...]) -> str:
@@ -60,7 +77,7 @@ def _integer(name: str, text: str) -> str:
     if re.fullmatch(r"0+([0-7]|[0-9]*[89][0-9]*)", text):
         return str(int(text))
     match = re.fullmatch(r"((?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:e\+?[0-9]{1,2})?) ?(?:([kmg])i?b?)?", text.lower())
-    if match and (not match[2] or re.search("SIZE|THRESHOLD|BYTES", name)):
+    if match and (not match[2] or re.search("SIZE|THRESHOLD|BYTES|BUF$", name)):
         number = float(match[1]) * 1024.0 ** " kmg".index(match[2] or " ")
         if number.is_integer() and number < 2**63:
             return str(int(number))

@@ -35,13 +35,13 @@ class Subject:
         """A schedule has that of its latest run, and fails while that is a regression."""
         status = self.status
         if isinstance(status, ScheduleStatus):
-            return "Failed" if status.regression else status.last_phase or "Pending"
+            return "Failed" if status.regression else "Error" if status.is_stalled else status.last_phase or "Pending"
         return status.phase or "Pending"
 
     @property
     def reason(self) -> str:
         status = self.status
-        if isinstance(status, ScheduleStatus) and (status.regression or status.history):
+        if isinstance(status, ScheduleStatus) and (status.regression or (status.history and not status.is_stalled)):
             return "Regressed" if status.regression else (status.history or [])[-1].reason or ""
         return status.reason or "Pending"
 
@@ -76,6 +76,11 @@ class Subject:
             found |= found.pop("settings", {}) | states
         if isinstance(status, BenchmarkStatus | ScanStatus) and status.software:
             found |= status.software.dump()
+        if isinstance(status, ScanStatus) and status.pair:
+            asked = status.pair.spec.dump()
+            found |= {
+                name: asked.get(name) for name in ("platform", "image", "collectives", "sizes", "iterations", "env")
+            }
         if isinstance(status, BenchmarkStatus) and (resolved := status.resolved):
             found |= {"backend": resolved.backend, "operatorVersion": resolved.operator_version}
             found |= {"nodes": listed((node.name for node in status.nodes or ()), 64)}

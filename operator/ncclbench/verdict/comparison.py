@@ -88,8 +88,12 @@ def compare(before: Result, after: Result, max_drop_percent: float) -> Compariso
 def _runs(result: Result) -> dict[str | None, Run]:
     found: dict[str | None, Run] = {}
     for run in result.runs or ():
-        if run.variant in (None, BASELINE):
-            found.setdefault(run.collective, run)
+        known = found.get(run.collective)
+        # Of several tables the worst counts; a sweep's repeats are only there to measure noise.
+        if (not known and run.variant == BASELINE) or (
+            not run.variant and (not known or run.judged_busbw < known.judged_busbw)
+        ):
+            found[run.collective] = run
     return found
 
 
@@ -110,6 +114,11 @@ def _differences(before: Result, after: Result, old: dict[str | None, Run], new:
     pairs = [("gpu", *(each.environment.gpu if each.environment else None for each in (before, after)))]
     for collective, run in old.items():
         pairs += [(name, getattr(run, name), getattr(new[collective], name)) for name in _ALIKE]
-        if not speeds(run).keys() & speeds(new[collective]).keys():
-            found.append(f"{collective} has no size in both")
+        first, second = speeds(run).keys(), speeds(new[collective]).keys()
+        if not first & second or {*map(band_of, first | second)} != {*map(band_of, first & second)}:
+            spans = (
+                f"{format_size(min(each, default=0))} to {format_size(max(each, default=0))}"
+                for each in (first, second)
+            )
+            found.append(f"the sizes are {' and '.join(spans)}")
     return found + [f"{name} is {a} and {b}" for name, a, b in dict.fromkeys(pairs) if a and b and a != b]

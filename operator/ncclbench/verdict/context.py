@@ -60,10 +60,19 @@ def of_spec(spec: BenchmarkSpec, catalogue: Catalogue) -> Context:
 def of_benchmark(benchmark: NcclBenchmark, catalogue: Catalogue, interruption: Note | None) -> Context:
     resolved = benchmark.status.resolved
     known = of_spec(resolved.spec if resolved else benchmark.spec, catalogue)
+    if (
+        resolved
+        and resolved.gpu
+        and resolved.installed_gpus
+        and not catalogue.find_machine(resolved.spec.machine or "")
+    ):
+        name = str(resolved.spec.platform)
+        machine = Machine(platform=name, gpu=resolved.gpu, gpus=resolved.installed_gpus)
+        known = replace(known, machine=machine, platform=known.platform and catalogue.platform_for(name, machine))
     domains = Counter(node.nvlink_domain for node in benchmark.status.nodes or ())
     if domains and None not in domains and not known.hardware.nodes_per_domain:
         spans = known.platform and known.platform.compute_domain
-        size = -(-domains.total() // len(domains)) if spans else 1
+        size = min(domains.values()) if spans else 1  # the smallest domain has the least network
         known = replace(known, hardware=known.hardware.model_copy(update={"nodes_per_domain": size}))
     return replace(known, warnings=(resolved and resolved.warnings) or [], interruption=interruption)
 

@@ -41,12 +41,13 @@ def judge(reading: Reading, context: Context) -> Result:
         sweep=sweep.result(judged, context),
     )
     planned = [Note("Passed", finding) for finding in context.warnings]
-    decisive = _decide(result, deciding, of_job, planned)
+    notes = [sweep.advice(each, judged[0], context) if sweep.is_variant(each) else each.notes for each in judged]
+    advice = [*(each for own in notes for each in own), *planned]
+    decisive = _decide(result, deciding, of_job, advice)
     if not decisive and context.expect.fail_on_warning:
-        decisive = _fail_on_warning(result, deciding, planned)
+        decisive = _fail_on_warning(result, advice)
     if result.sweep and result.phase == "Passed":
         result.message = f"{result.message}{sweep.summary(result.sweep)}"
-    notes = [sweep.advice(each, judged[0], context) if sweep.is_variant(each) else each.notes for each in judged]
     result.findings = _findings(notes, shown, [*filter(None, [of_job]), *planned], decisive) or None
     common = first.environment
     for run in shown:
@@ -98,7 +99,7 @@ def _speed_was_judged(judged: JudgedRun) -> bool:
     )
 
 
-def _decide(result: Result, judged: list[JudgedRun], of_job: Note | None, planned: list[Note]) -> Note | None:
+def _decide(result: Result, judged: list[JudgedRun], of_job: Note | None, advice: list[Note]) -> Note | None:
     """Sets the outcome. Failed outranks Error, as something was learned about the nodes."""
     for phase in ("Failed", "Error"):
         if worst := next((each for each in judged if each.run.phase == phase), None):
@@ -109,12 +110,11 @@ def _decide(result: Result, judged: list[JudgedRun], of_job: Note | None, planne
     if of_job:
         result.phase, result.reason, result.message = of_job.outcome, of_job.code, of_job.sentence
         return of_job
-    result.phase, result.reason, result.message = "Passed", "Completed", _summary(judged, planned)
+    result.phase, result.reason, result.message = "Passed", "Completed", _summary(judged, advice)
     return None
 
 
-def _fail_on_warning(result: Result, judged: list[JudgedRun], planned: list[Note]) -> Note | None:
-    notes = [*(each for one in judged for each in one.notes), *planned]
+def _fail_on_warning(result: Result, notes: list[Note]) -> Note | None:
     doubt = next((each for each in notes if each.finding.severity == "warning" or each.code == speed.NOT_JUDGED), None)
     if doubt:
         result.phase, result.reason = "Failed", doubt.code
@@ -122,7 +122,7 @@ def _fail_on_warning(result: Result, judged: list[JudgedRun], planned: list[Note
     return doubt
 
 
-def _summary(judged: list[JudgedRun], planned: list[Note]) -> str:
+def _summary(judged: list[JudgedRun], notes: list[Note]) -> str:
     run = judged[0].run
     where = f" on {run.nodes} node{'s' * (run.nodes != 1)}" if run.nodes else ""
     text = f"{run.collective or 'The run'} reached {run.peak_busbw_gbps:g} GB/s{where}"
@@ -130,7 +130,6 @@ def _summary(judged: list[JudgedRun], planned: list[Note]) -> str:
         text += f", {run.percent_of_expected}% of the expected {run.expected_busbw_gbps:g}"
     if len(judged) > 1 and not run.variant:
         text += f", and all {len(judged)} runs passed"
-    notes = [*(each for one in judged for each in one.notes), *planned]
     if warnings := list(dict.fromkeys(each.code for each in notes if each.finding.severity == "warning")):
         text += f", with warning {', '.join(warnings)}"
     if unjudged := next((each.finding.message for each in notes if each.code == speed.NOT_JUDGED), None):

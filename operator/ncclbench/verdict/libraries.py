@@ -7,6 +7,8 @@ from ncclbench.api.result import Environment, Run, Variable
 from ncclbench.api.spec import DEFAULT_MIN_NCCL_VERSION
 from ncclbench.api.sweep import Mscclpp, Variant
 from ncclbench.logs.facts import Facts, version_of_code
+from ncclbench.platforms.vendors import find_gpu
+from ncclbench.platforms.vendors.nvidia import NVIDIA
 from ncclbench.render.libraries import forced_to_fall_back
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.notes import Note, note
@@ -21,7 +23,6 @@ _SYMBOLS = {
     "ncclDevCommCreate": "2.28.3", "ncclCommRevoke": "2.28.7", "ncclCommGrow": "2.29.2", "ncclPutSignal": "2.29.2",
 }  # fmt: skip
 _FIND_IT_FIRST = "Put the intended library's folder in spec.libraryPath; the image's LD_PRELOAD comes before even that."
-_LARGEST_OWN_ALL_GATHER = 32 << 20
 
 
 def details(code: str, evidence: str, facts: Facts) -> str:
@@ -54,7 +55,7 @@ def check(run: Run, facts: Facts, context: Context, setup: Variant) -> list[Note
     if setup.mscclpp and run.rows:
         environment.mscclpp = bool(environment.mscclpp)
     if run.rows and environment.mscclpp is not None:
-        notes += _mscclpp(run, facts, setup.mscclpp)
+        notes += _mscclpp(run, facts, setup.mscclpp, context)
     return notes + ([] if environment.mscclpp else _versions(environment, facts, context, setup))
 
 
@@ -73,7 +74,10 @@ def _variable(name: str, value: str | int, settings: dict[str, str]) -> Variable
 
 def _versions(environment: Environment, facts: Facts, context: Context, setup: Variant) -> list[Note]:
     if not (loaded := environment.nccl_version):
-        return []
+        if context.min_nccl_version in (None, DEFAULT_MIN_NCCL_VERSION):
+            return []
+        message = f"The log shows no version of NCCL, so it was not checked against {context.min_nccl_version}"
+        return [note("Passed", "VersionNotChecked", message, "Leave NCCL_DEBUG at INFO, WARN or VERSION.")]
     notes, floor = [], context.min_nccl_version or DEFAULT_MIN_NCCL_VERSION
     evidence = next((line.text for line in facts.lines("version") + facts.lines("library_code")), None)
     if version_numbers(loaded) < version_numbers(floor):
@@ -90,7 +94,7 @@ def _versions(environment: Environment, facts: Facts, context: Context, setup: V
     return notes
 
 
-def _mscclpp(run: Run, facts: Facts, asked: Mscclpp | None) -> list[Note]:
+def _mscclpp(run: Run, facts: Facts, asked: Mscclpp | None, context: Context) -> list[Note]:
     if not (run.environment and run.environment.mscclpp):
         message = "Nothing in the log shows that MSCCL++ loaded, so the figures are probably NCCL's"
         return [note("Passed", "MscclppNotLoaded", message, "Check that mscclpp.library is libmscclpp_nccl.so.")]
@@ -100,9 +104,15 @@ def _mscclpp(run: Run, facts: Facts, asked: Mscclpp | None) -> list[Note]:
             f"{run.collective} is forced to fall back": bool({"all", run.collective} & {*forced_to_fall_back(asked)}),
             "it has no kernels for several nodes": (run.nodes or 1) > 1,
             f"it has no kernel for {run.collective}": run.collective not in ("all_reduce", "all_gather"),
-            "it hands over all_gather above 32 MiB": run.collective == "all_gather"
-            and any(row.size_bytes > _LARGEST_OWN_ALL_GATHER for row in run.rows or ()),
         }
+        found = find_gpu(run.environment.gpu or (context.machine and context.machine.gpu) or "")
+        largest = max(row.size_bytes for row in run.rows or ())
+        if not found or found[0] is NVIDIA:
+            lacks_nvls = run.environment.nvls is False or bool(found and not found[1].switch_reduction)
+            reasons["it hands over all_gather above 32 MiB"] = run.collective == "all_gather" and largest > 32 << 20
+            reasons["without NVLS it hands over all_reduce above 1 MiB"] = (
+                run.collective == "all_reduce" and lacks_nvls and largest > 1 << 20
+            )
     return [
         note("Passed", "MscclppFellBack", f"Figures are NCCL's and not MSCCL++'s, as {why}", "See mscclpp.fallback.")
         for why, holds in reasons.items()

@@ -39,6 +39,9 @@ def shape_of(run: Run, table: Table, facts: Facts, context: Context, env: Mappin
         return Unknown(f"the log shows {gpu.name} and the machine has {machine.gpu}", "Correct the machine.")
     if "simple" not in allowed(env.get("NCCL_PROTO"), run.collective, PROTOCOLS) or env.get("NCCL_P2P_DISABLE") == "1":
         return Unknown("NCCL_PROTO or NCCL_P2P_DISABLE keeps NCCL from its full speed", "Set expect.minBusbwGBps.")
+    own = context.setup(run.variant).env or {}
+    if any(re.fullmatch(r"[1-9]|1[0-5]", str(own.get(name))) for name in ("NCCL_MAX_NCHANNELS", "NCCL_MAX_CTAS")):
+        return Unknown("fewer than 16 channels keep NCCL from its full speed", "Set expect.minBusbwGBps.")
     group = _group(table, env, ranks, nodes)
     if not group:
         return Unknown("the split into groups is uneven, or not understood", "Set expect.minBusbwGBps.")
@@ -46,11 +49,13 @@ def shape_of(run: Run, table: Table, facts: Facts, context: Context, env: Mappin
     if group_ranks == 1:
         return Unknown("one rank moves no data", "Use more GPUs or nodes.")
     per_node, used = ranks / nodes, group_ranks / group_nodes
-    whole = per_node == machine.gpus if machine else per_node >= _GPUS_OF_A_WHOLE_BOARD
-    if not whole and machine and not (stated.network_gbits or stated.gpu_link_gbps):
+    share = min(per_node / machine.gpus, 1) if machine else 1
+    if machine and share < 1 and not (stated.network_gbits or stated.gpu_link_gbps):
         return Unknown(f"the run used {per_node:g} of each node's {machine.gpus} GPUs", _STATE_THEM)
+    is_listed = machine and (machine.network_gbits or machine.nics or machine.gpu_link_gbps)
+    whole = share == 1 and (is_listed or gpu.nodes_per_domain > 1 or per_node >= _GPUS_OF_A_WHOLE_BOARD)
     link = stated.gpu_link_gbps or (whole and ((machine and machine.gpu_link_gbps) or gpu.link_gbps)) or None
-    if used > 1 and not link and not stated.network_gbits and group_nodes > 1 and gpu.name and machine:
+    if used > 1 and not link and not stated.network_gbits and group_nodes > 1 and is_listed and gpu.name:
         return Unknown(f"only PCIe joins {gpu.name} GPUs, and no model covers that", _STATE_THEM)
     domains = ceil(group_nodes / _nodes_per_domain(facts, context, env, gpu, per_node))
     if used < per_node and domains < max(group_nodes, 2):
@@ -62,7 +67,7 @@ def shape_of(run: Run, table: Table, facts: Facts, context: Context, env: Mappin
         ranks=group_ranks,
         nodes=group_nodes,
         domains=domains,
-        network=gbits / 8 * used / per_node if gbits else None,
+        network=gbits / 8 * share * used / per_node if gbits else None,
         link=link,
         algorithms=frozenset(allowed(env.get("NCCL_ALGO"), run.collective, ALGORITHMS)),
         switch_reduction=gpu.switch_reduction and _switch_can_reduce(run, env),

@@ -13,7 +13,7 @@ from ncclbench.verdict.expected import Expectation, Shape, Unknown, expectation
 from ncclbench.verdict.notes import Note, note
 from ncclbench.verdict.shapes import shape_of
 
-NOT_JUDGED, TOO_SLOW = "BandwidthNotJudged", "LowBandwidth"
+NOT_JUDGED, TOO_SLOW, BELOW_EXPECTED = "BandwidthNotJudged", "LowBandwidth", "BelowExpected"
 FAIL_PERCENT, WARN_PERCENT = 72, 88
 # What healthy runs reach within one doubling of the plateau's start.
 _NEAR_PLATEAU = 0.9
@@ -49,12 +49,14 @@ def _share_reached(run: Run, table: Table, expected: Expectation) -> float | Unk
         busbw, why = busbw * _NEAR_PLATEAU, f"{why}, times {_NEAR_PLATEAU} as the sizes only just reach the plateau"
     run.expected_busbw_gbps = rounded(busbw)
     run.expectation = f"{why}: {run.expected_busbw_gbps:g} GB/s."
-    if sizes[-1] < expected.plateau_bytes:
+    # On thousands of ranks the plateau is out of reach, but a healthy run is still well above a quarter of it.
+    is_hopeless = sizes[-1] >= max(1 << 30, expected.plateau_bytes / 8) and run.judged_busbw < busbw / 4
+    if sizes[-1] < expected.plateau_bytes and not is_hopeless:
         enough = format_size(1 << int(expected.plateau_bytes).bit_length())
         why = f"the largest size, {format_size(sizes[-1])}, is below the plateau of this hardware"
         return Unknown(why, f"Raise sizes.max (nccl-tests' -e) to {enough} or more.")
     # Small messages can ride a link's burst allowance, so only the largest count.
-    smallest = max(sizes[-3:][0], expected.plateau_bytes)
+    smallest = max(sizes[-3:][0], min(expected.plateau_bytes, sizes[-1]))
     bests = ([each.row.busbw for each in cycle if each.row.size_bytes >= smallest] for cycle in table.cycles())
     share = 100 * min(max(figures) for figures in bests if figures) / busbw
     run.percent_of_expected = min(round(share), 10**6)
@@ -70,7 +72,7 @@ def _against_expected(run: Run, share: float, limits: Limits) -> list[Note]:
     if share < (floor := limits.min_percent_of_expected or FAIL_PERCENT):
         return [note("Failed", TOO_SLOW, f"{message} and below {floor:g}%", _FIND_THE_NODE, run.expectation)]
     if share < WARN_PERCENT and not limits.min_percent_of_expected:
-        return [note("Passed", "BelowExpected", message, _FIND_THE_NODE, run.expectation)]
+        return [note("Passed", BELOW_EXPECTED, message, _FIND_THE_NODE, run.expectation)]
     return []
 
 

@@ -62,6 +62,7 @@ def _settings(name: str, context: Context) -> dict[str, str]:
 
 def summary(sweep: SweepResult) -> str:
     won = [each for each in sweep.ranges or () if each.winner]
+    won = won or [each for each in sweep.ranges or () if each.gain_percent]
     if not sweep.ranges:
         return f" Too few sound runs remain to compare the {sweep.variants} variants."
     if not won:

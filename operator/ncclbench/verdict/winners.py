@@ -23,17 +23,23 @@ _POOLED_SIZES = 10
 @dataclass(frozen=True)
 class _Band:
     sizes: list[int]
-    winner: str | None
+    best: str | None
+    """The best variant, where it clearly differs from the baseline."""
     gain: float
     noise: float
 
 
 def ranges(runs: list[Run]) -> list[SizeRange]:
+    corrupt = {run.variant for run in runs if run.wrong or run.reason == "DataCorruption"} - {BASELINE}
+    runs = [run for run in runs if run.variant not in corrupt]
     collectives = dict.fromkeys(run.collective for run in runs)
     found = []
     for collective in collectives:
         bands = _bands([run for run in runs if run.collective == collective], _FALSE_WINNERS / len(collectives))
-        found += [_range(collective, list(alike)) for _, alike in groupby(bands, lambda band: band.winner)]
+        found += [
+            _range(collective, list(alike))
+            for _, alike in groupby(bands, lambda band: band.best and (band.best, band.gain > 0))
+        ]
     return found
 
 
@@ -69,8 +75,8 @@ def _bands(runs: list[Run], risk: float) -> list[_Band]:
         best = max(gains, key=gains.__getitem__, default=None)
         gain = gains[best] if best else 0
         # The sizes of one run drift together, so a mean over them is held to be as noisy as one of them.
-        chance = chance_above(gain / (max(noise, 1e-9) * sqrt(1 + 1 / len(baselines))), degrees)
-        clear = gain >= _SMALLEST_GAIN and chance < risk / len(variants) / len(groups)
+        chance = chance_above(abs(gain) / (max(noise, 1e-9) * sqrt(1 + 1 / len(baselines))), degrees)
+        clear = abs(gain) >= _SMALLEST_GAIN and chance < risk / len(variants) / len(groups)
         bands.append(_Band(group, best if clear else None, gain, noise))
     return bands
 
@@ -87,14 +93,17 @@ def _range(collective: str | None, bands: list[_Band]) -> SizeRange:
     weights = [len(band.sizes) for band in bands]
     gain = round(100 * expm1(fmean([band.gain for band in bands], weights)), 1)
     noise = round(100 * fmean([band.noise for band in bands], weights), 2)
-    first, last, winner = bands[0].sizes[0], bands[-1].sizes[-1], bands[0].winner
+    first, last, best = bands[0].sizes[0], bands[-1].sizes[-1], bands[0].best
+    winner = best if gain > 0 else None
     outcome = f"{winner} is {gain:g}% faster than the baseline" if winner else "no difference in any variant's favour"
+    if best and not winner:
+        outcome = f"the baseline is fastest, and the best variant, {best}, is {-gain:g}% slower"
     return SizeRange(
         collective=collective,
         min_bytes=first,
         max_bytes=last,
         winner=winner,
-        gain_percent=gain if winner else None,
+        gain_percent=gain if best else None,
         noise_percent=noise,
         message=f"{collective}, {format_size(first)} to {format_size(last)}: {outcome} (noise {noise:g}%).",
     )
