@@ -49,10 +49,10 @@ def test_with_the_operator_down_a_run_ends_at_its_timeout(user, cluster, mpi_ope
     cluster.kubectl("label", "namespace", user.namespace, "pod-security.kubernetes.io/enforce=baseline")
     user.apply("hang", image=image, env={"MODE": "hang"}, timeout="15s", **QUICK)
     user.wait("hang", "Running")
-    cluster.install_chart({"backend": backend, "replicas": 0})
+    cluster.kubectl("scale", "deployment/ncclbench", "-n", OPERATOR_NAMESPACE, "--replicas=0")
     until(lambda: not running(user), "the pods to end", 60)
     assert user.status("hang")["phase"] == "Running"
-    cluster.install_chart({"backend": backend})
+    cluster.kubectl("scale", "deployment/ncclbench", "-n", OPERATOR_NAMESPACE, "--replicas=1")
     status = user.wait("hang")
     assert (status["reason"], len(status["runs"][0]["rows"])) == ("Timeout", 4)
 
@@ -75,6 +75,7 @@ def queues(cluster, mpi_operator):
         yield
 
 
+@pytest.mark.kueue
 @pytest.mark.parametrize("backend", ["job", "mpijob"])
 def test_time_in_kueues_queue_counts_for_nothing(user, cluster, queues, backend):
     cluster.install_chart({"backend": backend})

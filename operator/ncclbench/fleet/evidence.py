@@ -84,7 +84,10 @@ class Evidence:
 
     def is_bad(self, member: int) -> bool:
         partners = {trial.partner_of(member) for trial in self.strikes(member)}
-        return member not in self.good and len(partners) >= 2 and self.tests_still_work(member)
+        once_kept_up = member in self.good or any(
+            self.grade(trial) == "unclear" and trial.partner_of(member) in self.good for trial in self.tests[member]
+        )
+        return not once_kept_up and len(partners) >= 2 and self.tests_still_work(member)
 
 
 def _norm(trials: list[Trial], tolerance: float) -> float:

@@ -3,7 +3,7 @@
 from ncclbench.api.base import Json
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.scan import ScanStatus
-from ncclbench.fleet.outcome import FLEET_SLOW
+from ncclbench.fleet.findings import FLEET_SLOW
 from ncclbench.platforms.nodes import Node
 
 
