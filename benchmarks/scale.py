@@ -83,7 +83,9 @@ def main(count: int = 1000) -> None:
             tenth, small = _ours(cluster, count // 10)
             small.clear()
             before = len(cluster.operator_requests())
+            start = time.monotonic()
             seconds, user = _ours(cluster, count)
+            until_all_ended = time.monotonic() - start
             time.sleep(10)
             busy = cluster.operator_requests()
             time.sleep(_REST_SECONDS)
@@ -101,6 +103,7 @@ def main(count: int = 1000) -> None:
         "growth": round(seconds / tenth, 1),
         "requestsPerBenchmark": round((len(busy) - before) / count, 1),
         "seconds": round(seconds, 1),
+        "secondsUntilAllEnded": round(until_all_ended),
         "floorSeconds": round(floor, 1),
     }
     print(json.dumps(result))

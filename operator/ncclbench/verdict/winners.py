@@ -4,7 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import groupby
 from math import expm1, log, sqrt
-from statistics import fmean, variance
+from statistics import fmean, median, stdev, variance
 
 from ncclbench.api.base import format_size
 from ncclbench.api.result import Run, SizeRange
@@ -18,6 +18,7 @@ _SMALLEST_GAIN = 0.01
 _BAND_ENDS = [1 << power for power in (15, 20, 25, 30)]
 # Noise is pooled over this many neighbouring sizes. Small sizes are far noisier than large ones.
 _POOLED_SIZES = 10
+_VARIANTS_FOR_A_SPREAD = 12
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ def _bands(runs: list[Run], risk: float) -> list[_Band]:
     groups = [list(group) for _, group in groupby(sizes, band_of)]
     bands = []
     for group in groups:
-        usual = fmean(each[size] for each in baselines for size in group)
+        repeats = [fmean(each[size] for size in group) for each in baselines]
+        usual = fmean(repeats)
         whole = {name: each for name, each in variants.items() if each.keys() >= set(group)}
         gains = {name: fmean(each[size] for size in group) - usual for name, each in whole.items()}
         middle = sizes.index(group[len(group) // 2])
@@ -75,10 +77,21 @@ def _bands(runs: list[Run], risk: float) -> list[_Band]:
         best = max(gains, key=gains.__getitem__, default=None)
         gain = gains[best] if best else 0
         # The sizes of one run drift together, so a mean over them is held to be as noisy as one of them.
-        chance = chance_above(abs(gain) / (max(noise, 1e-9) * sqrt(1 + 1 / len(baselines))), degrees)
+        estimates = [(noise, degrees), *_spread_of_variants(list(gains.values()), repeats)]
+        error = sqrt(1 + 1 / len(baselines))
+        chance = len(estimates) * min(chance_above(abs(gain) / (max(each, 1e-9) * error), df) for each, df in estimates)
         clear = abs(gain) >= _SMALLEST_GAIN and chance < risk / len(variants) / len(groups)
         bands.append(_Band(group, best if clear else None, gain, noise))
     return bands
+
+
+def _spread_of_variants(gains: list[float], repeats: list[float]) -> list[tuple[float, float]]:
+    """Many variants differ by at least the noise, so their spread bounds it too. Both factors are the MAD's."""
+    if len(gains) < _VARIANTS_FOR_A_SPREAD:
+        return []
+    middle = median(gains)
+    # One cold run of the baseline would otherwise make winners of them all.
+    return [(max(1.4826 * median(abs(each - middle) for each in gains), stdev(repeats)), 0.37 * len(gains))]
 
 
 def _noise(baselines: list[Speeds], sizes: list[int]) -> tuple[float, float]:
