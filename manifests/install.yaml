@@ -5047,6 +5047,7 @@ rules:
   verbs:
   - create
   - get
+  - patch
   - delete
 - apiGroups:
   - kubeflow.org
@@ -5055,6 +5056,7 @@ rules:
   verbs:
   - create
   - get
+  - patch
   - delete
 - apiGroups:
   - ''

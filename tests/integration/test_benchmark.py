@@ -1,6 +1,7 @@
 import json
 import random
 import time
+from functools import partial
 
 import pytest
 
@@ -111,6 +112,20 @@ def test_busy_gpus_are_named_and_deleting_frees_them(user, nodes, cluster):
     assert user.run("second", startTimeout="3s")["reason"] == "NotEnoughGpus"
     cluster.api.request("DELETE", user.path("holder"))
     assert_freed(user)
+
+
+def test_half_placed_benchmarks_do_not_block_each_other(user, nodes, cluster):
+    cluster.kubectl("cordon", "n0", "n1")
+    for name, node in (("a", "n0"), ("b", "n1")):
+        user.apply(name)
+        own = f"/api/v1/namespaces/{user.namespace}/pods"
+        pod = until(partial(cluster.api.items, own, labelSelector=f"job-name={name}"), "its pods")[0]["metadata"][
+            "name"
+        ]
+        cluster.api.request("POST", f"{own}/{pod}/binding", {"metadata": {"name": pod}, "target": {"name": node}})
+    cluster.kubectl("uncordon", "n0", "n1")
+    assert [user.wait(name, seconds=60)["phase"] for name in "ab"] == ["Passed", "Passed"]
+    assert [job.name for job in nodes.jobs] == ["a", "b"]
 
 
 def test_quota_and_pod_security_are_named(user, cluster):

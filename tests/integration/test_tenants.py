@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from ncclbench.api.names import YIELDED_ANNOTATION
 from ncclbench.controllers.kube import collection_path
 from ncclbench.platforms.settings import Settings
 from testbed import tools
@@ -88,6 +89,13 @@ def test_mpi_operator_is_noticed_when_it_comes_and_goes(user, cluster):
     assert user.run("without")["resolved"]["backend"] == "job"
 
 
+def is_resumed_after_yielding(user, root, plural, name, spec):
+    api, path = user.cluster.api, f"{root}/namespaces/{user.namespace}/{plural}/{name}"
+    until(lambda: "resolved" in user.status(name), "the job")
+    api.request("PATCH", path, {"metadata": {"annotations": {YIELDED_ANNOTATION: "true"}}, "spec": spec})
+    until(lambda: YIELDED_ANNOTATION not in api.get(path)["metadata"]["annotations"], "the job to be resumed", 30)
+
+
 @needs_dra
 def test_the_chart_grants_no_right_that_goes_unused(user, nodes, cluster, operator, drivers):
     start = len(cluster.operator_requests())
@@ -111,7 +119,14 @@ def test_the_chart_grants_no_right_that_goes_unused(user, nodes, cluster, operat
             body["metadata"] |= {"namespace": user.namespace, "name": body["metadata"]["name"].replace("taken", name)}
             cluster.api.request("POST", collection_path(body), body)
             assert user.run(name, machine="a4x-maxgpu-4g-metal")["reason"] == "NameConflict"
+    nodes.plays["aside"] = None
+    user.apply("aside", platform="cpu")
+    is_resumed_after_yielding(user, "/apis/batch/v1", "jobs", "aside", {"suspend": True})
     operator.reinstall(values)
+    user.apply("mpi-aside", platform="cpu")
+    is_resumed_after_yielding(
+        user, "/apis/kubeflow.org/v2beta1", "mpijobs", "mpi-aside", {"runPolicy": {"suspend": True}}
+    )
     assert user.run("orphan", machine="p5.48xlarge", startTimeout="3s")["reason"] == "MpiOperatorNotRunning"
     cluster.api.request("DELETE", "/apis/resource.k8s.io/v1/resourceslices")
 

@@ -2,8 +2,8 @@
 - {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks, ncclscans], verbs: [get, list, watch, create, delete]}
 - {apiGroups: [ncclbench.dev], resources: [ncclschedules], verbs: [get, list, watch]}
 - {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks/status, ncclscans/status, ncclschedules/status], verbs: [update]}
-- {apiGroups: [batch], resources: [jobs], verbs: [create, get, delete]}
-- {apiGroups: [kubeflow.org], resources: [mpijobs], verbs: [create, get, delete]}
+- {apiGroups: [batch], resources: [jobs], verbs: [create, get, patch, delete]}
+- {apiGroups: [kubeflow.org], resources: [mpijobs], verbs: [create, get, patch, delete]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 - {apiGroups: [""], resources: [pods/log], verbs: [get]}
 - {apiGroups: [""], resources: [services], verbs: [create, get]}

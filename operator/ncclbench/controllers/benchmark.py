@@ -23,6 +23,7 @@ from ncclbench.verdict.progress import Workload
 
 # Before this, missing pods and Events only mean that other controllers have not had their turn.
 _SETTLE_SECONDS = 2
+_TURN_SECONDS = 2
 _BURST_PAUSE_SECONDS = 0.2
 _PROGRESS_SECONDS, _PROGRESS_LINES = 3, 1000
 _CANCELLED = note("Error", "Cancelled", "The run was cancelled through spec.cancel")
@@ -34,16 +35,22 @@ async def reconcile(runtime: Runtime, key: Key) -> float | None:
         await launching.head_start(runtime, body)
         return _BURST_PAUSE_SECONDS
     benchmark, invalid = await reconciling.load(runtime, NcclBenchmark, key, {})
-    return await _Pass(runtime, benchmark, benchmark.status.dump()).run(invalid) if benchmark else None
+    one_pass = _Pass(runtime, key, benchmark, benchmark.status.dump()) if benchmark else None
+    pause = await one_pass.run(invalid) if one_pass else None
+    if not (one_pass and one_pass.is_in_line):
+        runtime.turns.leave(key)
+    return pause
 
 
 @dataclass
 class _Pass:
     runtime: Runtime
+    key: Key
     benchmark: NcclBenchmark
     saved: Json
     """The status as the cluster has it."""
     workload: Workload | None = field(default=None, init=False)
+    is_in_line: bool = field(default=False, init=False)
 
     async def run(self, invalid: Note | None) -> float | None:
         status, pause = self.benchmark.status, None
@@ -93,6 +100,8 @@ class _Pass:
         if not workload:
             await self._finish(_CANCELLED if benchmark.spec.cancel else _JOB_DELETED)
             return None
+        if workload.has_yielded and not benchmark.spec.cancel:
+            return await self._await_turn(workload)
         lifecycle.follow_queue(benchmark, workload, now())
         self.workload = workload = workload.since(benchmark.status.timings.admitted_at)
         if not workload.suspended:
@@ -114,6 +123,20 @@ class _Pass:
             await self._read_progress(workload.launcher)
             return _PROGRESS_SECONDS
         return None
+
+    async def _must_wait(self) -> bool:
+        self.is_in_line = True
+        return self.runtime.turns.must_wait(self.key, self.benchmark, await self.runtime.inventory.nodes())
+
+    async def _await_turn(self, workload: Workload) -> float:
+        self.benchmark.status.nodes = None
+        # Its old pods must be gone, or they would be taken for deleted workers.
+        if await self._must_wait() or workload.pods:
+            await self._endure(Obstacle(obstacles.WAITING_FOR_TURN))
+        else:
+            await jobs.set_yielded(self.runtime.kube, self.benchmark, workload, False)
+        self.is_in_line = not self.benchmark.status.finished
+        return _TURN_SECONDS
 
     async def _why_it_never_started(self, workload: Workload) -> Note | None:
         """The launcher gave up on a worker, and knows only that it did not answer."""
@@ -149,6 +172,13 @@ class _Pass:
         nodes = await self.runtime.inventory.nodes() if workload.unscheduled else []
         if obstacle := obstacles.obstacle(workload, events, spec, nodes, settled):
             await self._endure(obstacle)
+            contends = (
+                obstacle.note.code == "NotEnoughGpus" and workload.is_half_placed and not benchmark.status.finished
+            )
+            if contends and await self._must_wait() and settled:
+                await jobs.set_yielded(kube, benchmark, workload, True)
+            if contends:
+                return _TURN_SECONDS
         elif lifecycle.seconds_left(benchmark, now()) <= 0:
             await self._finish(obstacles.SLOW_START)
         else:

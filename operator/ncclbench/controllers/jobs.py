@@ -3,7 +3,7 @@
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import Backend, NcclBenchmark
 from ncclbench.api.errors import PlanError
-from ncclbench.api.names import BENCHMARK_LABEL, UID_LABEL
+from ncclbench.api.names import BENCHMARK_LABEL, UID_LABEL, YIELDED_ANNOTATION
 from ncclbench.controllers.kube import ApiError, Kube, collection_path, plural, selector
 from ncclbench.render import manifests
 from ncclbench.render.identity import Identity
@@ -115,6 +115,17 @@ async def log_of(kube: Kube, pod: Json, **limits: int) -> bytes:
     if log.startswith(b"unable to retrieve container logs"):  # the kubelet sends this with status 200
         raise ApiError(502, log.decode(errors="replace"))
     return log
+
+
+async def set_yielded(kube: Kube, benchmark: NcclBenchmark, workload: Workload, yielded: bool) -> None:
+    spec = {"runPolicy": {"suspend": yielded}} if workload.is_mpijob else {"suspend": yielded}
+    metadata = {
+        "resourceVersion": workload.job["metadata"]["resourceVersion"],
+        "annotations": {YIELDED_ANNOTATION: "true" if yielded else None},
+    }
+    await kube.request(
+        "PATCH", _path(benchmark, "mpijob" if workload.is_mpijob else "job"), {"metadata": metadata, "spec": spec}
+    )
 
 
 async def delete(kube: Kube, benchmark: NcclBenchmark) -> None:

@@ -10,6 +10,7 @@ from ncclbench.api.resource import Observed, Resource
 from ncclbench.controllers.inventory import Inventory
 from ncclbench.controllers.kube import ApiError, Kube
 from ncclbench.controllers.queue import Key
+from ncclbench.controllers.turns import Turns
 from ncclbench.platforms.settings import Settings
 
 log = logging.getLogger("ncclbench")
@@ -26,6 +27,7 @@ class Runtime:
     inventory: Inventory = field(init=False)
     marking: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while nodes are tainted, so that two scans cannot pass the cap together."""
+    turns: Turns = field(default_factory=Turns)
     arrivals: dict[Key, Json] = field(default_factory=dict)
     """Benchmarks that were created while we watched, and that no pass has seen."""
     own_versions: dict[str | None, str] = field(default_factory=dict)

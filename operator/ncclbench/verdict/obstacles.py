@@ -117,6 +117,12 @@ _NO_MPI_OPERATOR = note(
     "The cluster serves MPIJobs but no controller has acted on ours",
     "Start mpi-operator, or set the chart's value backend to job.",
 )
+WAITING_FOR_TURN = note(
+    "Error",
+    "NotEnoughGpus",
+    "An earlier benchmark is waiting for the same nodes, so this one has stepped aside",
+    "Raise spec.startTimeout, or use a queue.",
+)
 SLOW_START = note(
     "Error",
     "StartTimeout",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from ncclbench.api.base import Json
-from ncclbench.api.names import QUEUE_LABEL, ROLE_LABEL
+from ncclbench.api.names import QUEUE_LABEL, ROLE_LABEL, YIELDED_ANNOTATION
 from ncclbench.verdict.endings import RUN_AGAIN, TIMEOUT
 from ncclbench.verdict.notes import Note, note
 
@@ -21,6 +21,16 @@ class Workload:
     @property
     def suspended(self) -> bool:
         return bool(self.job["spec"].get("runPolicy", self.job["spec"]).get("suspend"))
+
+    @property
+    def has_yielded(self) -> bool:
+        return self.suspended and YIELDED_ANNOTATION in self.job["metadata"].get("annotations", {})
+
+    @property
+    def is_half_placed(self) -> bool:
+        """Where a queue admitted it, that queue deals with this."""
+        holds_a_node = any(pod["spec"].get("nodeName") for pod in self.workers)
+        return holds_a_node and bool(self.unscheduled) and QUEUE_LABEL not in self.job["metadata"]["labels"]
 
     @property
     def resumed_at(self) -> datetime | None:
