@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nccl
 KUBERNETES = os.environ.get("TESTBED_KUBERNETES", "1.34.3")
 HELM = os.environ.get("TESTBED_HELM", "3.19")
 MPI_OPERATOR = "github.com/kubeflow/mpi-operator"
-MPI_OPERATOR_VERSION = "v0.8.0"
+MPI_OPERATOR_VERSION = "v0.8"  # Go takes the newest patch release that its proxy serves
 KUEUE, KUEUE_VERSION = "sigs.k8s.io/kueue", "v0.19.2"
 _DEBIAN_PACKAGES = {
     "containerd": "containerd",
@@ -28,6 +29,10 @@ _DEBIAN_PACKAGES = {
     "/usr/include/stdio.h": "libc6-dev",
     "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
 }
+
+
+class ModuleRefusedError(TestbedError):
+    """The Go proxy does not serve a module that a program needs."""
 
 
 @cache
@@ -86,7 +91,13 @@ def _go() -> str | Path:
 
 
 def go_source(module: str, version: str) -> Path:
-    return Path(json.loads(run(_go(), "mod", "download", "-json", f"{module}@{version}", cwd="/"))["Dir"])
+    link = CACHE / f"{module.rpartition('/')[2]}-{version}-source"
+    if not link.exists():
+        folder = json.loads(run(_go(), "mod", "download", "-json", f"{module}@{version}", cwd="/"))["Dir"]
+        CACHE.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(folder)
+    return link
 
 
 def go_program(package: str, version: str) -> Path:
@@ -94,7 +105,12 @@ def go_program(package: str, version: str) -> Path:
     folder = CACHE / f"{name}-{version}"
     if not (folder / name).exists():
         say(f"Building {name} {version} (once, some minutes)")
-        run(_go(), "install", f"{package}@{version}", env=os.environ | {"GOBIN": str(folder)})
+        try:
+            run(_go(), "install", f"{package}@{version}", env=os.environ | {"GOBIN": str(folder)})
+        except TestbedError as error:
+            if refused := re.search(r"(\S+@\S+): reading \S+ 403 Forbidden", str(error)):
+                raise ModuleRefusedError(f"{name} cannot be built: the Go proxy refuses {refused[1]}") from error
+            raise
     return folder / name
 
 

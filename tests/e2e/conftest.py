@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from testbed import cluster as clusters
-from testbed import images
+from testbed import images, tools
 from testbed.benchmarks import User
 
 _numbers = itertools.count()
@@ -18,6 +18,14 @@ def cluster(request):
     ) as started:
         started.install_chart(getattr(request.module, "VALUES", None))
         yield started
+
+
+@pytest.fixture(scope="session")
+def mpi_operator_built():
+    try:
+        tools.mpi_operator()
+    except tools.ModuleRefusedError as refusal:
+        pytest.skip(str(refusal))
 
 
 @pytest.fixture(scope="module")

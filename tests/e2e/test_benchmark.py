@@ -18,6 +18,8 @@ ODD = """a b 'c' "d" $(X) $(HOME) $HOME $$ ; `id` \\n * é"""
 
 @pytest.fixture(scope="module", params=["job", "mpijob"])
 def backend(request, cluster):
+    if request.param == "mpijob":
+        request.getfixturevalue("mpi_operator_built")
     with cluster.mpi_operator() if request.param == "mpijob" else nullcontext():
         yield request.param
 

@@ -16,7 +16,7 @@ LONG = {"platform": "cpu", "sizes": {"min": "8M", "max": "8M"}, "cycles": 10}
 
 
 @pytest.fixture(scope="module")
-def mpi_operator(cluster):
+def mpi_operator(cluster, mpi_operator_built):
     with cluster.mpi_operator():
         yield
 
@@ -44,7 +44,9 @@ def test_an_upgrade_disturbs_no_run_and_an_uninstall_deletes_no_result(user, clu
 
 
 @pytest.mark.parametrize("backend", ["job", "mpijob"])
-def test_with_the_operator_down_a_run_ends_at_its_timeout(user, cluster, mpi_operator, image, backend):
+def test_with_the_operator_down_a_run_ends_at_its_timeout(request, user, cluster, image, backend):
+    if backend == "mpijob":
+        request.getfixturevalue("mpi_operator")
     cluster.install_chart({"backend": backend})
     cluster.kubectl("label", "namespace", user.namespace, "pod-security.kubernetes.io/enforce=baseline")
     user.apply("hang", image=image, env={"MODE": "hang"}, timeout="15s", **QUICK)
