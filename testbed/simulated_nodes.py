@@ -121,6 +121,9 @@ class SimulatedNodes:
                 self._set_state(pod, "Failed" if code else "Succeeded", {"terminated": {"exitCode": code}})
                 pod["status"]["phase"] = "Succeeded"
 
+    def succeed(self, pod: Json) -> None:
+        self._set_state(pod, "Succeeded", {"terminated": {"exitCode": 0}})
+
     def endless(self, job: Job) -> Play:
         return Play(simulated_logs.opening(job), None)
 

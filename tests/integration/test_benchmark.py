@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from ncclbench.api.names import YIELDED_ANNOTATION
 from testbed import simulated_logs
 from testbed.benchmarks import resource
 from testbed.shell import REPOSITORY, TestbedError, until
@@ -126,6 +127,31 @@ def test_half_placed_benchmarks_do_not_block_each_other(user, nodes, cluster):
     cluster.kubectl("uncordon", "n0", "n1")
     assert [user.wait(name, seconds=60)["phase"] for name in "ab"] == ["Passed", "Passed"]
     assert [job.name for job in nodes.jobs] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("ended", "ours", "reason"),
+    [([0, 1], True, "Completed"), ([0], True, "Completed"), ([0], False, "Completed"), ([1], True, "WorkerDeleted")],
+)
+def test_a_job_that_ends_as_it_is_suspended_has_an_outcome(user, nodes, cluster, operator, ended, ours, reason):
+    nodes.plays["late"] = lambda job: Play(simulated_logs.whole(job, 485), None)
+    user.apply("late")
+    user.wait("late", "Running")
+    operator.kill()
+    cluster.api.request("PATCH", f"{user.path('late')}/status", {"status": {"nodes": None}})
+    pods = user.objects("pods")
+    for index in ended:
+        nodes.succeed(pods[index])
+    marks = {YIELDED_ANNOTATION: "true"} if ours else {}
+    job = f"/apis/batch/v1/namespaces/{user.namespace}/jobs/late"
+    cluster.api.request("PATCH", job, {"metadata": {"annotations": marks}, "spec": {"suspend": True}})
+    until(lambda: len(user.objects("pods")) == len(ended), "the other pods to go")
+    operator.start()
+    status = user.wait("late", seconds=30)
+    assert status["reason"] == reason
+    if reason == "Completed":
+        assert [node["name"] for node in status["nodes"]] == ["n0", "n1"]
+    assert_freed(user)
 
 
 def test_quota_and_pod_security_are_named(user, cluster):

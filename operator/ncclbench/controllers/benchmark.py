@@ -130,12 +130,12 @@ class _Pass:
 
     async def _await_turn(self, workload: Workload) -> float:
         self.benchmark.status.nodes = None
-        # Its old pods must be gone, or they would be taken for deleted workers.
-        if await self._must_wait() or workload.pods:
+        # Its old pods must be gone, or they would be taken for deleted workers. Until then it holds up no other.
+        if workload.pods or await self._must_wait():
             await self._endure(Obstacle(obstacles.WAITING_FOR_TURN))
         else:
             await jobs.set_yielded(self.runtime.kube, self.benchmark, workload, False)
-        self.is_in_line = not self.benchmark.status.finished
+        self.is_in_line &= not self.benchmark.status.finished
         return _TURN_SECONDS
 
     async def _why_it_never_started(self, workload: Workload) -> Note | None:

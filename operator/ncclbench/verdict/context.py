@@ -70,7 +70,7 @@ def of_benchmark(benchmark: NcclBenchmark, catalogue: Catalogue, interruption: N
         machine = Machine(platform=name, gpu=resolved.gpu, gpus=resolved.installed_gpus)
         known = replace(known, machine=machine, platform=known.platform and catalogue.platform_for(name, machine))
     domains = Counter(node.nvlink_domain for node in benchmark.status.nodes or ())
-    if domains and None not in domains and not known.hardware.nodes_per_domain:
+    if domains.total() == benchmark.spec.node_count and None not in domains and not known.hardware.nodes_per_domain:
         spans = known.platform and known.platform.compute_domain
         size = min(domains.values()) if spans else 1  # the smallest domain has the least network
         known = replace(known, hardware=known.hardware.model_copy(update={"nodes_per_domain": size}))

@@ -138,6 +138,9 @@ def conclude(benchmark: NcclBenchmark, result: Result, launch: Launch, now: date
     for name in Result.model_fields:
         setattr(status, name, getattr(result, name))
     drivers = {worker.values.get("node"): worker.values.get("driver") for worker in launch.workers}
+    # A worker's pod may be gone before the operator has seen it.
+    if unseen := {name for name in drivers if name} - {node.name for node in status.nodes or ()}:
+        record_nodes(benchmark, unseen, [])
     for node in status.nodes or ():
         node.driver_version = drivers.get(node.name) or node.driver_version
     started, ended = (_time_of(launch, event, now) for event in ("started", "end"))

@@ -20,11 +20,26 @@ class Workload:
 
     @property
     def suspended(self) -> bool:
-        return bool(self.job["spec"].get("runPolicy", self.job["spec"]).get("suspend"))
+        return self._told_to_suspend and not self.outran_suspension
 
     @property
     def has_yielded(self) -> bool:
-        return self.suspended and YIELDED_ANNOTATION in self.job["metadata"].get("annotations", {})
+        return self.suspended and self._told_to_yield
+
+    @property
+    def outran_suspension(self) -> bool:
+        """A pod that ended first is kept and never made again, so the job cannot start anew."""
+        kept = [pod for pod in self.pods if has_ended(pod) and "deletionTimestamp" not in pod["metadata"]]
+        measured = any(is_launcher(pod) and phase(pod) == "Succeeded" for pod in kept)
+        return self._told_to_suspend and (measured or (self._told_to_yield and bool(kept)))
+
+    @property
+    def _told_to_suspend(self) -> bool:
+        return bool(self.job["spec"].get("runPolicy", self.job["spec"]).get("suspend"))
+
+    @property
+    def _told_to_yield(self) -> bool:
+        return YIELDED_ANNOTATION in self.job["metadata"].get("annotations", {})
 
     @property
     def is_half_placed(self) -> bool:
@@ -106,8 +121,9 @@ def condition(owner: Json, kind: str, status: str = "True") -> Json:
 def interruption(workload: Workload) -> Note | None:
     """What has happened to the pods that the run cannot survive."""
     launcher = workload.launcher
+    is_cleaned_up = has_ended(launcher) and (workload.is_mpijob or workload.outran_suspension)
     for pod in workload.pods:
-        if taken := _taken_away(pod, may_be_cleanup=workload.is_mpijob and has_ended(launcher) and pod is not launcher):
+        if taken := _taken_away(pod, may_be_cleanup=is_cleaned_up and pod is not launcher):
             return taken
     for pod in workload.pods:
         if failed := _failed(pod, launcher_ended=has_ended(launcher)):
@@ -118,7 +134,8 @@ def interruption(workload: Workload) -> Note | None:
     if failure.get("reason") == "DeadlineExceeded":
         return TIMEOUT
     ended = failure or condition(workload.job, "Complete") or condition(workload.job, "Succeeded")
-    if ended or (workload.job.get("status") or {}).get("failedIndexes"):
+    has_lost_launcher = workload.outran_suspension and not launcher
+    if ended or has_lost_launcher or (workload.job.get("status") or {}).get("failedIndexes"):
         return note("Error", "WorkerDeleted", "A pod of the job was deleted", RUN_AGAIN, ended.get("message"))
     return None
 
