@@ -16,6 +16,7 @@ Port $port
 IdentityFile $state/key
 UserKnownHostsFile $state/known_hosts
 HostKeyAlias worker
+ControlPath $state/%C
 CheckHostIP no
 BatchMode yes
 ConnectTimeout 10

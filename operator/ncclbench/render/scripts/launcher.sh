@@ -8,10 +8,11 @@ finish() {
 }
 
 # One connection for each worker lasts the whole job. Whichever side ends first, the other notices.
+# Runs share it, which spares each a handshake.
 hold() {
   until [ -s "$state/ready.$1" ]; do
     [ -e "$state/ready.$1" ] && sleep "$retry"
-    ssh -F $state/ssh_config "$1" hold <$state/open >"$state/ready.$1" 2>"$state/error.new.$1"
+    ssh -F $state/ssh_config -o ControlMaster=auto "$1" hold <$state/open >"$state/ready.$1" 2>"$state/error.new.$1"
     mv "$state/error.new.$1" "$state/error.$1"
   done
   stop "WorkerLost host=$1"
