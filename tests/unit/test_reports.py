@@ -10,6 +10,7 @@ import yaml
 
 from benchmarks.regression import alarms
 from ncclbench.api.schedule import ScheduleStatus
+from testbed.shell import REPOSITORY
 from testbed.simulated_fleets import Fleet
 from tests import logs
 
@@ -43,6 +44,19 @@ def test_text_stays_text_in_every_format(cli, hostile):
     assert int(suite.get("failures")) + int(suite.get("errors")) > 0
     assert ("<script" in out["html"], "<svg" in out["html"]) == (False, True)
     assert not re.search(r"""(src|href)="(?!#)|url\((?!#)""", out["html"])
+
+
+@pytest.mark.parametrize("stored", sorted(REPOSITORY.glob("tests/stored/*/*")), ids=lambda path: path.name)
+def test_a_saved_result_opens_after_other_tools_have_rewritten_it(cli, file, stored):
+    saved = cli("report", stored, "-o", "json").json | {"message": "\N{ROCKET}"}
+    for first in saved:
+        rewritten = json.dumps({first: saved[first]} | saved, indent="\t")
+        assert cli("report", file(rewritten, "saved"), "-o", "json").json == saved
+    assert cli("report", file(yaml.safe_dump(saved, sort_keys=True), "saved"), "-o", "json").json == saved
+
+
+def test_a_note_above_a_log_does_not_make_it_a_saved_result(cli, file):
+    assert cli("report", file("nodes: 2\n" + logs.table()), "-o", "json").json["peakBusbwGBps"] == 487
 
 
 @pytest.mark.parametrize("form", ["json", "yaml"])

@@ -1,11 +1,13 @@
 """Reads and writes the YAML that users handle, with errors that name the field."""
 
+import json
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
 
 from ncclbench.api.base import Json
 from ncclbench.api.errors import InputError
@@ -18,7 +20,7 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 def load_all(content: bytes) -> list[Json]:
     """The objects of a YAML or JSON stream, with kubectl's lists unpacked."""
     try:
-        documents = [document for document in yaml.load_all(content, _Loader) if document is not None]
+        documents = [document for document in _documents(content) if document is not None]
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"not valid YAML: {' '.join(str(error).split())}") from error
     objects: list[Any] = []
@@ -28,6 +30,14 @@ def load_all(content: bytes) -> list[Json]:
     if not all(isinstance(found, dict) for found in objects):
         raise InputError("expected YAML with `name: value` fields at its top level")
     return objects
+
+
+def _documents(content: bytes) -> Iterable[Any]:
+    """YAML's parser refuses some JSON, such as an escaped emoji."""
+    try:
+        return [from_json(content.decode(json.detect_encoding(content)))]
+    except ValueError:
+        return yaml.load_all(content, _Loader)
 
 
 def parse(model: type[M], document: Any) -> M:

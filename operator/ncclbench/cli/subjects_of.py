@@ -35,10 +35,13 @@ _KINDS: dict[str, type[Resource]] = {
     for word in (*words, kind.plural, kind.plural[:-1], kind.plural[4:-1])
 }
 _HEAD_BYTES = 4096
-# How YAML or JSON of ours starts, in any of the encodings that shells write.
-_SAVED = re.compile(
-    rb'\A\W*(?:#.*\n\W*)*(?:apiVersion|kind|items|phase|observedGeneration|conditions|bandwidthJudged)"?:'
-)
+_FIELDS = {str(field.alias) for model in (Resource, *_STATUSES.values()) for field in model.model_fields.values()}
+_FIELDS |= {"items", "spec", "status"}
+# Without quotes, a plain word such as `nodes:` may as well be a note above a log.
+_TELLING_FIELDS = {name for name in _FIELDS if not name.islower()}
+_TELLING_FIELDS |= {"kind", "items", "phase", "conditions", "active", "baselines"}
+# How YAML or JSON of ours starts, whatever the order of its keys and in any of the encodings that shells write.
+_SAVED = re.compile(rf'\A\W*(?:#.*\n\W*)*(?:(?:{"|".join(_FIELDS)})"\s*|{"|".join(_TELLING_FIELDS)}):'.encode())
 
 
 def log(name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogue, machine: str | None) -> Subject:
