@@ -116,17 +116,18 @@ def test_busy_gpus_are_named_and_deleting_frees_them(user, nodes, cluster):
 
 
 def test_half_placed_benchmarks_do_not_block_each_other(user, nodes, cluster):
-    cluster.kubectl("cordon", "n0", "n1")
+    nodes.plays["holder"] = hang
+    user.apply("holder")
+    user.wait("holder", "Running")
+    pods = f"/api/v1/namespaces/{user.namespace}/pods"
     for name, node in (("a", "n0"), ("b", "n1")):
         user.apply(name)
-        own = f"/api/v1/namespaces/{user.namespace}/pods"
-        pod = until(partial(cluster.api.items, own, labelSelector=f"job-name={name}"), "its pods")[0]["metadata"][
-            "name"
-        ]
-        cluster.api.request("POST", f"{own}/{pod}/binding", {"metadata": {"name": pod}, "target": {"name": node}})
-    cluster.kubectl("uncordon", "n0", "n1")
+        first = until(partial(cluster.api.items, pods, labelSelector=f"job-name={name}"), "its pods")[0]["metadata"]
+        binding = {"metadata": {"name": first["name"]}, "target": {"name": node}}
+        cluster.api.request("POST", f"{pods}/{first['name']}/binding", binding)
+    cluster.api.request("DELETE", user.path("holder"))
     assert [user.wait(name, seconds=60)["phase"] for name in "ab"] == ["Passed", "Passed"]
-    assert [job.name for job in nodes.jobs] == ["a", "b"]
+    assert [job.name for job in nodes.jobs] == ["holder", "a", "b"]
 
 
 @pytest.mark.parametrize(
