@@ -29,9 +29,11 @@ class Workload:
     @property
     def outran_suspension(self) -> bool:
         """A pod that ended first is kept and never made again, so the job cannot start anew."""
+        if not self._told_to_suspend:
+            return False
         kept = [pod for pod in self.pods if has_ended(pod) and "deletionTimestamp" not in pod["metadata"]]
         measured = any(is_launcher(pod) and phase(pod) == "Succeeded" for pod in kept)
-        return self._told_to_suspend and (measured or (self._told_to_yield and bool(kept)))
+        return measured or (self._told_to_yield and bool(kept))
 
     @property
     def _told_to_suspend(self) -> bool:
