@@ -24,7 +24,7 @@ _MESSAGES = (
 
 def _write_log(path: Path, megabytes: int) -> None:
     chance = random.Random(0)
-    script = "slots=8\nrun 'index=0 collective=all_reduce' all_reduce_perf -b 8 -e 16G -f 2"
+    script = "slots=8\nrun 'index=0 collective=all_reduce' all_reduce_perf -b 8 -e 17179869184 -f 2"
     lines = simulated_logs.whole(simulated_logs.Job("big", script, ["a", "b"]), 485).splitlines(keepends=True)
     with path.open("w") as log:
         for index, line in enumerate(lines, 1):

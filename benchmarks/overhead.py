@@ -4,9 +4,9 @@ import json
 import time
 from statistics import median
 
-from ncclbench.verdict.progress import has_ended, is_launcher
 from testbed import cluster as clusters
 from testbed.benchmarks import User, resource
+from testbed.pods import has_ended, is_launcher
 from testbed.shell import stop_on_signals, until
 
 _ROUNDS = 5

@@ -5,14 +5,14 @@ import random
 from datetime import UTC, datetime
 
 from ncclbench.api.schedule import ScheduleStatus, Summary
-from ncclbench.fleet import history
+from ncclbench.schedule import regression
 
 _NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def alarms(status: ScheduleStatus, busbw: float) -> bool:
     entry = Summary(name="run", finished_at=_NOW, phase="Passed", series="a", busbw_gbps={"all_reduce": busbw})
-    history.record(status, entry, 8)
+    regression.record(status, entry, 8)
     return bool(status.regression)
 
 

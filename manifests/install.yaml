@@ -5075,6 +5075,7 @@ rules:
   - ''
   resources:
   - services
+  - configmaps
   verbs:
   - create
   - get
@@ -5082,7 +5083,6 @@ rules:
   - ''
   resources:
   - secrets
-  - configmaps
   verbs:
   - create
 - apiGroups:

@@ -7,10 +7,11 @@ from math import inf
 
 from ncclbench.api.scan import ScanSpec, ScanStatus
 from ncclbench.fleet import outcome, rounds
-from ncclbench.fleet.ledger import Ledger, Member, Trial
-from ncclbench.verdict.speed import BELOW_EXPECTED, FAIL_PERCENT, TOO_SLOW, WARN_PERCENT
+from ncclbench.fleet.ledger import Ledger, Member, PairRun
 
 EXPECTED = 368.0
+# The shares of it at which docs/verdicts.md says that a benchmark fails, and warns.
+_FAILS_BELOW, _WARNS_BELOW = 0.72, 0.88
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Fleet:
     outage_after: float = inf
     """From this many tests on, every one crashes."""
 
-    def play(self, trial: Trial, chance: random.Random) -> None:
+    def play(self, trial: PairRun, chance: random.Random) -> None:
         domains = {self.domains[member] for member in trial.members}
         shares = [self.speeds.get(member, 1) for member in trial.members]
         share = min(shares + [self.uplinks.get(domain, 1) for domain in domains if len(domains) > 1])
@@ -37,9 +38,12 @@ class Fleet:
             trial.state, trial.reason = ("Failed", "IbRetryExceeded") if chance.random() < 0.5 else ("Error", "Timeout")
             return
         trial.busbw = round(EXPECTED * self.level * share * chance.gauss(1, self.noise), 1)
-        is_slow = self.judged and trial.busbw < EXPECTED * FAIL_PERCENT / 100
-        is_below = self.judged and trial.busbw < EXPECTED * WARN_PERCENT / 100
-        trial.state, trial.reason = ("Failed", TOO_SLOW) if is_slow else ("Passed", BELOW_EXPECTED * is_below)
+        if self.judged and trial.busbw < EXPECTED * _FAILS_BELOW:
+            trial.state, trial.reason = "Failed", "LowBandwidth"
+        elif self.judged and trial.busbw < EXPECTED * _WARNS_BELOW:
+            trial.state, trial.reason = "Passed", "BelowExpected"
+        else:
+            trial.state, trial.reason = "Passed", ""
 
     def ledger(self) -> Ledger:
         members = [Member(f"n{index}", "p5.48xlarge", domain) for index, domain in enumerate(self.domains)]

@@ -5,8 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ncclbench.api.collectives import SHARED, bus_factor
-from ncclbench.probe import flags, table
+from testbed import nccl_tests
 
 _LATENCY_SECONDS = 30e-6
 
@@ -44,13 +43,24 @@ def _runs(job: Job) -> list[tuple[str, str, str]]:
 
 
 def _table(job: Job, collective: str, arguments: list[str], busbw_gbps: float, wrong: int) -> Iterator[str]:
-    asked, ranks = flags.parse(arguments), len(job.nodes) * job.slots
+    flags, ranks = dict(zip(arguments[::2], arguments[1::2], strict=True)), len(job.nodes) * job.slots
     yield f"# Collective test starting: {collective}_perf"
-    yield from (table.device(rank, 100 + rank, f"w{rank // job.slots}", rank % job.slots) for rank in range(ranks))
-    yield table.HEADER
-    factor = bus_factor(collective, ranks)
-    for size in list(flags.sizes(asked)) * asked.run_cycles:
+    for rank in range(ranks):
+        worker, device = divmod(rank, job.slots)
+        yield f"#  Rank {rank:2} Group  0 Pid {100 + rank:6} on w{worker} device {device:2} [0x00] CPU"
+    yield nccl_tests.COLUMNS.rstrip()
+    factor = nccl_tests.bus_factor(collective, ranks)
+    for size in list(_sizes(flags)) * int(flags.get("-N", 1)):
         seconds = _LATENCY_SECONDS + size * factor / busbw_gbps / 1e9
-        half = table.half(seconds, size / seconds / 1e9, size * factor / seconds / 1e9, wrong)
-        yield table.lead(size, size // 4 // (ranks if collective in SHARED else 1), "float", "sum", -1) + half * 2
-    yield table.footer(f"{collective}_perf", wrong, busbw_gbps / 3)
+        algbw = size / seconds / 1e9
+        half = f"  {seconds * 1e6:9.2f}  {algbw:#10.4g}  {algbw * factor:#10.4g}  {wrong:6}"
+        yield nccl_tests.row_start(collective, size, ranks) + half * 2
+    yield f"# Out of bounds values : {wrong} {'FAILED' if wrong else 'OK'}"
+    yield f"# Avg bus bandwidth    : {busbw_gbps / 3:.4g}"
+
+
+def _sizes(flags: dict[str, str]) -> Iterator[int]:
+    size = int(flags["-b"])
+    while size <= int(flags["-e"]):
+        yield size
+        size *= int(flags["-f"])

@@ -12,10 +12,10 @@ from urllib.parse import parse_qs, urlparse
 import requests
 
 from ncclbench.api.names import OWNER_ANNOTATION, ROLE_LABEL, UID_LABEL
-from ncclbench.verdict.progress import is_launcher, phase
 from testbed import simulated_logs
 from testbed.api import Json
 from testbed.cluster import Cluster
+from testbed.pods import is_launcher, phase
 from testbed.shell import TestbedError
 from testbed.simulated_logs import Job
 

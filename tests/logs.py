@@ -1,16 +1,11 @@
 """Writes logs in the manner of nccl-tests. The figures follow from a rate; none was measured."""
 
-from ncclbench.api.collectives import REDUCING, ROOTED, SHARED, UNCHECKED_IN_PLACE, bus_factor
 from ncclbench.logs import reader
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.judge import judge
+from testbed.nccl_tests import COLUMNS, bus_factor, row_start
 
 SIZES = [1 << power for power in range(10, 35, 2)]
-COLUMNS = """#
-#                                                              out-of-place                       in-place
-#       size         count      type   redop    root     time   algbw   busbw #wrong     time   algbw   busbw #wrong
-#        (B)    (elements)                               (us)  (GB/s)  (GB/s)            (us)  (GB/s)  (GB/s)
-"""
 FOOTER = "# Out of bounds values : 0 OK\n# Avg bus bandwidth    : 120.5\n#\n"
 
 
@@ -28,11 +23,9 @@ def header(nodes=2, gpus=8, collective="all_reduce", gpu="NVIDIA H100 80GB HBM3"
 
 def row(size, busbw, ranks=16, collective="all_reduce", wrong=0):
     algbw = busbw / (bus_factor(collective, ranks) or 1)
-    count = size // 4 // (ranks if collective in SHARED else 1)
-    op, root = "sum" if collective in REDUCING else "none", 0 if collective in ROOTED else -1
     half = f"  {max(size / algbw / 1e3, 0.01):7.2f}  {algbw:6.2f}  {busbw * (ranks > 1):6.2f}"
-    in_place = "N/A" if collective in UNCHECKED_IN_PLACE else wrong
-    return f"{size:12}  {count:12}     float  {op:>6}  {root:6}{half}  {wrong:5}{half}  {in_place:>5}\n"
+    in_place = "N/A" if collective in ("alltoall", "alltoallv", "sendrecv") else wrong
+    return f"{row_start(collective, size, ranks)}{half}  {wrong:5}{half}  {in_place:>5}\n"
 
 
 def rows(peak=487.0, ranks=16, collective="all_reduce", sizes=SIZES):

@@ -3,9 +3,10 @@
 from ncclbench.api import documents
 from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.spec import BenchmarkSpec
+from ncclbench.backends import BACKENDS
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
-from ncclbench.render import keys, manifests
+from ncclbench.render import keys
 from ncclbench.render.identity import Identity
 from ncclbench.render.plan import make_plan
 
@@ -47,7 +48,7 @@ def plan(nodes_seen=(), settings=SETTINGS, **spec):
 
 def rendered(backend="mpijob", name="test", **spec):
     identity = Identity(ObjectMeta(name=name, namespace="default"))
-    return manifests.for_backend(backend, plan(**spec), identity, keys.generate)
+    return BACKENDS[backend].render(plan(**spec), identity, keys.generate).in_order()
 
 
 def templates(job):

@@ -1,3 +1,91 @@
-"""NCCL benchmarks on Kubernetes."""
+"""NCCL benchmarks on Kubernetes. docs/python.md has an example of these four steps.
 
-__version__ = "0.1.0"
+Each imports what it needs when it is called: the CPU probe is part of this package, and its image lacks our libraries.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ncclbench.compat import moved
+from ncclbench.version import __version__
+
+if TYPE_CHECKING:
+    from ncclbench.api.result import Result
+    from ncclbench.logs.segments import Reading
+    from ncclbench.render.plan import Plan
+
+__all__ = ["__version__", "judge_log", "plan_benchmark", "read_log", "render_manifests"]
+_Json = dict[str, Any]
+
+moved.install()
+
+
+def plan_benchmark(spec: _Json, nodes: Iterable[_Json] = (), values: _Json | None = None) -> Plan:
+    """Fills in the defaults of an NcclBenchmark's `spec`, for these Node objects and these Helm values."""
+    from ncclbench.api import documents
+    from ncclbench.api.spec import BenchmarkSpec
+    from ncclbench.platforms.nodes import Node
+    from ncclbench.platforms.settings import Settings
+    from ncclbench.render.plan import make_plan
+
+    return make_plan(documents.parse(BenchmarkSpec, spec), [Node.of(each) for each in nodes], Settings.of(values or {}))
+
+
+def render_manifests(plan: Plan, name: str, namespace: str | None = None, backend: str | None = None) -> list[_Json]:
+    """The objects that run a plan with no operator, in the order to create them. The default back end is MPIJob."""
+    from ncclbench.api import documents
+    from ncclbench.api.errors import InputError
+    from ncclbench.api.resource import ObjectMeta
+    from ncclbench.backends import BACKENDS, PREFERRED
+    from ncclbench.render import keys
+    from ncclbench.render.identity import Identity
+
+    chosen = BACKENDS.get(backend or PREFERRED.name)
+    if not chosen:
+        raise InputError(f"there is no back end {backend}; there are {', '.join(BACKENDS)}")
+    identity = Identity(documents.parse(ObjectMeta, {"name": name, "namespace": namespace}))
+    return chosen.render(plan, identity, keys.generate).in_order()
+
+
+def read_log(log: str | bytes | PathLike[str]) -> Reading:
+    """Reads the output of nccl-tests: the text itself, or the file at a `pathlib.Path`."""
+    from ncclbench.logs import reader
+
+    if isinstance(log, str | bytes):
+        return reader.read_bytes(log.encode() if isinstance(log, str) else log)
+    with Path(log).open("rb") as stream:
+        return reader.read(stream)
+
+
+def judge_log(
+    reading: Reading,
+    plan: Plan | None = None,
+    *,
+    machine: str | None = None,
+    expect: _Json | None = None,
+    values: _Json | None = None,
+) -> Result:
+    """The outcome of a log: against all that its `plan` asked for, or as `ncclbench analyze` would judge it."""
+    from dataclasses import replace
+
+    from ncclbench.api import documents
+    from ncclbench.api.errors import InputError
+    from ncclbench.api.expect import Expect
+    from ncclbench.platforms.settings import Settings
+    from ncclbench.verdict import context
+    from ncclbench.verdict.judge import judge
+
+    if plan and machine:
+        raise InputError("give a plan or a machine: a plan has its own")
+    catalogue = Settings.of(values or {}).catalogue
+    if plan:
+        known = context.of_plan(plan, catalogue)
+    else:
+        known = context.of_flags(context.Context(), catalogue, machine, reading)
+    if expect:
+        known = replace(known, expect=documents.parse(Expect, expect))
+    return judge(reading, known)

@@ -1,6 +1,6 @@
 import json
 
-from ncclbench.controllers.kube import collection_path
+from ncclbench.cluster.kube import collection_path
 from ncclbench.platforms.nodes import Node
 from testbed.shell import until
 from tests.clouds import CATALOGUE, DRA, add_pair, needs_dra

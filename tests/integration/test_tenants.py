@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from ncclbench.api.names import YIELDED_ANNOTATION
-from ncclbench.controllers.kube import collection_path
+from ncclbench.cluster.kube import collection_path
 from ncclbench.platforms.settings import Settings
 from testbed import tools
 from testbed.benchmarks import User

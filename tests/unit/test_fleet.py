@@ -4,12 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ncclbench.api import documents
+from ncclbench.api import documents, status_size
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.scan import ScanSpec, ScanStatus
-from ncclbench.fleet import marks, outcome, roster, rounds
+from ncclbench.fleet import node_selection, node_taints, outcome, rounds
 from ncclbench.fleet.ledger import Ledger
-from ncclbench.verdict import fitting
 from testbed.simulated_fleets import Fleet, accused, in_domains
 from tests.logs import codes
 from tests.specs import SETTINGS, node
@@ -89,8 +88,8 @@ def test_a_fleet_on_the_line_of_failing_has_no_scapegoat():
 def test_marked_nodes_that_only_match_each_other_stay_marked():
     marked = {name: node(name, labels={BAD_NODE: "BelowPeers"}) for name in ("n0", "n1")}
     slow = scan(2, level=0.8)[0]
-    assert (codes(slow), marks.cleared(slow, marked)) == (["FleetSlow"], [])
-    assert marks.cleared(scan(2)[0], marked) == ["n0", "n1"]
+    assert (codes(slow), node_taints.cleared(slow, marked)) == (["FleetSlow"], [])
+    assert node_taints.cleared(scan(2)[0], marked) == ["n0", "n1"]
 
 
 def test_a_node_that_falls_short_and_then_goes_away_does_not_pass():
@@ -122,9 +121,9 @@ def test_five_thousand_nodes_fit_in_a_status():
     status, ledger, _ = scan(5000, dict.fromkeys(range(0, 5000, 10), 0.5), 32)
     for member in ledger.members:
         member.name = f"gke-prod-a3-pool-{chance.getrandbits(64):x}"
-    assert len(ledger.pack()) < fitting.MAX_STATUS_BYTES
+    assert len(ledger.pack()) < status_size.MAX_STATUS_BYTES
     assert (len(status.nodes), status.counts.bad) == (5000, 500)
-    assert fitting.size_of(fitting.fitted_scan(status)) <= fitting.MAX_STATUS_BYTES
+    assert status_size.size_of(status_size.fitted_scan(status)) <= status_size.MAX_STATUS_BYTES
 
 
 def test_the_roster_groups_nodes_and_says_who_is_left_out():
@@ -140,7 +139,7 @@ def test_the_roster_groups_nodes_and_says_who_is_left_out():
         *(node(f"own{at}", None, devices={gpu: gpus}) for at, gpus in enumerate((8, 8, 4, 4))),
         node("cpu", "m5.large", devices={}),
     ]
-    members = roster.members(ScanSpec(), nodes, {"busy"}, SETTINGS)
+    members = node_selection.members(ScanSpec(), nodes, {"busy"}, SETTINGS)
     assert {each.name: each.left_out for each in members if each.left_out} == {
         "busy": "Busy",
         "cordoned": "Cordoned",
@@ -156,7 +155,7 @@ def test_the_roster_groups_nodes_and_says_who_is_left_out():
 
 def test_the_default_test_is_bound_by_the_network():
     nodes = [node(name, "p6e-gb200.36xlarge", {"kubernetes.io/arch": "arm64"}, {"nvidia.com/gpu": 4}) for name in "ab"]
-    assert roster.benchmark_for(ScanSpec(), nodes, SETTINGS, final=False).env == {
+    assert node_selection.benchmark_for(ScanSpec(), nodes, SETTINGS, final=False).env == {
         "NCCL_ALGO": "Ring",
         "NCCL_MNNVL_ENABLE": 0,
     }

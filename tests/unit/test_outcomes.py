@@ -1,15 +1,10 @@
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
-from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
-from ncclbench.api.names import QUEUE_LABEL
-from ncclbench.api.resource import ObjectMeta
+from ncclbench.api import status_size
+from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.spec import Expect
-from ncclbench.verdict import fitting, lifecycle
+from ncclbench.findings.finding import make_finding
 from ncclbench.verdict.context import Context, of_spec
-from ncclbench.verdict.notes import note
-from ncclbench.verdict.progress import Workload
 from tests import logs
 from tests.logs import codes, launched, result
 from tests.specs import SETTINGS, plan
@@ -66,7 +61,9 @@ def test_a_soak_test_is_judged_on_its_worst_cycle():
 
 def test_the_survivors_of_an_eviction_accuse_no_node():
     log = launched(CUT_OFF + logs.warn("Got completion from peer with error 12, opcode 0"), status=1, end="WorkerLost")
-    assert result(log, Context(interruption=note("Error", "WorkerEvicted", "Evicted"))).reason == "WorkerEvicted"
+    assert (
+        result(log, Context(interruption=make_finding("Error", "WorkerEvicted", "Evicted"))).reason == "WorkerEvicted"
+    )
 
 
 def test_a_cause_comes_before_the_timeout_that_it_led_to():
@@ -92,8 +89,8 @@ def test_a_cause_comes_before_the_timeout_that_it_led_to():
 def test_any_status_is_made_to_fit(log):
     whole = BenchmarkStatus.model_validate(result(log).dump())
     before = whole.dump()
-    small = fitting.fitted(whole)
-    assert fitting.size_of(small) <= fitting.MAX_STATUS_BYTES < fitting.size_of(whole)
+    small = status_size.fitted(whole)
+    assert status_size.size_of(small) <= status_size.MAX_STATUS_BYTES < status_size.size_of(whole)
     assert (small.phase, small.reason, whole.dump()) == (whole.phase, whole.reason, before)
 
 
@@ -110,14 +107,3 @@ def test_only_sizes_that_fit_no_gpu_may_be_missing(sizes, cycles, reason):
     spec = plan(machine="p5.48xlarge", sizes={"min": "1K", "factor": 4}, cycles=cycles).spec
     judged = logs.result(logs.launched(logs.table(sizes=sizes)), of_spec(spec, SETTINGS.catalogue))
     assert (judged.reason, "MissingRows" in logs.codes(judged)) == (reason, reason == "Completed")
-
-
-def test_time_that_the_operator_missed_is_not_held_against_a_run():
-    created = datetime(2026, 1, 1, tzinfo=UTC)
-    benchmark = NcclBenchmark(metadata=ObjectMeta(name="a", creation_timestamp=created))
-    lifecycle.meet(benchmark, created + timedelta(hours=1))
-    assert lifecycle.seconds_left(benchmark, created + timedelta(hours=1)) == 1800
-    benchmark.status.timings.started_at = created + timedelta(hours=1)
-    job = {"metadata": {"labels": {QUEUE_LABEL: "q"}}, "spec": {}, "status": {"startTime": "2026-01-01T05:00:00Z"}}
-    lifecycle.follow_queue(benchmark, Workload(job, []), created + timedelta(hours=5, minutes=10))
-    assert lifecycle.seconds_left(benchmark, created + timedelta(hours=5, minutes=10)) == 1200

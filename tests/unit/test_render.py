@@ -140,4 +140,4 @@ def test_offline_commands_load_no_cluster_library(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "ncclbench", *arguments]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "ncclbench.cli.main" in imported
-    assert not re.search(r"\| +(kopf|kubernetes)\b", imported)
+    assert not re.search(r"\| +(kopf|kubernetes|aiohttp|matplotlib)\b", imported)

@@ -7,7 +7,7 @@ from benchmarks.regression import alarms, rates
 from ncclbench.api import documents
 from ncclbench.api.errors import PlanError
 from ncclbench.api.schedule import ScheduleSpec, ScheduleStatus
-from ncclbench.fleet import cron, history
+from ncclbench.schedule import cron, regression
 
 
 def spec(line, **fields):
@@ -62,8 +62,8 @@ def test_a_bad_schedule_is_named(schedule, reason):
 def test_a_lasting_drop_stays_a_regression_until_it_is_accepted():
     status = ScheduleStatus()
     assert [alarms(status, busbw) for busbw in [480] * 3 + [400] * 300] == [False] * 3 + [True] * 300
-    assert ("16.7% below the 480" in status.regression, len(status.history)) == (True, history.MAX_HISTORY)
-    history.accept(status)
+    assert ("16.7% below the 480" in status.regression, len(status.history)) == (True, regression.MAX_HISTORY)
+    regression.accept(status)
     assert [alarms(status, busbw) for busbw in (400, 398, 402, 340)] == [False, False, False, True]
 
 

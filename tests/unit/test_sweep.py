@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from ncclbench.logs import markers
-from ncclbench.report import settings
+from ncclbench.report import env_snippets
 from ncclbench.verdict import context, winners
 from ncclbench.verdict.statistics import chance_above
 from testbed.simulated_sweeps import sweep_winners
@@ -107,7 +107,7 @@ def test_a_library_path_that_changes_nothing_warns():
 
 def test_pasted_settings_stay_text():
     env = {"A": "a 'b' $(id) $A", "LIST": "/x y:$LIST"}
-    lines = "\n".join(["LIST=/old", *settings.as_env(env), 'printf "%s|%s" "$A" "$LIST"'])
+    lines = "\n".join(["LIST=/old", *env_snippets.as_env(env), 'printf "%s|%s" "$A" "$LIST"'])
     assert subprocess.run(["sh", "-c", lines], capture_output=True, text=True).stdout == "a 'b' $(id) $A|/x y:/old"
 
 

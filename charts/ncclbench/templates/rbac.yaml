@@ -6,8 +6,8 @@
 - {apiGroups: [kubeflow.org], resources: [mpijobs], verbs: [create, get, patch, delete]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 - {apiGroups: [""], resources: [pods/log], verbs: [get]}
-- {apiGroups: [""], resources: [services], verbs: [create, get]}
-- {apiGroups: [""], resources: [secrets, configmaps], verbs: [create]}
+- {apiGroups: [""], resources: [services, configmaps], verbs: [create, get]}
+- {apiGroups: [""], resources: [secrets], verbs: [create]}
 - {apiGroups: [""], resources: [events], verbs: [create, list]}
 - {apiGroups: [resource.nvidia.com], resources: [computedomains], verbs: [create, get]}
 - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [create, get]}

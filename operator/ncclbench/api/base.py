@@ -46,6 +46,7 @@ def int_or_string(**limits: Any) -> WithJsonSchema:
 
 
 _SIZE = r"^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$"
+SIZE_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 MAX_SIZE_BYTES = 1 << 40
 SIZE_HELP = "a byte count from 1 to 1024G, such as 1024, 8M or 16Gi"
 
@@ -55,7 +56,8 @@ def size_bytes(size: int | str) -> int:
     if not re.fullmatch(_SIZE, text):
         raise ValueError(f"must be {SIZE_HELP}")
     number = text.rstrip("kKmMgGiB")
-    count = int(float(number) * 1024 ** " kmg".index((text[len(number) :] or " ")[0].lower()))
+    unit = text[len(number) :][:1].lower()
+    count = int(float(number) * SIZE_UNITS[unit])
     if not 1 <= count <= MAX_SIZE_BYTES:
         raise ValueError(f"must be {SIZE_HELP}")
     return count
@@ -140,13 +142,39 @@ Env = Annotated[dict[EnvName, EnvValue], Field(max_length=128, json_schema_extra
 StringMap = Annotated[dict[str, Text], Field(max_length=64)]
 
 
+_DECIMAL_UNITS = {
+    "n": 1e-9,
+    "u": 1e-6,
+    "": 1.0,
+    "k": 1e3,
+    "K": 1e3,
+    "M": 1e6,
+    "G": 1e9,
+    "T": 1e12,
+    "P": 1e15,
+    "E": 1e18,
+}
+_BINARY_UNITS = {"Ki": 2.0**10, "Mi": 2.0**20, "Gi": 2.0**30, "Ti": 2.0**40, "Pi": 2.0**50, "Ei": 2.0**60}
+
+
 def quantity_value(quantity: int | str) -> float:
-    """A Kubernetes quantity as a number."""
-    number = str(quantity).rstrip("mkKMGTPEi")
-    suffix = str(quantity)[len(number) :]
-    if suffix == "m":
+    """A Kubernetes quantity as a number.
+
+    The client's `parse_quantity` does the same, but importing it loads the whole client, which would add over a second
+    to `render` and `analyze`. A test holds the two to the same answers.
+    """
+    number = str(quantity).rstrip("numkKMGTPEi")
+    unit = str(quantity)[len(number) :]
+    if unit == "m":  # 0.001 has no exact float, so it is divided
         return float(number) / 1000
-    return float(number) * (1024.0 if suffix.endswith("i") else 1000.0) ** " KMGTPE".index(suffix[:1].upper() or " ")
+    factor = _BINARY_UNITS.get(unit) or _DECIMAL_UNITS.get(unit)
+    if not factor:
+        raise ValueError(f"{quantity} is not a quantity")
+    return float(number) * factor
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def listed(names: Iterable[str], most: int = 3) -> str:

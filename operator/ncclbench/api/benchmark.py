@@ -105,6 +105,10 @@ class BenchmarkStatus(Observed, Result):
     """Where the whole status is saved as JSON, when it is too large to stand here."""
 
     @property
+    def is_launched(self) -> bool:
+        return bool(self.resolved and self.resolved.job_uid)
+
+    @property
     def software(self) -> Software:
         environment, nodes = self.environment or Environment(), self.nodes or ()
         return Software(

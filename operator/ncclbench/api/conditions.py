@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from ncclbench.api.base import Record
+from ncclbench.api.codes import Code
 from ncclbench.api.result import Conclusion
 
 
@@ -36,11 +37,11 @@ def of_result(result: Conclusion) -> Claims:
         "Reconciling": not finished,
         "Stalled": finished and not passed,
     }
-    claims = {kind: (value, result.reason or "Pending", result.message or "") for kind, value in holds.items()}
+    claims = {kind: (value, result.reason or Code.Pending, result.message or "") for kind, value in holds.items()}
     if result.bandwidth_judged:
-        return claims | {"BandwidthJudged": (True, "Judged", "Speed was checked against an expected figure.")}
-    why = (finding.message for finding in result.findings or () if finding.code == "BandwidthNotJudged")
-    return claims | {"BandwidthJudged": (False, "NotJudged", next(why, "There is no whole measurement to judge."))}
+        return claims | {"BandwidthJudged": (True, Code.Judged, "Speed was checked against an expected figure.")}
+    why = (finding.message for finding in result.findings or () if finding.code == Code.BandwidthNotJudged)
+    return claims | {"BandwidthJudged": (False, Code.NotJudged, next(why, "There is no whole measurement to judge."))}
 
 
 def updated(before: list[Condition], claims: Claims, generation: int | None, now: datetime) -> list[Condition]:

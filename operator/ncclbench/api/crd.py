@@ -1,4 +1,4 @@
-"""Turns the models into CustomResourceDefinitions."""
+"""GangBackoff the models into CustomResourceDefinitions."""
 
 from pydantic import BaseModel
 
@@ -98,19 +98,7 @@ def _freeze(spec: Json, mutable: tuple[str, ...]) -> None:
 
 def _structural(node: Json, definitions: Json) -> Json:
     """The subset of JSON Schema that Kubernetes accepts."""
-    node = dict(node)
-    if "anyOf" in node:
-        (only,) = (choice for choice in node.pop("anyOf") if choice != {"type": "null"})
-        node = only | node
-    if "$ref" in node:
-        node = definitions[node.pop("$ref").rpartition("/")[2]] | node
-    if "const" in node:
-        node["enum"] = [node.pop("const")]
-    for bound in ("Minimum", "Maximum"):
-        if f"exclusive{bound}" in node:
-            node |= {bound.lower(): node[f"exclusive{bound}"], f"exclusive{bound}": True}
-    if "description" in node:
-        node["description"] = " ".join(node["description"].split())
+    node = _in_openapi_terms(_inlined(node, definitions))
     values = next(iter(node.get("patternProperties", {}).values()), node.get("additionalProperties"))
     node.pop("additionalProperties", None)
     if values:
@@ -120,3 +108,25 @@ def _structural(node: Json, definitions: Json) -> Json:
     if "properties" in node:
         node["properties"] = {name: _structural(field, definitions) for name, field in node["properties"].items()}
     return {key: value for key, value in node.items() if key not in _UNSUPPORTED and value is not None}
+
+
+def _inlined(node: Json, definitions: Json) -> Json:
+    """A copy with no reference, and no choice of null."""
+    node = dict(node)
+    if "anyOf" in node:
+        (only,) = (choice for choice in node.pop("anyOf") if choice != {"type": "null"})
+        node = only | node
+    if "$ref" in node:
+        node = definitions[node.pop("$ref").rpartition("/")[2]] | node
+    return node
+
+
+def _in_openapi_terms(node: Json) -> Json:
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
+    for bound in ("Minimum", "Maximum"):
+        if f"exclusive{bound}" in node:
+            node |= {bound.lower(): node[f"exclusive{bound}"], f"exclusive{bound}": True}
+    if "description" in node:
+        node["description"] = " ".join(node["description"].split())
+    return node

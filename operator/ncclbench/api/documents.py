@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
-from pydantic_core import from_json
+from pydantic_core import ErrorDetails, from_json
 
 from ncclbench.api.base import Json
 from ncclbench.api.errors import InputError
@@ -25,8 +25,12 @@ def load_all(content: bytes) -> list[Json]:
         raise InputError(f"not valid YAML: {' '.join(str(error).split())}") from error
     objects: list[Any] = []
     for document in documents:
-        is_list = isinstance(document, dict) and isinstance(document.get("items"), list)
-        objects += document["items"] if is_list else document if isinstance(document, list) else [document]
+        if isinstance(document, dict) and isinstance(document.get("items"), list):
+            objects += document["items"]
+        elif isinstance(document, list):
+            objects += document
+        else:
+            objects.append(document)
     if not all(isinstance(found, dict) for found in objects):
         raise InputError("expected YAML with `name: value` fields at its top level")
     return objects
@@ -41,20 +45,25 @@ def _documents(content: bytes) -> Iterable[Any]:
 
 
 def parse(model: type[M], document: Any) -> M:
+    """Strictly, as a user's own file must be read. `stored.read` is for what a release wrote."""
     try:
-        return model.model_validate(_without_nulls(document), by_name=False)
+        return model.model_validate(without_nulls(document), by_name=False)
     except ValidationError as error:
-        problems: dict[str, str] = {}
-        for problem in error.errors(include_url=False):
-            # The branches of a union appear in the path under their type's name.
-            path = [str(step) for step in problem["loc"] if not _is_type_name(step)]
-            message = problem["msg"].removeprefix("Value error, ")
-            if problem["type"] == "extra_forbidden":
-                close = get_close_matches(path[-1], _field_names(model), 1)
-                message = f"unknown field; did you mean {close[0]}?" if close else "unknown field"
-            problems[".".join(path)] = message
-        lines = [f"{path}: {message}" if path else message for path, message in problems.items()]
-        raise InputError("; ".join(lines[:_MAX_PROBLEMS])) from error
+        raise InputError(describe(model, error.errors(include_url=False))) from error
+
+
+def describe(model: type[BaseModel], problems: list[ErrorDetails]) -> str:
+    messages: dict[str, str] = {}
+    for problem in problems:
+        # The branches of a union appear in the path under their type's name.
+        path = [str(step) for step in problem["loc"] if not _is_type_name(step)]
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            close = get_close_matches(path[-1], _field_names(model), 1)
+            message = f"unknown field; did you mean {close[0]}?" if close else "unknown field"
+        messages[".".join(path)] = message
+    lines = [f"{path}: {message}" if path else message for path, message in messages.items()]
+    return "; ".join(lines[:_MAX_PROBLEMS])
 
 
 def _is_type_name(step: int | str) -> bool:
@@ -66,11 +75,11 @@ def _field_names(model: type[BaseModel]) -> set[str]:
     return {name for part in (schema, *schema.get("$defs", {}).values()) for name in part.get("properties", ())}
 
 
-def _without_nulls(value: Any, depth: int = 8) -> Any:
+def without_nulls(value: Any, depth: int = 8) -> Any:
     """As the API server does, take `field:` with no value for an absent field."""
     if not isinstance(value, dict) or not depth:
         return value
-    return {key: _without_nulls(inner, depth - 1) for key, inner in value.items() if inner is not None}
+    return {key: without_nulls(inner, depth - 1) for key, inner in value.items() if inner is not None}
 
 
 class _Dumper(yaml.SafeDumper):
@@ -80,7 +89,8 @@ class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
         # Kubernetes reads more words than PyYAML as booleans and numbers (y, 1e6, 08), so those are quoted too.
         ambiguous = text in ("y", "Y", "n", "N") or text.lstrip("+-.")[:1].isdigit()
-        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else '"' if ambiguous else None)
+        quote = '"' if ambiguous else None
+        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else quote)
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)

@@ -1,13 +1,18 @@
 """The result: one shape in a benchmark's status and in `ncclbench analyze -o json`."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from ncclbench.api.base import Record
+from ncclbench.api.sweep import BASELINE
 
 Phase = Literal["Pending", "Running", "Passed", "Failed", "Error"]
 Outcome = Literal["Passed", "Failed", "Error"]
 Severity = Literal["error", "warning", "info"]
 EXIT_CODES: dict[str, int] = {"Passed": 0, "Failed": 1, "Error": 3}
+
+
+def is_finished(phase: str | None) -> bool:
+    return phase in get_args(Outcome)
 
 
 class Measurement(Record):
@@ -141,7 +146,14 @@ class Run(Record):
 
     @property
     def judged_busbw(self) -> float:
-        return self.worst_cycle_busbw_gbps if self.worst_cycle_busbw_gbps is not None else self.peak_busbw_gbps or 0.0
+        """The figure that counts: the peak, or in a soak test that of the slowest cycle."""
+        if self.worst_cycle_busbw_gbps is not None:
+            return self.worst_cycle_busbw_gbps
+        return self.peak_busbw_gbps or 0.0
+
+    @property
+    def is_variant(self) -> bool:
+        return self.variant not in (None, BASELINE)
 
 
 class SizeRange(Record):
@@ -202,7 +214,7 @@ class Conclusion(Record):
 
     @property
     def finished(self) -> bool:
-        return self.phase in EXIT_CODES
+        return is_finished(self.phase)
 
 
 class Result(Conclusion):

@@ -24,7 +24,7 @@ from ncclbench.api.base import (
 from ncclbench.api.collectives import COLLECTIVES, Collective, Datatype, Op
 from ncclbench.api.expect import Expect, Hardware
 from ncclbench.api.placement import MAX_NODES, Placement
-from ncclbench.api.sweep import Mscclpp, Paths, Sweep
+from ncclbench.api.sweep import Mscclpp, Paths, Sweep, Variant
 
 DEFAULT_MIN_NCCL_VERSION = "2.19"
 MUTABLE_FIELDS = ("ttlSecondsAfterFinished", "cancel")
@@ -84,6 +84,11 @@ class Resources(Model):
     """What each worker reserves. Default: its limits."""
     limits: dict[str, Quantity] | None = Field(None, max_length=32)
     """The most that each worker may use. 0 removes one of the platform's."""
+
+    @property
+    def stated(self) -> dict[str, int | str]:
+        """Each resource's limit, or else its request."""
+        return {**(self.requests or {}), **(self.limits or {})}
 
 
 class SecretReference(Model):
@@ -180,7 +185,15 @@ class BenchmarkSpec(Model):
 
     @property
     def timeout_seconds(self) -> int:
-        return seconds(self.timeout) if self.timeout else 1800 + 300 * len(self.sweep.each() if self.sweep else ())
+        return seconds(self.timeout) if self.timeout else 1800 + 300 * len(self.variants)
+
+    @property
+    def variants(self) -> list[Variant]:
+        return self.sweep.each() if self.sweep else []
+
+    @property
+    def has_several_runs(self) -> bool:
+        return self.sweep is not None or len(self.collectives) > 1
 
     @property
     def node_count(self) -> int:

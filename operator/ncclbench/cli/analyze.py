@@ -9,7 +9,7 @@ from ncclbench.api.collectives import Collective
 from ncclbench.api.errors import InputError
 from ncclbench.api.expect import Expect, Hardware
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.cli import files, options, output, subjects_of
+from ncclbench.cli import files, load_results, options, output
 from ncclbench.verdict import context
 
 
@@ -45,7 +45,7 @@ def analyze(
     for name in logs:
         try:
             with files.opened(name) as stream:
-                subjects.append(subjects_of.log(name, stream, flags, catalogue, machine))
+                subjects.append(load_results.log(name, stream, flags, catalogue, machine))
         except InputError as error:
             refusals.append(str(error))
     if not refusals:

@@ -4,8 +4,8 @@ import typer
 
 from ncclbench.api.result import EXIT_CODES
 from ncclbench.cli import files, output, session
+from ncclbench.doctor.checks import examine
 from ncclbench.report import terminal
-from ncclbench.verdict.checkup import examine
 
 
 def doctor(
@@ -16,7 +16,7 @@ def doctor(
     kubeconfig: session.Kubeconfig = None,
 ) -> None:
     """Check a cluster before any GPU is spent. Exits 3 on an error."""
-    from ncclbench.controllers.survey import survey
+    from ncclbench.cluster.survey import survey
 
     settings = files.settings(values) if values else None
     checkup = examine(session.with_cluster(lambda kube: survey(kube, settings), namespace, context, kubeconfig))

@@ -10,7 +10,7 @@ from ncclbench.cli import session
 from ncclbench.logs.lines import printable
 
 if TYPE_CHECKING:
-    from ncclbench.controllers.kube import Kube
+    from ncclbench.cluster.kube import Kube
 
 
 def logs(
@@ -20,12 +20,12 @@ def logs(
     kubeconfig: session.Kubeconfig = None,
 ) -> None:
     """Print a benchmark's log: the saved one, or while it runs, the launcher's so far."""
-    from ncclbench.controllers import results, stored
+    from ncclbench.cluster import configmap_store, results
 
     async def read(kube: "Kube") -> bytes:
         benchmark = await results.benchmark(kube, name)
         if benchmark.status.log_ref:
-            return await stored.load(kube, benchmark, benchmark.status.log_ref)
+            return await configmap_store.load(kube, benchmark, benchmark.status.log_ref)
         if (log := await results.live_log(kube, benchmark)) is not None:
             return log
         raise InputError(f"{name} has no log: {benchmark.status.message or 'no operator has seen it yet'}")

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from ncclbench import __version__
 from ncclbench.api.errors import InputError
 from ncclbench.cli import analyze, catalogue, doctor, logs, operator, render, report, run, scan
 from ncclbench.logs.lines import printable
+from ncclbench.version import __version__
 
 app = typer.Typer(
     help="Run NCCL benchmarks on Kubernetes, and read their results. "

@@ -15,8 +15,8 @@ def operator(
     lease: Annotated[str | None, typer.Option(metavar="NAMESPACE/NAME", help="Act only while holding it.")] = None,
 ) -> None:
     """Run the operator, in the cluster of its pod or of KUBECONFIG."""
+    from ncclbench.cluster.kube import ApiError
     from ncclbench.controllers import operator as process
-    from ncclbench.controllers.kube import ApiError
     from ncclbench.controllers.lease import LeaseLostError
 
     host, _, port = (listen or "").rpartition(":")

@@ -52,7 +52,8 @@ def print_subjects(subjects: list[Subject], form: str) -> None:
     elif form == "table":
         screen = console()
         for index, subject in enumerate(subjects):
-            screen.line(bool(index))
+            if index > 0:
+                screen.line()
             for part in terminal.show(subject, titled=len(subjects) > 1):
                 screen.print(part, crop=False)
     else:
@@ -64,4 +65,6 @@ def print_subjects(subjects: list[Subject], form: str) -> None:
 def finish(subjects: list[Subject], form: str) -> NoReturn:
     print_subjects(subjects, form)
     phases = {subject.phase for subject in subjects}
-    raise typer.Exit(EXIT_CODES["Failed" if "Failed" in phases else "Passed" if phases == {"Passed"} else "Error"])
+    if "Failed" in phases:
+        raise typer.Exit(EXIT_CODES["Failed"])
+    raise typer.Exit(EXIT_CODES["Passed" if phases == {"Passed"} else "Error"])

@@ -6,8 +6,9 @@ import typer
 
 from ncclbench.api import documents
 from ncclbench.api.benchmark import Backend, NcclBenchmark
+from ncclbench.backends import BACKENDS, PREFERRED
 from ncclbench.cli import files
-from ncclbench.render import keys, manifests, policy, runs
+from ncclbench.render import keys, policy, runs
 from ncclbench.render.identity import Identity
 from ncclbench.render.plan import make_plan
 
@@ -16,7 +17,7 @@ def render(
     filename: Annotated[
         str, typer.Option("--filename", "-f", metavar="FILE", help="NcclBenchmarks; - is standard input.")
     ],
-    backend: Annotated[Backend, typer.Option(help="mpijob needs mpi-operator; job needs nothing.")] = "mpijob",
+    backend: Annotated[Backend, typer.Option(help="mpijob needs mpi-operator; job needs nothing.")] = PREFERRED.name,
     nodes_from: Annotated[
         str | None, typer.Option(metavar="FILE", help="The output of `kubectl get nodes -o yaml`.")
     ] = None,
@@ -30,7 +31,7 @@ def render(
         plan = make_plan(benchmark.spec, nodes, settings)
         # Without its UID, an operator does not take the pods for its own.
         identity = Identity(benchmark.metadata.model_copy(update={"uid": None}))
-        objects += manifests.for_backend(backend, plan, identity, keys.generate)
+        objects += BACKENDS[backend].render(plan, identity, keys.generate).in_order()
         if needs := plan.platform.privileges:
             files.warn(f"These pods need {', '.join(needs)}, which Pod Security's baseline level forbids.")
         for refusal in policy.refusals(plan, settings):
@@ -39,6 +40,6 @@ def render(
             files.warn(f"Variant {left_out.variant} is skipped, as {left_out.reason}.")
         for warning in plan.warnings:
             files.warn(" ".join(filter(None, (warning.message, warning.remedy))))
-    if backend == "job":
+    if any(each["kind"] == "Secret" for each in objects):
         files.warn("The output holds a Secret with a new ssh key; do not commit it.")
     print(documents.dump_all(objects), end="")

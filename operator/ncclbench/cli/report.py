@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
-from ncclbench.api.base import format_size
 from ncclbench.api.errors import InputError
 from ncclbench.api.result import EXIT_CODES, Result
-from ncclbench.cli import files, options, output, session, subjects_of
+from ncclbench.cli import files, load_results, options, output, session
 from ncclbench.report import terminal
 from ncclbench.verdict import comparison
 
@@ -24,7 +23,7 @@ def report(
     kubeconfig: session.Kubeconfig = None,
 ) -> None:
     """Present results, and exit with their outcome."""
-    output.finish(subjects_of.names(names, machine, files.settings(values), namespace, context, kubeconfig), form)
+    output.finish(load_results.names(names, machine, files.settings(values), namespace, context, kubeconfig), form)
 
 
 def compare(
@@ -39,45 +38,14 @@ def compare(
     """Set two results side by side. Exits 1 where B is slower than allowed, and 3 where they are unlike."""
     if not 0 <= max_drop_percent <= 100:
         raise typer.BadParameter("--max-drop-percent must be from 0 to 100")
-    subjects = subjects_of.names([before, after], None, files.settings(None), namespace, context, kubeconfig)
+    subjects = load_results.names([before, after], None, files.settings(None), namespace, context, kubeconfig)
     results = [subject.status for subject in subjects if isinstance(subject.status, Result)]
     if len(results) != 2 or len(subjects) != 2:
         raise InputError("A and B must each be one benchmark, log or saved result")
     found = comparison.compare(results[0], results[1], max_drop_percent)
     if form == "table":
-        _print(found)
+        for line in terminal.comparison_lines(found):
+            output.console().print(line)
     else:
         output.print_data(found.dump(), form)
     raise typer.Exit(EXIT_CODES[found.phase])
-
-
-def _print(found: comparison.Comparison) -> None:
-    screen = output.console()
-    if found.sizes and found.ranges:
-        sizes = (
-            (
-                s.collective,
-                format_size(s.size_bytes),
-                s.before_time_us,
-                s.after_time_us,
-                s.before_busbw_gbps,
-                s.after_busbw_gbps,
-                f"{s.change_percent:+}%",
-            )
-            for s in found.sizes
-        )
-        ranges = (
-            (
-                r.collective,
-                format_size(r.min_bytes),
-                format_size(r.max_bytes),
-                f"{r.change_percent:+}%",
-                "dropped" * r.dropped,
-            )
-            for r in found.ranges
-        )
-        screen.print(
-            terminal.grid(("collective", "size", "A (us)", "B (us)", "A (GB/s)", "B (GB/s)", "speed"), sizes), ""
-        )
-        screen.print(terminal.grid(("collective", "from", "to", "speed", ""), ranges), "")
-    screen.print(terminal.plain(f"{found.phase} ({found.reason}): {found.message}"))

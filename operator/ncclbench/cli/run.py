@@ -4,17 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ncclbench.api import documents
-from ncclbench.api.base import Json, format_size
+from ncclbench.api import documents, stored
+from ncclbench.api.base import Json, format_size, listed
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
 from ncclbench.api.spec import MUTABLE_FIELDS
-from ncclbench.cli import files, options, output, session, subjects_of
+from ncclbench.cli import files, load_results, options, output, session
 from ncclbench.logs import reader
 from ncclbench.platforms.catalogue import merged
 
 if TYPE_CHECKING:
-    from ncclbench.controllers.kube import Kube
+    from ncclbench.cluster.kube import Kube
 
 Words = list[str] | None
 
@@ -53,7 +53,7 @@ def run(
     kubeconfig: session.Kubeconfig = None,
 ) -> None:
     """Run a benchmark, follow it and print its result. Flags override the file. Ctrl-C cancels it."""
-    from ncclbench.controllers import follow, results
+    from ncclbench.cluster import results, submit
 
     if (filename and earlier) or (same_nodes and not earlier):
         raise typer.BadParameter("give -f or --from, and --same-nodes only with --from")
@@ -84,31 +84,39 @@ def run(
         async def watch(body: Json) -> None:
             narrator.status(body)
             if body["status"].get("phase") == "Running":
-                tail = await results.live_log(kube, documents.parse(NcclBenchmark, body), tailLines=60)
+                tail = await results.live_log(kube, stored.parse(NcclBenchmark, body), tailLines=60)
                 narrator.say(_last_row(tail or b""), "row")
 
-        base = _repeat(await results.benchmark(kube, earlier), same_nodes) if earlier else start
-        if earlier:  # these were worked out from what the flags now change
-            base = merged(base, {"spec": dict.fromkeys(["nodes"] * bool(node) + ["timeout"] * bool(sweep or preset))})
+        base = start
+        if earlier:
+            base = _repeat(await results.whole(kube, NcclBenchmark, earlier), same_nodes)
+            # These were worked out from what the flags now change.
+            if node:
+                base["spec"].pop("nodes", None)
+            if sweep or preset:
+                base["spec"].pop("timeout", None)
         own_name = name or base.get("metadata", {}).get("name") or session.new_name(earlier or "run")
         wanted = merged(base, {"metadata": {"name": own_name}, "spec": options.given(flags)})
-        finished = await follow.run(kube, documents.parse(NcclBenchmark, wanted), detach, narrator.say, watch)
+        finished = await submit.run(kube, documents.parse(NcclBenchmark, wanted), detach, narrator.say, watch)
         if detach:
             print(own_name)
         return finished
 
     namespace = namespace or start.get("metadata", {}).get("namespace")
     if body := session.with_cluster(follow_it, namespace, context, kubeconfig):
-        output.finish([subjects_of.document("", body)], form)
+        output.finish([load_results.document("", body)], form)
 
 
-def _repeat(earlier: NcclBenchmark, same_nodes: bool) -> Json:
-    status = earlier.status
+def _repeat(body: Json, same_nodes: bool) -> Json:
+    read = stored.read(NcclBenchmark, body)
+    earlier, status = read.value, read.value.status
+    if read.ignored:
+        files.warn(f"This ncclbench is older than {earlier.metadata.name}, and leaves out {listed(read.ignored)}.")
     if not status.resolved or (same_nodes and not status.nodes):
         raise InputError(f"{earlier.metadata.name} never ran, so it cannot be repeated")
     spec = {key: value for key, value in status.resolved.spec.dump().items() if key not in MUTABLE_FIELDS}
     if same_nodes:
-        spec["placement"]["nodeNames"] = [node.name for node in status.nodes or ()]
+        spec.setdefault("placement", {})["nodeNames"] = [node.name for node in status.nodes or ()]
     return {"spec": spec}
 
 

@@ -7,11 +7,11 @@ import typer
 from ncclbench.api import documents
 from ncclbench.api.base import Json
 from ncclbench.api.scan import Action, NcclScan
-from ncclbench.cli import files, options, output, session, subjects_of
+from ncclbench.cli import files, load_results, options, output, session
 from ncclbench.platforms.catalogue import merged
 
 if TYPE_CHECKING:
-    from ncclbench.controllers.kube import Kube
+    from ncclbench.cluster.kube import Kube
 
 
 def scan(
@@ -40,7 +40,7 @@ def scan(
     kubeconfig: session.Kubeconfig = None,
 ) -> None:
     """Find the bad nodes of a fleet. Flags override the file. Ctrl-C cancels the scan."""
-    from ncclbench.controllers import follow
+    from ncclbench.cluster import submit
 
     template = {
         "machine": machine,
@@ -72,8 +72,8 @@ def scan(
         narrator.status(body)
 
     async def follow_it(kube: "Kube") -> Json | None:
-        return await follow.run(kube, wanted, detach, narrator.say, watch)
+        return await submit.run(kube, wanted, detach, narrator.say, watch)
 
     if body := session.with_cluster(follow_it, namespace or wanted.metadata.namespace, context, kubeconfig):
-        output.finish([subjects_of.document(name, body)], form)
+        output.finish([load_results.document(name, body)], form)
     print(name)

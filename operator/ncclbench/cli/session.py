@@ -13,7 +13,7 @@ from ncclbench.api.errors import InputError
 from ncclbench.logs.lines import printable
 
 if TYPE_CHECKING:
-    from ncclbench.controllers.kube import Kube
+    from ncclbench.cluster.kube import Kube
 
 T = TypeVar("T")
 Namespace = Annotated[str | None, typer.Option("--namespace", "-n", help="Default: the context's.")]
@@ -50,7 +50,7 @@ class Narrator:
 def with_cluster(
     action: Callable[["Kube"], Awaitable[T]], namespace: str | None, context: str | None, kubeconfig: str | None
 ) -> T:
-    from ncclbench.controllers import kube
+    from ncclbench.cluster import kube
 
     async def connected() -> T:
         async with kube.connect(kubeconfig, context) as client:

@@ -1,1 +1,1 @@
-"""All that talks to a cluster: one reconcile for each kind, and their tools."""
+"""One reconcile for each kind, and the operator's process."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from ncclbench.api.base import Json
-from ncclbench.controllers.kube import ApiError, Kube
+from ncclbench.cluster.kube import ApiError, Kube
 from ncclbench.controllers.runtime import log
 
 _LEASE_SECONDS, _RENEW_SECONDS, _RETRY_SECONDS = 15, 10, 2

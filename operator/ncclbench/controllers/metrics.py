@@ -1,21 +1,28 @@
 """Prometheus metrics. Those of results come from the statuses that the watch delivers, so a restart rebuilds them."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from ncclbench.api import stored
 from ncclbench.api.base import Json
-from ncclbench.api.result import EXIT_CODES
+from ncclbench.api.benchmark import BenchmarkStatus
+from ncclbench.api.errors import InputError
+from ncclbench.api.result import Outcome, is_finished
+from ncclbench.api.scan import ScanStatus
+from ncclbench.api.schedule import ScheduleStatus
 from ncclbench.controllers.queue import Key
 
 # The newest of each kind. What a scan or a schedule creates has no series of its own.
 MAX_RESOURCES = 200
-_MAX_NAMED_NODES = 20
+_MAX_NAMED_NODES, _MAX_GROUPS = 20, 12
 _FAMILIES = {
     "busbw_bytes_per_second": ("The latest bus bandwidth, by collective or by a scan's group.", "figure"),
     "expected_ratio": ("The share of the expected bus bandwidth that the latest run reached.", None),
@@ -28,43 +35,76 @@ _FAMILIES = {
 }
 # By family, the value for each value of its extra label.
 Samples = dict[str, dict[str, float]]
+_Found = dict[str, Mapping[str, float | None]]
 
 
 def samples(body: Json) -> Samples:
     status = body.get("status", {})
-    found: dict[str, dict[str, float | None]] = {}
     if body["kind"] == "NcclSchedule":
-        history = status.get("history", [{}])
-        latest, success = history[-1], status.get("lastSuccessfulTime")
-        measured: Json = next((entry for entry in reversed(history) if "busbwGBps" in entry), {})
-        figures, percent, bad = measured.get("busbwGBps", {}), measured.get("percentOfExpected"), latest.get("badNodes")
-        found["regressed"] = {"": float("regression" in status)}
-        found["next_run_timestamp_seconds"] = {"": _seconds(status.get("nextScheduleTime"))}
-    elif (
-        body["metadata"].get("ownerReferences", [{}])[0].get("kind") in ("NcclScan", "NcclSchedule")
-        or status.get("phase") not in EXIT_CODES
-    ):
+        found = _of_schedule(stored.parse(ScheduleStatus, status))
+    elif _is_child(body) or not is_finished(status.get("phase")):
         return {}
+    elif body["kind"] == "NcclScan":
+        found = _of_scan(stored.parse(ScanStatus, status))
     else:
-        latest, percent, bad = status, status.get("percentOfExpected"), status.get("counts", {}).get("bad")
-        success = status["phase"] == "Passed" and status.get("timings", status).get("finishedAt")
-        whole = (run for run in reversed(status.get("runs", ())) if run.get("variant", "baseline") == "baseline")
-        figures = {run.get("collective", ""): run.get("peakBusbwGBps") for run in whole if run["phase"] != "Error"}
-        figures |= {group["name"]: group.get("medianBusbwGBps") for group in status.get("groups", [])[:12]}
-        found["bad_node"] = {node["name"]: 1 for node in status.get("badNodes", [])[:_MAX_NAMED_NODES]}
-    found |= {
-        "busbw_bytes_per_second": {name: busbw and round(busbw * 1e9) for name, busbw in figures.items()},
-        "expected_ratio": {"": percent and percent / 100},
-        "outcome": {phase: float(latest["phase"] == phase) for phase in EXIT_CODES if latest},
-        "bad_nodes": {"": bad},
-        "last_success_timestamp_seconds": {"": _seconds(success)},
-    }
+        found = _of_benchmark(stored.parse(BenchmarkStatus, status))
     known = {name: {key: each for key, each in values.items() if each is not None} for name, values in found.items()}
     return {name: values for name, values in known.items() if values}
 
 
-def _seconds(stamp: str | None) -> float | None:
-    return datetime.fromisoformat(stamp).timestamp() if stamp else None
+def _is_child(body: Json) -> bool:
+    return any(owner["kind"] in ("NcclScan", "NcclSchedule") for owner in body["metadata"].get("ownerReferences", ()))
+
+
+def _of_benchmark(status: BenchmarkStatus) -> _Found:
+    figures: dict[str, float | None] = {}
+    for run in status.runs or ():
+        if not run.is_variant and run.phase != "Error":
+            figures.setdefault(run.collective or "", None if run.peak_busbw_gbps is None else run.judged_busbw)
+    passed_at = status.timings.finished_at if status.phase == "Passed" else None
+    return _of_outcome(status.phase, passed_at) | _of_speed(figures, status.percent_of_expected)
+
+
+def _of_scan(status: ScanStatus) -> _Found:
+    figures = {group.name: group.median_busbw_gbps for group in (status.groups or [])[:_MAX_GROUPS]}
+    bad: _Found = {
+        "bad_nodes": {"": status.counts.bad if status.counts else None},
+        "bad_node": {node.name: 1 for node in (status.bad_nodes or [])[:_MAX_NAMED_NODES]},
+    }
+    passed_at = status.finished_at if status.phase == "Passed" else None
+    return _of_outcome(status.phase, passed_at) | _of_speed(figures, None) | bad
+
+
+def _of_schedule(status: ScheduleStatus) -> _Found:
+    found: _Found = {
+        "regressed": {"": 1 if status.regression else 0},
+        "next_run_timestamp_seconds": {"": _seconds(status.next_schedule_time)},
+    }
+    history = status.history or []
+    if history:
+        found |= _of_outcome(history[-1].phase, status.last_successful_time)
+        found["bad_nodes"] = {"": history[-1].bad_nodes}
+    if measured := [entry for entry in history if entry.busbw_gbps]:
+        found |= _of_speed(measured[-1].busbw_gbps or {}, measured[-1].percent_of_expected)
+    return found
+
+
+def _of_outcome(phase: str | None, passed_at: datetime | None) -> _Found:
+    return {
+        "outcome": {each: 1 if each == phase else 0 for each in get_args(Outcome)},
+        "last_success_timestamp_seconds": {"": _seconds(passed_at)},
+    }
+
+
+def _of_speed(figures: Mapping[str, float | None], percent: int | None) -> _Found:
+    return {
+        "busbw_bytes_per_second": {name: round(busbw * 1e9) for name, busbw in figures.items() if busbw is not None},
+        "expected_ratio": {"": None if percent is None else percent / 100},
+    }
+
+
+def _seconds(moment: datetime | None) -> float | None:
+    return moment.timestamp() if moment else None
 
 
 @dataclass(eq=False)
@@ -72,10 +112,10 @@ class Results(Collector):
     _latest: dict[Key, tuple[str, Samples]] = field(default_factory=dict)
 
     def update(self, key: Key, body: Json | None) -> None:
-        if body and (found := samples(body)):
-            self._latest[key] = body["metadata"]["creationTimestamp"], found
-        else:
-            self._latest.pop(key, None)
+        self._latest.pop(key, None)
+        with suppress(InputError):  # the reconcile reports a status that cannot be read
+            if body and (found := samples(body)):
+                self._latest[key] = body["metadata"]["creationTimestamp"], found
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         shown = [

@@ -13,8 +13,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pythonjsonlogger.json import JsonFormatter
 
 from ncclbench.api.names import API_VERSION
-from ncclbench.controllers import benchmark, kube, scan, schedule
-from ncclbench.controllers.kube import ApiError
+from ncclbench.cluster import kube
+from ncclbench.cluster.kube import ApiError, is_conflict
+from ncclbench.controllers import benchmark, scan, schedule
 from ncclbench.controllers.lease import Lease
 from ncclbench.controllers.metrics import Metrics
 from ncclbench.controllers.queue import Key, WorkQueue
@@ -79,7 +80,8 @@ async def _reconcile(runtime: Runtime, metrics: Metrics, key: Key) -> float | No
         try:
             return await _RECONCILES[key.kind](runtime, key)
         except Exception as error:
-            errors.inc(not (isinstance(error, ApiError) and error.status == 409))
+            if not is_conflict(error):
+                errors.inc()
             raise
 
 

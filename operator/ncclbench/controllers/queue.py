@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from ncclbench.controllers.kube import ApiError
+from ncclbench.cluster.kube import ApiError, is_conflict
 
 log = logging.getLogger("ncclbench")
 _MAX_BACKOFF_SECONDS = 30
@@ -62,8 +62,7 @@ class WorkQueue:
             except Exception as error:
                 self._failures[key] += 1
                 delay = min(0.05 * 2 ** min(self._failures[key], 10), _MAX_BACKOFF_SECONDS)
-                is_race = isinstance(error, ApiError) and error.status == 409
-                level = logging.DEBUG if is_race else logging.WARNING
+                level = logging.DEBUG if is_conflict(error) else logging.WARNING
                 is_ours = not isinstance(error, ApiError)
                 log.log(level, "It will be retried: %s", error, exc_info=is_ours, extra={"resource": str(key)})
             self._active.remove(key)

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 from ncclbench.api.base import Json
 from ncclbench.api.resource import Observed, Resource
-from ncclbench.controllers.inventory import Inventory
-from ncclbench.controllers.kube import ApiError, Kube
+from ncclbench.cluster.inventory import Inventory
+from ncclbench.cluster.kube import ApiError, Kube
+from ncclbench.controllers.gang_backoff import GangBackoff
 from ncclbench.controllers.queue import Key
-from ncclbench.controllers.turns import Turns
 from ncclbench.platforms.settings import Settings
 
 log = logging.getLogger("ncclbench")
@@ -27,7 +27,7 @@ class Runtime:
     inventory: Inventory = field(init=False)
     marking: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while nodes are tainted, so that two scans cannot pass the cap together."""
-    turns: Turns = field(default_factory=Turns)
+    turns: GangBackoff = field(default_factory=GangBackoff)
     arrivals: dict[Key, Json] = field(default_factory=dict)
     """Benchmarks that were created while we watched, and that no pass has seen."""
     own_versions: dict[str | None, str] = field(default_factory=dict)
@@ -36,8 +36,11 @@ class Runtime:
     def __post_init__(self) -> None:
         self.inventory = Inventory(self.kube, self.settings)
 
-    async def write_status(self, resource: Resource, status: Observed) -> None:
-        """Fails with 409 if the resource changed since it was read, so nothing is decided on stale facts."""
+    async def write_status(self, resource: Resource, status: Observed | Json, **options: str) -> Json:
+        """Returns what the API server kept of it.
+
+        Fails with 409 if the resource changed since it was read, so nothing is decided on stale facts.
+        """
         metadata = resource.metadata
         self.arrivals.pop(Key(resource.kind, str(metadata.namespace), metadata.name), None)
         identity = {"name": metadata.name, "uid": metadata.uid, "resourceVersion": metadata.resource_version}
@@ -45,10 +48,11 @@ class Runtime:
             "apiVersion": resource.api_version,
             "kind": resource.kind,
             "metadata": identity,
-            "status": status.dump(),
+            "status": status.dump() if isinstance(status, Observed) else status,
         }
-        written = await self.kube.request("PUT", f"{resource.own_path}/status", body)
+        written = await self.kube.request("PUT", f"{resource.own_path}/status", body, **options)
         metadata.resource_version = self.own_versions[metadata.uid] = written["metadata"]["resourceVersion"]
+        return dict(written["status"])
 
     async def announce(self, resource: Resource, reason: str, message: str, *, warning: bool = False) -> None:
         subject = resource.owner_reference() | {"namespace": resource.metadata.namespace}

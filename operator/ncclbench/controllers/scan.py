@@ -1,64 +1,64 @@
 """The reconcile of an NcclScan. A test is in the ledger before its benchmark is made, and its result before it goes."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from ncclbench.api import conditions, documents
+from ncclbench.api import conditions, status_size, stored
 from ncclbench.api.base import Json, seconds
 from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
+from ncclbench.api.codes import Code
 from ncclbench.api.errors import InputError, PlanError
 from ncclbench.api.names import SCAN_LABEL
-from ncclbench.api.result import EXIT_CODES
+from ncclbench.api.result import is_finished
 from ncclbench.api.scan import MAX_NODES, NcclScan
 from ncclbench.api.spec import Metadata
-from ncclbench.controllers import marking, reconciling, stored
-from ncclbench.controllers.kube import ApiError
+from ncclbench.cluster.kube import ApiError
+from ncclbench.controllers import common, marking, status_store
 from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
-from ncclbench.fleet import outcome, roster, rounds, tracking
-from ncclbench.fleet.ledger import FINAL_ROUND, Ledger, Trial
-from ncclbench.verdict import fitting, obstacles
-from ncclbench.verdict.notes import Note, note
+from ncclbench.controllers.status_store import StatusStore
+from ncclbench.findings.finding import OutcomeFinding, finding, finding_of, make_finding
+from ncclbench.fleet import node_selection, outcome, rounds, tracking
+from ncclbench.fleet.ledger import FINAL_ROUND, Ledger, PairRun
 
 # So that one pass stays short, and its results are saved as they come.
 _STARTS_PER_PASS = 200
 _RESYNC_SECONDS, _WAIT_SECONDS = 15, 3
-_CANCELLED = note("Error", "Cancelled", "The scan was cancelled through spec.cancel")
-_TIMEOUT = note("Error", "Timeout", "The scan had not finished at its timeout", "Raise spec.timeout or maxParallel.")
+_CANCELLED = finding(Code.Cancelled, "The scan was cancelled through spec.cancel")
+_TIMEOUT = finding(
+    Code.Timeout, "The scan had not finished at its timeout", remedy="Raise spec.timeout or maxParallel."
+)
 
 
 async def reconcile(runtime: Runtime, key: Key) -> float | None:
-    scan, invalid = await reconciling.load(runtime, NcclScan, key, {})
-    return await _Pass(runtime, scan, scan.status.dump()).run(invalid) if scan else None
+    store = await status_store.load(runtime, NcclScan, key)
+    return store.requeue_after(await _Pass(runtime, store, store.resource).run()) if store else None
 
 
 @dataclass
 class _Pass:
     runtime: Runtime
+    store: StatusStore[NcclScan]
     scan: NcclScan
-    saved: Json
     ledger: Ledger = field(default_factory=lambda: Ledger([]))
     children: dict[str, Json] = field(default_factory=dict)
     """The status of each benchmark, by name."""
 
-    async def run(self, invalid: Note | None) -> float | None:
+    async def run(self) -> float | None:
         scan, status, pause = self.scan, self.scan.status, None
         if status.ledger or status.finished:
             self.ledger = Ledger.unpack(status.ledger) if status.ledger else self.ledger
             await self._read_children()
         if not status.finished:
             try:
-                pause = await self._advance(invalid)
+                pause = await self._advance()
             except PlanError as error:
-                await self._finish(note("Error", error.reason, str(error)))
+                await self._finish(finding_of(error))
         await self._save()
         await self._clean_up()
         if status.finished:
-            return await reconciling.expire(
-                self.runtime, scan, scan.spec.ttl_seconds_after_finished, status.finished_at
-            )
+            return await common.expire(self.runtime, scan, scan.spec.ttl_seconds_after_finished, status.finished_at)
         return pause
 
     def _name(self, index: int) -> str:
@@ -67,48 +67,68 @@ class _Pass:
     async def _read_children(self) -> None:
         path, own = NcclBenchmark.path(self.scan.metadata.namespace), f"{SCAN_LABEL}={self.scan.metadata.uid}"
         async for body in self.runtime.kube.each(path, labelSelector=own):
-            status = body["status"]
+            status = (await status_store.restored(self.runtime, NcclBenchmark, body))["status"]
             if not self.scan.status.software and status.get("phase") in ("Passed", "Failed") and self.ledger.trials:
-                first = documents.parse(BenchmarkStatus, status)
+                first = stored.parse(BenchmarkStatus, status)
                 self.scan.status.software, self.scan.status.pair = first.software, first.resolved
             self.children[body["metadata"]["name"]] = tracking.essentials(status)
 
-    async def _advance(self, invalid: Note | None) -> float | None:
-        spec, status = self.scan.spec, self.scan.status
+    async def _advance(self) -> float | None:
         await self._record()
-        left = seconds(spec.timeout) - (now() - (self.scan.metadata.creation_timestamp or now())).total_seconds()
-        if ending := invalid or (_CANCELLED if spec.cancel else _TIMEOUT if left <= 0 else None):
+        if ending := self._reason_to_stop():
             await self._finish(ending)
             return None
-        if not status.ledger and not await self._begin():
+        if not self.scan.status.ledger and not await self._begin():
             return _WAIT_SECONDS
-        ledger = self.ledger
-        running = any(trial.state == "started" for trial in ledger.trials)
-        # Errors come sooner than results, so those still running may yet pass.
-        if (shared := rounds.shared_setup_error(ledger)) and not running:
-            message = "Several pairs ended alike and none passed, so no node is accused"
-            await self._finish(note("Error", shared, f"{message}: {ledger.messages.get(shared, shared)}"))
-            return None
-        if not any(trial.is_open for trial in ledger.trials):
-            if not (planned := rounds.next_trials(ledger, spec)):
+        if shared := rounds.shared_setup_error(self.ledger):
+            return await self._stop_for_shared_error(shared)
+        if not any(trial.is_open for trial in self.ledger.trials):
+            planned = rounds.next_trials(self.ledger, self.scan.spec)
+            if not planned:
                 await self._finish(None)
                 return None
-            ledger.trials += planned
+            self.ledger.trials += planned
             await self._save()
-        due = [] if shared else rounds.startable(ledger, spec.max_parallel or MAX_NODES)
+        return await self._start_due_tests()
+
+    def _seconds_left(self) -> float:
+        age = now() - (self.scan.metadata.creation_timestamp or now())
+        return seconds(self.scan.spec.timeout) - age.total_seconds()
+
+    def _reason_to_stop(self) -> OutcomeFinding | None:
+        # A scan that has begun had a valid spec then.
+        if self.store.invalid_spec and not self.scan.status.ledger:
+            return self.store.invalid_spec
+        if self.scan.spec.cancel:
+            return _CANCELLED
+        return _TIMEOUT if self._seconds_left() <= 0 else None
+
+    async def _stop_for_shared_error(self, reason: str) -> float | None:
+        # Errors come sooner than results, so the tests still running may yet pass.
+        if any(trial.state == "started" for trial in self.ledger.trials):
+            return min(self._seconds_left(), _RESYNC_SECONDS)
+        message = "Several pairs ended alike and none passed, so no node is accused"
+        await self._finish(make_finding("Error", reason, f"{message}: {self.ledger.messages.get(reason, reason)}"))
+        return None
+
+    async def _start_due_tests(self) -> float:
+        trials = self.ledger.trials
+        due = rounds.startable(self.ledger, self.scan.spec.max_parallel or MAX_NODES)
         for index in due[:_STARTS_PER_PASS]:
-            await self._start(index, ledger.trials[index])
-        is_behind = any(ledger.trials[index].state != "started" for index in due) and not status.finished
-        return 0.1 if is_behind else min(left, _RESYNC_SECONDS)
+            await self._start(index, trials[index])
+        is_behind = any(trials[index].state != "started" for index in due)
+        return 0.1 if is_behind else min(self._seconds_left(), _RESYNC_SECONDS)
 
     async def _begin(self) -> bool:
         scan, inventory = self.scan, self.runtime.inventory
         nodes = await inventory.nodes(fresh=not scan.status.phase)
-        members = roster.members(scan.spec, nodes, await inventory.busy(scan.metadata.uid), self.runtime.settings)
+        members = node_selection.members(
+            scan.spec, nodes, await inventory.busy(scan.metadata.uid), self.runtime.settings
+        )
         names = {member.name for member in members}
         if await self._is_behind_another(names) or names & await inventory.held_by_scans():
             message = "An earlier scan covers some of these nodes; this one starts when that has ended."
-            scan.status.phase, scan.status.reason, scan.status.message = "Pending", "WaitingForScan", message
+            scan.status.phase, scan.status.reason, scan.status.message = "Pending", Code.WaitingForScan, message
             return False
         self.ledger, scan.status.started_at = Ledger(members), now()
         return True
@@ -120,11 +140,13 @@ class _Pass:
         nodes, settings = await self.runtime.inventory.nodes(), self.runtime.settings
         for namespace in settings.namespaces:
             async for body in self.runtime.kube.each(NcclScan.path(namespace)):
-                if body["status"].get("phase") not in EXIT_CODES:
+                if not is_finished(body["status"].get("phase")):
                     with suppress(InputError):  # it will end by itself
-                        other = documents.parse(NcclScan, body)
+                        other = stored.parse(NcclScan, body)
                         covered = (
-                            node.name for pool in roster.pools(other.spec, nodes, settings) for node in pool.nodes
+                            node.name
+                            for pool in node_selection.pools(other.spec, nodes, settings)
+                            for node in pool.nodes
                         )
                         if age(other) < age(self.scan) and not names.isdisjoint(covered):
                             return True
@@ -138,23 +160,25 @@ class _Pass:
                 if status and tracking.may_have_lost_a_node(status):
                     await self._has_lost_a_node(trial)
 
-    async def _has_lost_a_node(self, trial: Trial) -> bool:
+    async def _has_lost_a_node(self, trial: PairRun) -> bool:
         spec, inventory = self.scan.spec, self.runtime.inventory
         names = {self.ledger.members[index].name for index in trial.members}
         nodes = [node for node in await inventory.nodes() if node.name in names]
         # Whoever took a node after a test had run and failed is no excuse for that.
         looks_at_pods = spec.idle_only and (trial.is_open or trial.is_void)
         busy = await inventory.busy(self.scan.metadata.uid) if looks_at_pods else set()
-        placement = roster.placement_on(spec, nodes, self.runtime.settings)
+        placement = node_selection.placement_on(spec, nodes, self.runtime.settings)
         return tracking.drop_if_unavailable(self.ledger, trial, {node.name: node for node in nodes}, busy, placement)
 
-    async def _start(self, index: int, trial: Trial) -> None:
+    async def _start(self, index: int, trial: PairRun) -> None:
         if await self._has_lost_a_node(trial):
             return
         scan, names = self.scan, {self.ledger.members[member].name for member in trial.members}
         nodes = [node for node in await self.runtime.inventory.nodes() if node.name in names]
         try:
-            spec = roster.benchmark_for(scan.spec, nodes, self.runtime.settings, final=trial.round == FINAL_ROUND)
+            spec = node_selection.benchmark_for(
+                scan.spec, nodes, self.runtime.settings, final=trial.round == FINAL_ROUND
+            )
         except PlanError as error:  # the nodes have changed since the scan began
             trial.state, trial.reason = "dropped", error.reason
             return
@@ -165,39 +189,37 @@ class _Pass:
         own = scan.spec.template.metadata if scan.spec.template else None
         try:
             await self.runtime.kube.create(
-                reconciling.child(scan, "NcclBenchmark", self._name(index), SCAN_LABEL, own, spec.dump())
+                common.child(scan, "NcclBenchmark", self._name(index), SCAN_LABEL, own, spec.dump())
             )
         except ApiError as error:
             if not error.is_refusal:
                 raise
-            raise PlanError("BenchmarkRefused", f"The cluster refuses the scan's benchmarks: {error}") from error
+            raise PlanError(Code.BenchmarkRefused, f"The cluster refuses the scan's benchmarks: {error}") from error
         trial.state = "started"
 
-    async def _finish(self, ending: Note | None) -> None:
+    async def _finish(self, ending: OutcomeFinding | None) -> None:
         scan, status = self.scan, self.scan.status
         outcome.conclude(status, self.ledger, scan.spec, self._name, ending)
         status.finished_at = now()
         notes = await marking.mark(self.runtime, scan)
         spent = map(self._name, tracking.spent(self.ledger, scan.spec))
         status.kept = tracking.evidence(status, self.ledger, self._name, self.children.keys() - spent) or None
-        if fitting.size_of(status) > fitting.MAX_STATUS_BYTES:
-            try:
-                status.details_ref = await stored.save(
-                    self.runtime.kube, scan, "details", json.dumps(status.dump()).encode()
-                )
-            except ApiError as error:
-                if not error.is_refusal:
-                    raise
-                notes.append(obstacles.not_saved(str(error)))
+        if self.store.ignored_fields:
+            notes.append(self.store.ignored_fields)
         status.findings = [*(status.findings or ()), *(each.finding for each in notes)] or None
+        try:
+            await common.save_details(self.runtime, scan)
+        except ApiError as error:
+            if not error.is_refusal:
+                raise
+            status.findings = [*(status.findings or ()), common.not_saved(str(error)).finding]
 
     async def _save(self) -> None:
-        scan, status, before = self.scan, self.scan.status, self.saved
+        scan, status, before = self.scan, self.scan.status, self.store.saved
         if status.started_at and not status.finished:
             outcome.show_progress(status, self.ledger, scan.spec)
             status.ledger = self.ledger.pack()
-        claims = conditions.of_result(status)
-        self.saved = await reconciling.save(self.runtime, scan, status, before, claims, fitting.fitted_scan)
+        await self.store.save(conditions.of_result(status), status_size.fitted_scan)
         if before.get("reason") != status.reason:
             warning = status.phase in ("Failed", "Error")
             await self.runtime.announce(scan, status.reason or "", status.message or "", warning=warning)

@@ -14,11 +14,11 @@ from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.names import API_VERSION, GROUP, OWNER_ANNOTATION, UID_LABEL, VERSION
 from ncclbench.api.resource import Resource
-from ncclbench.api.result import EXIT_CODES
+from ncclbench.api.result import is_finished
 from ncclbench.api.scan import NcclScan
 from ncclbench.api.schedule import NcclSchedule
-from ncclbench.controllers import kube
-from ncclbench.controllers.kube import ApiError, pods_path
+from ncclbench.cluster import kube
+from ncclbench.cluster.kube import ApiError, pods_path
 from ncclbench.controllers.metrics import Results
 from ncclbench.controllers.queue import Key, WorkQueue
 from ncclbench.controllers.runtime import Runtime, log
@@ -111,7 +111,7 @@ class Watches:
             self._forget(key)
         elif not is_echo:
             self._queue.add(key, urgent="conditions" not in status)
-        if deleted or status.get("phase") in EXIT_CODES or may_have_lost_a_node(status):
+        if deleted or is_finished(status.get("phase")) or may_have_lost_a_node(status):
             for owner in metadata.get("ownerReferences", ()):
                 if owner["apiVersion"] == API_VERSION and owner["kind"] in KINDS:
                     self._queue.add_soon(Key(owner["kind"], key.namespace, owner["name"]), _PARENT_DELAY_SECONDS)
@@ -151,10 +151,11 @@ class Watches:
     async def _catch_up(self, kind: str) -> bool:
         """Also forgets what was deleted while a watch had expired, of which kopf says nothing."""
         known = {key for key in self._versions if key.kind == kind}
+        selector = UID_LABEL if kind == _POD else ""
         missed = False
         for namespace in self._runtime.settings.namespaces:
             path = pods_path(namespace) if kind == _POD else KINDS[kind].path(namespace)
-            async for body in self._runtime.kube.each(path, True, labelSelector=UID_LABEL * (kind == _POD)):
+            async for body in self._runtime.kube.each(path, True, labelSelector=selector):
                 metadata = body["metadata"]
                 known.discard(key := Key(kind, metadata["namespace"], metadata["name"]))
                 if self._versions.get(key) != metadata["resourceVersion"]:

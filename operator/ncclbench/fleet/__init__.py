@@ -1,1 +1,1 @@
-"""Scans and schedules: which benchmarks to run, and what their results say together."""
+"""Scans: which nodes to pair, and who is to blame."""

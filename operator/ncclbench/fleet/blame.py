@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 
 from ncclbench.api.base import listed
+from ncclbench.api.codes import Code
 from ncclbench.api.scan import NodeOutcome, PairTest
 from ncclbench.fleet.evidence import Evidence
-from ncclbench.fleet.ledger import MISSING_DEVICES, Trial
+from ncclbench.fleet.ledger import PairRun
 
 
 def outcomes(evidence: Evidence, name_of: Callable[[int], str], ended_by: str | None = None) -> list[NodeOutcome]:
@@ -33,13 +34,13 @@ def outcomes(evidence: Evidence, name_of: Callable[[int], str], ended_by: str | 
     return found
 
 
-def _outcome(evidence: Evidence, index: int, graded: list[Trial], ended_by: str | None) -> NodeOutcome:
+def _outcome(evidence: Evidence, index: int, graded: list[PairRun], ended_by: str | None) -> NodeOutcome:
     member = evidence.members[index]
     name, detail = member.name, f"{member.detail[:1].upper()}{member.detail[1:]}."
     if index in evidence.good:
         return NodeOutcome(name=name, outcome="good")
-    if member.left_out == MISSING_DEVICES:
-        return NodeOutcome(name=name, outcome="bad", reason=MISSING_DEVICES, message=detail)
+    if member.left_out == Code.MissingDevices:
+        return NodeOutcome(name=name, outcome="bad", reason=Code.MissingDevices, message=detail)
     if evidence.is_bad(index):
         strikes = evidence.strikes(index)
         shown = (
@@ -56,8 +57,8 @@ def _outcome(evidence: Evidence, index: int, graded: list[Trial], ended_by: str 
         message = "It fell short, but not with two partners that are known to be good."
         return NodeOutcome(name=name, outcome="inconclusive", reason=_commonest(evidence, graded), message=message)
     voids = [trial.reason for trial in evidence.tests[index] if trial.state == "Error"]
-    return NodeOutcome(name=name, outcome="untested", reason=ended_by or next(reversed(voids), "NoPartner"))
+    return NodeOutcome(name=name, outcome="untested", reason=ended_by or next(reversed(voids), Code.NoPartner))
 
 
-def _commonest(evidence: Evidence, trials: list[Trial]) -> str | None:
+def _commonest(evidence: Evidence, trials: list[PairRun]) -> str | None:
     return Counter(evidence.cause(trial) for trial in reversed(trials)).most_common(1)[0][0]

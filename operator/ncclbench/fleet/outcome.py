@@ -5,12 +5,12 @@ from collections.abc import Callable
 from statistics import median, quantiles
 
 from ncclbench.api.base import rounded
+from ncclbench.api.codes import Code
 from ncclbench.api.scan import Counts, Group, NodeOutcome, ScanProgress, ScanSpec, ScanStatus
-from ncclbench.fleet import blame, findings
+from ncclbench.findings.finding import OutcomeFinding
+from ncclbench.fleet import blame, scan_findings
 from ncclbench.fleet.evidence import Evidence
-from ncclbench.fleet.ledger import FINAL_ROUND, MISSING_DEVICES, Ledger
-from ncclbench.verdict.notes import Note
-from ncclbench.verdict.speed import TOO_SLOW
+from ncclbench.fleet.ledger import FINAL_ROUND, Ledger
 
 _MAX_FINDINGS = 40
 
@@ -18,48 +18,52 @@ _MAX_FINDINGS = 40
 def show_progress(status: ScanStatus, ledger: Ledger, spec: ScanSpec) -> None:
     """Nobody is accused before the last round."""
     good = len(Evidence(ledger, spec.tolerance_percent).good)
-    bad = sum(member.left_out == MISSING_DEVICES for member in ledger.members)
+    bad = [member.left_out for member in ledger.members].count(Code.MissingDevices)
     status.counts = Counts(total=len(ledger.members), good=good, bad=bad, untested=len(ledger.members) - good - bad)
     status.progress = done = _progress(ledger)
-    status.phase = status.reason = "Running"
+    status.phase, status.reason = "Running", Code.Running
     status.message = f"Round {done.round}: {done.finished} of {done.tests} tests have ended, and {good} nodes are good."
 
 
 def _progress(ledger: Ledger) -> ScanProgress:
-    finished = sum(not trial.is_open for trial in ledger.trials)
+    finished = len([trial for trial in ledger.trials if not trial.is_open])
     return ScanProgress(round=ledger.round, tests=len(ledger.trials), finished=finished)
 
 
 def conclude(
-    status: ScanStatus, ledger: Ledger, spec: ScanSpec, name_of: Callable[[int], str], ending: Note | None
+    status: ScanStatus, ledger: Ledger, spec: ScanSpec, name_of: Callable[[int], str], ending: OutcomeFinding | None
 ) -> None:
     evidence = Evidence(ledger, spec.tolerance_percent)
-    status.nodes = nodes = blame.outcomes(evidence, name_of, ending.code if ending else None)
-    status.bad_nodes = [node for node in nodes if node.outcome == "bad"] or None
-    status.counts = counts = Counts(total=len(nodes), **Counter[str](node.outcome for node in nodes))
-    status.progress, status.ledger, status.groups = _progress(ledger), None, _groups(nodes, ledger) or None
-    if status.groups:
-        status.median_busbw_gbps = status.groups[0].median_busbw_gbps
-        status.spread_percent = status.groups[0].spread_percent
-    status.bandwidth_judged = ledger.all_judged and any(
-        t.state == "Passed" or t.reason == TOO_SLOW for t in ledger.trials
-    )
-    notes = findings.of_scan(status, evidence, spec, name_of, ending)
-    status.findings = [each.finding for each in notes[:_MAX_FINDINGS]] or None
-    if notes and notes[0].outcome != "Passed":
-        status.phase, status.reason, status.message = notes[0].outcome, notes[0].code, notes[0].sentence
+    _record_nodes(status, blame.outcomes(evidence, name_of, ending.code if ending else None), ledger)
+    status.progress, status.ledger = _progress(ledger), None
+    judged_any = any(trial.state == "Passed" or trial.reason == Code.LowBandwidth for trial in ledger.trials)
+    status.bandwidth_judged = ledger.all_judged and judged_any
+    found = scan_findings.of_scan(status, evidence, spec, name_of, ending)
+    status.findings = [each.finding for each in found[:_MAX_FINDINGS]] or None
+    if found and found[0].is_fault:
+        status.phase, status.reason, status.message = found[0].outcome, found[0].code, found[0].sentence
     else:
-        status.phase, status.reason = "Passed", "Completed"
-        status.message = (
-            f"{counts.good} of {counts.total} nodes are good, at a median of {status.median_busbw_gbps} GB/s"
-        )
-        status.message += "." if status.bandwidth_judged else "; speed was judged only against their peers."
+        status.phase, status.reason, status.message = "Passed", Code.Completed, _summary(status)
+
+
+def _record_nodes(status: ScanStatus, nodes: list[NodeOutcome], ledger: Ledger) -> None:
+    status.nodes = nodes
+    status.bad_nodes = [node for node in nodes if node.outcome == "bad"] or None
+    status.counts = Counts(total=len(nodes), **Counter[str](node.outcome for node in nodes))
+    status.groups = _groups(nodes, ledger) or None
+    if status.groups:
+        largest = status.groups[0]
+        status.median_busbw_gbps, status.spread_percent = largest.median_busbw_gbps, largest.spread_percent
+
+
+def _summary(status: ScanStatus) -> str:
+    counts = status.counts or Counts()
+    text = f"{counts.good} of {counts.total} nodes are good, at a median of {status.median_busbw_gbps} GB/s"
+    return f"{text}." if status.bandwidth_judged else f"{text}; speed was judged only against their peers."
 
 
 def _groups(nodes: list[NodeOutcome], ledger: Ledger) -> list[Group]:
-    finals = {
-        ledger.members[trial.members[0]].group: trial.busbw for trial in ledger.trials if trial.round == FINAL_ROUND
-    }
+    finals = {ledger.group_of(trial): trial.busbw for trial in ledger.trials if trial.round == FINAL_ROUND}
     speeds: dict[str | None, list[float]] = defaultdict(list)
     for node in nodes:
         speeds[node.group].extend(filter(None, [node.busbw_gbps]))

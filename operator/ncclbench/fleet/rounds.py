@@ -7,7 +7,7 @@ from itertools import combinations, pairwise, zip_longest
 from ncclbench.api.placement import MAX_NODES
 from ncclbench.api.scan import ScanSpec
 from ncclbench.fleet.evidence import Evidence
-from ncclbench.fleet.ledger import ACROSS_ROUND, FINAL_ROUND, Ledger, Trial
+from ncclbench.fleet.ledger import ACROSS_ROUND, FINAL_ROUND, Ledger, PairRun
 
 _MAX_VOIDS = 3
 # A group this small with no good node tries every pair.
@@ -17,18 +17,22 @@ _TOO_FEW_PEERS = 4
 Pair = list[int]
 
 
-def next_trials(ledger: Ledger, spec: ScanSpec) -> list[Trial]:
+def next_trials(ledger: Ledger, spec: ScanSpec) -> list[PairRun]:
     """For when no test is open. Empty once the scan is over."""
     evidence, groups = Evidence(ledger, spec.tolerance_percent), defaultdict(list)
     for index, member in enumerate(ledger.members):
         if not member.left_out:
             groups[member.group].append(index)
-    rounds = [1, 2, 3] + [ACROSS_ROUND] * spec.across_domains + [FINAL_ROUND] * spec.final_run
+    rounds = [1, 2, 3]
+    if spec.across_domains:
+        rounds.append(ACROSS_ROUND)
+    if spec.final_run:
+        rounds.append(FINAL_ROUND)
     # The third comes again for tests that were lost to something other than their nodes.
     for number in (each for each in rounds if each > ledger.round or each == ledger.round == 3):
         pairs = [pair for members in groups.values() for pair in _pairs(number, members, evidence)]
         if pairs:
-            return [Trial(number, pair) for pair in pairs]
+            return [PairRun(number, pair) for pair in pairs]
     return []
 
 
@@ -36,26 +40,45 @@ def _pairs(number: int, members: list[int], evidence: Evidence) -> Iterable[Pair
     good = [member for member in members if member in evidence.good]
     if number == 1:
         return _first(members, evidence)
+    if number == 2:
+        return _second(members, good, evidence)
+    if number == 3:
+        return _third(members, good, evidence)
     if number == ACROSS_ROUND:
         return _across(good, evidence)
-    if number == FINAL_ROUND:
-        return [good[:MAX_NODES]] if len(good) > 1 else []
-    suspects = [
-        member
-        for member in members
-        if member not in evidence.good and sum(trial.is_void for trial in evidence.tests[member]) < _MAX_VOIDS
-    ]
-    if number == 2 and len(members) == 3:  # one pair has no peers, so the odd node meets both of it
+    return [good[:MAX_NODES]] if len(good) > 1 else []
+
+
+def _suspects(members: list[int], evidence: Evidence) -> list[int]:
+    """Those that have not passed, unless their tests are lost again and again."""
+
+    def voids(member: int) -> int:
+        return len([trial for trial in evidence.tests[member] if trial.is_void])
+
+    return [member for member in members if member not in evidence.good and voids(member) < _MAX_VOIDS]
+
+
+def _second(members: list[int], good: list[int], evidence: Evidence) -> list[Pair]:
+    if len(members) == 3:  # one pair has no peers, so the odd node meets both of it
         return [[members[2], other] for other in members[:2]]
-    if good:
-        pairs = list(_with_good_partners(number, suspects, good, evidence))
+    suspects = _suspects(members, evidence)
+    if not good:
+        return _among_themselves(suspects, evidence)
+    pairs = list(_with_good_partners(2, suspects, good, evidence))
+    if len(good) <= _TOO_FEW_PEERS:  # they may all be slow, which only a pair without them shows
         waiting = [member for member in suspects if not evidence.tests[member]]
-        if number == 2 and len(good) <= _TOO_FEW_PEERS:  # they may all be slow, which only a pair without them shows
-            pairs += [waiting[at : at + 2] for at in range(0, len(waiting) - 1, 2)]
-        if number == 3 and pairs and not all(map(evidence.tests_still_work, suspects)):
-            pairs += _good_pairs(good, pairs, evidence)
-        return pairs
-    return _among_themselves(suspects, evidence) if number == 2 else []
+        pairs += [waiting[at : at + 2] for at in range(0, len(waiting) - 1, 2)]
+    return pairs
+
+
+def _third(members: list[int], good: list[int], evidence: Evidence) -> list[Pair]:
+    if not good:
+        return []
+    suspects = _suspects(members, evidence)
+    pairs = list(_with_good_partners(3, suspects, good, evidence))
+    if pairs and not all(map(evidence.tests_still_work, suspects)):
+        pairs += _good_pairs(good, pairs, evidence)
+    return pairs
 
 
 def _by_domain(members: list[int], evidence: Evidence) -> dict[str, list[int]]:
@@ -140,7 +163,9 @@ def _control(suspect: int, partner: int, near: deque[int], good: list[int], evid
 def _across(good: list[int], evidence: Evidence) -> list[Pair]:
     """The domains as a ring, and each link of it twice."""
     domains = [deque(own) for own in _by_domain(good, evidence).values()]
-    links = list(pairwise(domains + domains[:1] * (len(domains) > 2)))
+    links = list(pairwise(domains))
+    if len(domains) > 2:
+        links.append((domains[-1], domains[0]))
     pairs = []
     for left, right in links * 2:
         pairs.append([left[0], right[0]])
@@ -151,7 +176,7 @@ def _across(good: list[int], evidence: Evidence) -> list[Pair]:
 
 def shared_setup_error(ledger: Ledger) -> str | None:
     """The Error that several disjoint pairs share, while no test has measured anything."""
-    if any(trial.state in ("Passed", "Failed") for trial in ledger.trials):
+    if any(trial.reached_a_verdict for trial in ledger.trials):
         return None
     struck: dict[str, set[int]] = defaultdict(set)
     for trial in ledger.trials:

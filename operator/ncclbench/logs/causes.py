@@ -44,6 +44,10 @@ class Cause(Model):
     """Of several causes in one run, the lowest tier is the root; among equals, the earliest line."""
     outcome: Literal["Error", "Failed", "Passed"]
     """Error is the set-up's fault, Failed the nodes' or the fabric's; Passed is advice."""
+    accuses: bool = False
+    measured: bool = False
+    proves_fault: bool = False
+    """These three are described in findings/table.py."""
     stops_the_run: bool = True
     """Such a cause is disproved by a table that goes on to its footer."""
     signatures: list[Signature] = Field(default_factory=list)

@@ -5,12 +5,14 @@
 DnsFailure:
   tier: 10
   outcome: Error
+  accuses: true
   signatures: [Could not resolve hostname]
   message: A worker's name did not resolve
   remedy: Check the cluster's DNS and that no NetworkPolicy blocks it; by hand, start mpirun once the workers are ready.
 SshRefused:
   tier: 10
   outcome: Error
+  accuses: true
   signatures:
     - "ssh: connect to host …: Connection refused"
     - "_exchange_identification: "
@@ -22,6 +24,7 @@ SshRefused:
 SshAuthFailed:
   tier: 10
   outcome: Error
+  accuses: true
   signatures:
     - Permission denied (publickey
     - Permission denied, please try again
@@ -33,6 +36,7 @@ SshAuthFailed:
 MpiDaemonMissing:
   tier: 10
   outcome: Error
+  accuses: true
   signatures:
     - "orted: command not found"
     - "orted: not found"
@@ -47,12 +51,14 @@ MpiDaemonMissing:
 MpiNotEnoughSlots:
   tier: 10
   outcome: Error
+  accuses: true
   signatures: [There are not enough slots available, which are allocated for this job are already filled]
   message: More ranks were asked for than the hosts have slots
   remedy: Make the ranks equal to the hosts times their slots, which spec.nodes and spec.gpusPerNode do.
 ExecutableMissing:
   tier: 10
   outcome: Error
+  accuses: true
   signatures:
     - was unable to launch the specified application
     - was unable to find the specified executable file
@@ -70,6 +76,7 @@ ExecutableMissing:
 LibraryMissing:
   tier: 12
   outcome: Error
+  accuses: true
   signatures: ["error while loading shared libraries: ", "' not found (required by "]
   unless: ["orted: ", "prted: ", "libraries: libcuda.so"]
   message: A shared library was not found
@@ -77,6 +84,7 @@ LibraryMissing:
 PreloadFailed:
   tier: 12
   outcome: Error
+  accuses: true
   stopsTheRun: false
   signatures: [from LD_PRELOAD cannot be preloaded]
   message: A library could not be preloaded, so the run went on without it
@@ -84,12 +92,14 @@ PreloadFailed:
 NcclTooOld:
   tier: 12
   outcome: Error
+  accuses: true
   signatures: ["undefined symbol: nccl", NCCL library version is too old, NCCL library is too old]
   message: The NCCL that was loaded is too old
   remedy: Put the folder of the intended libnccl first in spec.libraryPath, or use a newer image.
 UnknownFlag:
   tier: 12
   outcome: Error
+  accuses: true
   signatures: ["invalid option '", "_perf…: invalid option -- ", "_perf…: unrecognized option '", "USAGE: …_perf"]
   stopsTheRun: false
   message: The test program did not know one of its flags, and measured nothing
@@ -97,6 +107,7 @@ UnknownFlag:
 InvalidArgument:
   tier: 12
   outcome: Error
+  accuses: true
   stopsTheRun: false
   signatures:
     - "invalid type …, defaulting to"
@@ -110,6 +121,7 @@ InvalidArgument:
 UnsupportedAlgorithm:
   tier: 20
   outcome: Error
+  accuses: true
   signatures: [o algorithm/protocol available, Unrecognized element token]
   message: NCCL has no such algorithm or protocol for this collective on this hardware
   remedy: Change or remove NCCL_ALGO and NCCL_PROTO in spec.env.
@@ -117,6 +129,7 @@ UnsupportedAlgorithm:
 GpuHardwareFault:
   tier: 18
   outcome: Failed
+  accuses: true
   stopsTheRun: false
   signatures:
     - uncorrectable NVLink error
@@ -129,12 +142,14 @@ GpuHardwareFault:
 FabricManagerDown:
   tier: 19
   outcome: Failed
+  accuses: true
   signatures: [system not yet initialized]
   message: The NVSwitch fabric of a node is not set up
   remedy: Start nvidia-fabricmanager on the node, in the same version as the driver.
 CudaDriverTooOld:
   tier: 20
   outcome: Error
+  accuses: true
   signatures:
     - CUDA driver version is insufficient
     - PTX was compiled with an unsupported toolchain
@@ -146,12 +161,14 @@ CudaDriverTooOld:
 CudaArchMismatch:
   tier: 20
   outcome: Error
+  accuses: true
   signatures: [no kernel image is available for execution, invalid device function, named symbol not found]
   message: NCCL or the tests hold no code for this generation of GPU
   remedy: Set spec.image to a newer image, or rebuild with this GPU in NVCC_GENCODE.
 GpuNotVisible:
   tier: 20
   outcome: Error
+  accuses: true
   signatures:
     - -capable device is detected
     - "failure … 'invalid device ordinal'"
@@ -162,24 +179,28 @@ GpuNotVisible:
 DuplicateGpu:
   tier: 20
   outcome: Error
+  accuses: true
   signatures: [Duplicate GPU detected, Multiple Ranks are using the same GPU]
   message: Two ranks share one GPU
   remedy: Give each rank a whole GPU; turn time-slicing off, or lower spec.gpusPerNode to the physical GPUs.
 GpuOutOfMemory:
   tier: 20
   outcome: Error
+  accuses: true
   signatures: ["failure …'out of memory'", "CUDA error: out of memory", "CUDA error 2 'out of memory'"]
   message: A GPU ran out of memory
   remedy: Lower spec.sizes.max, or end the other process that holds the GPU.
 ImexMissing:
   tier: 19
   outcome: Error
+  accuses: true
   signatures: ["MNNVL (cliqueSize …) is available but not "]
   message: NVLink between nodes has no IMEX channel
   remedy: Install NVIDIA's DRA driver and set spec.machine, which claims a ComputeDomain; NCCL_MNNVL_ENABLE=0 in spec.env uses the network instead.
 SharedMemoryTooSmall:
   tier: 20
   outcome: Error
+  accuses: true
   signatures:
     - "posix_fallocate failed : No space left"
     - failed to extend /dev/shm/
@@ -190,6 +211,7 @@ SharedMemoryTooSmall:
 NcclVersionMismatch:
   tier: 20
   outcome: Error
+  accuses: true
   stopsTheRun: false
   signatures: [Mismatched NCCL version detected, NCCL version mismatch with remote peer]
   message: The ranks loaded different versions of NCCL
@@ -197,6 +219,7 @@ NcclVersionMismatch:
 MemlockLimit:
   tier: 20
   outcome: Error
+  accuses: true
   signatures:
     - Call to ibv_reg_mr…failed
     - Call to ibv_create_cq failed
@@ -210,12 +233,14 @@ MemlockLimit:
 IbGidMismatch:
   tier: 20
   outcome: Error
+  accuses: true
   signatures: [Call to ibv_modify_qp failed]
   message: The RoCE address in use is wrong or has no route to the peer's
   remedy: Remove NCCL_IB_GID_INDEX from spec.env or name the RoCE v2 entry; after a timeout, try NCCL_CROSS_NIC=0.
 GpuDirectFault:
   tier: 20
   outcome: Failed
+  accuses: true
   signatures:
     - "Got completion …with error 4,"
     - "Got completion …status=4 "
@@ -226,6 +251,7 @@ GpuDirectFault:
 NvlsFailure:
   tier: 22
   outcome: Failed
+  accuses: true
   signatures: ["nvls.cc:… NCCL WARN Cuda failure", Failed to bind NVLink SHARP]
   unless: [Proceeding without NVLS]
   message: NVSwitch multicast could not be set up
@@ -233,6 +259,7 @@ NvlsFailure:
 P2pFailure:
   tier: 23
   outcome: Failed
+  accuses: true
   signatures:
     - failed to open CUDA IPC handle
     - peer access is not supported between
@@ -243,6 +270,7 @@ P2pFailure:
 EfaProviderMissing:
   tier: 25
   outcome: Error
+  accuses: true
   signatures:
     - "t find any optimal provider"
     - Only EFA provider is supported
@@ -254,6 +282,7 @@ EfaProviderMissing:
 NetPluginMissing:
   tier: 26
   outcome: Error
+  accuses: true
   signatures: ["Error: network … not found"]
   unless: [network IB not found]
   notices:
@@ -267,6 +296,7 @@ NetPluginMissing:
 IbDeviceMissing:
   tier: 26
   outcome: Error
+  accuses: true
   signatures: [Unable to open device, Call to ibv_open_device failed, network IB not found]
   notices: ["NET/IB : No device found", Failed to open libibverbs]
   message: The ranks cannot use any RDMA adapter
@@ -274,6 +304,7 @@ IbDeviceMissing:
 NetPluginInitFailed:
   tier: 30
   outcome: Error
+  accuses: true
   signatures:
     - aws-ofi-nccl initialization failed
     - Initializing plugin failed
@@ -286,6 +317,7 @@ NetPluginInitFailed:
 WrongInterface:
   tier: 40
   outcome: Error
+  accuses: true
   signatures:
     - no socket interface found
     - "NET/Socket : no interface found"
@@ -296,12 +328,14 @@ WrongInterface:
 IbRetryExceeded:
   tier: 50
   outcome: Failed
+  accuses: true
   signatures: ["Got completion …with error 12,", "Got completion …status=12 ", IBV_WC_RETRY_EXC_ERR]
   message: RDMA packets went unanswered, so a link or the peer in the evidence is at fault
   remedy: Test that adapter and peer, limit NCCL_IB_HCA to the compute fabric, or raise NCCL_IB_TIMEOUT in spec.env.
 EfaSecurityGroup:
   tier: 50
   outcome: Error
+  accuses: true
   signatures: [nresponsive receiver, Unreachable remote, reachable by EFA device but handshake failed]
   unless: [connection previously established, was previously responsive]
   message: EFA packets get no answer
@@ -309,12 +343,14 @@ EfaSecurityGroup:
 RankSettingsMismatch:
   tier: 60
   outcome: Error
+  accuses: true
   signatures: ["essage truncated : receiv", collective mismatch error]
   message: The ranks disagree on the size or protocol of a transfer
   remedy: Give every rank the same NCCL settings, library and hardware, and check the nodes for an /etc/nccl.conf.
 PeerUnreachable:
   tier: 70
   outcome: Error
+  accuses: true
   signatures:
     - Call to connect failed
     - "NCCL WARN …onnect to … failed"
@@ -333,6 +369,7 @@ PeerUnreachable:
 MpiTransportFailure:
   tier: 70
   outcome: Error
+  accuses: true
   signatures:
     - failed to TCP connect to a peer MPI process
     - "mca_btl_tcp_endpoint_complete_connect…failed"
@@ -344,12 +381,14 @@ MpiTransportFailure:
 Segfault:
   tier: 80
   outcome: Error
+  accuses: true
   signatures: [Segmentation fault, Caught signal 11, "on signal 11 "]
   message: A rank crashed with a segmentation fault
   remedy: Use an image whose NCCL, plugin and MPI were built together; if the top frames are UCX, set UCX_TLS=tcp.
 ProcessKilled:
   tier: 80
   outcome: Error
+  accuses: true
   signatures: [signal 9 (Killed), "Exit code: 137", "srun: error: …: Killed", "srun: error: …: Out Of Memory",
     oom_kill event, oom-kill event, ": line … Killed …_perf"]
   message: A rank was killed, most often for passing its memory limit
@@ -357,6 +396,7 @@ ProcessKilled:
 WorkerLost:
   tier: 90
   outcome: Error
+  accuses: true
   signatures: [has lost communication with a remote daemon, "Connection to … closed by remote host"]
   message: A worker went away during the run
   remedy: Look at the events of its pod and its node, then run again.
@@ -364,18 +404,24 @@ WorkerLost:
 MpiNotBuilt:
   tier: 100
   outcome: Error
+  accuses: true
   stopsTheRun: false
   message: Each process ran the test alone, so the figures say nothing of the network
   remedy: Set spec.image to one whose nccl-tests were built with MPI=1; some images name those *_perf_mpi.
 DataCorruption:
   tier: 101
   outcome: Failed
+  accuses: true
+  provesFault: true
   stopsTheRun: false
   message: The collective returned wrong values
   remedy: Remove any forced NCCL_PROTO from spec.env, check ACS and the IOMMU, and test fewer nodes to find the one.
 TcpFallback:
   tier: 102
   outcome: Failed
+  accuses: true
+  provesFault: true
+  measured: true
   stopsTheRun: false
   message: Traffic between the nodes went over TCP instead of the fast fabric
   remedy: Remove NCCL_IB_DISABLE from spec.env, check the fabric's device plugin, and set NCCL_NET to forbid the fallback; to measure TCP, set spec.platform to tcp.

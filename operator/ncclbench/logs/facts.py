@@ -105,29 +105,63 @@ def version_of_code(code: int) -> str:
 
 
 def environment(facts: Facts, table: Table, nodes: int | None) -> Environment:
-    library, cuda = facts.first("library_code"), facts.first("cuda")
-    # MSCCL++ answers with its own version, which is below any of NCCL's.
-    replaced = bool(library and int(library) < 2000)
-    adapters = [re.findall(r"(?<![{,] )(?<!\{)\[\d+\]", listing) for listing in facts.values("adapters")]
-    nics = [int(count) for count in facts.values("nics")] or [len(listed) for listed in adapters if listed]
-    link_layer = re.search(r":\d+/(IB|RoCE)", facts.first("adapters") or "")
-    channels = facts.values("nvls_channels")
-    gpus = Counter(device.gpu for device in table.devices.values() if device.gpu)
     return Environment(
-        nccl_version=facts.first("version") or (version_of_code(int(library)) if library and not replaced else None),
+        nccl_version=_nccl_version(facts),
         nccl_tests_version=facts.first("tests_version"),
-        cuda_driver_version=f"{int(cuda) // 1000}.{int(cuda) % 1000 // 10}" if cuda else None,
-        gpu=gpus.most_common(1)[0][0] if gpus else None,
+        cuda_driver_version=_cuda_version(facts),
+        gpu=_commonest_gpu(table),
         network=facts.first("network") or facts.first("channel_network"),
-        provider=facts.first("provider") or (link_layer[1] if link_layer else None),
+        provider=facts.first("provider") or _link_layer(facts),
         plugin="aws-ofi-nccl" if facts.first("ofi_version") else facts.first("plugin"),
         plugin_version=facts.first("ofi_version") or facts.first("plugin_interface"),
         plugin_path=facts.first("plugin_path"),
         libfabric_version=facts.first("libfabric"),
-        nics=min(nics, default=None),
+        nics=_fewest_adapters(facts),
         gpu_direct=None if nodes == 1 else facts.gpu_direct,
         tuner=facts.first("tuner") or ("internal" if facts.first("no_tuner") else None),
-        nvls=any(map(int, channels)) if channels else False if facts.first("no_nvls") else None,
+        nvls=_uses_nvls(facts),
         settings=facts.settings or None,
-        mscclpp=replaced or bool(facts.first("mscclpp")) or None,
+        mscclpp=True if _library_is_mscclpp(facts) or facts.first("mscclpp") else None,
     )
+
+
+def _library_is_mscclpp(facts: Facts) -> bool:
+    """MSCCL++ answers with its own version, which is below any of NCCL's."""
+    code = facts.first("library_code")
+    return code is not None and int(code) < 2000
+
+
+def _nccl_version(facts: Facts) -> str | None:
+    if printed := facts.first("version"):
+        return printed
+    code = facts.first("library_code")
+    return version_of_code(int(code)) if code and not _library_is_mscclpp(facts) else None
+
+
+def _cuda_version(facts: Facts) -> str | None:
+    code = facts.first("cuda")
+    return f"{int(code) // 1000}.{int(code) % 1000 // 10}" if code else None
+
+
+def _commonest_gpu(table: Table) -> str | None:
+    gpus = Counter(device.gpu for device in table.devices.values() if device.gpu)
+    return gpus.most_common(1)[0][0] if gpus else None
+
+
+def _link_layer(facts: Facts) -> str | None:
+    match = re.search(r":\d+/(IB|RoCE)", facts.first("adapters") or "")
+    return match[1] if match else None
+
+
+def _fewest_adapters(facts: Facts) -> int | None:
+    if counts := facts.values("nics"):
+        return min(map(int, counts))
+    # Each adapter is listed as [N]. Those in braces are the parts of a merged one.
+    listings = (re.findall(r"(?<![{,] )(?<!\{)\[\d+\]", listing) for listing in facts.values("adapters"))
+    return min((len(adapters) for adapters in listings if adapters), default=None)
+
+
+def _uses_nvls(facts: Facts) -> bool | None:
+    if channels := facts.values("nvls_channels"):
+        return any(int(count) > 0 for count in channels)
+    return False if facts.first("no_nvls") else None

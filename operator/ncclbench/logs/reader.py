@@ -12,7 +12,7 @@ from typing import BinaryIO, TextIO
 from ncclbench.api.errors import InputError
 from ncclbench.logs import json_output, lines, markers, rows
 from ncclbench.logs.hints import info_hints, other_hints
-from ncclbench.logs.segments import Reading, Sorter
+from ncclbench.logs.segments import Reading, RunSplitter
 
 MAX_LINE_CHARACTERS = 1 << 20
 _DIGITS = b"0123456789abcdef"
@@ -55,7 +55,7 @@ def _shape(text: str) -> bytes:
 
 class _Reader:
     def __init__(self) -> None:
-        self._sorter = Sorter()
+        self._splitter = RunSplitter()
         self._quotas: dict[bytes, int] = {}
         # Open MPI 4 tags each chunk that it reads, so another rank can cut into a line.
         self._unfinished: dict[tuple[str, str], str] = {}
@@ -63,7 +63,8 @@ class _Reader:
         self._other_hints = [_shape(hint) for hint in other_hints()]
 
     def add_block(self, block: str) -> None:
-        self._sorter.reading.has_debug_lines |= "NCCL INFO" in block
+        if "NCCL INFO" in block:
+            self._splitter.reading.has_debug_lines = True
         quota_of, unfinished = self._quotas.get, self._unfinished
         for text, shape in zip(block.split("\n"), _shape(block).split(b"\n"), strict=True):
             if quota_of(shape, 1) or unfinished:
@@ -72,13 +73,13 @@ class _Reader:
     def finish(self) -> Reading:
         for (rank, _), text in self._unfinished.items():
             self._add(text, int(rank))
-        return self._sorter.reading
+        return self._splitter.reading
 
     def _add_raw(self, text: str, shape: bytes) -> None:
         quota = self._quotas.get(shape) or self._first_quota(shape)
-        runs = len(self._sorter.reading.segments)
+        runs = len(self._splitter.reading.segments)
         in_table = (quota != 0 or bool(self._unfinished)) and self._add_tagged(lines.printable(text))
-        if runs != len(self._sorter.reading.segments) or len(self._quotas) > _MAX_SHAPES:
+        if runs != len(self._splitter.reading.segments) or len(self._quotas) > _MAX_SHAPES:
             self._quotas.clear()
         elif quota is not None and not in_table and len(shape) < _MAX_SHAPE_BYTES:
             self._quotas[shape] = max(quota - 1, 0)
@@ -94,7 +95,7 @@ class _Reader:
             return None
         for hint in self._info_hints:
             if hint in message:
-                return None if b"<st" in message else _QUOTA_OF_CHANNELS if b"] vi " in message else _QUOTA_OF_FACTS
+                return _quota_of_fact(message)
         return None if head.count(b"<st") > 1 else 0
 
     def _add_tagged(self, text: str) -> bool:
@@ -110,16 +111,16 @@ class _Reader:
 
     def _add(self, text: str, rank: int | None) -> bool:
         """Says whether the line was part of a table or a marker."""
-        self._sorter.rank = lines.srun_label(text) if rank is None else rank
+        self._splitter.rank = lines.srun_label(text) if rank is None else rank
         text = lines.without_prefixes(text[: 2 * lines.MAX_KEPT_CHARACTERS])
         if marker := markers.parse(text):
-            self._sorter.add_marker(marker)
+            self._splitter.add_marker(marker)
             return True
         origin = lines.NCCL_ORIGIN.search(text) if " [" in text else None
         if origin:
             in_table, host = self._add_glued(text[: origin.start()], origin[1])
             message = text[origin.end() :]
-            self._sorter.hosts.add(host)
+            self._splitter.hosts.add(host)
             self._keep(lines.line_of(host + text[origin.end(1) :], host, rank), (host, message))
             return in_table
         if failure := lines.TEST_FAILURE.search(text):
@@ -127,10 +128,10 @@ class _Reader:
             self._keep(lines.line_of(host + text[failure.end(1) :], host, rank), None)
             return in_table
         if ucx := lines.UCX_ORIGIN.search(text):
-            in_table, text = self._sorter.add_table_text(text[: ucx.start()]), text[ucx.start() :]
+            in_table, text = self._splitter.add_table_text(text[: ucx.start()]), text[ucx.start() :]
             self._keep(lines.line_of(text, ucx[1], rank), None)
             return in_table
-        if self._sorter.add_table_text(text):
+        if self._splitter.add_table_text(text):
             return True
         if text.strip("# \t"):
             self._keep(lines.line_of(text, None, rank), None)
@@ -141,17 +142,24 @@ class _Reader:
         before = lines.without_timestamp(before)
         if not before.strip():
             return False, token
-        field, host = ("", token) if before[-1] != " " else rows.split_glued(token, self._sorter.hosts)
+        field, host = ("", token) if before[-1] != " " else rows.split_glued(token, self._splitter.hosts)
         if field is None:
-            self._sorter.drop_open_row()
+            self._splitter.drop_open_row()
             return True, host
-        return (True, host) if self._sorter.add_table_text(before + field) else (False, token)
+        return (True, host) if self._splitter.add_table_text(before + field) else (False, token)
 
     def _keep(self, line: lines.Line, key: object) -> None:
         hints = info_hints() if line.is_info else (*other_hints(), *info_hints())
         wanted = any(hint in line.text for hint in hints)
         if (wanted or not line.is_info) and not json_output.ENVIRONMENT.search(line.text):
-            self._sorter.add_line(line, wanted, key)
+            self._splitter.add_line(line, wanted, key)
+
+
+def _quota_of_fact(message: bytes) -> int | None:
+    """In a shape, Open MPI's `<std` is `<st` and a channel's `via` is `vi`: a to f count as digits."""
+    if b"<st" in message:
+        return None
+    return _QUOTA_OF_CHANNELS if b"] vi " in message else _QUOTA_OF_FACTS
 
 
 def _may_hold_row(head: bytes) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -47,6 +48,14 @@ class ParsedRow:
     """The least and the most that busbw over algbw can be, given their rounding."""
     text: str
 
+    @property
+    def reduces(self) -> bool:
+        return self.op not in (None, "none")
+
+    @property
+    def has_root(self) -> bool:
+        return self.root not in (None, -1)
+
 
 def layout_of(names: list[str], in_place_only: bool) -> Layout | None:
     """From the header line that names the columns."""
@@ -89,16 +98,19 @@ def parse(lead: re.Match[str], layout: Layout | None) -> ParsedRow | None:
     fields = lead.string[lead.end() :].split()
     op = fields.pop(0) if fields and fields[0] in _OPS else None
     for candidate in (layout,) if layout else (Layout(), _WITH_ITERATION_TIMES):
-        for has_root in (True, False):
-            if has_root and not (fields and _ROOT.fullmatch(fields[0])):
-                continue
-            if not has_root and op == "none":
-                continue
-            values = fields[has_root:]
+        for root, values in _with_and_without_root(fields, op):
             halves = [[values[index] for index in half if index < len(values)] for half in candidate.halves]
-            if all(_is_half(half) for half in halves):
-                return _row(lead, op, int(fields[0]) if has_root else None, halves, candidate)
+            if all(map(_is_half, halves)):
+                return _row(lead, op, root, halves, candidate)
     return None
+
+
+def _with_and_without_root(fields: list[str], op: str | None) -> Iterator[tuple[int | None, list[str]]]:
+    """Older versions print no root, and a time can look like one."""
+    if fields and _ROOT.fullmatch(fields[0]):
+        yield int(fields[0]), fields[1:]
+    if op != "none":
+        yield None, fields
 
 
 def _is_half(fields: list[str]) -> bool:
@@ -106,32 +118,59 @@ def _is_half(fields: list[str]) -> bool:
 
 
 def _row(lead: re.Match[str], op: str | None, root: int | None, halves: list[list[str]], layout: Layout) -> ParsedRow:
-    checks = [half[3].rstrip("*") for half in halves]
+    checks = [half[3] for half in halves]
     counts_wrong = layout.counts_wrong
     if counts_wrong is None:
-        counts_wrong = root == -1 or op == "none" or any(check.isdigit() for check in checks)
-    measurements, deviation, low, high = [], 0.0, 0.0, math.inf
-    for (time, algbw, busbw, marked), check in zip(halves, checks, strict=True):
-        error = None if check == "N/A" else float(check)
-        if marked.endswith("*") or (error is not None and not math.isfinite(error)):
-            deviation, error = math.inf, None
-        elif error and not counts_wrong:
-            deviation = max(deviation, error)
-        # Only version 1 has three decimals, and its times are in milliseconds.
-        scale = 1000 if not counts_wrong and len(time.partition(".")[2]) == 3 else 1
-        wrong = min(int(error), 2**53) if counts_wrong and error is not None else None
+        counts_wrong = root == -1 or op == "none" or any(check.rstrip("*").isdigit() for check in checks)
+    measurements = [_measurement(half, counts_wrong) for half in halves]
+    places = ("in_place",) if layout.in_place_only and len(halves) == 1 else ("out_of_place", "in_place")
+    return ParsedRow(
+        row=Row(size_bytes=int(lead[1]), **dict(zip(places, measurements, strict=False))),
+        count=int(lead[2]),
+        datatype=lead[3],
+        op=op,
+        root=root,
+        checked=tuple(check != "N/A" for check in checks),
+        deviation=max(_deviation(check, counts_wrong) for check in checks),
+        bus_factor=_bus_factor_bounds(halves),
+        text=" ".join(lead.string[lead.start() :].split()),
+    )
+
+
+def _measurement(half: list[str], counts_wrong: bool) -> Measurement:
+    time, algbw, busbw, check = half
+    # Only version 1 has three decimals, and its times are in milliseconds.
+    scale = 1000 if not counts_wrong and len(time.partition(".")[2]) == 3 else 1
+    is_a_count = counts_wrong and check != "N/A" and not _is_out_of_bounds(check)
+    return Measurement(
+        time_us=round(_finite(time) * scale, 3),
+        algbw_gbps=_finite(algbw),
+        busbw_gbps=_finite(busbw),
+        wrong=min(int(float(check)), 2**53) if is_a_count else None,
+    )
+
+
+def _is_out_of_bounds(check: str) -> bool:
+    """nccl-tests marks such an error with a star."""
+    return check.endswith("*") or not math.isfinite(float(check))
+
+
+def _deviation(check: str, counts_wrong: bool) -> float:
+    if check == "N/A":
+        return 0.0
+    if _is_out_of_bounds(check):
+        return math.inf
+    return 0.0 if counts_wrong else float(check)
+
+
+def _bus_factor_bounds(halves: list[list[str]]) -> tuple[float, float]:
+    low, high = 0.0, math.inf
+    for _, algbw, busbw, _ in halves:
         alg, bus = _finite(algbw), _finite(busbw)
-        measurements.append(
-            Measurement(time_us=round(_finite(time) * scale, 3), algbw_gbps=alg, busbw_gbps=bus, wrong=wrong)
-        )
         if alg > 0 and busbw[-1].isdigit():
             low = max(low, (bus - _rounding(busbw)) / (alg + _rounding(algbw)))
             high = min(high, (bus + _rounding(busbw)) / (alg - _rounding(algbw)))
-    places = ("in_place",) if layout.in_place_only and len(halves) == 1 else ("out_of_place", "in_place")
-    row = Row(size_bytes=int(lead[1]), **dict(zip(places, measurements, strict=False)))
-    checked = tuple(check != "N/A" for check in checks)
-    text = " ".join(lead.string[lead.start() :].split())
-    return ParsedRow(row, int(lead[2]), lead[3], op, root, checked, deviation, (low, high), text)
+    return low, high
 
 
 def _finite(number: str) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from ncclbench.api.codes import Code
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.lines import Line
 from ncclbench.logs.table import Table
@@ -15,7 +16,7 @@ _TCP_PROVIDERS = ("tcp", "sockets")
 
 
 @dataclass(frozen=True)
-class Situation:
+class DiagnosisInput:
     table: Table
     facts: Facts
     nodes: int | None
@@ -41,7 +42,7 @@ class Situation:
             return self.fabric in _RDMA_FABRICS
         settings = self.settings
         on_infiniband = any(re.search(r"(^|[\] ])ib[\w.]*:", listed) for listed in self.facts.values("interfaces"))
-        betrayed = "NCCL_IB_HCA" in settings or on_infiniband or bool(self.signed["IbDeviceMissing"])
+        betrayed = "NCCL_IB_HCA" in settings or on_infiniband or bool(self.signed[Code.IbDeviceMissing])
         return betrayed and settings.get("NCCL_IB_DISABLE") != "1"
 
     @cached_property
@@ -61,14 +62,14 @@ class Situation:
     @property
     def plugin_named(self) -> bool:
         names = [*self.facts.values("plugin_named"), self.settings.get("NCCL_NET_PLUGIN", "none")]
-        names += [line.text for line in self.noticed["NetPluginMissing"] if "libnccl-net-" in line.text]
+        names += [line.text for line in self.noticed[Code.NetPluginMissing] if "libnccl-net-" in line.text]
         return any(name != "none" and "libnccl-net-none" not in name for name in names)
 
     @property
     def network_works(self) -> bool:
         """Images bundle plugins for several fabrics, and the complaints of those that are not there are harmless."""
         chosen = self.facts.lines("network") or self.facts.lines("channel_network") or self.table.rows
-        carried = any(self.signed[code] for code in ("IbRetryExceeded", "EfaSecurityGroup", "GpuDirectFault"))
+        carried = any(self.signed[code] for code in (Code.IbRetryExceeded, Code.EfaSecurityGroup, Code.GpuDirectFault))
         return bool(chosen or carried) and not self.fell_back
 
     @property
@@ -76,47 +77,49 @@ class Situation:
         return self.nodes != 1 and not self.socket_lines and self.fabric != "tcp"
 
 
-_PLUGIN_FAILURES = ("NetPluginInitFailed", "EfaProviderMissing")
+_PLUGIN_FAILURES = (Code.NetPluginInitFailed, Code.EfaProviderMissing)
 
 
-def _network_fault(code: str, notices_count: Callable[[Situation], bool]) -> Callable[[Situation], list[Line]]:
-    def evidence(run: Situation) -> list[Line]:
+def _network_fault(
+    code: str, notices_count: Callable[[DiagnosisInput], bool]
+) -> Callable[[DiagnosisInput], list[Line]]:
+    def evidence(run: DiagnosisInput) -> list[Line]:
         if run.network_works or (code in _PLUGIN_FAILURES and run.fabric not in (None, "efa") and run.socket_lines):
             return []
-        refused = any("any NET plugin" in line.text for line in run.signed["NetPluginInitFailed"])
+        refused = any("any NET plugin" in line.text for line in run.signed[Code.NetPluginInitFailed])
         notices = run.noticed[code] if (run.fell_back or refused or run.signed[code]) and notices_count(run) else []
         return run.signed[code] + notices
 
     return evidence
 
 
-def _plugin_needed(run: Situation) -> bool:
+def _plugin_needed(run: DiagnosisInput) -> bool:
     loaded = run.facts.lines("plugin") or run.facts.lines("ofi_version")
     return not loaded and (run.fabric in ("efa", "gpudirect-tcp") or run.plugin_named)
 
 
-def _wrong_interface(run: Situation) -> list[Line]:
-    cannot_connect = run.signed["PeerUnreachable"] or (run.facts.lines("connect_retry") and not run.table.rows)
+def _wrong_interface(run: DiagnosisInput) -> list[Line]:
+    cannot_connect = run.signed[Code.PeerUnreachable] or (run.facts.lines("connect_retry") and not run.table.rows)
     bridges = [line for listed, line in run.facts.found.get("interfaces", ()) if _BRIDGE.search(listed)]
-    return run.signed["WrongInterface"] + (bridges if cannot_connect and run.nodes != 1 else [])
+    return run.signed[Code.WrongInterface] + (bridges if cannot_connect and run.nodes != 1 else [])
 
 
-def _version_mismatch(run: Situation) -> list[Line]:
+def _version_mismatch(run: DiagnosisInput) -> list[Line]:
     odd_versions = run.facts.values("version")[1:]
-    return run.signed["NcclVersionMismatch"] + (run.facts.lines("version", *odd_versions) if odd_versions else [])
+    return run.signed[Code.NcclVersionMismatch] + (run.facts.lines("version", *odd_versions) if odd_versions else [])
 
 
-def _gpu_direct_disabled(run: Situation) -> list[Line]:
+def _gpu_direct_disabled(run: DiagnosisInput) -> list[Line]:
     facts = run.facts
     if not run.on_fast_fabric or facts.gpu_direct or facts.lines("multi_node_nvlink"):
         return []
     for_adapters = [line for line in facts.lines("adapter_direct", "Disabled") if "for HCA" in line.text]
     # Sends can lack GPUDirect while receives have it.
     receives = [line for line in facts.lines("channel_network") if "[send]" not in line.text]
-    return run.noticed["GpuDirectDisabled"] + for_adapters + facts.lines("rings_direct", "0") + receives
+    return run.noticed[Code.GpuDirectDisabled] + for_adapters + facts.lines("rings_direct", "0") + receives
 
 
-def _tuner_not_loaded(run: Situation) -> list[Line]:
+def _tuner_not_loaded(run: DiagnosisInput) -> list[Line]:
     facts = run.facts
     applies = run.on_fast_fabric and facts.first("provider") == "efa"
     return facts.lines("no_tuner") if applies and not (facts.first("tuner") or facts.first("tuner_declined")) else []
@@ -126,21 +129,21 @@ def _from_table(text: str | None) -> list[Line]:
     return [Line(text)] if text else []
 
 
-RULES: dict[str, Callable[[Situation], list[Line]]] = {
-    "EfaProviderMissing": _network_fault("EfaProviderMissing", lambda run: run.fabric in (None, "efa")),
-    "NetPluginMissing": _network_fault("NetPluginMissing", _plugin_needed),
-    "IbDeviceMissing": _network_fault("IbDeviceMissing", lambda run: run.rdma_expected),
-    "NetPluginInitFailed": _network_fault("NetPluginInitFailed", lambda _: False),
-    "UnknownFlag": lambda run: [
-        each for each in run.signed["UnknownFlag"] if not run.table.rows or "option" in each.text
+RULES: dict[str, Callable[[DiagnosisInput], list[Line]]] = {
+    Code.EfaProviderMissing: _network_fault(Code.EfaProviderMissing, lambda run: run.fabric in (None, "efa")),
+    Code.NetPluginMissing: _network_fault(Code.NetPluginMissing, _plugin_needed),
+    Code.IbDeviceMissing: _network_fault(Code.IbDeviceMissing, lambda run: run.rdma_expected),
+    Code.NetPluginInitFailed: _network_fault(Code.NetPluginInitFailed, lambda _: False),
+    Code.UnknownFlag: lambda run: [
+        each for each in run.signed[Code.UnknownFlag] if not run.table.rows or "option" in each.text
     ],
-    "WrongInterface": _wrong_interface,
-    "NcclVersionMismatch": _version_mismatch,
-    "MpiNotBuilt": lambda run: _from_table(run.table.copies()),
-    "DataCorruption": lambda run: _from_table(run.table.corruption()),
-    "TcpFallback": lambda run: run.socket_lines if run.fell_back else [],
-    "GpuDirectDisabled": _gpu_direct_disabled,
-    "TunerNotLoaded": _tuner_not_loaded,
+    Code.WrongInterface: _wrong_interface,
+    Code.NcclVersionMismatch: _version_mismatch,
+    Code.MpiNotBuilt: lambda run: _from_table(run.table.copies()),
+    Code.DataCorruption: lambda run: _from_table(run.table.corruption()),
+    Code.TcpFallback: lambda run: run.socket_lines if run.fell_back else [],
+    Code.GpuDirectDisabled: _gpu_direct_disabled,
+    Code.TunerNotLoaded: _tuner_not_loaded,
 }
 # These leave NCCL running on sockets, so a finished table does not disprove them.
-CAUSES_OF_FALLBACK = (*_PLUGIN_FAILURES, "NetPluginMissing", "IbDeviceMissing")
+CAUSES_OF_FALLBACK = (*_PLUGIN_FAILURES, Code.NetPluginMissing, Code.IbDeviceMissing)

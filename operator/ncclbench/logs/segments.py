@@ -2,8 +2,7 @@
 
 import re
 from collections import deque
-from dataclasses import dataclass, field
-from itertools import compress
+from dataclasses import dataclass, field, replace
 
 from ncclbench.api.collectives import COLLECTIVES, Collective
 from ncclbench.api.errors import InputError
@@ -31,6 +30,9 @@ _STRUCTURE = re.compile(
       | Collective\ test\ concluded:\s*(?P<concluded>\S+)""",
     re.VERBOSE,
 )
+# The groups of _STRUCTURE that a program prints first, and those that it prints last.
+_OPENING = ("start", "settings")
+_FOOTER = ("checks", "average", "concluded")
 _PROGRAM = re.compile(rf"(?<![a-z_])({'|'.join(COLLECTIVES)})_perf")
 SIGN_OF_FAILURE = re.compile(
     r"Test \w* ?(failure|timeout)|non-zero (exit code|status)|Process received signal|exited on signal"
@@ -58,6 +60,26 @@ class Segment:
     _noise: int = 0
     _attempt_ended: bool = False
 
+    @property
+    def all_lines(self) -> list[Line]:
+        return [*self.lines, *self.last_lines]
+
+    @property
+    def is_run(self) -> bool:
+        return bool(self.marker or self.table.rows or self.table.seen)
+
+    def below(self, above: "Segment") -> "Segment":
+        """A copy that starts with the lines of `above`."""
+        lines = above.all_lines
+        shift = len(lines)
+        return replace(
+            self,
+            lines=[*lines, *self.lines],
+            header_at=self.header_at + shift if self.table.has_header else self.header_at,
+            rows_at=(self.rows_at[0] + shift, self.rows_at[1] + shift) if self.rows_at else None,
+            footer_at=None if self.footer_at is None else self.footer_at + shift,
+        )
+
 
 @dataclass
 class Reading:
@@ -66,7 +88,13 @@ class Reading:
     has_debug_lines: bool = False
 
 
-class Sorter:
+class RunSplitter:
+    """Takes a log line by line.
+
+    A table is a header, rows and a footer, any of which a paste may lack. A line that cannot belong to the current
+    table starts the next, unless it shows that a second copy of the program is printing into this one.
+    """
+
     def __init__(self) -> None:
         self.reading = Reading([Segment()], Launch())
         self.hosts: set[str] = set()
@@ -104,7 +132,8 @@ class Sorter:
             return
         if (wanted or segment._noise < _NOISE_AT_EACH_END) and self._lines < _MAX_KEPT_LINES:
             segment._known.add(key)
-            segment._noise += not wanted
+            if not wanted:
+                segment._noise += 1
             self._lines += 1
             segment.lines.append(line)
         else:
@@ -145,29 +174,25 @@ class Sorter:
             raise InputError(f"the log has more than {MAX_ROWS:,} table rows; split it")
         table.rows.append(parsed)
         segment = self._segment
-        segment.rows_at = (segment.rows_at[0] if segment.rows_at else len(segment.lines)), len(segment.lines)
+        here = len(segment.lines)
+        first_row = segment.rows_at[0] if segment.rows_at else here
+        segment.rows_at = first_row, here
 
     def _add_structure(self, match: re.Match[str]) -> None:
-        kind, text, table = str(match.lastgroup), " ".join(match.string.split()), self._segment.table
+        kind, text = str(match.lastgroup), " ".join(match.string.split())
         self._open_row = ""
         if kind == "places":
             self._in_place_only = "out-of-place" not in text
-            return
-        if kind in ("checks", "average", "concluded"):
+        elif kind in _FOOTER:
             self._add_footer(kind, match[kind], text)
-            return
-        opens = kind in ("start", "settings")
-        retried = opens and table.seen > {"start"} - {kind} and self._segment._attempt_ended
-        # Version 1 can print a device line among the rows, and so can a second copy.
-        follows = table.has_footer or (table.rows and kind != "device" and (opens or not table.copy_evidence))
-        if retried or follows:
-            table = self._next_table(text)
-        elif opens and kind in table.seen:
-            table.copy_evidence = text
-        elif opens and not table.has_header and not self._segment.marker:
-            table = self._next_table(text)
+        else:
+            self._add_header(kind, match, text)
+
+    def _add_header(self, kind: str, match: re.Match[str], text: str) -> None:
+        table = self._table_of_header(kind, text)
         if not table.seen:
-            self._segment.header_at, self._segment._attempt_ended = len(self._segment.lines), False
+            self._segment.header_at = len(self._segment.lines)
+            self._segment._attempt_ended = False
         table.seen.add(kind)
         self._check_printer(kind, text)
         if kind == "start":
@@ -176,7 +201,37 @@ class Sorter:
             table.layout = rows.layout_of(match[kind].split(), self._in_place_only)
         elif kind == "device":
             self._add_device(match, text)
-        table.named_collective, self._typed_command = table.named_collective or self._typed_command, None
+        table.named_collective = table.named_collective or self._typed_command
+        self._typed_command = None
+
+    def _table_of_header(self, kind: str, text: str) -> Table:
+        table = self._segment.table
+        if self._is_retry(kind) or self._follows_a_table(kind):
+            return self._next_table(text)
+        if kind in _OPENING and kind in table.seen:
+            table.copy_evidence = text
+        elif kind in _OPENING and not table.has_header and not self._segment.marker:
+            return self._next_table(text)
+        return table
+
+    def _is_retry(self, kind: str) -> bool:
+        """Whether the program opens its header again, after an error ended its last attempt."""
+        segment = self._segment
+        if kind not in _OPENING or not segment._attempt_ended:
+            return False
+        if kind == "start":
+            return bool(segment.table.seen)
+        # The settings follow the start, so they are a retry only if the last attempt had got further than that.
+        return "start" in segment.table.seen and len(segment.table.seen) > 1
+
+    def _follows_a_table(self, kind: str) -> bool:
+        table = self._segment.table
+        if table.has_footer:
+            return True
+        # Version 1 can print a device line among the rows, and so can a second copy.
+        if not table.rows or kind == "device":
+            return False
+        return kind in _OPENING or not table.copy_evidence
 
     def _check_printer(self, kind: str, text: str) -> None:
         """Only rank 0 prints, unless each process takes itself for that. A label that counts lines never repeats."""
@@ -192,7 +247,8 @@ class Sorter:
         device = Device(match["host"], match["pid"], int(match["group"] or 0), " ".join(match["gpu"].split())[:100])
         if table.devices.setdefault(int(match["rank"]), device) != device:
             table.copy_evidence = text
-        table.devices_elided |= text.endswith("...")
+        if text.endswith("..."):
+            table.devices_elided = True
         self.hosts.add(device.host)
         self._devices += 1
         if self._devices > MAX_DEVICES:
@@ -217,18 +273,12 @@ class Sorter:
             table.named_collective = table.named_collective or _collective_in(value)
 
     def _next_table(self, text: str) -> Table:
-        """NCCL's start-up messages between a footer and the next table belong to that table."""
         before = self._segment
         if before.marker and not before.exit:  # the launcher started one program, so this is a copy of it
             before.table.copy_evidence = before.table.copy_evidence or text
             return before.table
         segment = self._new_segment()
-        if before.footer_at is not None:
-            late = before.lines[before.footer_at :]
-            start = next((at for at, line in enumerate(late) if line.is_info or "CCL version" in line.text), len(late))
-            moves = [at >= start and not SIGN_OF_FAILURE.search(line.text) for at, line in enumerate(late)]
-            segment.lines = list(compress(late, moves))
-            before.lines[before.footer_at :] = [line for line, moved in zip(late, moves, strict=True) if not moved]
+        segment.lines = _take_next_start_up(before)
         return segment.table
 
     def _new_segment(self) -> Segment:
@@ -237,6 +287,21 @@ class Sorter:
         self._open_row = ""
         self.reading.segments.append(Segment())
         return self._segment
+
+
+def _take_next_start_up(segment: Segment) -> list[Line]:
+    """NCCL's start-up messages after a footer belong to the next table. Signs of failure stay with this one."""
+    if segment.footer_at is None:
+        return []
+    kept, taken, has_begun = [], [], False
+    for line in segment.lines[segment.footer_at :]:
+        has_begun = has_begun or line.is_info or "CCL version" in line.text
+        if has_begun and not SIGN_OF_FAILURE.search(line.text):
+            taken.append(line)
+        else:
+            kept.append(line)
+    segment.lines[segment.footer_at :] = kept
+    return taken
 
 
 def _collective_in(text: str) -> Collective | None:

@@ -102,7 +102,7 @@ class Table:
         """All devices, or none where the log holds only part of the list."""
         if self.devices_elided or self.counted or max(self.devices, default=0) + 1 != len(self.devices):
             return []
-        group = sum(device.group == self.devices[0].group for device in self.devices.values())
+        group = [device.group for device in self.devices.values()].count(self.devices[0].group)
         fewest, most = self._rank_range()
         return list(self.devices.values()) if group >= fewest or fewest > most else []
 
@@ -146,25 +146,32 @@ class Table:
     def _collective_by_figures(self) -> Collective | None:
         if not self.rows:
             return None
-        last, shares, (low, high) = self.rows[-1], self._shares(), self._bus_factor()
-        reduces = last.op not in (None, "none")
-        rooted = last.root not in (None, -1)
-        if reduces and rooted:
+        last, shares = self.rows[-1], self._shares()
+        lowest_factor, highest_factor = self._bus_factor()
+        if last.reduces and last.has_root:
             return "reduce"
-        if not shares or high < 0.4:  # on one rank they all look alike
+        if not shares or highest_factor < 0.4:  # on one rank they all look alike
             return None
-        if rooted:
+        if last.has_root:
             return "broadcast" if shares == 1 else None
-        if shares == 1:
-            if low > 1 or (reduces and (last.root is None or last.checked == (True, True))):
-                return "all_reduce"
-            return "sendrecv" if last.checked == (True, False) or not last.op else None
-        if reduces:
-            return "reduce_scatter"
-        if last.op is None and last.root == -1:
-            return "hypercube"
-        by_checks: dict[tuple[bool, ...], Collective] = {(True, False): "alltoall", (True, True): "all_gather"}
-        return by_checks.get(last.checked)
+        return _of_whole_buffers(last, lowest_factor) if shares == 1 else _of_shares(last)
+
+
+def _of_whole_buffers(row: ParsedRow, lowest_bus_factor: float) -> Collective | None:
+    """The collectives with no root whose count is that of the whole buffer."""
+    if lowest_bus_factor > 1 or (row.reduces and (row.root is None or row.checked == (True, True))):
+        return "all_reduce"
+    return "sendrecv" if row.checked == (True, False) or not row.op else None
+
+
+def _of_shares(row: ParsedRow) -> Collective | None:
+    """Those whose count is one rank's share."""
+    if row.reduces:
+        return "reduce_scatter"
+    if row.op is None and row.root == -1:
+        return "hypercube"
+    by_checks: dict[tuple[bool, ...], Collective] = {(True, False): "alltoall", (True, True): "all_gather"}
+    return by_checks.get(row.checked)
 
 
 def _only(values: set[str] | set[str | None]) -> str | None:

@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from statistics import median_high
 
+from ncclbench.api.base import counted
+from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.placement import Placement
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.platforms.catalogue import Catalogue
 from ncclbench.platforms.nodes import Node, allowed_by
 from ncclbench.platforms.schema import Machine, Platform
+from ncclbench.platforms.vendors import Vendor
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Pool:
 def choose(spec: BenchmarkSpec, nodes: list[Node], catalogue: Catalogue) -> Pool:
     if spec.platform and spec.platform not in catalogue.platforms:
         raise PlanError(
-            "UnknownPlatform",
+            Code.UnknownPlatform,
             f"There is no platform {spec.platform}; set spec.platform to one of {', '.join(catalogue.platforms)}.",
         )
     nodes = allowed_by(spec.placement or Placement(), nodes)
@@ -59,25 +62,48 @@ def choose(spec: BenchmarkSpec, nodes: list[Node], catalogue: Catalogue) -> Pool
     return _named(spec, spec.machine, pools, catalogue) if spec.machine else _detected(spec, pools, catalogue)
 
 
+@dataclass(frozen=True)
+class _Kind:
+    """What the nodes of a pool share."""
+
+    machine_name: str | None
+    selector: dict[str, str]
+    vendor: Vendor | None = None
+    """Only for machines outside the catalogue."""
+
+
 def find_pools(nodes: list[Node], catalogue: Catalogue, platform: str | None = None) -> list[Pool]:
     """The GPU nodes, by kind."""
-    labels = dict.fromkeys(sorted((each.machine_label for each in catalogue.platforms.values()), key=_is_standard))
-    selected = {name: machine.node_selector for name, machine in catalogue.machines.items() if machine.node_selector}
-    kinds: dict[tuple[tuple[tuple[str, str], ...], object], tuple[str | None, list[Node]]] = {}
+    labels = list(
+        dict.fromkeys(sorted((each.machine_label for each in catalogue.platforms.values()), key=_is_standard))
+    )
+    selectors = {name: machine.node_selector for name, machine in catalogue.machines.items() if machine.node_selector}
+    groups: dict[object, tuple[_Kind, list[Node]]] = {}
     for node in nodes:
-        named = [(node.labels[label], {label: node.labels[label]}) for label in labels if node.labels.get(label)]
-        # A machine with a selector shares its instance type with smaller ones.
-        named = [entry for entry in named if entry[0] not in selected]
-        known = [(name, selector) for name, selector in selected.items() if node.has_labels(selector)]
-        known += [entry for entry in named if catalogue.find_machine(entry[0])]
-        if known or node.vendor:
-            name, selector = (known or named)[0] if known or named else (None, {})
-            # Small clusters give unlike machines one instance type, or none.
-            maker = None if known else node.vendor
-            if maker and (product := node.labels.get(maker.product_label)):
-                selector = selector | {maker.product_label: product}
-            kinds.setdefault((tuple(selector.items()), maker), (name, []))[1].append(node)
-    return [_pool(name, dict(key[0]), members, catalogue, platform) for key, (name, members) in kinds.items()]
+        if kind := _kind_of(node, labels, selectors, catalogue):
+            key = tuple(kind.selector.items()), kind.vendor
+            groups.setdefault(key, (kind, []))[1].append(node)
+    return [_pool(kind.machine_name, kind.selector, own, catalogue, platform) for kind, own in groups.values()]
+
+
+def _kind_of(node: Node, labels: list[str], selectors: dict[str, dict[str, str]], catalogue: Catalogue) -> _Kind | None:
+    """`labels` may hold a machine's name, and `selectors` identify the machines that no such label does."""
+    for name, selector in selectors.items():
+        if node.has_labels(selector):
+            return _Kind(name, dict(selector))
+    # A machine with a selector shares its instance type with smaller ones.
+    names = {label: name for label in labels if (name := node.labels.get(label, "")) and name not in selectors}
+    for label, name in names.items():
+        if catalogue.find_machine(name):
+            return _Kind(name, {label: name})
+    if not node.vendor:
+        return None
+    selector = dict(list(names.items())[:1])
+    instance_type = next(iter(selector.values()), None)
+    # Small clusters give unlike machines one instance type, or none.
+    if product := node.labels.get(node.vendor.product_label):
+        selector[node.vendor.product_label] = product
+    return _Kind(instance_type, selector, node.vendor)
 
 
 def _is_standard(label: str) -> bool:
@@ -127,7 +153,9 @@ def _recognised(nodes: list[Node], catalogue: Catalogue) -> tuple[str, str]:
                 name,
                 f"the catalogue lacks the machine and its nodes show no fast fabric, so platform {name} is used",
             )
-    raise PlanError("UnknownMachine", f"No platform fits node {nodes[0].name}; add its machine in the chart's values.")
+    raise PlanError(
+        Code.UnknownMachine, f"No platform fits node {nodes[0].name}; add its machine in the chart's values."
+    )
 
 
 def _is_plain(platform: Platform, node: Node) -> bool:
@@ -151,7 +179,7 @@ def _named(spec: BenchmarkSpec, name: str, pools: list[Pool], catalogue: Catalog
         return Pool(name, machine, spec.platform, platform, {platform.machine_label: name}, [], why)
     close = get_close_matches(name, [*catalogue.machines, *(pool.title for pool in pools)], 3)
     raise PlanError(
-        "UnknownMachine",
+        Code.UnknownMachine,
         f"Machine {name} is neither in the catalogue nor among the nodes; "
         + (f"did you mean {' or '.join(close)}? Otherwise " if close else "")
         + f"set spec.platform ({', '.join(catalogue.platforms)}) and spec.gpusPerNode as well.",
@@ -172,7 +200,7 @@ def _detected(spec: BenchmarkSpec, pools: list[Pool], catalogue: Catalogue) -> P
         why = f"No GPU node was seen; spec.platform is {spec.platform}."
         return Pool(None, machine, spec.platform, catalogue.platforms[spec.platform], {}, [], why)
     raise PlanError(
-        "NoGpuNodes",
+        Code.NoGpuNodes,
         "No GPU node matches this benchmark; check spec.placement, set spec.machine for a pool that is scaled to "
         "zero, or set spec.platform to cpu for a test without GPUs.",
         may_clear=True,
@@ -184,7 +212,7 @@ def _only(pools: list[Pool], spec: BenchmarkSpec) -> Pool:
     large = [pool for pool in pools if len(pool.nodes) >= spec.node_count] or pools
     if len(large) > 1:
         raise PlanError(
-            "AmbiguousMachine",
+            Code.AmbiguousMachine,
             f"The nodes are of several kinds ({_census(pools)}); set spec.machine or spec.placement.nodeSelector "
             "to choose one.",
         )
@@ -193,4 +221,4 @@ def _only(pools: list[Pool], spec: BenchmarkSpec) -> Pool:
 
 def _census(pools: Iterable[Pool]) -> str:
     counts = Counter({pool.kind: len(pool.nodes) for pool in pools})
-    return ", ".join(f"{count} {kind} node{'s' * (count != 1)}" for kind, count in counts.most_common(20))
+    return ", ".join(counted(count, f"{kind} node") for kind, count in counts.most_common(20))

@@ -26,14 +26,12 @@ class Node:
     @classmethod
     def of(cls, body: Json) -> Self:
         spec, status = body.get("spec") or {}, body.get("status") or {}
-        amounts = {name: quantity_value(amount) for name, amount in (status.get("allocatable") or {}).items()}
-        ready = [entry["status"] for entry in status.get("conditions") or () if entry["type"] == "Ready"]
         return cls(
             name=body["metadata"]["name"],
             labels={key: str(value) for key, value in (body["metadata"].get("labels") or {}).items()},
-            allocatable={name: amount for name, amount in amounts.items() if amount},
+            allocatable=_allocatable(status),
             taints=tuple(spec.get("taints") or ()),
-            ready=ready in ([], ["True"]),
+            ready=_is_ready(status),
             cordoned=bool(spec.get("unschedulable")),
             provider_id=spec.get("providerID") or None,
             kernel_version=(status.get("nodeInfo") or {}).get("kernelVersion") or None,
@@ -58,11 +56,23 @@ class Node:
         """The keys of the taints that keep a pod with these tolerations away."""
         # A controller adds the cordon's taint, a moment after the cordon.
         taints = [taint for taint in self.taints if taint["key"] != CORDON_TAINT]
+        if self.cordoned:
+            taints.append({"key": CORDON_TAINT, "effect": "NoSchedule"})
         return [
             taint["key"]
-            for taint in taints + [{"key": CORDON_TAINT, "effect": "NoSchedule"}] * self.cordoned
+            for taint in taints
             if taint["effect"] != "PreferNoSchedule" and not any(_tolerates(each, taint) for each in tolerations)
         ]
+
+
+def _allocatable(status: Json) -> dict[str, float]:
+    amounts = {name: quantity_value(amount) for name, amount in (status.get("allocatable") or {}).items()}
+    return {name: amount for name, amount in amounts.items() if amount}
+
+
+def _is_ready(status: Json) -> bool:
+    """A node from a hand-written file may have no conditions."""
+    return all(each["status"] == "True" for each in status.get("conditions") or () if each["type"] == "Ready")
 
 
 def holds_gpus(pod: Json) -> bool:

@@ -136,6 +136,16 @@ class Platform(Model):
         return VENDORS[self.vendor] if self.vendor else None
 
     @property
+    def domain_label(self) -> str | None:
+        """The node label of an NVLink domain, where one spans nodes."""
+        return self.accelerator.domain_label if self.accelerator and self.compute_domain else None
+
+    @property
+    def network_levels(self) -> list[str]:
+        """The node labels of the network's levels and of the NVLink domain, widest first."""
+        return [*self.topology_keys, self.domain_label] if self.domain_label else self.topology_keys
+
+    @property
     def privileges(self) -> list[str]:
         """What its pods need beyond Pod Security's baseline."""
         contexts = [sidecar.get("securityContext") or {} for sidecar in self.sidecars]

@@ -6,13 +6,13 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from ncclbench import __version__
 from ncclbench.api import documents
 from ncclbench.api.base import Json, Record
 from ncclbench.api.errors import InputError
 from ncclbench.api.scan import Action
 from ncclbench.api.spec import SecretReference
 from ncclbench.platforms import catalogue
+from ncclbench.version import __version__
 
 
 class _ProbeImage(Record):

@@ -101,7 +101,7 @@ class Collectives:
     def values(self, rank: int, like: Array) -> Array:
         """A rank's input: it differs by rank and place, and stays small so that every reduction is exact."""
         pattern = (np.arange(251) * (2 * rank + 1) + rank) % 251
-        pattern = 1 + (pattern == 0) if self.op == "prod" else pattern % 7
+        pattern = np.where(pattern == 0, 2, 1) if self.op == "prod" else pattern % 7
         return np.resize(pattern.astype(like.dtype), len(like))
 
     def count_wrong(self, collective: str, out: Array) -> int:

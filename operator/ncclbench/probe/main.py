@@ -38,10 +38,11 @@ def main(collective: str, arguments: list[str] | None = None) -> int:
         for in_place in (False, True):
             seconds, wrong = _measure(collectives, collective, buffer, in_place, flags)
             # nccl-tests leaves a rank's own share out of hypercube's bytes.
-            moved = buffer.nbytes - count * element.itemsize * (collective == "hypercube")
+            moved = buffer.nbytes - count * element.itemsize if collective == "hypercube" else buffer.nbytes
             algbw = moved / seconds / 1e9
             bandwidths.append(algbw * bus_factor(collective, world.size))
-            failed_checks += bool(wrong)
+            if wrong:
+                failed_checks += 1
             row += table.half(seconds, algbw, bandwidths[-1], wrong)
         _say(row)
     _say(table.footer(binary_name(collective), failed_checks, fmean(bandwidths or [0])))

@@ -1,1 +1,1 @@
-"""From a spec to the manifests that run it."""
+"""From a spec to the plan, the pods and their scripts."""

@@ -3,7 +3,7 @@
 from shlex import quote
 
 from ncclbench.api.base import size_bytes
-from ncclbench.api.sweep import BASELINE, Variant
+from ncclbench.api.sweep import Variant
 from ncclbench.logs import markers
 from ncclbench.render import environment, libraries
 from ncclbench.render.plan import Plan
@@ -73,10 +73,10 @@ def _run(plan: Plan, index: int, run: PlannedRun) -> str:
     # Byte counts, which every version reads alike.
     flags = (
         f"-b {size_bytes(spec.sizes.min)} -e {size_bytes(spec.sizes.max)} -f {spec.sizes.factor} -g 1 "
-        f"-c {int(spec.check)} -n {spec.iterations} -w {spec.warmup_iterations} -d {spec.datatype} -o {spec.op}"
+        f"-c {1 if spec.check else 0} -n {spec.iterations} -w {spec.warmup_iterations} -d {spec.datatype} -o {spec.op}"
     )
     if spec.cycles > 1:  # older versions lack the flag
         flags += f" -N {spec.cycles}"
-    variant = run.variant.name if run.variant else BASELINE if spec.sweep else None
+    variant = effective(spec, run.variant).name if spec.sweep else None
     marker = markers.pairs(index=index, collective=run.collective, variant=variant, position=run.position or None)
     return f"run '{marker}' setup_{run.position} {quote(program)} {flags}"

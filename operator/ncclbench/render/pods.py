@@ -34,7 +34,7 @@ def worker(plan: Plan, identity: Identity, command: list[str]) -> Json:
     ]
     # As init containers that keep running, sidecars start first and do not keep the pod alive.
     pod["initContainers"] = [sidecar | {"restartPolicy": "Always"} for sidecar in platform.sidecars]
-    claims = [DOMAIN_CLAIM] * platform.compute_domain + [NICS_CLAIM] * bool(platform.device_class)
+    claims = _claims(plan)
     pod["resourceClaims"] = [
         {"name": claim[1:], "resourceClaimTemplateName": identity.name + claim} for claim in claims
     ]
@@ -47,6 +47,15 @@ def worker(plan: Plan, identity: Identity, command: list[str]) -> Json:
     if platform.host_network:  # as a host port, it keeps two benchmarks off one node
         container["ports"] = [{"name": "ssh", "containerPort": platform.ssh_port, "protocol": "TCP"}]
     return without_empty(template)
+
+
+def _claims(plan: Plan) -> list[str]:
+    claims = []
+    if plan.platform.compute_domain:
+        claims.append(DOMAIN_CLAIM)
+    if plan.platform.device_class:
+        claims.append(NICS_CLAIM)
+    return claims
 
 
 def _networks(plan: Plan) -> dict[str, str]:
@@ -70,8 +79,9 @@ def launcher(plan: Plan, identity: Identity, command: list[str]) -> Json:
     # It holds two ssh connections to each worker.
     memory = f"{512 + 8 * plan.spec.node_count}Mi"
     pod["containers"][0]["resources"] = {"requests": {"cpu": "100m", "memory": memory}, "limits": {"memory": memory}}
-    if cpu_limit := ((plan.spec.resources and plan.spec.resources.limits) or {}).get("cpu") and "1":
-        pod["containers"][0]["resources"]["limits"]["cpu"] = cpu_limit  # for namespaces whose quota asks for one
+    worker_limits = (plan.spec.resources and plan.spec.resources.limits) or {}
+    if "cpu" in worker_limits:
+        pod["containers"][0]["resources"]["limits"]["cpu"] = "1"  # for namespaces whose quota asks for one
     return without_empty(template)
 
 
@@ -112,9 +122,8 @@ def _affinity(plan: Plan, identity: Identity) -> Json:
         return {"topologyKey": key, "labelSelector": {"matchLabels": identity.selector | {ROLE_LABEL: "worker"}}}
 
     key = plan.placement.topology_key
-    vendor = plan.platform.accelerator
-    domain = [vendor.domain_label] if vendor and vendor.domain_label and plan.platform.compute_domain else []
-    near = [*plan.platform.topology_keys, *domain] if key or not plan.platform.topology_key else []
+    is_turned_off = plan.platform.topology_key and not key
+    near = [] if is_turned_off else plan.platform.network_levels
     return {
         "nodeAffinity": _node_affinity(plan),
         "podAffinity": {

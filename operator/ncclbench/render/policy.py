@@ -3,6 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
+from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.spec import Metadata
 from ncclbench.platforms.settings import Settings
@@ -23,27 +24,46 @@ def _matches(name: str, patterns: list[str]) -> bool:
 
 
 def refusals(plan: Plan, settings: Settings) -> list[PlanError]:
-    name, found = plan.pool.platform_name, []
-    if plan.platform.privileges and not settings.allows_privileges(name):
-        message = (
-            f"Platform {name} needs {', '.join(plan.platform.privileges)}; an admin can allow that with the chart's "
-            f"value allowPrivilegedPlatforms: [{name}]."
-        )
-        found.append(PlanError("PlatformNotAllowed", message))
-    # The platform's own image is the admin's choice already.
+    found = (check(plan, settings) for check in (_privileges, _image, _size, _pod_metadata))
+    return [refusal for refusal in found if refusal]
+
+
+def _privileges(plan: Plan, settings: Settings) -> PlanError | None:
+    name = plan.pool.platform_name
+    if not plan.platform.privileges or settings.allows_privileges(name):
+        return None
+    message = (
+        f"Platform {name} needs {', '.join(plan.platform.privileges)}; an admin can allow that with the chart's "
+        f"value allowPrivilegedPlatforms: [{name}]."
+    )
+    return PlanError(Code.PlatformNotAllowed, message)
+
+
+def _image(plan: Plan, settings: Settings) -> PlanError | None:
     image, patterns = str(plan.spec.image), settings.allowed_images
-    if patterns and image != plan.platform.image and not _matches(image, patterns):
-        message = f"Image {image} is not among the chart's allowedImages: {', '.join(patterns)}."
-        found.append(PlanError("ImageNotAllowed", message))
+    # The platform's own image is the admin's choice already.
+    if not patterns or image == plan.platform.image or _matches(image, patterns):
+        return None
+    message = f"Image {image} is not among the chart's allowedImages: {', '.join(patterns)}."
+    return PlanError(Code.ImageNotAllowed, message)
+
+
+def _size(plan: Plan, settings: Settings) -> PlanError | None:
     if 0 < settings.max_nodes_per_benchmark < plan.spec.node_count:
         message = f"The chart's maxNodesPerBenchmark is {settings.max_nodes_per_benchmark}; lower spec.nodes."
-        found.append(PlanError("TooManyNodes", message))
+        return PlanError(Code.TooManyNodes, message)
+    return None
+
+
+def _pod_metadata(plan: Plan, settings: Settings) -> PlanError | None:
     own = plan.spec.pod_metadata or Metadata()
     marks = (own.labels or {}) | (own.annotations or {})
     denied = [key for key in marks if _matches(key, [*_GRANTING_METADATA, *settings.denied_pod_metadata])]
     # Multus takes `namespace/name`, or JSON, for a network of another namespace.
-    denied += [key for key, value in marks.items() if key == MULTUS and re.search("[/{]", value)]
-    if denied := [key for key in denied if not _matches(key, settings.allowed_pod_metadata)]:
-        message = f"podMetadata may not set {denied[0]}; an admin can list it in the chart's allowedPodMetadata."
-        found.append(PlanError("MetadataNotAllowed", message))
-    return found
+    if re.search("[/{]", marks.get(MULTUS, "")):
+        denied.append(MULTUS)
+    for key in denied:
+        if not _matches(key, settings.allowed_pod_metadata):
+            message = f"podMetadata may not set {key}; an admin can list it in the chart's allowedPodMetadata."
+            return PlanError(Code.MetadataNotAllowed, message)
+    return None

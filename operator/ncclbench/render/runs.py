@@ -1,6 +1,7 @@
 """The runs of a benchmark, in the order that the launcher starts them."""
 
 from dataclasses import dataclass
+from math import ceil
 
 from ncclbench.api.collectives import Collective
 from ncclbench.api.result import Skipped
@@ -31,21 +32,30 @@ def effective(spec: BenchmarkSpec, variant: Variant | None) -> Variant:
 
 
 def skipped(spec: BenchmarkSpec, platform: Platform | None, machine: Machine | None) -> list[Skipped]:
-    gpu = machine.model if machine else None
-    # NVLink across nodes makes them one node to NCCL.
-    nodes = -(-spec.node_count // (machine.domain_size if machine else 1))
-    gpus = (spec.gpus_per_node or 1) * spec.node_count // nodes
     found = []
-    for variant in spec.sweep.each() if spec.sweep else ():
+    for variant in spec.variants:
         env = {**(platform.env if platform else {}), **(effective(spec, variant).env or {})}
-        only_env = not (variant.library_path or variant.preload or variant.mscclpp)
         for collective in spec.collectives:
-            why = algorithms.unsupported(env, collective, nodes, gpus, gpu.switch_reduction if gpu else None)
-            if only_env and variant.env and algorithms.ignores(variant.env, collective):
-                why = f"{collective} ignores NCCL_ALGO and NCCL_PROTO"
-            if why:
+            if why := _has_no_effect(variant, collective) or _unsupported(env, collective, spec, machine):
                 found.append(Skipped(variant=variant.name, collective=collective, reason=why))
     return found
+
+
+def _has_no_effect(variant: Variant, collective: str) -> str | None:
+    changes_libraries = variant.library_path or variant.preload or variant.mscclpp
+    if variant.env and not changes_libraries and algorithms.ignores(variant.env, collective):
+        return f"{collective} ignores NCCL_ALGO and NCCL_PROTO"
+    return None
+
+
+def _unsupported(
+    env: dict[str, str | int], collective: str, spec: BenchmarkSpec, machine: Machine | None
+) -> str | None:
+    gpu = machine.model if machine else None
+    # NVLink across nodes makes them one node to NCCL.
+    nodes = ceil(spec.node_count / (machine.domain_size if machine else 1))
+    gpus = (spec.gpus_per_node or 1) * spec.node_count // nodes
+    return algorithms.unsupported(env, collective, nodes, gpus, gpu.switch_reduction if gpu else None)
 
 
 def planned(spec: BenchmarkSpec, left_out: list[Skipped]) -> list[PlannedRun]:

@@ -6,6 +6,7 @@ from importlib.resources import files
 from shlex import quote
 
 from ncclbench.api.base import seconds
+from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.logs import hints, markers
 from ncclbench.render import libraries, mpirun
@@ -13,9 +14,7 @@ from ncclbench.render.plan import Plan
 from ncclbench.render.runs import effective
 
 KEYS_PATH = "/etc/ncclbench/ssh"
-SERVICE_SUFFIX = "-ranks"
 STATE_PATH = "/ncclbench"
-_MPIJOB_HOSTFILE = "/etc/mpi/hostfile"
 # Linux takes at most 128 KiB in one argument.
 _MAX_SCRIPT_BYTES = 127 << 10
 
@@ -24,29 +23,18 @@ def worker(plan: Plan) -> list[str]:
     return _command(_settings(plan), _file("common.sh"), _worker(), "worker")
 
 
-def launcher(plan: Plan) -> list[str]:
-    hostfile = f"hostfile={_MPIJOB_HOSTFILE}"
-    return _command(_settings(plan), mpirun.functions(plan), _file("common.sh"), _launcher(), hostfile, "launcher")
-
-
-def worker_and_launcher(plan: Plan, job: str) -> list[str]:
-    """For the built-in back end, where the first worker also launches."""
-    start = f"""if [ "$JOB_COMPLETION_INDEX" != 0 ]; then
-  worker
-  exit
-fi
-worker >$state/worker.log 2>&1 &
-hostfile=$state/hostfile
-awk -v "nodes=$nodes" -v "slots=$slots" \\
-  'BEGIN {{ for (i = 0; i < nodes; i++) print "{job}-" i ".{job}{SERVICE_SUFFIX} slots=" slots }}' >$hostfile
-launcher"""
-    return _command(_settings(plan), mpirun.functions(plan), _file("common.sh"), _worker(), _launcher(), start)
+def launcher_with(plan: Plan, start: str, also_worker: bool = False) -> list[str]:
+    """`start` is the back end's own shell code: it sets `hostfile`, and calls `launcher` or `worker`."""
+    roles = [_worker(), _launcher()] if also_worker else [_launcher()]
+    return _command(_settings(plan), mpirun.functions(plan), _file("common.sh"), *roles, start)
 
 
 def _command(*parts: str) -> list[str]:
     script = "\n".join(part.rstrip("\n") for part in parts) + "\n"
     if len(script.encode()) > _MAX_SCRIPT_BYTES:
-        raise PlanError("SpecTooLarge", "The ranks' settings do not fit in a command; shorten spec.env or spec.sweep.")
+        raise PlanError(
+            Code.SpecTooLarge, "The ranks' settings do not fit in a command; shorten spec.env or spec.sweep."
+        )
     # Kubernetes expands $(NAME) and $$ in a command, and leaves any other $ alone.
     return ["/bin/sh", "-c", re.sub(r"\$(?=[$(])", "$$", script)]
 

@@ -7,8 +7,11 @@ from functools import cache
 from importlib.resources import files
 
 from ncclbench.api import documents
+from ncclbench.api.base import SIZE_UNITS
+from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.result import Finding
+from ncclbench.findings.finding import finding
 from ncclbench.render.algorithms import ALGORITHMS, PROTOCOLS
 
 _SWITCH = {"true": "1", "yes": "1", "on": "1", "false": "0", "no": "0", "off": "0"}
@@ -26,7 +29,7 @@ def _known() -> dict[str, list[str]]:
     return {kind: names.split() for kind, names in document.items()}
 
 
-def understood(env: Mapping[str, str | int]) -> dict[str, str | int]:
+def normalize_env(env: Mapping[str, str | int]) -> dict[str, str | int]:
     return {name: value_of(name, value) for name, value in env.items()}
 
 
@@ -59,12 +62,13 @@ def _list(name: str, entry: str) -> str:
     words = _words(rest.removeprefix("^"))
     for word in words:
         _one_of(name, word.lower(), _LISTS[name])
-    return collective + colon + "^" * rest.startswith("^") + ",".join(words)
+    negation = "^" if rest.startswith("^") else ""
+    return collective + colon + negation + ",".join(words)
 
 
 def _one_of(name: str, word: str, choices: tuple[str, ...]) -> str:
     if word not in choices:
-        raise PlanError("InvalidEnv", f"{name} cannot be {word[:80]}; use one of {', '.join(choices)}.")
+        raise PlanError(Code.InvalidEnv, f"{name} cannot be {word[:80]}; use one of {', '.join(choices)}.")
     return word
 
 
@@ -78,10 +82,10 @@ def _integer(name: str, text: str) -> str:
         return str(int(text))
     match = re.fullmatch(r"((?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:e\+?[0-9]{1,2})?) ?(?:([kmg])i?b?)?", text.lower())
     if match and (not match[2] or re.search("SIZE|THRESHOLD|BYTES|BUF$", name)):
-        number = float(match[1]) * 1024.0 ** " kmg".index(match[2] or " ")
+        number = float(match[1]) * SIZE_UNITS[match[2] or ""]
         if number.is_integer() and number < 2**63:
             return str(int(number))
-    raise PlanError("InvalidEnv", f"NCCL would misread {name}={text[:80]}; write it as a plain decimal integer.")
+    raise PlanError(Code.InvalidEnv, f"NCCL would misread {name}={text[:80]}; write it as a plain decimal integer.")
 
 
 def unknown(names: Iterable[str]) -> list[Finding]:
@@ -91,5 +95,5 @@ def unknown(names: Iterable[str]) -> list[Finding]:
         if name.upper().startswith("NCCL_") and name not in real and not name.startswith(tuple(known["otherPrefixes"])):
             remedy = f"Did you mean {get_close_matches(name.upper(), real, 1, 0)[0]}?"
             message = f"NCCL has no variable {name[:80]}."
-            findings.append(Finding(code="UnknownVariable", severity="warning", message=message, remedy=remedy))
+            findings.append(finding(Code.UnknownVariable, message, remedy=remedy).finding)
     return findings[:20]

@@ -8,11 +8,10 @@ from xml.etree import ElementTree
 
 from ncclbench.api import documents
 from ncclbench.api.errors import InputError
-from ncclbench.api.result import Result
 from ncclbench.api.scan import ScanStatus
-from ncclbench.api.sweep import BASELINE
-from ncclbench.report import settings
-from ncclbench.report.subject import Cell, Grid, Subject, text_of
+from ncclbench.report import env_snippets
+from ncclbench.report.subject import Subject, text_of
+from ncclbench.report.tables import Cell, Grid
 
 
 def as_csv(subjects: list[Subject]) -> str:
@@ -68,9 +67,9 @@ def _blocks(subject: Subject) -> Iterator[str]:
         ]
         yield markdown_table(Grid("Findings", ["severity", "code", "message", "nodes", "evidence", "remedy"], rows))
     yield from map(markdown_table, subject.overview())
-    if isinstance(subject.status, Result) and (sweep := subject.status.sweep):
+    if sweep := subject.sweep:
         yield "## Winners\n\n" + "\n".join(f"- {_escaped(each.message)}" for each in sweep.ranges or ())
-        yield from (_fenced(block, "sh") for block in settings.blocks(sweep))
+        yield from (_fenced(block, "sh") for block in env_snippets.blocks(sweep))
     yield from map(markdown_table, subject.sizes())
     if subject.facts:
         yield markdown_table(Grid("Environment", ["name", "value"], [list(pair) for pair in subject.facts.items()]))
@@ -94,7 +93,7 @@ def _cases(subject: Subject) -> Iterator[_Case]:
     yield "outcome", subject.phase, f"{subject.reason}: {subject.message}"
     for index, run in enumerate(subject.runs):
         name = " ".join(filter(None, (str(index), run.collective, run.variant)))
-        excused = run.variant not in (None, BASELINE) and run.phase != "Passed"
+        excused = run.is_variant and run.phase != "Passed"
         yield name, "skip" if excused else run.phase, run.reason or f"{run.peak_busbw_gbps} GB/s"
     for node in subject.status.nodes or () if isinstance(subject.status, ScanStatus) else ():
         yield node.name, node.outcome, f"{node.reason}: {node.message or ''}"

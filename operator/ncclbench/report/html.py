@@ -4,11 +4,10 @@ from importlib.resources import files
 
 import jinja2
 
-from ncclbench import __version__
 from ncclbench.api import documents
-from ncclbench.api.result import Result
-from ncclbench.report import plots, settings
+from ncclbench.report import env_snippets, plots
 from ncclbench.report.subject import Subject, text_of
+from ncclbench.version import __version__
 
 
 def as_html(subjects: list[Subject]) -> str:
@@ -18,8 +17,8 @@ def as_html(subjects: list[Subject]) -> str:
         {
             "subject": subject,
             "plots": plots.of(subject, str(index)),
-            "sweep": (sweep := subject.status.sweep if isinstance(subject.status, Result) else None),
-            "settings": settings.blocks(sweep) if sweep else [],
+            "sweep": subject.sweep,
+            "settings": env_snippets.blocks(subject.sweep) if subject.sweep else [],
             "manifest": documents.dump_all([subject.to_repeat]) if subject.to_repeat else None,
         }
         for index, subject in enumerate(subjects)

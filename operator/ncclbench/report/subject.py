@@ -1,26 +1,20 @@
 """What a report is about."""
 
 from dataclasses import dataclass
-from itertools import compress
 
-from ncclbench.api.base import Json, format_size, listed
+from ncclbench.api.base import Json, listed
 from ncclbench.api.benchmark import BenchmarkStatus
+from ncclbench.api.codes import Code
 from ncclbench.api.names import API_VERSION
-from ncclbench.api.result import Finding, Result, Run
-from ncclbench.api.scan import Counts, ScanStatus
+from ncclbench.api.result import Finding, Result, Run, SweepResult
+from ncclbench.api.scan import ScanStatus
 from ncclbench.api.schedule import ScheduleStatus
 from ncclbench.api.spec import MUTABLE_FIELDS
 from ncclbench.logs.lines import printable
+from ncclbench.report import tables
+from ncclbench.report.tables import Grid
 
 Status = Result | ScanStatus | ScheduleStatus
-Cell = str | float | None
-
-
-@dataclass(frozen=True)
-class Grid:
-    title: str
-    headings: list[str]
-    rows: list[list[Cell]]
 
 
 @dataclass(frozen=True)
@@ -34,16 +28,25 @@ class Subject:
     def phase(self) -> str:
         """A schedule has that of its latest run, and fails while that is a regression."""
         status = self.status
-        if isinstance(status, ScheduleStatus):
-            return "Failed" if status.regression else "Error" if status.is_stalled else status.last_phase or "Pending"
-        return status.phase or "Pending"
+        if not isinstance(status, ScheduleStatus):
+            return status.phase or "Pending"
+        if status.regression:
+            return "Failed"
+        return "Error" if status.is_stalled else status.last_phase or "Pending"
 
     @property
     def reason(self) -> str:
         status = self.status
-        if isinstance(status, ScheduleStatus) and (status.regression or (status.history and not status.is_stalled)):
-            return "Regressed" if status.regression else (status.history or [])[-1].reason or ""
-        return status.reason or "Pending"
+        if isinstance(status, ScheduleStatus):
+            if status.regression:
+                return Code.Regressed
+            if status.history and not status.is_stalled:
+                return status.history[-1].reason or ""
+        return status.reason or Code.Pending
+
+    @property
+    def sweep(self) -> SweepResult | None:
+        return self.status.sweep if isinstance(self.status, Result) else None
 
     @property
     def message(self) -> str:
@@ -89,123 +92,29 @@ class Subject:
 
     def details(self) -> Grid:
         """One line for each row, node or run of the past."""
-        status = self.status
-        if isinstance(status, ScanStatus):
-            headings = ["node", "outcome", "reason", "group", "domain", "busbwGBps", "message"]
-            nodes = status.nodes or status.bad_nodes or ()
-            rows: list[list[Cell]] = [
-                [n.name, n.outcome, n.reason, n.group, n.domain, n.busbw_gbps, n.message] for n in nodes
-            ]
-            return Grid("Nodes", headings, rows)
-        if isinstance(status, ScheduleStatus):
-            headings = ["run", "finishedAt", "phase", "reason", "figure", "busbwGBps", "dropPercent"]
-            rows = [
-                [each.name, f"{each.finished_at:%FT%TZ}", each.phase, each.reason, figure, busbw, each.drop_percent]
-                for each in status.history or ()
-                for figure, busbw in (each.busbw_gbps or dict.fromkeys([""])).items()
-            ]
-            return Grid("History", headings, rows)
-        headings = [
-            "run",
-            "collective",
-            "variant",
-            "sizeBytes",
-            "placement",
-            "timeUs",
-            "algbwGBps",
-            "busbwGBps",
-            "wrong",
-        ]
-        rows = [
-            [index, run.collective, run.variant, row.size_bytes, place, h.time_us, h.algbw_gbps, h.busbw_gbps, h.wrong]
-            for index, run in enumerate(self.runs)
-            for row in run.rows or ()
-            for place, h in (("outOfPlace", row.out_of_place), ("inPlace", row.in_place))
-            if h
-        ]
-        return Grid("Rows", headings, rows)
+        if isinstance(self.status, ScanStatus):
+            return tables.of_nodes(self.status)
+        if isinstance(self.status, ScheduleStatus):
+            return tables.of_history(self.status)
+        return tables.of_rows(self.runs)
 
     def overview(self) -> list[Grid]:
         """The tables that a person reads first."""
-        status = self.status
-        if isinstance(status, ScanStatus):
-            grids = _of_scan(status)
-        elif isinstance(status, ScheduleStatus):
-            grids = [Grid("Latest runs", self.details().headings, self.details().rows[:-21:-1])]
+        if isinstance(self.status, ScanStatus):
+            grids = tables.of_scan(self.status)
+        elif isinstance(self.status, ScheduleStatus):
+            grids = [tables.of_latest_runs(self.status)]
         else:
-            headings = [
-                "collective",
-                "variant",
-                "outcome",
-                "nodes",
-                "ranks",
-                "peak (GB/s)",
-                "expected (GB/s)",
-                "% of it",
-                "latency (us)",
-            ]
-            rows: list[list[Cell]] = [
-                [
-                    r.collective,
-                    r.variant,
-                    r.reason or r.phase,
-                    r.nodes,
-                    r.ranks,
-                    r.peak_busbw_gbps,
-                    r.expected_busbw_gbps,
-                    r.percent_of_expected,
-                    r.latency_us,
-                ]
-                for r in self.runs
-            ]
-            grids = [Grid("Runs", headings, rows)]
-        return [_without_empty_columns(grid) for grid in grids if grid.rows]
+            grids = [tables.of_runs(self.runs)]
+        return [tables.without_empty_columns(grid) for grid in grids if grid.rows]
 
     def sizes(self) -> list[Grid]:
         """The rows of each run; in a sweep, of the first."""
-        shown = self.runs[:1] if isinstance(self.status, Result) and self.status.sweep else self.runs
-        return [
-            Grid(
-                f"{run.collective or 'Rows'} by size",
-                ["size", "time (us)", "algbw (GB/s)", "busbw (GB/s)", "in place (GB/s)"],
-                [
-                    [
-                        format_size(row.size_bytes),
-                        half.time_us,
-                        half.algbw_gbps,
-                        half.busbw_gbps,
-                        row.in_place.busbw_gbps if row.in_place else None,
-                    ]
-                    for row in run.rows
-                    for half in row.halves[:1]
-                ],
-            )
-            for run in shown
-            if run.rows
-        ]
-
-
-def _of_scan(status: ScanStatus) -> list[Grid]:
-    groups: list[list[Cell]] = [
-        [g.name, g.nodes, g.median_busbw_gbps, g.spread_percent, g.final_busbw_gbps] for g in status.groups or ()
-    ]
-    doubtful = [node for node in status.nodes or () if node.outcome == "inconclusive"][:20]
-    tests: list[list[Cell]] = []
-    for node in (*(status.bad_nodes or ()), *doubtful):
-        lead = [node.name, node.outcome]
-        tests += [[*lead, t.round, t.partner, t.busbw_gbps, t.reason, t.benchmark] for t in node.tests or ()]
-        tests += [[*lead, None, None, None, f"{node.reason}: {node.message}", None]] * (not node.tests)
-    return [
-        Grid("Nodes", list(Counts.model_fields), [list(status.counts.dump().values())] if status.counts else []),
-        Grid("Groups", ["group", "nodes", "median (GB/s)", "spread (%)", "final run (GB/s)"], groups),
-        Grid("Evidence", ["node", "outcome", "round", "partner", "busbw (GB/s)", "cause", "benchmark"], tests),
-    ]
-
-
-def _without_empty_columns(grid: Grid) -> Grid:
-    used = [any(row[at] not in (None, "") for row in grid.rows) for at in range(len(grid.headings))]
-    return Grid(grid.title, list(compress(grid.headings, used)), [list(compress(row, used)) for row in grid.rows])
+        shown = self.runs[:1] if self.sweep else self.runs
+        return [tables.of_sizes(run) for run in shown if run.rows]
 
 
 def text_of(cell: object) -> str:
-    return "" if cell is None else f"{cell:.10g}" if isinstance(cell, float) else printable(str(cell))
+    if cell is None:
+        return ""
+    return f"{cell:.10g}" if isinstance(cell, float) else printable(str(cell))

@@ -8,11 +8,12 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from ncclbench.api.base import format_size
-from ncclbench.api.result import Finding, Measurement, Result, Run
+from ncclbench.api.base import counted, format_size
+from ncclbench.api.result import Finding, Measurement, Run, SweepResult
 from ncclbench.logs.lines import printable
-from ncclbench.report import settings
+from ncclbench.report import env_snippets, tables
 from ncclbench.report.subject import Subject, text_of
+from ncclbench.verdict.comparison import Comparison
 
 _STYLES = {"Passed": "green", "Failed": "red", "Error": "yellow", "error": "red", "warning": "yellow", "info": "cyan"}
 _BAR_WIDTH = 16
@@ -39,25 +40,45 @@ def show(subject: Subject, titled: bool) -> Iterator[RenderableType]:
     for finding in subject.findings:
         yield Text()
         yield from finding_lines(finding)
-    sweep = subject.status.sweep if isinstance(subject.status, Result) else None
-    for run in subject.runs[: 1 if sweep else None]:
-        if run.rows:
+    for run in subject.runs[:1] if subject.sweep else subject.runs:
+        yield from _run_lines(run)
+    if subject.sweep or not subject.runs:
+        for each in subject.overview():
             yield Text()
-            yield _caption(run)
-            if run.expectation:
-                yield plain(f"Expected: {run.expectation}", "dim")
-            yield _rows(run)
-    for each in subject.overview() if sweep or not subject.runs else ():
-        yield Text()
-        yield grid(each.headings, each.rows)
+            yield grid(each.headings, each.rows)
     if subject.facts:
         yield Text()
         yield plain(f"Environment: {', '.join(f'{name}={value}' for name, value in subject.facts.items())}", "dim")
-    if sweep:
-        yield Text()
-        yield from (plain(f"Skipped {each.variant}, as {each.reason}.", "dim") for each in sweep.skipped or ())
-        yield from (plain(each.message, "bold" if each.winner else "") for each in sweep.ranges or ())
-        yield from (Text(f"\n{block}", overflow="ignore", no_wrap=True) for block in settings.blocks(sweep))
+    if subject.sweep:
+        yield from _sweep_lines(subject.sweep)
+
+
+def _run_lines(run: Run) -> Iterator[RenderableType]:
+    if not run.rows:
+        return
+    yield Text()
+    yield _caption(run)
+    if run.expectation:
+        yield plain(f"Expected: {run.expectation}", "dim")
+    yield _rows(run)
+
+
+def _sweep_lines(sweep: SweepResult) -> Iterator[RenderableType]:
+    yield Text()
+    for skipped in sweep.skipped or ():
+        yield plain(f"Skipped {skipped.variant}, as {skipped.reason}.", "dim")
+    for each in sweep.ranges or ():
+        yield plain(each.message, "bold" if each.winner else "")
+    for block in env_snippets.blocks(sweep):
+        yield Text(f"\n{block}", overflow="ignore", no_wrap=True)
+
+
+def comparison_lines(found: Comparison) -> Iterator[RenderableType]:
+    if found.sizes and found.ranges:
+        for table in tables.of_comparison(found):
+            yield grid(table.headings, table.rows)
+            yield Text()
+    yield plain(f"{found.phase} ({found.reason}): {found.message}")
 
 
 def finding_lines(finding: Finding) -> Iterator[RenderableType]:
@@ -69,8 +90,8 @@ def finding_lines(finding: Finding) -> Iterator[RenderableType]:
 def _caption(run: Run) -> Text:
     parts = [
         run.collective or "unknown collective",
-        run.ranks and f"{run.ranks} rank{'s' * (run.ranks > 1)}",
-        run.nodes and f"{run.nodes} node{'s' * (run.nodes > 1)}",
+        run.ranks and counted(run.ranks, "rank"),
+        run.nodes and counted(run.nodes, "node"),
         f"peak {run.peak_busbw_gbps:g} GB/s",
         run.worst_cycle_busbw_gbps is not None and f"worst cycle {run.worst_cycle_busbw_gbps:g} GB/s",
         run.percent_of_expected is not None and f"{run.percent_of_expected}% of expected",

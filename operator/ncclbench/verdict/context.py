@@ -12,12 +12,13 @@ from ncclbench.api.expect import Expect, Hardware
 from ncclbench.api.result import Finding
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.api.sweep import Variant
+from ncclbench.findings.finding import OutcomeFinding
 from ncclbench.logs import facts
 from ncclbench.logs.segments import Reading
 from ncclbench.platforms.catalogue import Catalogue
 from ncclbench.platforms.schema import Machine, Platform
+from ncclbench.render.plan import Plan
 from ncclbench.render.runs import effective
-from ncclbench.verdict.notes import Note
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,13 @@ class Context:
     """The resolved spec, where the run was ours."""
     warnings: list[Finding] = field(default_factory=list)
     """From planning."""
-    interruption: Note | None = None
+    interruption: OutcomeFinding | None = None
     """What the cluster did to the run."""
     min_nccl_version: str | None = None
 
     @cached_property
     def _variants(self) -> dict[str | None, Variant]:
-        return {each.name: each for each in self.spec.sweep.each()} if self.spec and self.spec.sweep else {}
+        return {each.name: each for each in self.spec.variants} if self.spec else {}
 
     def variant(self, name: str | None) -> Variant | None:
         return self._variants.get(name)
@@ -51,30 +52,45 @@ class Context:
 
 
 def of_spec(spec: BenchmarkSpec, catalogue: Catalogue) -> Context:
-    known = Context(None, None, spec.nodes, None, spec.expect or Expect(), spec.hardware or Hardware())
+    known = Context(nodes=spec.nodes, expect=spec.expect or Expect(), hardware=spec.hardware or Hardware())
     return _on(
         replace(known, spec=spec, min_nccl_version=spec.min_nccl_version), catalogue, spec.machine, spec.platform
     )
 
 
-def of_benchmark(benchmark: NcclBenchmark, catalogue: Catalogue, interruption: Note | None) -> Context:
+def of_benchmark(benchmark: NcclBenchmark, catalogue: Catalogue, interruption: OutcomeFinding | None) -> Context:
     resolved = benchmark.status.resolved
     known = of_spec(resolved.spec if resolved else benchmark.spec, catalogue)
-    if (
-        resolved
-        and resolved.gpu
-        and resolved.installed_gpus
-        and not catalogue.find_machine(resolved.spec.machine or "")
-    ):
-        name = str(resolved.spec.platform)
-        machine = Machine(platform=name, gpu=resolved.gpu, gpus=resolved.installed_gpus)
-        known = replace(known, machine=machine, platform=known.platform and catalogue.platform_for(name, machine))
+    if resolved:
+        known = _on_detected_machine(known, resolved.gpu, resolved.installed_gpus, catalogue)
+        known = replace(known, warnings=resolved.warnings or [])
+    return replace(_with_nvlink_domains(known, benchmark), interruption=interruption)
+
+
+def of_plan(plan: Plan, catalogue: Catalogue) -> Context:
+    known = _on_detected_machine(
+        of_spec(plan.spec, catalogue), plan.pool.machine.gpu, plan.pool.machine.gpus, catalogue
+    )
+    return replace(known, warnings=plan.warnings)
+
+
+def _on_detected_machine(known: Context, gpu: str | None, gpus: int | None, catalogue: Catalogue) -> Context:
+    """A machine outside the catalogue is known only by the GPUs that planning saw on its nodes."""
+    if not (known.spec and gpu and gpus) or catalogue.find_machine(known.spec.machine or ""):
+        return known
+    name = str(known.spec.platform)
+    machine = Machine(platform=name, gpu=gpu, gpus=gpus)
+    return replace(known, machine=machine, platform=known.platform and catalogue.platform_for(name, machine))
+
+
+def _with_nvlink_domains(known: Context, benchmark: NcclBenchmark) -> Context:
+    """From the nodes' labels, where every node of the run has one."""
     domains = Counter(node.nvlink_domain for node in benchmark.status.nodes or ())
-    if domains.total() == benchmark.spec.node_count and None not in domains and not known.hardware.nodes_per_domain:
-        spans = known.platform and known.platform.compute_domain
-        size = min(domains.values()) if spans else 1  # the smallest domain has the least network
-        known = replace(known, hardware=known.hardware.model_copy(update={"nodes_per_domain": size}))
-    return replace(known, warnings=(resolved and resolved.warnings) or [], interruption=interruption)
+    if known.hardware.nodes_per_domain or None in domains or domains.total() != benchmark.spec.node_count:
+        return known
+    spans_nodes = known.platform and known.platform.compute_domain
+    size = min(domains.values()) if spans_nodes else 1  # the smallest domain has the least network
+    return replace(known, hardware=known.hardware.model_copy(update={"nodes_per_domain": size}))
 
 
 def of_flags(flags: Context, catalogue: Catalogue, machine: str | None, reading: Reading) -> Context:
@@ -97,7 +113,9 @@ def _on(known: Context, catalogue: Catalogue, machine_name: str | None, platform
     machine = found[1] if found else None
     name = platform_name or (machine.platform if machine else "")
     platform = catalogue.platform_for(name, machine) if name in catalogue.platforms else None
-    # On sockets or on CPUs, the machine's fabric says nothing of the speed.
-    if machine and platform and platform.fabric == "tcp" != catalogue.platforms[machine.platform].fabric:
-        machine = machine.model_copy(update={"network_gbits": None}) if platform.vendor else None
+    if machine and platform:
+        has_fast_fabric = catalogue.platforms[machine.platform].fabric != "tcp"
+        # On sockets or on CPUs, the machine's fabric says nothing of the speed.
+        if has_fast_fabric and platform.fabric == "tcp":
+            machine = machine.model_copy(update={"network_gbits": None}) if platform.vendor else None
     return replace(known, machine=machine, platform=platform)

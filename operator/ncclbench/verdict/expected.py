@@ -17,7 +17,7 @@ _PLATEAU_SECONDS, _PLATEAU_SECONDS_PER_RANK = 2.2e-3, 40e-6
 
 
 @dataclass(frozen=True)
-class Shape:
+class RankTopology:
     """One group of ranks, and the links that it has to itself. Rates are in GB/s, one direction."""
 
     collective: str
@@ -46,7 +46,23 @@ class Unknown:
     remedy: str | None = None
 
 
-def expectation(shape: Shape) -> Expectation | Unknown:
+@dataclass(frozen=True)
+class _Domain:
+    """A set of GPUs that only the network joins to the others."""
+
+    name: str
+    ranks: float
+    network: float
+    link: float
+
+    def reaches(self, what: str, share: float, link_share: float) -> tuple[float, str]:
+        """That share of the network, unless the GPUs' own links are the limit."""
+        if self.ranks > 1 and link_share * self.link < share * self.network:
+            return link_share * self.link, f"{what} is held to {link_share} of a GPU's {self.link:g} GB/s of links"
+        return share * self.network, f"{what} reaches {share:.3g} of a {self.name}'s {self.network:g} GB/s of network"
+
+
+def expectation(shape: RankTopology) -> Expectation | Unknown:
     if shape.collective not in (*_RINGS, "alltoall"):
         return Unknown(f"no healthy figure is published for {shape.collective}", "Set expect.minBusbwGBps.")
     found = _inside(shape) if shape.domains == 1 else _across(shape)
@@ -56,12 +72,12 @@ def expectation(shape: Shape) -> Expectation | Unknown:
     return Expectation(busbw, why, busbw * 1e9 * max(_PLATEAU_SECONDS, shape.ranks * _PLATEAU_SECONDS_PER_RANK))
 
 
-def _forced(shape: Shape) -> Unknown:
+def _forced(shape: RankTopology) -> Unknown:
     names = ", ".join(sorted(shape.algorithms)) or "that value"
     return Unknown(f"no healthy figure is published for NCCL_ALGO={names} here", "Set expect.minBusbwGBps.")
 
 
-def _inside(shape: Shape) -> tuple[float, str] | Unknown:
+def _inside(shape: RankTopology) -> tuple[float, str] | Unknown:
     if not shape.link:
         return Unknown("the rate between the GPUs is not known", "State it as hardware.gpuLinkGBps or --gpu-link.")
     where = "one node" if shape.nodes == 1 else f"one NVLink domain of {shape.nodes} nodes"
@@ -75,38 +91,47 @@ def _inside(shape: Shape) -> tuple[float, str] | Unknown:
     return _forced(shape)
 
 
-def _across(shape: Shape) -> tuple[float, str] | Unknown:
+def _across(shape: RankTopology) -> tuple[float, str] | Unknown:
     if not shape.network:
         remedy = "Name the machine, or state hardware.networkGbits or --network-gbits."
         return Unknown("the rate of the network is not known", remedy)
-    width, link = shape.ranks / shape.domains, shape.link or inf
-    network = shape.network * shape.nodes / shape.domains
-    unit = "node" if shape.nodes == shape.domains else "NVLink domain"
-    start, of_network = f"Across {shape.domains} {unit}s,", f"a {unit}'s {network:g} GB/s of network"
+    domain = _Domain(
+        name="node" if shape.nodes == shape.domains else "NVLink domain",
+        ranks=shape.ranks / shape.domains,
+        network=shape.network * shape.nodes / shape.domains,
+        link=shape.link or inf,
+    )
+    found = _alltoall(shape, domain) if shape.collective == "alltoall" else _ring_or_tree(shape, domain)
+    if not found:
+        return _forced(shape)
+    busbw, why = found
+    return busbw, f"Across {shape.domains} {domain.name}s, {why}"
 
-    def limited(what: str, share: float, link_share: float) -> tuple[float, str]:
-        if width > 1 and link_share * link < share * network:
-            return link_share * link, f"{start} {what} is held to {link_share} of a GPU's {link:g} GB/s of links"
-        return share * network, f"{start} {what} reaches {share:.3g} of {of_network}"
 
-    if shape.collective == "alltoall":
-        share = _ALLTOALL_SHARE * (shape.ranks - 1) / (shape.ranks - width)
-        each = f"{share:.3g} of a rank's {network / width:g} GB/s of network"
-        limit = _LINK_SHARE * link if width > 1 else inf
-        if limit < share * network / width:
-            return limit, f"{start} alltoall is held to {_LINK_SHARE} of a GPU's {link:g} GB/s of links"
-        return share * network / width, f"{start} alltoall reaches {each} ({_ALLTOALL_SHARE} of what may cross it)"
-    is_all_reduce, spans = shape.collective == "all_reduce", unit != "node"
-    reduces_first = is_all_reduce and shape.switch_reduction and "nvlstree" in shape.algorithms and width > 4
+def _alltoall(shape: RankTopology, domain: _Domain) -> tuple[float, str]:
+    # Only the part that goes to other domains crosses the network.
+    share = _ALLTOALL_SHARE * (shape.ranks - 1) / (shape.ranks - domain.ranks)
+    busbw = share * domain.network / domain.ranks
+    if domain.ranks > 1 and _LINK_SHARE * domain.link < busbw:
+        return _LINK_SHARE * domain.link, f"alltoall is held to {_LINK_SHARE} of a GPU's {domain.link:g} GB/s of links"
+    each = f"{share:.3g} of a rank's {domain.network / domain.ranks:g} GB/s of network"
+    return busbw, f"alltoall reaches {each} ({_ALLTOALL_SHARE} of what may cross it)"
+
+
+def _ring_or_tree(shape: RankTopology, domain: _Domain) -> tuple[float, str] | None:
+    """The fastest of the algorithms that NCCL may use."""
+    is_all_reduce, spans_nodes = shape.collective == "all_reduce", shape.nodes != shape.domains
+    reduces_first = is_all_reduce and shape.switch_reduction and "nvlstree" in shape.algorithms and domain.ranks > 4
     if reduces_first and shape.nodes == 2 and shape.two_node_share:
-        return limited("all_reduce, reduced inside each node first,", _TWO_NODE_GAIN, shape.two_node_share)
-    if reduces_first and spans:
-        return limited("all_reduce", _ACROSS_DOMAINS_SHARE, _ACROSS_DOMAINS_SHARE)
+        return domain.reaches("all_reduce, reduced inside each node first,", _TWO_NODE_GAIN, shape.two_node_share)
+    if reduces_first and spans_nodes:
+        return domain.reaches("all_reduce", _ACROSS_DOMAINS_SHARE, _ACROSS_DOMAINS_SHARE)
     if "ring" in shape.algorithms:
         share = _ALL_REDUCE_SHARE if is_all_reduce else _RING_SHARE
-        return limited(f"{shape.collective} as a ring", share, _LINK_SHARE if spans else _LINK_LIMIT_OF_RING)
+        link_share = _LINK_SHARE if spans_nodes else _LINK_LIMIT_OF_RING
+        return domain.reaches(f"{shape.collective} as a ring", share, link_share)
     if reduces_first:
-        return limited("NVLSTree", _TREE_SHARE, _TREE_SHARE)
+        return domain.reaches("NVLSTree", _TREE_SHARE, _TREE_SHARE)
     if is_all_reduce and "tree" in shape.algorithms:
-        return limited("Tree", _TREE_SHARE, _LINK_SHARE_OF_TREE)
-    return _forced(shape)
+        return domain.reaches("Tree", _TREE_SHARE, _LINK_SHARE_OF_TREE)
+    return None

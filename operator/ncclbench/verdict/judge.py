@@ -1,14 +1,17 @@
 """The result of a whole log."""
 
 import re
+from itertools import chain
 
+from ncclbench.api.base import counted
 from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.codes import Code
 from ncclbench.api.result import Finding, Result, Run
+from ncclbench.findings.finding import OutcomeFinding, lower_first
 from ncclbench.logs.segments import Reading, Segment
 from ncclbench.platforms.settings import Settings
-from ncclbench.verdict import endings, speed, sweep
+from ncclbench.verdict import sweep, termination
 from ncclbench.verdict.context import Context, of_benchmark
-from ncclbench.verdict.notes import Note, lower_first
 from ncclbench.verdict.run import JudgedRun, judge_run
 
 _SEVERITIES = ("error", "warning", "info")
@@ -18,44 +21,55 @@ _OWN_WORDS = re.compile(
 
 
 def judge(reading: Reading, context: Context) -> Result:
-    ending = endings.interruption(reading, context)
+    """Leaves its input alone, so one reading can be judged in several contexts."""
     segments = _runs_of(reading)
-    stopped_run = ending and not (segments[-1].exit and segments[-1].exit.number("status") == 0)
-    judged = [
-        judge_run(segment, reading.launch, context, ending if stopped_run and segment is segments[-1] else None)
-        for segment in segments
-    ]
+    ending = termination.interruption(reading, context)
+    ending_of_last = None if _exited_well(segments[-1]) else ending
+    judged = [judge_run(segment, reading.launch, context, None) for segment in segments[:-1]]
+    judged.append(judge_run(segments[-1], reading.launch, context, ending_of_last))
     deciding = [each for each in judged if not sweep.is_variant(each)] or judged
     # The end of the job is the benchmark's outcome, also where a variant was running.
-    of_job = None if stopped_run and judged[-1] is deciding[-1] else ending or endings.gap(reading)
-    # What a launcher printed before any run is evidence, but no run.
-    shown = [each.run for each, segment in zip(judged, segments, strict=True) if _is_run(segment)]
-    first = judged[0].run
-    result = Result(
-        peak_busbw_gbps=first.peak_busbw_gbps,
-        expected_busbw_gbps=first.expected_busbw_gbps,
-        percent_of_expected=first.percent_of_expected,
-        runs=shown or None,
-        environment=first.environment if first.environment and first.environment.dump() else None,
-        bandwidth_judged=all(map(_speed_was_judged, deciding)),
-        sweep=sweep.result(judged, context),
-    )
-    planned = [Note("Passed", finding) for finding in context.warnings]
-    notes = [sweep.advice(each, judged[0], context) if sweep.is_variant(each) else each.notes for each in judged]
-    advice = [*(each for own in notes for each in own), *planned]
-    decisive = _decide(result, deciding, of_job, advice)
-    if not decisive and context.expect.fail_on_warning:
-        decisive = _fail_on_warning(result, advice)
-    if result.sweep and result.phase == "Passed":
-        result.message = f"{result.message}{sweep.summary(result.sweep)}"
-    result.findings = _findings(notes, shown, [*filter(None, [of_job]), *planned], decisive) or None
-    common = first.environment
-    for run in shown:
-        run.environment = None if run.environment == common and not result.sweep else run.environment
+    is_told_by_last = ending_of_last and judged[-1] is deciding[-1]
+    of_job = None if is_told_by_last else ending or termination.gap(reading)
+
+    result = _figures(segments, judged, context)
+    result.bandwidth_judged = all(map(_speed_was_judged, deciding))
+    by_run = _findings_by_run(judged, context)
+    of_plan = [OutcomeFinding("Passed", warning) for warning in context.warnings]
+    decisive = _decide(result, deciding, of_job, [*chain(*by_run), *of_plan], context)
+    of_no_run = [of_job, *of_plan] if of_job else of_plan
+    result.findings = _findings(by_run, result.runs or [], of_no_run, decisive) or None
     return result
 
 
-def judge_benchmark(reading: Reading, benchmark: NcclBenchmark, settings: Settings, ending: Note | None) -> Result:
+def _exited_well(segment: Segment) -> bool:
+    return segment.exit is not None and segment.exit.number("status") == 0
+
+
+def _figures(segments: list[Segment], judged: list[JudgedRun], context: Context) -> Result:
+    first, swept = judged[0].run, sweep.result(judged, context)
+    # What a launcher printed before any run is evidence, but no run.
+    runs = [each.run.model_copy() for each, segment in zip(judged, segments, strict=True) if segment.is_run]
+    for run in runs:
+        if run.environment == first.environment and not swept:
+            run.environment = None
+    return Result(
+        peak_busbw_gbps=first.peak_busbw_gbps,
+        expected_busbw_gbps=first.expected_busbw_gbps,
+        percent_of_expected=first.percent_of_expected,
+        runs=runs or None,
+        environment=first.environment if first.environment and first.environment.dump() else None,
+        sweep=swept,
+    )
+
+
+def _findings_by_run(judged: list[JudgedRun], context: Context) -> list[list[OutcomeFinding]]:
+    return [sweep.advice(each, judged[0], context) if sweep.is_variant(each) else each.notes for each in judged]
+
+
+def judge_benchmark(
+    reading: Reading, benchmark: NcclBenchmark, settings: Settings, ending: OutcomeFinding | None
+) -> Result:
     return judge(reading, of_benchmark(benchmark, settings.catalogue, ending))
 
 
@@ -65,85 +79,92 @@ def is_about_a_run(reading: Reading, result: Result) -> bool:
         result.runs
         or reading.launch.events
         or reading.has_debug_lines
-        or result.reason not in ("NoResults", "UnknownFailure")
+        or result.reason not in (Code.NoResults, Code.UnknownFailure)
     ):
         return True
     return any(_OWN_WORDS.search(line.text) for segment in reading.segments for line in segment.lines)
-
-
-def _is_run(segment: Segment) -> bool:
-    return bool(segment.marker or segment.table.rows or segment.table.seen)
 
 
 def _runs_of(reading: Reading) -> list[Segment]:
     """Text above a table, such as NCCL's start-up or a launcher's early attempts, belongs to that table."""
     runs: list[Segment] = []
     for segment in reading.segments:
-        if runs and not _is_run(runs[-1]):
-            above = runs.pop()
-            lines = [*above.lines, *above.last_lines]
-            segment.lines[:0] = lines
-            if segment.footer_at is not None:
-                segment.footer_at += len(lines)
-            if segment.rows_at:
-                segment.rows_at = segment.rows_at[0] + len(lines), segment.rows_at[1] + len(lines)
-            segment.header_at += len(lines) * segment.table.has_header
-        runs.append(segment)
+        if runs and not runs[-1].is_run:
+            runs[-1] = segment.below(runs[-1])
+        else:
+            runs.append(segment)
     return runs
 
 
 def _speed_was_judged(judged: JudgedRun) -> bool:
     codes = {each.code for each in judged.notes}
-    return speed.NOT_JUDGED not in codes and (
-        judged.run.phase == "Passed" or bool(codes & {speed.TOO_SLOW, "HighLatency"})
-    )
+    if Code.BandwidthNotJudged in codes:
+        return False
+    return judged.run.phase == "Passed" or Code.LowBandwidth in codes or Code.HighLatency in codes
 
 
-def _decide(result: Result, judged: list[JudgedRun], of_job: Note | None, advice: list[Note]) -> Note | None:
-    """Sets the outcome. Failed outranks Error, as something was learned about the nodes."""
-    for phase in ("Failed", "Error"):
-        if worst := next((each for each in judged if each.run.phase == phase), None):
-            which = f"In {worst.run.collective}: " if len(judged) > 1 and worst.run.collective else ""
-            result.phase, result.reason = worst.run.phase, worst.run.reason
-            result.message = which + worst.notes[0].sentence
-            return worst.notes[0]
+def _decide(
+    result: Result,
+    judged: list[JudgedRun],
+    of_job: OutcomeFinding | None,
+    advice: list[OutcomeFinding],
+    context: Context,
+) -> OutcomeFinding | None:
+    """Sets the outcome, and returns the finding that decided it."""
+    if worst := _worst(judged):
+        which = f"In {worst.run.collective}: " if len(judged) > 1 and worst.run.collective else ""
+        result.phase, result.reason, result.message = worst.run.phase, worst.run.reason, which + worst.notes[0].sentence
+        return worst.notes[0]
     if of_job:
         result.phase, result.reason, result.message = of_job.outcome, of_job.code, of_job.sentence
         return of_job
-    result.phase, result.reason, result.message = "Passed", "Completed", _summary(judged, advice)
+    if context.expect.fail_on_warning and (doubt := _first_doubt(advice)):
+        result.phase, result.reason = "Failed", doubt.code
+        result.message = f"With failOnWarning: {lower_first(doubt.sentence)}"
+        return doubt
+    result.phase, result.reason, result.message = "Passed", Code.Completed.value, _summary(judged, advice)
+    if result.sweep:
+        result.message += sweep.summary(result.sweep)
     return None
 
 
-def _fail_on_warning(result: Result, notes: list[Note]) -> Note | None:
-    doubt = next((each for each in notes if each.finding.severity == "warning" or each.code == speed.NOT_JUDGED), None)
-    if doubt:
-        result.phase, result.reason = "Failed", doubt.code
-        result.message = f"With failOnWarning: {lower_first(doubt.sentence)}"
-    return doubt
+def _worst(judged: list[JudgedRun]) -> JudgedRun | None:
+    """Failed outranks Error, as something was learned about the nodes."""
+    for phase in ("Failed", "Error"):
+        for each in judged:
+            if each.run.phase == phase:
+                return each
+    return None
 
 
-def _summary(judged: list[JudgedRun], notes: list[Note]) -> str:
+def _first_doubt(advice: list[OutcomeFinding]) -> OutcomeFinding | None:
+    return next((each for each in advice if each.is_warning or each.code == Code.BandwidthNotJudged), None)
+
+
+def _summary(judged: list[JudgedRun], notes: list[OutcomeFinding]) -> str:
     run = judged[0].run
-    where = f" on {run.nodes} node{'s' * (run.nodes != 1)}" if run.nodes else ""
+    where = f" on {counted(run.nodes, 'node')}" if run.nodes else ""
     text = f"{run.collective or 'The run'} reached {run.peak_busbw_gbps:g} GB/s{where}"
     if run.percent_of_expected is not None:
         text += f", {run.percent_of_expected}% of the expected {run.expected_busbw_gbps:g}"
     if len(judged) > 1 and not run.variant:
         text += f", and all {len(judged)} runs passed"
-    if warnings := list(dict.fromkeys(each.code for each in notes if each.finding.severity == "warning")):
+    if warnings := list(dict.fromkeys(each.code for each in notes if each.is_warning)):
         text += f", with warning {', '.join(warnings)}"
-    if unjudged := next((each.finding.message for each in notes if each.code == speed.NOT_JUDGED), None):
+    if unjudged := next((each.finding.message for each in notes if each.code == Code.BandwidthNotJudged), None):
         return f"{text}; {lower_first(unjudged)}"
     return f"{text}."
 
 
-def _findings(notes: list[list[Note]], shown: list[Run], of_job: list[Note], decisive: Note | None) -> list[Finding]:
+def _findings(
+    notes: list[list[OutcomeFinding]], shown: list[Run], of_job: list[OutcomeFinding], decisive: OutcomeFinding | None
+) -> list[Finding]:
     """Each once, with the first run that it was found in."""
-    places: list[tuple[Note, int | None]] = [(each, None) for each in of_job]
+    places: list[tuple[OutcomeFinding, int | None]] = [(each, None) for each in of_job]
     places += [(each, index if shown else None) for index, one in enumerate(notes) for each in one]
     places.sort(key=lambda place: (place[0] is not decisive, _SEVERITIES.index(place[0].finding.severity)))
     if not shown:  # an excerpt is given for what its lines show, and that it has no table is the least of that
-        places.sort(key=lambda place: place[0].code == "NoResults")
+        places.sort(key=lambda place: place[0].code == Code.NoResults)
     unique: dict[tuple[str, str], Finding] = {}
     for each, index in places:
         unique.setdefault((each.code, each.finding.message), each.finding.model_copy(update={"run": index}))

@@ -4,41 +4,39 @@ from collections.abc import Mapping
 from statistics import median
 
 from ncclbench.api.base import format_size, rounded
+from ncclbench.api.codes import Code
 from ncclbench.api.expect import Limits
 from ncclbench.api.result import Run
+from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.table import Table
 from ncclbench.verdict.context import Context
-from ncclbench.verdict.expected import Expectation, Shape, Unknown, expectation
-from ncclbench.verdict.notes import Note, note
-from ncclbench.verdict.shapes import shape_of
+from ncclbench.verdict.expected import Expectation, RankTopology, Unknown, expectation
+from ncclbench.verdict.topology import topology_of
 
-NOT_JUDGED, TOO_SLOW, BELOW_EXPECTED = "BandwidthNotJudged", "LowBandwidth", "BelowExpected"
 FAIL_PERCENT, WARN_PERCENT = 72, 88
 # What healthy runs reach within one doubling of the plateau's start.
 _NEAR_PLATEAU = 0.9
 _SMALL_BYTES = 1024
-_FIND_THE_NODE = "Read the other findings, and run an NcclScan to find the node."
 
 
-def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[str, str]) -> list[Note]:
+def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[str, str]) -> list[OutcomeFinding]:
     """Also notes in `run` what was expected of it."""
     limits = context.expect.of(run.collective)
     if run.ranks == 1 and not limits.min_busbw_gbps:
         return [_not_judged(Unknown("one rank moves no data", "Use more GPUs or nodes.")), *_latency(run, limits)]
-    shape = shape_of(run, table, facts, context, env)
-    expected = expectation(shape) if isinstance(shape, Shape) else shape
+    shape = topology_of(run, table, facts, context, env)
+    expected = expectation(shape) if isinstance(shape, RankTopology) else shape
     share = _share_reached(run, table, expected) if isinstance(expected, Expectation) else expected
     notes = []
     if limits.min_busbw_gbps and run.judged_busbw < limits.min_busbw_gbps:
         message = f"Bus bandwidth is {run.judged_busbw:g} GB/s, below the floor of {limits.min_busbw_gbps:g}"
-        notes.append(note("Failed", TOO_SLOW, message, _FIND_THE_NODE))
+        notes.append(finding(Code.LowBandwidth, message))
     elif limits.min_percent_of_expected or not limits.min_busbw_gbps:
         notes += [_not_judged(share)] if isinstance(share, Unknown) else _against_expected(run, share, limits)
-    if isinstance(shape, Shape) and _may_hide_the_network(shape) and all(each.outcome == "Passed" for each in notes):
+    if isinstance(shape, RankTopology) and _may_hide_the_network(shape) and not any(each.is_fault for each in notes):
         message = "On two nodes all_reduce can reduce inside each node first, which may hide a network at half speed"
-        remedy = "To test the network, run all_gather, or set NCCL_ALGO: Ring."
-        notes.append(note("Passed", "NetworkMayBeHidden", message, remedy, severity="info"))
+        notes.append(finding(Code.NetworkMayBeHidden, message))
     return notes + _latency(run, limits)
 
 
@@ -63,24 +61,24 @@ def _share_reached(run: Run, table: Table, expected: Expectation) -> float | Unk
     return share
 
 
-def _against_expected(run: Run, share: float, limits: Limits) -> list[Note]:
+def _against_expected(run: Run, share: float, limits: Limits) -> list[OutcomeFinding]:
     assert run.expected_busbw_gbps
     reached = rounded(share * run.expected_busbw_gbps / 100)
     message = (
         f"Bus bandwidth is {reached:g} GB/s, {run.percent_of_expected}% of the expected {run.expected_busbw_gbps:g}"
     )
     if share < (floor := limits.min_percent_of_expected or FAIL_PERCENT):
-        return [note("Failed", TOO_SLOW, f"{message} and below {floor:g}%", _FIND_THE_NODE, run.expectation)]
+        return [finding(Code.LowBandwidth, f"{message} and below {floor:g}%", evidence=run.expectation)]
     if share < WARN_PERCENT and not limits.min_percent_of_expected:
-        return [note("Passed", BELOW_EXPECTED, message, _FIND_THE_NODE, run.expectation)]
+        return [finding(Code.BelowExpected, message, evidence=run.expectation)]
     return []
 
 
-def _not_judged(unknown: Unknown) -> Note:
-    return note("Passed", NOT_JUDGED, f"Speed was not judged, as {unknown.why}", unknown.remedy, severity="info")
+def _not_judged(unknown: Unknown) -> OutcomeFinding:
+    return finding(Code.BandwidthNotJudged, f"Speed was not judged, as {unknown.why}", remedy=unknown.remedy)
 
 
-def _may_hide_the_network(shape: Shape) -> bool:
+def _may_hide_the_network(shape: RankTopology) -> bool:
     reduces_first = shape.collective == "all_reduce" and bool(shape.algorithms & {"tree", "nvlstree"})
     return reduces_first and shape.domains == 2 and shape.ranks > 2 and bool(shape.link)
 
@@ -90,13 +88,13 @@ def latency_us(table: Table) -> float | None:
     return rounded(median(half.time_us for row in small for half in row.halves)) if small else None
 
 
-def _latency(run: Run, limits: Limits) -> list[Note]:
+def _latency(run: Run, limits: Limits) -> list[OutcomeFinding]:
     if not limits.max_latency_us:
         return []
     if run.latency_us is None:
         message = "Latency was not judged, as no size is 1 KiB or less"
-        return [note("Passed", "LatencyNotJudged", message, "Lower sizes.min.")]
+        return [finding(Code.LatencyNotJudged, message)]
     if run.latency_us > limits.max_latency_us:
         message = f"Small messages take {run.latency_us:g} us, above the ceiling of {limits.max_latency_us:g}"
-        return [note("Failed", "HighLatency", message, "Check how far apart the nodes are, and their CPU load.")]
+        return [finding(Code.HighLatency, message)]
     return []

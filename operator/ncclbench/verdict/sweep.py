@@ -3,26 +3,25 @@
 import re
 
 from ncclbench.api.result import SweepResult, Winner
-from ncclbench.api.sweep import BASELINE
+from ncclbench.findings.finding import OutcomeFinding, lower_first, make_finding
 from ncclbench.render import environment, libraries, runs
 from ncclbench.verdict import winners
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.libraries import same_as_baseline
-from ncclbench.verdict.notes import Note, lower_first, note
 from ncclbench.verdict.run import JudgedRun
 
 
 def is_variant(judged: JudgedRun) -> bool:
-    return judged.run.variant not in (None, BASELINE)
+    return judged.run.is_variant
 
 
-def advice(judged: JudgedRun, baseline: JudgedRun, context: Context) -> list[Note]:
+def advice(judged: JudgedRun, baseline: JudgedRun, context: Context) -> list[OutcomeFinding]:
     """A variant's notes as warnings that name it, without those that the baseline has too."""
     variant = context.variant(judged.run.variant)
     found = judged.notes + (same_as_baseline(judged.run, baseline.run, variant) if variant else [])
     known = {each.finding.message for each in baseline.notes}
     return [
-        note(
+        make_finding(
             "Passed",
             each.code,
             f"Variant {judged.run.variant}: {lower_first(each.message)}",

@@ -7,8 +7,10 @@ from math import expm1, log, sqrt
 from statistics import fmean, median, stdev, variance
 
 from ncclbench.api.base import format_size
+from ncclbench.api.codes import Code
 from ncclbench.api.result import Run, SizeRange
 from ncclbench.api.sweep import BASELINE
+from ncclbench.verdict.soundness import is_sound
 from ncclbench.verdict.statistics import chance_above
 
 Speeds = dict[int, float]
@@ -31,7 +33,7 @@ class _Band:
 
 
 def ranges(runs: list[Run]) -> list[SizeRange]:
-    corrupt = {run.variant for run in runs if run.wrong or run.reason == "DataCorruption"} - {BASELINE}
+    corrupt = {run.variant for run in runs if run.wrong or run.reason == Code.DataCorruption} - {BASELINE}
     runs = [run for run in runs if run.variant not in corrupt]
     collectives = dict.fromkeys(run.collective for run in runs)
     found = []
@@ -57,32 +59,50 @@ def speeds(run: Run) -> Speeds:
 
 
 def _bands(runs: list[Run], risk: float) -> list[_Band]:
-    sound = [run for run in runs if run.phase == "Passed" or run.reason in ("LowBandwidth", "HighLatency")]
-    baselines = [speeds(run) for run in sound if run.variant == BASELINE]
-    variants = {run.variant: speeds(run) for run in sound if run.variant and run.variant != BASELINE}
+    # A run on sockets says nothing of which settings suit the fabric.
+    usable = [run for run in runs if is_sound(run) and run.reason != Code.TcpFallback]
+    baselines = [speeds(run) for run in usable if run.variant == BASELINE]
+    variants = {str(run.variant): speeds(run) for run in usable if run.is_variant}
     if len(baselines) < 2 or not variants:
         return []
     sizes = sorted(set(baselines[0]).intersection(*baselines))
     groups = [list(group) for _, group in groupby(sizes, band_of)]
-    bands = []
-    for group in groups:
-        repeats = [fmean(each[size] for size in group) for each in baselines]
-        usual = fmean(repeats)
-        whole = {name: each for name, each in variants.items() if each.keys() >= set(group)}
-        gains = {name: fmean(each[size] for size in group) - usual for name, each in whole.items()}
-        middle = sizes.index(group[len(group) // 2])
-        near = [size for _, size in sorted(enumerate(sizes), key=lambda entry: abs(entry[0] - middle))]
-        noise, degrees = _noise(baselines, list({*group, *near[:_POOLED_SIZES]}))
-        noise = max(noise, _noise(baselines, group)[0]) if len(group) > 2 else noise
-        best = max(gains, key=gains.__getitem__, default=None)
-        gain = gains[best] if best else 0
-        # The sizes of one run drift together, so a mean over them is held to be as noisy as one of them.
-        estimates = [(noise, degrees), *_spread_of_variants(list(gains.values()), repeats)]
-        error = sqrt(1 + 1 / len(baselines))
-        chance = len(estimates) * min(chance_above(abs(gain) / (max(each, 1e-9) * error), df) for each, df in estimates)
-        clear = abs(gain) >= _SMALLEST_GAIN and chance < risk / len(variants) / len(groups)
-        bands.append(_Band(group, best if clear else None, gain, noise))
-    return bands
+    # The risk is shared among all comparisons that are made.
+    return [_band(group, sizes, baselines, variants, risk / len(variants) / len(groups)) for group in groups]
+
+
+def _band(
+    group: list[int], sizes: list[int], baselines: list[Speeds], variants: dict[str, Speeds], risk: float
+) -> _Band:
+    repeats = [_mean(each, group) for each in baselines]
+    gains = {name: _mean(each, group) - fmean(repeats) for name, each in variants.items() if each.keys() >= set(group)}
+    best = max(gains, key=gains.__getitem__, default=None)
+    gain = gains[best] if best else 0
+    noise, degrees = _noise_around(group, sizes, baselines)
+    # The sizes of one run drift together, so a mean over them is held to be as noisy as one of them.
+    estimates = [(noise, degrees), *_spread_of_variants(list(gains.values()), repeats)]
+    is_clear = abs(gain) >= _SMALLEST_GAIN and _chance_of_noise(gain, estimates, len(baselines)) < risk
+    return _Band(group, best if is_clear else None, gain, noise)
+
+
+def _mean(speeds_by_size: Speeds, sizes: list[int]) -> float:
+    return fmean(speeds_by_size[size] for size in sizes)
+
+
+def _noise_around(group: list[int], sizes: list[int], baselines: list[Speeds]) -> tuple[float, float]:
+    middle = sizes.index(group[len(group) // 2])
+    nearest = [size for _, size in sorted(enumerate(sizes), key=lambda entry: abs(entry[0] - middle))]
+    noise, degrees = _noise(baselines, list({*group, *nearest[:_POOLED_SIZES]}))
+    if len(group) > 2:
+        noise = max(noise, _noise(baselines, group)[0])
+    return noise, degrees
+
+
+def _chance_of_noise(gain: float, estimates: list[tuple[float, float]], repeats: int) -> float:
+    """That noise alone gives such a gain. The kindest estimate counts, times the number of estimates to choose from."""
+    error = sqrt(1 + 1 / repeats)
+    chances = [chance_above(abs(gain) / (max(noise, 1e-9) * error), degrees) for noise, degrees in estimates]
+    return len(chances) * min(chances)
 
 
 def _spread_of_variants(gains: list[float], repeats: list[float]) -> list[tuple[float, float]]:

@@ -1,0 +1,19 @@
+"""One module for each kind of job that can run a benchmark. No other package asks which one it has."""
+
+from ncclbench.api.base import Json
+from ncclbench.backends.job import JobBackend
+from ncclbench.backends.mpijob import MpiJobBackend
+from ncclbench.backends.protocol import Backend
+
+# In the order that `backend: auto` prefers them. The last needs nothing installed.
+BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (MpiJobBackend(), JobBackend())}
+PREFERRED = next(iter(BACKENDS.values()))
+
+
+def candidates(wanted: str) -> list[Backend]:
+    """Those that the chart's value `backend` allows, the preferred one first."""
+    return list(BACKENDS.values()) if wanted == "auto" else [BACKENDS[wanted]]
+
+
+def of_job(job: Json) -> Backend:
+    return next(backend for backend in BACKENDS.values() if backend.kind == job["kind"])

@@ -1,0 +1,127 @@
+"""Finds what a user means by a name: a log, a saved result, or a resource in the cluster."""
+
+import io
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from ncclbench.api import documents, stored
+from ncclbench.api.base import Json
+from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
+from ncclbench.api.errors import InputError
+from ncclbench.api.resource import ObjectMeta, Resource
+from ncclbench.api.result import Result
+from ncclbench.api.scan import NcclScan, ScanStatus
+from ncclbench.api.schedule import NcclSchedule, ScheduleStatus
+from ncclbench.cli import files, session
+from ncclbench.logs import reader
+from ncclbench.platforms.catalogue import Catalogue
+from ncclbench.platforms.settings import Settings
+from ncclbench.report.subject import Status, Subject
+from ncclbench.verdict import context
+from ncclbench.verdict.judge import is_about_a_run, judge
+
+if TYPE_CHECKING:
+    from ncclbench.cluster.kube import Kube
+
+_STATUSES: dict[str, type[Status]] = {
+    "NcclBenchmark": BenchmarkStatus,
+    "NcclScan": ScanStatus,
+    "NcclSchedule": ScheduleStatus,
+}
+_KINDS: dict[str, type[Resource]] = {
+    word: kind
+    for kind, words in ((NcclBenchmark, ["nb"]), (NcclScan, ["nscan"]), (NcclSchedule, ["nsched"]))
+    for word in (*words, kind.plural, kind.plural[:-1], kind.plural[4:-1])
+}
+_HEAD_BYTES = 4096
+_FIELDS = {str(field.alias) for model in (Resource, *_STATUSES.values()) for field in model.model_fields.values()}
+_FIELDS |= {"items", "spec", "status"}
+# Without quotes, a plain word such as `nodes:` may as well be a note above a log.
+_TELLING_FIELDS = {name for name in _FIELDS if not name.islower()}
+_TELLING_FIELDS |= {"kind", "items", "phase", "conditions", "active", "baselines"}
+# How YAML or JSON of ours starts, whatever the order of its keys and in any of the encodings that shells write.
+_SAVED = re.compile(rf'\A\W*(?:#.*\n\W*)*(?:(?:{"|".join(_FIELDS)})"\s*|{"|".join(_TELLING_FIELDS)}):'.encode())
+
+
+def log(name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogue, machine: str | None) -> Subject:
+    reading = reader.read(stream)
+    result = judge(reading, context.of_flags(flags, catalogue, machine, reading))
+    if not is_about_a_run(reading, result):
+        raise InputError("this is not a log of nccl-tests: it has no table and no message of NCCL or MPI")
+    return Subject("standard input" if name == "-" else name, result)
+
+
+def document(name: str, body: Json) -> Subject:
+    """A resource, or the status alone as `-o json` prints it."""
+    if kind := _STATUSES.get(str(body.get("kind"))):
+        name = documents.parse(ObjectMeta, body["metadata"]).name if "metadata" in body else name
+        manifest = {key: body.get(key) for key in ("apiVersion", "kind")} | {"metadata": {"name": name}}
+        return Subject(name, stored.parse(kind, body.get("status") or {}), manifest | {"spec": body.get("spec")})
+    if "kind" in body or not body.keys() & {"phase", "conditions"}:
+        raise InputError("it holds no result of ncclbench")
+    return Subject(name, stored.parse(_kind_of_status(body), body))
+
+
+def _kind_of_status(status: Json) -> type[Status]:
+    if "conditions" not in status:
+        return Result
+    if "counts" in status:
+        return ScanStatus
+    return BenchmarkStatus if "phase" in status else ScheduleStatus
+
+
+def names(
+    words: list[str],
+    machine: str | None,
+    settings: Settings,
+    namespace: str | None,
+    own_context: str | None,
+    kubeconfig: str | None,
+) -> list[Subject]:
+    found = []
+    for word in words:
+        kind, _, name = word.rpartition("/")
+        kind = kind.lower().partition(".")[0] if kind else "nb"
+        is_bare_file = "/" not in word and "." in word
+        if word == "-" or Path(word).exists() or kind not in _KINDS or is_bare_file:
+            found += _file(word, machine, settings)
+        else:
+            found.append(_from_cluster(_KINDS[kind], name, namespace, own_context, kubeconfig))
+    return found
+
+
+def _from_cluster(kind: type[Resource], name: str, *connection: str | None) -> Subject:
+    from ncclbench.cluster import results
+
+    async def fetch(kube: "Kube") -> Json:
+        return await results.whole(kube, kind, name)
+
+    try:
+        return document(name, session.with_cluster(fetch, *connection))
+    except InputError as error:
+        raise InputError(f"{name} is no file, and {error}") from error
+
+
+def _file(name: str, machine: str | None, settings: Settings) -> list[Subject]:
+    with files.opened(name) as stream:
+        head = stream.read(_HEAD_BYTES)
+        whole = io.BufferedReader(_Rejoined(head, stream))
+        if _SAVED.match(head.replace(b"\0", b"")):
+            return [document(name, body) for body in files.objects_in(whole)]
+        return [log(name, whole, context.Context(), settings.catalogue, machine)]
+
+
+class _Rejoined(io.RawIOBase):
+    """A stream with what was read of it put back in front; a pipe cannot seek."""
+
+    def __init__(self, head: bytes, rest: BinaryIO) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        chunk = self._head.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(chunk)] = chunk
+        return len(chunk)

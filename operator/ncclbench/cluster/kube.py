@@ -1,0 +1,159 @@
+"""The Kubernetes API as plain dicts. The client's typed calls would triple the operator's memory."""
+
+import json
+import os
+import re
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import aiohttp
+from kubernetes.aio import config
+from kubernetes.aio.client.api_client import ApiClient
+from kubernetes.aio.client.configuration import Configuration
+
+from ncclbench.api.base import Json
+from ncclbench.api.errors import InputError
+
+_PAGE = 250
+_METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+_DISCOVERY_SECONDS = 2
+
+
+class ApiError(Exception):
+    """`status` is the HTTP status, or 0 where there was no answer."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the request itself is at fault, so that repeating it at once cannot help."""
+        return self.status in (400, 403, 413, 422)
+
+
+def is_conflict(error: Exception) -> bool:
+    """Whether a write only lost a race, which is no fault."""
+    return isinstance(error, ApiError) and error.status == 409
+
+
+def collection_path(body: Json) -> str:
+    root = "/api/v1" if body["apiVersion"] == "v1" else f"/apis/{body['apiVersion']}"
+    return f"{root}/namespaces/{body['metadata']['namespace']}/{plural(body['kind'])}"
+
+
+def plural(kind: str) -> str:
+    return re.sub(r"(?<![aeiou])ys$", "ies", f"{kind.lower()}s")
+
+
+def pods_path(namespace: str | None) -> str:
+    return f"/api/v1/namespaces/{namespace}/pods" if namespace else "/api/v1/pods"
+
+
+def selector(labels: dict[str, str]) -> str:
+    return ",".join(f"{name}={value}" for name, value in labels.items())
+
+
+@dataclass
+class Kube:
+    client: Any
+    namespace: str
+    """The context's own."""
+    _discovered: dict[str, tuple[float, Json | None]] = field(default_factory=dict)
+
+    async def raw(
+        self, method: str, path: str, body: Json | None = None, accept: str = "*/*", **query: str | int
+    ) -> bytes:
+        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        headers = {"Content-Type": content_type, "Accept": accept}
+        _, url, headers, *_ = await self.client.param_serialize(
+            method, path, query_params=list(query.items()), header_params=headers, auth_settings=["BearerToken"]
+        )
+        try:
+            reply = await self.client.call_api(method, url, headers, body, _request_timeout=30)
+            content: bytes = await reply.read()
+        except (aiohttp.ClientError, OSError) as error:
+            raise ApiError(
+                0, f"{self.client.configuration.host} does not answer: {str(error) or 'timed out'}"
+            ) from error
+        if reply.status >= 400:
+            message = content.decode(errors="replace")
+            with suppress(ValueError, LookupError, TypeError):  # a proxy's error is no Status
+                message = json.loads(message)["message"]
+            raise ApiError(reply.status, message)
+        return content
+
+    async def request(self, method: str, path: str, body: Json | None = None, **query: str | int) -> Json:
+        reply: Json = json.loads(await self.raw(method, path, body, "application/json", **query))
+        return reply
+
+    async def get(self, path: str) -> Json | None:
+        try:
+            return await self.request("GET", path)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return None
+
+    async def each(self, path: str, metadata_only: bool = False, **query: str) -> AsyncIterator[Json]:
+        accept = _METADATA.replace("Metadata", "MetadataList") if metadata_only else "application/json"
+        position: Json = {}
+        while True:
+            page = json.loads(await self.raw("GET", path, None, accept, limit=_PAGE, **query, **position))
+            for item in page["items"] or ():
+                yield item
+            position = {"continue": page["metadata"].get("continue")}
+            if not position["continue"]:
+                return
+
+    async def items(self, path: str, **query: str) -> list[Json]:
+        return [item async for item in self.each(path, False, **query)]
+
+    async def create(self, body: Json) -> Json | None:
+        """Returns only its metadata, and None where the name is taken."""
+        try:
+            reply = await self.raw("POST", collection_path(body), body, _METADATA, fieldValidation="Strict")
+            return dict(json.loads(reply))
+        except ApiError as error:
+            if error.status != 409 or "already exists" not in str(error):
+                raise
+            return None
+
+    async def delete(self, path: str, uid: str | None) -> None:
+        """Deletes the object and what it owns, unless it is gone or its name has passed to another."""
+        options = {"propagationPolicy": "Background", "preconditions": {"uid": uid} if uid else {}}
+        try:
+            await self.raw("DELETE", path, options)
+        except ApiError as error:
+            if error.status != 404 and "UID in precondition" not in str(error) and "UID in record" not in str(error):
+                raise
+
+    async def serves(self, api_version: str, name: str, may_be_stale: bool = False) -> bool:
+        fresh_until, listing = self._discovered.get(api_version, (0, None))
+        if not may_be_stale or time.monotonic() > fresh_until:
+            listing = await self.get(f"/apis/{api_version}")
+            self._discovered[api_version] = time.monotonic() + _DISCOVERY_SECONDS, listing
+        return bool(listing and any(resource["name"] == name for resource in listing["resources"]))
+
+
+async def load_credentials(configuration: Any, kubeconfig: str | None = None, context: str | None = None) -> str:
+    """Finds the cluster as kubectl does, and returns the context's namespace."""
+    try:
+        if "KUBERNETES_SERVICE_HOST" in os.environ and not (kubeconfig or context or os.environ.get("KUBECONFIG")):
+            config.load_incluster_config(client_configuration=configuration)
+            return "default"
+        loader = await config.load_kube_config(kubeconfig, context, configuration, persist_config=False)
+    except Exception as error:  # whatever the parser of a damaged kubeconfig, or a login program, raises
+        raise InputError(f"no cluster: {error}; set KUBECONFIG, or give --kubeconfig or --context") from error
+    return str(loader.current_context["context"].get("namespace", "default"))
+
+
+@asynccontextmanager
+async def connect(kubeconfig: str | None = None, context: str | None = None) -> AsyncIterator[Kube]:
+    configuration = Configuration()
+    namespace = await load_credentials(configuration, kubeconfig, context)
+    async with ApiClient(configuration) as client:
+        yield Kube(client, namespace)

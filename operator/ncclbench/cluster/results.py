@@ -1,0 +1,48 @@
+"""Reads resources back whole, with what their status had no room for."""
+
+import json
+
+from ncclbench.api import stored
+from ncclbench.api.base import Json
+from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.errors import InputError
+from ncclbench.api.names import API_VERSION
+from ncclbench.api.resource import Resource, StoredReference
+from ncclbench.cluster import configmap_store, jobs
+from ncclbench.cluster.kube import Kube
+from ncclbench.doctor.checks import INSTALL
+
+
+async def require_crd(kube: Kube, kind: type[Resource]) -> None:
+    if not await kube.serves(API_VERSION, kind.plural):
+        raise InputError(f"the cluster has no {kind.__name__} CRD; run `{INSTALL}`")
+
+
+async def whole(kube: Kube, kind: type[Resource], name: str) -> Json:
+    body = await kube.get(kind.path(kube.namespace, name))
+    if not body:
+        await require_crd(kube, kind)
+        raise InputError(f"there is no {kind.__name__} {name} in namespace {kube.namespace}")
+    return await with_details(kube, kind, body)
+
+
+async def with_details(kube: Kube, kind: type[Resource], body: Json) -> Json:
+    if not (reference := body["status"].get("detailsRef")):
+        return body
+    packed = await configmap_store.load(kube, stored.parse(kind, body), stored.parse(StoredReference, reference))
+    # These two go on changing after the details are saved.
+    details = {
+        key: value for key, value in json.loads(packed).items() if key not in ("conditions", "observedGeneration")
+    }
+    return body | {"status": body["status"] | details}
+
+
+async def live_log(kube: Kube, running: NcclBenchmark, **limits: int) -> bytes | None:
+    job = await jobs.observe(kube, running)
+    if job and job.launcher and job.launcher.has_log:
+        return await jobs.read_log(kube, running.metadata.namespace, job.launcher.name, **limits)
+    return None
+
+
+async def benchmark(kube: Kube, name: str) -> NcclBenchmark:
+    return stored.parse(NcclBenchmark, await whole(kube, NcclBenchmark, name))

@@ -1,0 +1,1 @@
+"""Keeps the import paths of earlier releases working. Nothing else in ncclbench uses it."""

@@ -1,0 +1,147 @@
+"""Loads a resource and saves its status, also where the CRD or the status is of another release than the operator."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from ncclbench.api import conditions, status_size, stored
+from ncclbench.api.base import Json, listed
+from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.codes import Code
+from ncclbench.api.errors import InputError
+from ncclbench.api.resource import Resource
+from ncclbench.api.scan import NcclScan
+from ncclbench.api.schedule import NcclSchedule
+from ncclbench.cluster import configmap_store, results
+from ncclbench.cluster.kube import ApiError
+from ncclbench.controllers.queue import Key
+from ncclbench.controllers.runtime import Runtime, now
+from ncclbench.findings.finding import OutcomeFinding, finding
+
+R = TypeVar("R", NcclBenchmark, NcclScan, NcclSchedule)
+_SHORTEST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 2, 300
+
+
+@dataclass
+class StatusStore(Generic[R]):
+    runtime: Runtime
+    resource: R
+    invalid_spec: OutcomeFinding | None
+    """Present where the spec has a value that this release does not take. `resource` lacks that value."""
+    ignored_fields: OutcomeFinding | None
+    in_cluster: Json
+    """The status as the API server has it."""
+    whole: Json
+    """The same, with what is kept beside it for an outdated CRD."""
+    saved: Json
+    """And as this release reads that."""
+
+    async def save(self, claims: conditions.Claims, fitted: Callable[[Any], Any] = lambda status: status) -> None:
+        """Writes the status if it has changed, or if an outdated CRD may have been replaced."""
+        status, generation = self.resource.status, self.resource.metadata.generation
+        status.observed_generation = generation
+        status.conditions = conditions.updated(status.conditions, claims, generation, now())
+        current = status.dump()
+        if current == self.saved and not _outdated(self.in_cluster):
+            return
+        wanted = stored.with_unknown_fields(fitted(status).dump(), self.saved, self.whole)
+        try:
+            self.in_cluster = await self.runtime.write_status(self.resource, wanted, fieldValidation="Strict")
+        except ApiError as error:
+            if "unknown field" not in str(error):
+                raise
+            await self._save_for_outdated_crd(wanted)
+        self.whole, self.saved = wanted, current
+
+    def requeue_after(self, seconds: float | None) -> float | None:
+        """No watch tells of a new CRD, so a resource that waits for one is tried again, ever more rarely."""
+        if not (condition := _outdated(self.in_cluster)):
+            return seconds
+        waited = (now() - stored.parse(conditions.Condition, condition).last_transition_time).total_seconds()
+        return min(max(waited / 2, _SHORTEST_RETRY_SECONDS), _LONGEST_RETRY_SECONDS, seconds or _LONGEST_RETRY_SECONDS)
+
+    async def _save_for_outdated_crd(self, wanted: Json) -> None:
+        """The fields that the CRD would drop go to a ConfigMap, from which a later pass puts them back."""
+        kept = await self.runtime.write_status(self.resource, wanted, dryRun="All")
+        dropped = {name: value for name, value in wanted.items() if kept.get(name) != value}
+        fields = listed(f"status.{name}" for name in dropped)
+        found = finding(Code.CrdOutdated, f"The CRD is older than the operator, and cannot hold all of {fields}")
+        if status := await self._with_details(kept, dropped):
+            await self._write_outdated(status, found)
+            return
+        # With no place for them, the status stays as it was. The error keeps this pass from deleting anything.
+        await self._write_outdated(self.in_cluster, found)
+        raise ApiError(400, found.sentence)
+
+    async def _with_details(self, kept: Json, dropped: Json) -> Json | None:
+        resource = self.resource
+        if isinstance(resource, NcclSchedule):  # its status has no detailsRef
+            return None
+        if resource.status.details_ref:  # those of a status that is too large hold everything
+            return kept
+        try:
+            reference = await configmap_store.save(self.runtime.kube, resource, "details", json.dumps(dropped).encode())
+        except ApiError as error:
+            if not error.is_refusal:
+                raise
+            return None
+        return kept | {"detailsRef": reference.dump()}
+
+    async def _write_outdated(self, status: Json, found: OutcomeFinding) -> None:
+        before = _outdated(self.in_cluster)
+        earlier = [stored.parse(conditions.Condition, before)] if before else []
+        claim = {found.code: (True, found.code, found.sentence)}
+        (condition,) = conditions.updated(earlier, claim, self.resource.metadata.generation, now())
+        others: list[Json] = [each for each in status.get("conditions", ()) if each["type"] != found.code]
+        status = status | {"conditions": [*others, condition.dump()]}
+        if status != self.in_cluster:
+            self.in_cluster = await self.runtime.write_status(self.resource, status)
+        if not before:
+            await self.runtime.announce(self.resource, found.code, found.sentence, warning=True)
+
+
+async def load(runtime: Runtime, kind: type[R], key: Key, blank_spec: Json | None = None) -> StatusStore[R] | None:
+    """None where the resource is gone or going. `blank_spec` stands in for a spec of which nothing valid is left."""
+    body = await runtime.kube.get(kind.path(key.namespace, key.name))
+    if not body or "deletionTimestamp" in body["metadata"]:
+        return None
+    in_cluster = body["status"]
+    body = await restored(runtime, kind, body)
+    try:
+        read = stored.read(kind, body)
+    except InputError as error:
+        read = stored.Stored(stored.parse(kind, body | {"spec": blank_spec or {}}), invalid=str(error))
+    invalid = finding(Code.InvalidSpec, f"The spec is not valid ({read.invalid})") if read.invalid else None
+    return StatusStore(
+        runtime,
+        read.value,
+        invalid,
+        _ignored_fields(read.ignored),
+        in_cluster,
+        body["status"],
+        read.value.status.dump(),
+    )
+
+
+def _outdated(status: Json) -> Json | None:
+    return next((each for each in status.get("conditions", ()) if each["type"] == Code.CrdOutdated), None)
+
+
+async def restored(runtime: Runtime, kind: type[Resource], body: Json) -> Json:
+    """With the fields that an outdated CRD could not hold."""
+    if not _outdated(body["status"]):
+        return body
+    with suppress(InputError):  # somebody has deleted the ConfigMap
+        body = await results.with_details(runtime.kube, kind, body)
+        if status_size.size_of_json(body["status"]) <= status_size.MAX_STATUS_BYTES:
+            body["status"] = {name: value for name, value in body["status"].items() if name != "detailsRef"}
+    return body
+
+
+def _ignored_fields(paths: list[str]) -> OutcomeFinding | None:
+    own = [path for path in paths if path.startswith("spec")]
+    return (
+        finding(Code.UnknownField, f"This operator is older than the CRD, and ignores {listed(own)}") if own else None
+    )

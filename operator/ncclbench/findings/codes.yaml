@@ -1,0 +1,544 @@
+# Every reason and finding that is not a cause in a log; those are in logs/causes.yaml. table.py joins the two and
+# describes the fields. Each top-level key is a heading of docs/troubleshooting.md.
+
+Progress:
+  Pending:
+    meaning: No operator has seen the resource yet
+    remedy: If it stays so, run `ncclbench doctor`.
+  Starting:
+    meaning: The job exists, and its pods are starting
+  Queued:
+    meaning: A queue such as Kueue holds the job. No timeout runs meanwhile
+    remedy: If it stays so, check the queue's name and its quota.
+  Running:
+    meaning: The ranks, the scan or the schedule's run are under way
+  WaitingForScan:
+    meaning: An earlier scan covers some of the same nodes
+    remedy: Wait for it, or cancel it.
+  Completed:
+    outcome: Passed
+    severity: info
+    meaning: The benchmark or scan passed
+
+A benchmark waits:
+  NoGpuNodes:
+    outcome: Error
+    unplaced: true
+    waits: until `startTimeout`
+    meaning: No node that the placement allows advertises a GPU
+    remedy: Install the GPU device plugin; set spec.machine for a pool scaled to zero, or spec.platform to cpu.
+  NotEnoughNodes:
+    outcome: Error
+    unplaced: true
+    waits: until `startTimeout`
+    meaning: Too few nodes match the placement and can take pods
+    remedy: Add nodes, or change spec.nodes or spec.placement.
+  NotEnoughGpus:
+    outcome: Error
+    unplaced: true
+    waits: until `startTimeout`
+    meaning: Other pods hold the GPUs, or an earlier benchmark is waiting for the same nodes
+    remedy: Free some, or lower spec.nodes or spec.gpusPerNode.
+  Unschedulable:
+    outcome: Error
+    unplaced: true
+    waits: until `startTimeout`
+    meaning: The scheduler cannot place the pods, for the reason in the message
+    remedy: Change spec.placement or spec.resources.
+  QuotaExceeded:
+    outcome: Error
+    waits: until `startTimeout`
+    meaning: The namespace's ResourceQuota does not allow the job
+    remedy: Raise the namespace's ResourceQuota, or change spec.nodes or spec.resources.
+  MpiOperatorMissing:
+    outcome: Error
+    accuses: true
+    waits: until `startTimeout`
+    meaning: The chart asks for MPIJobs, and the cluster does not serve them
+    remedy: Install mpi-operator, or set the chart's backend to auto.
+  MpiOperatorNotRunning:
+    outcome: Error
+    waits: until `startTimeout`
+    meaning: The cluster serves MPIJobs, but no controller acts on them
+    remedy: Start mpi-operator, or set the chart's value backend to job.
+  MissingFabric:
+    outcome: Error
+    accuses: true
+    waits: until `startTimeout`
+    meaning: Nodes advertise no EFA or RDMA resource. If enough others do, these are only named and left out
+    remedy: Install the fabric's device plugin, or set spec.platform to a TCP one.
+  DraDriverMissing:
+    outcome: Error
+    accuses: true
+    waits: until `startTimeout`
+    meaning: The cluster does not serve a kind that the platform's DRA driver brings
+    remedy: Install the platform's DRA driver.
+  PodNotStarted:
+    outcome: Error
+    accuses: true
+    waits: until `startTimeout`
+    meaning: A node cannot set up a pod's volumes, network or devices
+    remedy: Read the evidence, and check the node's plugins.
+  ImagePullFailed:
+    outcome: Error
+    accuses: true
+    waits: a minute, if a retry can help
+    meaning: A node cannot pull the image
+    remedy: Check spec.image and spec.imagePullSecrets.
+  ContainerNotStarted:
+    outcome: Error
+    accuses: true
+    waits: a minute, if a retry can help
+    meaning: The container runtime cannot start a container
+    remedy: Read the evidence, and check the image.
+  JobRefused:
+    outcome: Error
+    waits: a minute, if a retry can help
+    meaning: The API server or a webhook refuses the job or its pods
+    remedy: Correct the spec.
+  LogUnavailable:
+    outcome: Error
+    waits: five minutes, or ten seconds while the job holds GPUs
+    meaning: The API server cannot fetch the launcher's log
+    remedy: Check that the API server reaches the kubelet of the launcher's node.
+
+A benchmark is refused:
+  InvalidSpec:
+    outcome: Error
+    accuses: true
+    meaning: The API server took a value that the operator does not. A run that has been launched never ends so
+    remedy: Correct it and apply it again.
+  UnknownMachine:
+    outcome: Error
+    accuses: true
+    meaning: The machine is neither in the catalogue nor among the nodes
+    remedy: Correct spec.machine, or set spec.platform and spec.gpusPerNode as well.
+  UnknownPlatform:
+    outcome: Error
+    accuses: true
+    meaning: There is no platform of that name
+    remedy: Set spec.platform to one that the message lists.
+  AmbiguousMachine:
+    outcome: Error
+    accuses: true
+    meaning: The GPU nodes are of several kinds, and more than one could hold the benchmark
+    remedy: Set spec.machine in each benchmark.
+  ConflictingPlacement:
+    outcome: Error
+    accuses: true
+    meaning: The node selector rules out the machine that the spec names
+    remedy: Correct spec.placement.nodeSelector.
+  TooManyGpus:
+    outcome: Error
+    accuses: true
+    meaning: The spec asks for more GPUs than such a node has
+    remedy: Lower spec.gpusPerNode.
+  TooManyRows:
+    outcome: Error
+    accuses: true
+    meaning: The tables would not fit in the launcher's log
+    remedy: Lower spec.cycles, or narrow spec.sizes.
+  SpecTooLarge:
+    outcome: Error
+    accuses: true
+    meaning: The ranks' settings do not fit in a command
+    remedy: Shorten spec.env or spec.sweep.
+  UnsupportedCollective:
+    outcome: Error
+    accuses: true
+    meaning: The vendor's tests have no program for a collective
+    remedy: Change spec.collectives.
+  InvalidEnv:
+    outcome: Error
+    accuses: true
+    meaning: NCCL would misread or refuse a variable's value
+    remedy: Write the value as the message says.
+  NothingToSweep:
+    outcome: Error
+    accuses: true
+    meaning: NCCL supports none of the sweep's variants here
+    remedy: Change spec.sweep.
+  NameConflict:
+    outcome: Error
+    meaning: Something else has the name that the job or one of its parts needs. One of our own leftovers is waited for
+    remedy: Give the benchmark another name.
+  PlatformNotAllowed:
+    outcome: Error
+    accuses: true
+    meaning: The platform's pods need privileges that the chart does not allow
+    remedy: Have an admin list the platform in the chart's allowPrivilegedPlatforms.
+  ImageNotAllowed:
+    outcome: Error
+    accuses: true
+    meaning: The image is not among the chart's allowedImages
+    remedy: Use an allowed image, or have an admin add this one.
+  MetadataNotAllowed:
+    outcome: Error
+    accuses: true
+    meaning: spec.podMetadata sets a label or annotation that can grant devices or credentials
+    remedy: Remove it, or have an admin list it in the chart's allowedPodMetadata.
+  TooManyNodes:
+    outcome: Error
+    accuses: true
+    meaning: A benchmark is above the chart's maxNodesPerBenchmark, or a scan above 10,000 nodes
+    remedy: Lower spec.nodes, or narrow the scan's spec.nodeSelector.
+  PodSecurityRefused:
+    outcome: Error
+    accuses: true
+    meaning: The namespace's Pod Security level forbids the pods
+    remedy: Use a namespace whose pod-security.kubernetes.io/enforce label allows what the evidence lists.
+
+A benchmark ends:
+  LowBandwidth:
+    outcome: Failed
+    accuses: true
+    measured: true
+    meaning: Bus bandwidth is below your floor, or far below what the hardware should reach
+    remedy: Read the other findings, and run an NcclScan to find the node.
+  HighLatency:
+    outcome: Failed
+    accuses: true
+    measured: true
+    meaning: Small messages take longer than expect.maxLatencyUs
+    remedy: Check how far apart the nodes are, and their CPU load.
+  Timeout:
+    outcome: Error
+    accuses: true
+    symptom: true
+    meaning: A benchmark, a variant or a scan had not finished at its timeout. What it measured is kept
+    remedy: Raise spec.timeout if rows were still coming; if none were, the run hung, so try fewer nodes.
+  StartTimeout:
+    outcome: Error
+    accuses: true
+    symptom: true
+    meaning: The ranks did not start in time, and nothing showed why
+    remedy: Raise spec.startTimeout; pulling a GPU image can take ten minutes.
+  Cancelled:
+    outcome: Error
+    meaning: spec.cancel stopped it. What it measured is kept
+  JobDeleted:
+    outcome: Error
+    meaning: Something deleted the job before it finished
+    remedy: Run it again.
+  WorkerDeleted:
+    outcome: Error
+    meaning: Something deleted a pod of the job
+    remedy: Run it again.
+  WorkerEvicted:
+    outcome: Error
+    meaning: A pod was evicted or preempted
+    remedy: Run it again; spec.placement.priorityClassName guards against preemption.
+  LauncherStopped:
+    outcome: Error
+    meaning: The launcher got a signal before it finished
+    remedy: Run it again.
+  WorkerFailed:
+    outcome: Error
+    accuses: true
+    symptom: true
+    meaning: A worker exited by itself while the launcher ran
+    remedy: Read the evidence, and check spec.image.
+  NodeRefusedPod:
+    outcome: Error
+    accuses: true
+    meaning: A node's kubelet would not admit a pod that was scheduled to it
+    remedy: Check that node's devices and its device plugins.
+  NoResults:
+    outcome: Error
+    accuses: true
+    meaning: The program printed no rows
+    remedy: Check that the program is nccl-tests and that its whole output is in the log.
+  TooFewRanks:
+    outcome: Error
+    accuses: true
+    meaning: Fewer ranks or nodes took part than were asked for
+    remedy: Use an image whose nccl-tests were built with MPI=1, against the Open MPI that launches them.
+  Incomplete:
+    outcome: Error
+    accuses: true
+    meaning: The table lacks its footer or some of its rows
+    remedy: Run it again.
+  LogTruncated:
+    outcome: Error
+    meaning: The start or the end of the launcher's log is missing
+    remedy: Run it again.
+  LogUnreadable:
+    outcome: Error
+    accuses: true
+    meaning: The log is past a limit of the reader
+    remedy: Check that the image's program is nccl-tests.
+  UnknownFailure:
+    outcome: Error
+    accuses: true
+    meaning: The run failed, and no known cause fits. The evidence has the most telling lines
+    remedy: Read the evidence and the whole log; NCCL_DEBUG=INFO shows more.
+
+Warnings and notes:
+  BelowExpected:
+    outcome: Passed
+    meaning: Bus bandwidth is somewhat below what the hardware should reach
+    remedy: Read the other findings, and run an NcclScan to find the node.
+  BandwidthNotJudged:
+    outcome: Passed
+    severity: info
+    meaning: No expected figure fits this run, for the reason in the message
+    remedy: Set expect.minBusbwGBps.
+  LatencyNotJudged:
+    outcome: Passed
+    meaning: A ceiling on latency was given, and no size is 1 KiB or less
+    remedy: Lower sizes.min.
+  NetworkMayBeHidden:
+    outcome: Passed
+    severity: info
+    meaning: On two nodes all_reduce can pass with a network at half speed
+    remedy: "To test the network, run all_gather, or set NCCL_ALGO: Ring."
+  BareRows:
+    outcome: Passed
+    meaning: The rows have no header or footer, so nothing shows that the run finished
+    remedy: Give the whole log.
+  MissingRows:
+    outcome: Passed
+    meaning: The largest sizes are missing from a table that is otherwise whole
+    remedy: "Lower spec.sizes.max: sizes that do not fit a GPU are left out."
+  EarlierFailure:
+    outcome: Passed
+    meaning: A command above the table crashed, and left no table of its own
+    remedy: Check that no run is missing.
+  ValuesNotChecked:
+    outcome: Passed
+    meaning: The program was asked to check its values, and did not
+    remedy: Use an image with a newer nccl-tests.
+  UnusedExpectation:
+    outcome: Passed
+    meaning: spec.expect has limits for a collective that is not run
+    remedy: Add the collective to spec.collectives, or remove its limits.
+  NoFastFabric:
+    outcome: Passed
+    meaning: The nodes advertise no EFA or RDMA resource, so the run measures TCP
+    remedy: Install the fabric's device plugin, or set spec.platform if TCP is meant.
+  FewerGpus:
+    outcome: Passed
+    meaning: The nodes advertise fewer GPUs than their machine has
+    remedy: Check their GPUs and device plugin.
+  FewerAdapters:
+    outcome: Passed
+    meaning: The nodes advertise fewer adapters than their machine can have
+    remedy: Launch them with every adapter, or state their rate in spec.hardware.networkGbits.
+  UnknownVariable:
+    outcome: Passed
+    meaning: NCCL has no variable of that name
+    remedy: Correct the name; the finding gives the nearest real one.
+  SettingDiffers:
+    outcome: Passed
+    meaning: NCCL reports another value for a variable than was set
+    remedy: A plugin may override it, or NCCL misread it.
+  NcclShadowed:
+    outcome: Passed
+    meaning: The NCCL that was loaded is older than nccl-tests' headers, or than the image's tag says
+    remedy: Put the intended library's folder in spec.libraryPath; the image's LD_PRELOAD comes before even that.
+  VersionNotChecked:
+    outcome: Passed
+    meaning: A floor on NCCL's version was given, and the log shows no version
+    remedy: Leave NCCL_DEBUG at INFO, WARN or VERSION.
+  MscclppNotLoaded:
+    outcome: Passed
+    meaning: Nothing shows that MSCCL++ was loaded, so the figures are probably NCCL's
+    remedy: Check that mscclpp.library is libmscclpp_nccl.so.
+  MscclppFellBack:
+    outcome: Passed
+    meaning: MSCCL++ handed the collective to NCCL, as it does on several nodes and for most collectives
+    remedy: See mscclpp.fallback.
+  SamePlugin:
+    outcome: Passed
+    meaning: A variant with a libraryPath loaded the same plugin and NCCL as the baseline
+    remedy: Check that the folder holds libnccl-net.so or the NCCL library.
+  NotSaved:
+    outcome: Passed
+    meaning: The cluster refused the ConfigMap for the log or the details
+    remedy: Allow more ConfigMaps.
+
+A scan ends:
+  BadNodes:
+    outcome: Failed
+    meaning: The scan has named bad nodes
+    remedy: See status.badNodes for the evidence.
+  MissingNodes:
+    outcome: Failed
+    meaning: Fewer nodes match than spec.expectedNodes
+    remedy: Look for nodes that never joined the cluster.
+  FleetSlow:
+    outcome: Failed
+    meaning: Many nodes are slow alike, so none is accused. It is a warning where they are only BelowExpected
+    remedy: "Look at what they share: image, settings, fabric."
+  FleetFailing:
+    outcome: Failed
+    meaning: Many nodes fail alike, so none is accused
+    remedy: "Look at what they share: image, settings, fabric."
+  SlowDomain:
+    outcome: Failed
+    meaning: No node of a topology domain passed, or the domain is slow to both of its neighbours
+    remedy: Check what those nodes share.
+  SlowLink:
+    outcome: Failed
+    meaning: Good nodes are slow between two domains
+    remedy: Check the links between them.
+  FinalRunFailed:
+    outcome: Failed
+    meaning: The run on all good nodes together fell short. It is an Error where that run measured nothing
+    remedy: Read the benchmark that the finding names.
+  TooFewToTell:
+    outcome: Failed
+    meaning: A test fell short among three nodes or fewer, so nobody has two good partners
+    remedy: Scan them with more of their kind.
+  Inconclusive:
+    outcome: Failed
+    meaning: Nodes fell short, without proof of whose fault it is
+    remedy: Scan again.
+  TooFewNodes:
+    outcome: Error
+    meaning: Fewer than two nodes match
+    remedy: Change spec.nodeSelector; with no GPUs, use platform cpu.
+  TooManyUntested:
+    outcome: Error
+    meaning: More nodes are untested than spec.maxUntested allows
+    remedy: Scan when they are free, or raise spec.maxUntested.
+  BenchmarkRefused:
+    outcome: Error
+    meaning: The cluster refuses the scan's benchmarks
+    remedy: Read the cluster's answer in the message, and correct spec.template or the quota.
+  Untested:
+    outcome: Passed
+    meaning: Some nodes were not tested, within spec.maxUntested
+    remedy: Scan them when they are free.
+  LinksUntested:
+    outcome: Passed
+    meaning: Some tests across domains could not run
+    remedy: Scan again.
+  OneOffFailure:
+    outcome: Passed
+    meaning: A test fell short whose nodes both passed with other partners
+    remedy: Watch whether the same nodes recur.
+  ActionNotAllowed:
+    outcome: Passed
+    meaning: spec.onBadNode asks for more than the chart allows
+    remedy: Have an admin raise the chart's nodeActions.allow.
+  TaintCapReached:
+    outcome: Passed
+    meaning: As many nodes carry our taint as the chart allows, so further bad nodes got only the label
+    remedy: Repair some, or raise nodeActions.maxTainted.
+
+A node in a scan:
+  BelowPeers:
+    outcome: Failed
+    accuses: true
+    meaning: Its pairs passed by themselves, but were more than spec.tolerancePercent slower than their peers
+    remedy: Check the node's adapters and cables.
+  MissingDevices:
+    outcome: Failed
+    accuses: true
+    meaning: It advertises fewer GPUs or adapters than its peers. In `doctor` this is a warning
+    remedy: Check their device plugin.
+  Busy:
+    meaning: It is untested, as a pod holds its GPUs
+    remedy: Scan when it is free, or set spec.idleOnly to false.
+  Cordoned:
+    meaning: It is untested, as it is cordoned
+    remedy: Set spec.includeCordoned.
+  Tainted:
+    meaning: It is untested, as it has a taint that the template does not tolerate
+    remedy: Add a toleration to the template's placement.
+  NotReady:
+    meaning: It is untested, as it is not Ready
+    remedy: Check its kubelet.
+  Gone:
+    meaning: It left the cluster during the scan
+  NoPartner:
+    meaning: It is untested, as no other node of its kind is free
+    remedy: Scan it with more of its kind.
+  BenchmarkDeleted:
+    outcome: Error
+    meaning: Something deleted the benchmark of its test
+    remedy: Scan again.
+
+A schedule:
+  Scheduled:
+    meaning: It waits for its next time
+  Suspended:
+    meaning: spec.suspend is set, so no run starts by the clock
+  InvalidSchedule:
+    outcome: Error
+    meaning: The cron line is invalid, or never fires
+    remedy: Give five cron fields, or a word such as @daily.
+  UnknownTimeZone:
+    outcome: Error
+    meaning: There is no time zone of that name
+    remedy: Use an IANA name, such as Europe/Berlin.
+  RunRefused:
+    outcome: Error
+    meaning: The cluster refused the benchmark or scan of one run
+    remedy: Read the Event, and correct the template or the quota.
+  Deleted:
+    outcome: Error
+    meaning: Something deleted a run before it was recorded
+    remedy: Trigger another run.
+  Regressed:
+    outcome: Failed
+    meaning: A figure is clearly below those of earlier runs
+    remedy: Undo the change that the message names, or accept the drop with the annotation ncclbench.dev/accept.
+
+Comparing two results:
+  NoDrop:
+    outcome: Passed
+    severity: info
+    meaning: No range of sizes is slower than allowed
+  BandwidthDropped:
+    outcome: Failed
+    meaning: A range of sizes is slower than allowed. It is also the reason of a schedule's condition Regressed
+    remedy: Look at what changed between the two runs.
+  NotComparable:
+    outcome: Error
+    meaning: The results differ in what they measured, or one is no sound measurement
+    remedy: Repeat the first with `ncclbench run --from`.
+
+The installation:
+  NotInstalled:
+    outcome: Error
+    meaning: The cluster has no ncclbench CRDs
+    remedy: Install the chart.
+  OperatorNotRunning:
+    outcome: Error
+    meaning: No ncclbench operator is ready
+    remedy: Run `kubectl get pods -A -l app.kubernetes.io/name=ncclbench`.
+  OperatorNotChecked:
+    outcome: Passed
+    severity: info
+    meaning: You may not list Deployments, so `doctor` assumes the chart's default values
+    remedy: Give its values with --values.
+  UnknownField:
+    outcome: Passed
+    meaning: The spec has fields or values of a newer release, which this operator ignores
+    remedy: Upgrade the operator.
+  CrdOutdated:
+    outcome: Passed
+    meaning: The CRD is older than the operator and lacks fields of the status. Nothing is lost meanwhile
+    remedy: Apply this release's CRDs.
+
+Only in conditions and Events:
+  Judged:
+    meaning: The speed of every run was checked
+  NotJudged:
+    meaning: The speed of some run was not checked
+  NoRegression:
+    meaning: No figure of the schedule is clearly below the earlier ones
+  Created:
+    meaning: The operator created a job, or a schedule's run
+  RunPassed:
+    meaning: A schedule's run passed
+  RunFailed:
+    meaning: A schedule's run ended as Failed
+  RunError:
+    meaning: A schedule's run ended as an Error
+  BadNode:
+    meaning: A scan found this node bad
+  NodeCleared:
+    meaning: This node passed a scan, so our label and taint were removed

@@ -1,0 +1,50 @@
+"""The plots of a report, as SVG."""
+
+import io
+import re
+import warnings
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from ncclbench.api.scan import ScanStatus
+from ncclbench.api.schedule import ScheduleStatus
+from ncclbench.report.plots import nodes, sizes, trends
+from ncclbench.report.subject import Subject
+
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "grid.color": "#e8eaed",
+    "legend.frameon": False,
+}
+_MAX_PLOTS = 12
+
+
+def of(subject: Subject, salt: str) -> list[str]:
+    """`salt` keeps the ids of one subject's plots apart from another's."""
+    status = subject.status
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about glyphs that its font lacks; the browser sets the text
+        if isinstance(status, ScanStatus):
+            figures = nodes.figures(status)
+        elif isinstance(status, ScheduleStatus):
+            figures = trends.figures(status)
+        else:
+            figures = sizes.figures(status)
+        return [_svg(figure, f"{salt}-{index}") for index, figure in zip(range(_MAX_PLOTS), figures, strict=False)]
+
+
+def _svg(figure: Figure, salt: str) -> str:
+    out = io.StringIO()
+    with matplotlib.rc_context({"svg.hashsalt": salt}):
+        figure.savefig(out, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return re.sub(r"^.*?(?=<svg)|<style.*?</style>", "", out.getvalue(), flags=re.DOTALL)

@@ -1,0 +1,120 @@
+"""The tables of each kind of result, before they take a format."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+from ncclbench.api.base import format_size
+from ncclbench.api.result import Run
+from ncclbench.api.scan import Counts, ScanStatus
+from ncclbench.api.schedule import ScheduleStatus
+from ncclbench.verdict.comparison import Comparison
+
+Cell = str | float | None
+_LATEST_RUNS = 20
+_MAX_INCONCLUSIVE = 20
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    headings: list[str]
+    rows: list[list[Cell]]
+
+
+def without_empty_columns(grid: Grid) -> Grid:
+    used = [any(row[at] not in (None, "") for row in grid.rows) for at in range(len(grid.headings))]
+    return Grid(grid.title, list(compress(grid.headings, used)), [list(compress(row, used)) for row in grid.rows])
+
+
+def of_runs(runs: list[Run]) -> Grid:
+    headings = ["collective", "variant", "outcome", "nodes", "ranks"]
+    headings += ["peak (GB/s)", "expected (GB/s)", "% of it", "latency (us)"]
+    rows: list[list[Cell]] = []
+    for run in runs:
+        figures = [run.peak_busbw_gbps, run.expected_busbw_gbps, run.percent_of_expected, run.latency_us]
+        rows.append([run.collective, run.variant, run.reason or run.phase, run.nodes, run.ranks, *figures])
+    return Grid("Runs", headings, rows)
+
+
+def of_rows(runs: list[Run]) -> Grid:
+    headings = ["run", "collective", "variant", "sizeBytes", "placement", "timeUs", "algbwGBps", "busbwGBps", "wrong"]
+    rows: list[list[Cell]] = []
+    for index, run in enumerate(runs):
+        for row in run.rows or ():
+            for place, half in (("outOfPlace", row.out_of_place), ("inPlace", row.in_place)):
+                if half:
+                    figures = [half.time_us, half.algbw_gbps, half.busbw_gbps, half.wrong]
+                    rows.append([index, run.collective, run.variant, row.size_bytes, place, *figures])
+    return Grid("Rows", headings, rows)
+
+
+def of_sizes(run: Run) -> Grid:
+    rows: list[list[Cell]] = []
+    for row in run.rows or ():
+        in_place = row.in_place.busbw_gbps if row.in_place else None
+        for half in row.halves[:1]:
+            rows.append([format_size(row.size_bytes), half.time_us, half.algbw_gbps, half.busbw_gbps, in_place])
+    headings = ["size", "time (us)", "algbw (GB/s)", "busbw (GB/s)", "in place (GB/s)"]
+    return Grid(f"{run.collective or 'Rows'} by size", headings, rows)
+
+
+def of_nodes(status: ScanStatus) -> Grid:
+    rows: list[list[Cell]] = [
+        [node.name, node.outcome, node.reason, node.group, node.domain, node.busbw_gbps, node.message]
+        for node in status.nodes or status.bad_nodes or ()
+    ]
+    return Grid("Nodes", ["node", "outcome", "reason", "group", "domain", "busbwGBps", "message"], rows)
+
+
+def of_scan(status: ScanStatus) -> list[Grid]:
+    groups: list[list[Cell]] = [
+        [group.name, group.nodes, group.median_busbw_gbps, group.spread_percent, group.final_busbw_gbps]
+        for group in status.groups or ()
+    ]
+    return [
+        Grid("Nodes", list(Counts.model_fields), [list(status.counts.dump().values())] if status.counts else []),
+        Grid("Groups", ["group", "nodes", "median (GB/s)", "spread (%)", "final run (GB/s)"], groups),
+        _of_evidence(status),
+    ]
+
+
+def _of_evidence(status: ScanStatus) -> Grid:
+    doubtful = [node for node in status.nodes or () if node.outcome == "inconclusive"][:_MAX_INCONCLUSIVE]
+    rows: list[list[Cell]] = []
+    for node in (*(status.bad_nodes or ()), *doubtful):
+        for test in node.tests or ():
+            rows.append(
+                [node.name, node.outcome, test.round, test.partner, test.busbw_gbps, test.reason, test.benchmark]
+            )
+        if not node.tests:
+            rows.append([node.name, node.outcome, None, None, None, f"{node.reason}: {node.message}", None])
+    return Grid("Evidence", ["node", "outcome", "round", "partner", "busbw (GB/s)", "cause", "benchmark"], rows)
+
+
+def of_history(status: ScheduleStatus) -> Grid:
+    rows: list[list[Cell]] = [
+        [each.name, f"{each.finished_at:%FT%TZ}", each.phase, each.reason, figure, busbw, each.drop_percent]
+        for each in status.history or ()
+        for figure, busbw in (each.busbw_gbps or dict.fromkeys([""])).items()
+    ]
+    return Grid("History", ["run", "finishedAt", "phase", "reason", "figure", "busbwGBps", "dropPercent"], rows)
+
+
+def of_latest_runs(status: ScheduleStatus) -> Grid:
+    history = of_history(status)
+    return Grid("Latest runs", history.headings, list(reversed(history.rows))[:_LATEST_RUNS])
+
+
+def of_comparison(found: Comparison) -> list[Grid]:
+    sizes: list[list[Cell]] = []
+    for size in found.sizes or ():
+        figures = [size.before_time_us, size.after_time_us, size.before_busbw_gbps, size.after_busbw_gbps]
+        sizes.append([size.collective, format_size(size.size_bytes), *figures, f"{size.change_percent:+}%"])
+    ranges: list[list[Cell]] = []
+    for each in found.ranges or ():
+        ends = [format_size(each.min_bytes), format_size(each.max_bytes)]
+        ranges.append([each.collective, *ends, f"{each.change_percent:+}%", "dropped" if each.dropped else ""])
+    return [
+        Grid("Sizes", ["collective", "size", "A (us)", "B (us)", "A (GB/s)", "B (GB/s)", "speed"], sizes),
+        Grid("Ranges", ["collective", "from", "to", "speed", ""], ranges),
+    ]

@@ -1,0 +1,88 @@
+"""Whether a run did all that was asked of it, where no known cause says otherwise."""
+
+from ncclbench.api.codes import Code
+from ncclbench.api.result import Run
+from ncclbench.findings.finding import OutcomeFinding, finding
+from ncclbench.logs import diagnosis
+from ncclbench.logs.lines import Line
+from ncclbench.logs.markers import Launch
+from ncclbench.logs.segments import Segment
+from ncclbench.logs.table import Table
+from ncclbench.verdict.context import Context
+
+_FITS_ANY_GPU = 1 << 30
+
+
+def unexplained_fault(segment: Segment, run: Run, launch: Launch, context: Context) -> OutcomeFinding | None:
+    """What is wrong with a run in which the catalogue finds nothing."""
+    table = segment.table
+    if table.missed_own_floor:
+        message = "The average is below NCCL_TESTS_MIN_BW"
+        return finding(Code.LowBandwidth, message, remedy="", evidence=table.missed_own_floor)
+    status = segment.exit.number("status") if segment.exit else None
+    if status or (status is None and diagnosis.shows_failure(segment)):
+        return _unknown_failure(segment, launch, status)
+    if table.has_header and not table.has_footer:
+        message = f"The table has a header and {len(table.rows)} rows but no footer, so the run was cut off"
+        evidence = table.rows[-1].text if table.rows else None
+        return finding(Code.Incomplete, message, remedy="Give the whole log, or run it again.", evidence=evidence)
+    if not any(parsed.row.size_bytes for parsed in table.rows):
+        evidence = _quoted(diagnosis.telling_lines(segment))
+        return finding(Code.NoResults, "The run printed no rows of results", evidence=evidence)
+    return _too_few_ranks(run, launch, context)
+
+
+def _quoted(lines: list[Line]) -> str:
+    return "\n".join(line.text[:200] for line in lines)
+
+
+def _unknown_failure(segment: Segment, launch: Launch, status: int | None) -> OutcomeFinding:
+    lines = diagnosis.telling_lines(segment)
+    how = f" with exit status {status}" if status else ""
+    nodes = [launch.node_of(line.host, line.rank) for line in lines[:1]]
+    message = f"The run failed{how}, for a reason that we do not know"
+    return finding(Code.UnknownFailure, message, evidence=_quoted(lines), nodes=nodes)
+
+
+def _too_few_ranks(run: Run, launch: Launch, context: Context) -> OutcomeFinding | None:
+    begin = launch.events.get("begin")
+    nodes, slots = (begin.number("nodes"), begin.number("slots")) if begin else (None, None)
+    nodes = context.nodes or nodes
+    slots = context.spec.gpus_per_node if context.spec else slots
+    if nodes and slots and run.ranks and run.ranks < nodes * slots:
+        return finding(Code.TooFewRanks, f"{nodes * slots} ranks were asked for and {run.ranks} took part")
+    if nodes and run.nodes and run.nodes < nodes:
+        return finding(Code.TooFewRanks, f"{nodes} nodes were asked for and {run.nodes} took part")
+    return None
+
+
+def doubts(segment: Segment, context: Context) -> list[OutcomeFinding]:
+    """About a run that has rows and shows no failure."""
+    table, spec, found = segment.table, context.spec, []
+    if not table.has_footer:
+        message = "The rows have no header or footer, so nothing shows that the run finished"
+        if segment.marker or spec:
+            return [finding(Code.Incomplete, message)]
+        found.append(finding(Code.BareRows, message))
+    if crash := diagnosis.earlier_failure(segment):
+        message = "A command above this table failed, and left no table of its own"
+        found.append(finding(Code.EarlierFailure, message, evidence=crash.text))
+    if spec and spec.check and not any(any(parsed.checked) for parsed in table.rows):
+        found.append(finding(Code.ValuesNotChecked, "The program did not check its values, as was asked", remedy=""))
+    # A later release may have resolved an end that this one cannot read.
+    if spec and spec.sizes and spec.sizes.min and spec.sizes.max:
+        found += _missing_rows(table, spec.sizes.each(), spec.cycles)
+    return found
+
+
+def _missing_rows(table: Table, sizes: list[int], cycles: int) -> list[OutcomeFinding]:
+    """nccl-tests leaves out the sizes that do not fit a GPU. Any other gap means that the run is not whole."""
+    per_cycle, left_over = divmod(len(table.rows), cycles)
+    if per_cycle >= len(sizes):
+        return []
+    message = f"The table has {len(table.rows)} of the {len(sizes) * cycles} rows that were asked for"
+    largest = max(parsed.row.size_bytes for parsed in table.rows)
+    lacks_only_the_largest = per_cycle and not left_over and largest <= sizes[per_cycle - 1]
+    if lacks_only_the_largest and sizes[per_cycle] > _FITS_ANY_GPU:
+        return [finding(Code.MissingRows, message)]
+    return [finding(Code.Incomplete, message)]

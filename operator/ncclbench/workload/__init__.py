@@ -1,0 +1,1 @@
+"""A live job's state, and the benchmark's state machine."""
