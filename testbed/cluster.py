@@ -96,10 +96,12 @@ class Cluster:
             yield process
 
     @contextmanager
-    def mpi_operator(self) -> Iterator[None]:
+    def mpi_operator(self, version: str | None = None) -> Iterator[None]:
         """The real mpi-operator. It listens on a fixed port, so it runs only in the hub of real nodes."""
         assert self.hub
-        program, crd = tools.mpi_operator(), tools.mpijob_crd()
+        version = version or tools.mpi_operator_version()
+        say(f"Starting mpi-operator {version}")
+        program, crd = tools.mpi_operator(version), tools.mpijob_crd(version)
         self.kubectl("apply", "--server-side", "--filename", crd)
         self.await_crds()
         environment = self.environment | {"KUBECONFIG": str(self.state / "inner.kubeconfig")}

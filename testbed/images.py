@@ -21,8 +21,8 @@ class Image:
     archive: Path
 
 
-def operator() -> Image:
-    return build(f"localhost/ncclbench:{__version__}", REPOSITORY / "Dockerfile", REPOSITORY, _base())
+def operator(source: Path = REPOSITORY, tag: str = __version__) -> Image:
+    return build(f"localhost/ncclbench:{tag}", source / "Dockerfile", source, _base())
 
 
 def probe() -> Image:

@@ -7,17 +7,14 @@ from pathlib import Path
 
 from ncclbench.api import crd
 from ncclbench.api.base import Json
+from ncclbench.findings import table
+from ncclbench.findings.table import Entry
 from ncclbench.logs import causes
 from ncclbench.platforms.schema import Machine, Platform
 from ncclbench.platforms.settings import Settings
 from testbed.shell import REPOSITORY
 
 _PART = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
-_FAULTS = {
-    "Error": "`Error`: the set-up's fault.",
-    "Failed": "`Failed`: the nodes' or the fabric's fault.",
-    "Passed": "A warning.",
-}
 
 
 def generated() -> dict[Path, str]:
@@ -67,13 +64,44 @@ def _field_rows(schema: Json, prefix: str) -> Iterator[tuple[str, str, str]]:
             yield from _field_rows(item, path + ("[]." if item is not field else "."))
 
 
-def _causes() -> str:
-    entries = []
-    for code, cause in sorted(causes.catalogue().items()):
+def _codes() -> str:
+    sections: dict[str, list[Entry]] = {}
+    for entry in table.entries().values():
+        sections.setdefault(entry.section, []).append(entry)
+    return "\n\n".join(
+        f"## {name}\n\n{_causes(entries) if name == table.CAUSES_SECTION else _code_table(entries)}"
+        for name, entries in sections.items()
+    )
+
+
+def _code_table(entries: list[Entry]) -> str:
+    columns = {
+        "Code": [f"`{each.code}`" for each in entries],
+        "Outcome": [_outcome(each) for each in entries],
+        "Meaning": [each.meaning for each in entries],
+        "Waits": [each.waits or "" for each in entries],
+        "Remedy": [each.remedy or "" for each in entries],
+    }
+    filled = {heading: cells for heading, cells in columns.items() if any(cells)}
+    return _table(filled, zip(*filled.values(), strict=True))
+
+
+def _outcome(entry: Entry) -> str:
+    if not entry.outcome:
+        return ""
+    if entry.outcome == "Passed":
+        return "Note" if entry.severity == "info" else "Warning"
+    return f"`{entry.outcome}` †" if entry.accuses else f"`{entry.outcome}`"
+
+
+def _causes(entries: list[Entry]) -> str:
+    parts = []
+    for entry in sorted(entries, key=lambda each: each.code):
+        cause = causes.catalogue()[entry.code]
         signs = ", ".join(f"`{each.root.strip()}`" for each in (*cause.signatures, *cause.notices)[:3])
-        lines = [f"{cause.message}. {_FAULTS[cause.outcome]}", cause.remedy, signs and f"Signs include {signs}."]
-        entries.append(f"### {code}\n\n" + "\n".join(filter(None, lines)))
-    return "\n\n".join(entries)
+        lines = [f"{_outcome(entry)}: {entry.meaning}.", entry.remedy, signs and f"Signs include {signs}."]
+        parts.append(f"### {entry.code}\n\n" + "\n".join(filter(None, lines)))
+    return "\n\n".join(parts)
 
 
 def _platforms() -> str:
@@ -103,7 +131,7 @@ def _schema(name: str) -> str:
 
 _PARTS: dict[str, Callable[..., str]] = {
     "fields": _fields,
-    "causes": _causes,
+    "codes": _codes,
     "platforms": _platforms,
     "schema": _schema,
 }

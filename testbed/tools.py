@@ -5,8 +5,10 @@ import json
 import os
 import re
 import shutil
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import rattler
 
@@ -16,7 +18,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nccl
 KUBERNETES = os.environ.get("TESTBED_KUBERNETES", "1.34.3")
 HELM = os.environ.get("TESTBED_HELM", "3.19")
 MPI_OPERATOR = "github.com/kubeflow/mpi-operator"
-MPI_OPERATOR_VERSION = "v0.8"  # Go takes the newest patch release that its proxy serves
+MPI_OPERATOR_VERSIONS = ("v0.8.2", "v0.6.0")
 KUEUE, KUEUE_VERSION = "sigs.k8s.io/kueue", "v0.19.2"
 _DEBIAN_PACKAGES = {
     "containerd": "containerd",
@@ -90,13 +92,23 @@ def _go() -> str | Path:
     return shutil.which("go") or conda("go-nocgo") / "go"
 
 
+def _run_go(name: str, *arguments: str, **options: Any) -> str:
+    try:
+        return run(_go(), *arguments, **options)
+    except TestbedError as error:
+        if refused := re.search(r"([\w./-]+@[\w.+-]+): .*?reading \S+ (403 Forbidden|404 Not Found)", str(error)):
+            raise ModuleRefusedError(f"{name} cannot be built: the Go proxy refuses {refused[1]}") from error
+        raise
+
+
 def go_source(module: str, version: str) -> Path:
-    link = CACHE / f"{module.rpartition('/')[2]}-{version}-source"
+    name = module.rpartition("/")[2]
+    link = CACHE / f"{name}-{version}-source"
     if not link.exists():
-        folder = json.loads(run(_go(), "mod", "download", "-json", f"{module}@{version}", cwd="/"))["Dir"]
+        answer = _run_go(f"{name} {version}", "mod", "download", "-json", f"{module}@{version}", cwd="/")
         CACHE.mkdir(parents=True, exist_ok=True)
         link.unlink(missing_ok=True)
-        link.symlink_to(folder)
+        link.symlink_to(json.loads(answer)["Dir"])
     return link
 
 
@@ -105,18 +117,34 @@ def go_program(package: str, version: str) -> Path:
     folder = CACHE / f"{name}-{version}"
     if not (folder / name).exists():
         say(f"Building {name} {version} (once, some minutes)")
-        try:
-            run(_go(), "install", f"{package}@{version}", env=os.environ | {"GOBIN": str(folder)})
-        except TestbedError as error:
-            if refused := re.search(r"(\S+@\S+): reading \S+ 403 Forbidden", str(error)):
-                raise ModuleRefusedError(f"{name} cannot be built: the Go proxy refuses {refused[1]}") from error
-            raise
+        _run_go(f"{name} {version}", "install", f"{package}@{version}", env=os.environ | {"GOBIN": str(folder)})
     return folder / name
 
 
-def mpijob_crd() -> Path:
-    return go_source(MPI_OPERATOR, MPI_OPERATOR_VERSION) / "manifests/base/kubeflow.org_mpijobs.yaml"
+def mpi_operator(version: str) -> Path:
+    return go_program(f"{MPI_OPERATOR}/cmd/mpi-operator", version)
 
 
-def mpi_operator() -> Path:
-    return go_program(f"{MPI_OPERATOR}/cmd/mpi-operator", MPI_OPERATOR_VERSION)
+def mpijob_crd(version: str | None = None) -> Path:
+    source = partial(go_source, MPI_OPERATOR)
+    return source(version or _first_served(source)) / "manifests/base/kubeflow.org_mpijobs.yaml"
+
+
+@cache
+def mpi_operator_version() -> str:
+    """The one that TESTBED_MPI_OPERATOR names, or another where the Go proxy refuses that."""
+    return _first_served(mpi_operator)
+
+
+def _first_served(install: Callable[[str], Path]) -> str:
+    wanted = os.environ.get("TESTBED_MPI_OPERATOR") or MPI_OPERATOR_VERSIONS[0]
+    refusals = []
+    for version in dict.fromkeys([wanted, *MPI_OPERATOR_VERSIONS]):
+        try:
+            install(version)
+        except ModuleRefusedError as refusal:
+            say(str(refusal))
+            refusals.append(str(refusal))
+        else:
+            return version
+    raise ModuleRefusedError("; ".join(refusals))

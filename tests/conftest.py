@@ -1,5 +1,7 @@
 import json
+import os
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -8,6 +10,26 @@ from ncclbench.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_deselected(items):
+    for item in items:
+        if marker := item.get_closest_marker("kueue"):
+            record_skip(item.nodeid, f"it builds the real Kueue; run it with -m {marker.name}")
+
+
+def pytest_runtest_logreport(report):
+    if hasattr(report, "wasxfail"):
+        record_skip(report.nodeid, f"expected to fail: {report.wasxfail}")
+    elif report.skipped:
+        record_skip(report.nodeid, report.longrepr[2].removeprefix("Skipped: "))
+
+
+def record_skip(test, why):
+    """`.ci/run` prints these last, from all of its runs of pytest."""
+    if path := os.environ.get("NCCLBENCH_SKIPS"):
+        with Path(path).open("a") as skips:
+            print(f"{test.partition('[')[0]}: {why}", file=skips)
 
 
 @dataclass

@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ncclbench.api.errors import InputError
 from ncclbench.compat import moved
 from ncclbench.version import __version__
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from ncclbench.logs.segments import Reading
     from ncclbench.render.plan import Plan
 
-__all__ = ["__version__", "judge_log", "plan_benchmark", "read_log", "render_manifests"]
+__all__ = ["InputError", "__version__", "judge_log", "plan_benchmark", "read_log", "render_manifests"]
 _Json = dict[str, Any]
 
 moved.install()
@@ -38,7 +39,6 @@ def plan_benchmark(spec: _Json, nodes: Iterable[_Json] = (), values: _Json | Non
 def render_manifests(plan: Plan, name: str, namespace: str | None = None, backend: str | None = None) -> list[_Json]:
     """The objects that run a plan with no operator, in the order to create them. The default back end is MPIJob."""
     from ncclbench.api import documents
-    from ncclbench.api.errors import InputError
     from ncclbench.api.resource import ObjectMeta
     from ncclbench.backends import BACKENDS, PREFERRED
     from ncclbench.render import keys
@@ -73,7 +73,6 @@ def judge_log(
     from dataclasses import replace
 
     from ncclbench.api import documents
-    from ncclbench.api.errors import InputError
     from ncclbench.api.expect import Expect
     from ncclbench.platforms.settings import Settings
     from ncclbench.verdict import context

@@ -23,7 +23,7 @@ def cluster(request):
 @pytest.fixture(scope="session")
 def mpi_operator_built():
     try:
-        tools.mpi_operator()
+        tools.mpi_operator_version()
     except tools.ModuleRefusedError as refusal:
         pytest.skip(str(refusal))
 

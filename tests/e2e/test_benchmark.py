@@ -33,20 +33,6 @@ def assert_freed(user):
     until(lambda: not user.objects("pods"), "the pods to go", 60)
 
 
-def test_a_benchmark_fills_the_link(user, cluster, backend):
-    with cluster.throttled("node1", 40):  # slow enough for a busy machine
-        status = user.run("cpu", platform="cpu", collectives=["all_reduce", "all_gather"], sizes={"max": "512K"})
-    assert (status["phase"], status["resolved"]["backend"]) == ("Passed", backend)
-    assert [(run["collective"], run["ranks"], len(run["rows"])) for run in status["runs"]] == [
-        ("all_reduce", 2, 17),
-        ("all_gather", 2, 17),
-    ]
-    assert 0.003 < status["runs"][0]["rows"][-1]["inPlace"]["busbwGBps"] <= 0.0052  # the link carries 0.005
-    assert [node["name"] for node in status["nodes"]] == ["node1", "node2"]
-    assert status["resolved"]["imageDigest"].startswith("sha256:")
-    assert_freed(user)
-
-
 def test_the_p5_rendering_gives_all_16_ranks_their_environment(user, cluster, backend, image):
     for node in cluster.nodes:
         cluster.advertise(node, P5_LABELS, P5_DEVICES)

@@ -1,13 +1,11 @@
-"""Upgrades, outages, Pod Security and Kueue, on real kubelets."""
+"""Replicas, outages, Pod Security and Kueue, on real kubelets."""
 
 import json
-import shutil
 import time
 
 import pytest
 
-from ncclbench.api import documents
-from testbed.cluster import CHART, OPERATOR_NAMESPACE
+from testbed.cluster import OPERATOR_NAMESPACE
 from testbed.kueue import API, kueue
 from testbed.shell import until
 
@@ -25,21 +23,13 @@ def running(user):
     return [pod for pod in user.objects("pods") if pod["status"]["phase"] in ("Pending", "Running")]
 
 
-def test_an_upgrade_disturbs_no_run_and_an_uninstall_deletes_no_result(user, cluster, tmp_path):
-    old = shutil.copytree(CHART, tmp_path / "chart")
-    definition = old / "definitions/ncclbenchmarks.ncclbench.dev.yaml"
-    (crd,) = documents.load_all(definition.read_bytes())
-    del crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"]["runs"]
-    definition.write_text(json.dumps(crd))
-    cluster.install_chart(chart=old)
-    user.apply("long", **LONG)
-    job = user.wait("long", "Running")["resolved"]["jobUID"]
+def test_two_restricted_replicas_work_and_an_uninstall_deletes_no_result(user, cluster):
     cluster.kubectl("label", "namespace", OPERATOR_NAMESPACE, "pod-security.kubernetes.io/enforce=restricted")
     cluster.install_chart({"replicas": 2})
-    status = user.wait("long")
-    assert (status["phase"], status["resolved"]["jobUID"], len(status["runs"][0]["rows"])) == ("Passed", job, 10)
+    status = user.run("kept", **QUICK)
+    assert status["phase"] == "Passed"
     cluster.helm("uninstall", "ncclbench", "-n", OPERATOR_NAMESPACE, "--wait")
-    assert (user.status("long"), user.cli("logs", "long", "-n", user.namespace).returncode) == (status, 0)
+    assert (user.status("kept"), user.cli("logs", "kept", "-n", user.namespace).returncode) == (status, 0)
     cluster.install_chart()
 
 

@@ -169,6 +169,12 @@ def test_a_job_whose_key_is_refused_does_not_sit_on_its_gpus(user, cluster):
     assert_freed(user)
 
 
+def test_a_log_that_cannot_be_saved_costs_no_result(user, cluster):
+    cluster.kubectl("create", "quota", "logs", "--hard=count/configmaps=0", "-n", user.namespace)
+    status = user.run("unsaved")
+    assert (status["phase"], status["findings"][-1]["code"], "logRef" in status) == ("Passed", "NotSaved", False)
+
+
 def test_a_name_that_is_taken_harms_nothing(user, cluster):
     cluster.kubectl("create", "job", "taken", "--image=x", "-n", user.namespace)
     assert user.run("taken")["reason"] == "NameConflict"

@@ -122,3 +122,9 @@ def test_marks_are_capped_and_only_ours_are_removed(scans, nodes, operator, clus
     nodes.speeds.update(n0=485, n1=485)
     assert scans.run("clear", onBadNode="Taint")["phase"] == "Passed"
     assert marks() == [(None, ["theirs"]), (None, [])]
+    assert "NodeCleared" in cluster.kubectl("describe", "node", "n0")
+
+
+def test_a_scan_whose_benchmarks_are_refused_says_so(scans):
+    status = scans.run("refused", template={"metadata": {"labels": {"not valid": "x"}}})
+    assert (status["phase"], status["reason"]) == ("Error", "BenchmarkRefused")

@@ -66,6 +66,22 @@ def test_missed_times_bring_one_run_and_runs_never_overlap(schedules, nodes, clu
     assert ([each["reason"] for each in status["history"]], "active" in status) == (["Cancelled", "Completed"], False)
 
 
+def test_each_end_of_a_run_is_recorded_and_announced(schedules, user, nodes, cluster):
+    schedules.apply("ends", schedule=RARELY, benchmarkTemplate={})
+    regressed = {each["type"]: each["reason"] for each in schedules.trigger("ends")["conditions"]}["Regressed"]
+    nodes.speeds["n1"] = 100
+    schedules.trigger("ends")
+    nodes.usual_play = nodes.endless
+    schedules.annotate("ends", TRIGGER_ANNOTATION, "endless")
+    until(lambda: len(nodes.jobs) == 3, "the run")
+    cluster.api.request("DELETE", user.path(schedules.status("ends")["active"]["name"]))
+    until(lambda: "active" not in schedules.status("ends"), "the run to be missed")
+    schedules.change("ends", benchmarkTemplate={"metadata": {"labels": {"not valid": "x"}}})
+    reasons = [each["reason"] for each in schedules.trigger("ends")["history"]]
+    assert (regressed, reasons) == ("NoRegression", ["Completed", "LowBandwidth", "Deleted", "RunRefused"])
+    assert {"RunPassed", "RunFailed", "RunError"} <= {event["reason"] for event in user.objects("events")}
+
+
 def test_a_bad_schedule_is_named(schedules):
     with pytest.raises(TestbedError, match="exactly one"):
         schedules.apply("none", schedule="@daily")

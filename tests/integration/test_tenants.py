@@ -119,6 +119,11 @@ def test_the_chart_grants_no_right_that_goes_unused(user, nodes, cluster, operat
             body["metadata"] |= {"namespace": user.namespace, "name": body["metadata"]["name"].replace("taken", name)}
             cluster.api.request("POST", collection_path(body), body)
             assert user.run(name, machine="a4x-maxgpu-4g-metal")["reason"] == "NameConflict"
+    # What an outdated CRD could not hold is read back from its ConfigMap.
+    outdated = {"type": "CrdOutdated", "status": "True", "reason": "CrdOutdated", "message": ""}
+    user.run("soak", machine="p5.48xlarge", cycles=100)
+    change = {"conditions": [outdated | {"lastTransitionTime": "2030-01-01T00:00:00Z"}]}
+    cluster.api.request("PATCH", f"{user.path('soak')}/status", {"status": change})
     nodes.plays["aside"] = None
     user.apply("aside", platform="cpu")
     is_resumed_after_yielding(user, "/apis/batch/v1", "jobs", "aside", {"suspend": True})

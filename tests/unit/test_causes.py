@@ -82,11 +82,24 @@ EXAMPLES = {
     + info("TUNER/Plugin: Could not find: libnccl-tuner.so. Using internal tuner plugin.")
     + logs.table(),
 }
+# Every other cause is the set-up's fault, and so an Error.
+OUTCOMES = {
+    "GpuHardwareFault": "Failed",
+    "FabricManagerDown": "Failed",
+    "GpuDirectFault": "Failed",
+    "NvlsFailure": "Failed",
+    "P2pFailure": "Failed",
+    "IbRetryExceeded": "Failed",
+    "DataCorruption": "Failed",
+    "TcpFallback": "Failed",
+    "GpuDirectDisabled": "Passed",
+    "TunerNotLoaded": "Passed",
+}
 
 
 @pytest.mark.parametrize("code", causes.catalogue())
 def test_the_cause_comes_first_with_its_line(code):
-    judged, outcome = result(EXAMPLES[code]), causes.catalogue()[code].outcome
+    judged, outcome = result(EXAMPLES[code]), OUTCOMES.get(code, "Error")
     first = judged.findings[0]
     assert (judged.phase, first.code) == (outcome, code)
     assert first.evidence in " ".join(EXAMPLES[code].split())

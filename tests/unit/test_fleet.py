@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from ncclbench.api import documents, status_size
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.scan import ScanSpec, ScanStatus
-from ncclbench.fleet import node_selection, node_taints, outcome, rounds
-from ncclbench.fleet.ledger import Ledger
+from ncclbench.fleet import node_selection, node_taints, outcome, rounds, tracking
+from ncclbench.fleet.ledger import Ledger, Member
 from testbed.simulated_fleets import Fleet, accused, in_domains
 from tests.logs import codes
 from tests.specs import SETTINGS, node
@@ -79,6 +79,33 @@ def test_a_fault_that_is_no_nodes_accuses_none(arguments, faults, reason):
     assert (status.phase, codes(status, "error"), status.bad_nodes) == ("Failed", [reason], None)
 
 
+def concluded(ledger, **spec):
+    status = ScanStatus()
+    outcome.conclude(status, ledger, documents.parse(ScanSpec, spec), str, None)
+    return status
+
+
+def test_what_a_scan_leaves_out_is_said():
+    assert (scan(8, {0: 0.5})[0].reason, scan(1)[0].reason) == ("BadNodes", "TooFewNodes")
+    ledger = scan(8)[1]
+    ledger.members.append(Member("n8", "p5.48xlarge", left_out="Busy"))
+    assert [codes(concluded(ledger, maxUntested=limit)) for limit in (1, "12%", 0, "11%")] == [
+        ["Untested"],
+        ["Untested"],
+        ["TooManyUntested"],
+        ["TooManyUntested"],
+    ]
+
+
+def test_a_test_whose_benchmark_is_deleted_counts_against_nobody():
+    ledger = scan(8, size=4, spec={"acrossDomains": True})[1]
+    lost = ledger.trials[-1]
+    lost.state = "started"
+    tracking.record(ledger, lost, None)
+    status = concluded(ledger)
+    assert (lost.reason, status.phase, codes(status)) == ("BenchmarkDeleted", "Passed", ["LinksUntested"])
+
+
 def test_a_fleet_on_the_line_of_failing_has_no_scapegoat():
     for nodes, seeds in ((8, 100), (256, 10)):
         fleets = (Fleet([""] * nodes, level=level, one_offs=0) for level in (0.7, 0.72, 0.74) for _ in range(seeds))
@@ -97,7 +124,7 @@ def test_a_node_that_falls_short_and_then_goes_away_does_not_pass():
     ledger.trials = [trial for trial in ledger.trials if trial.round == 1 or 0 not in trial.members]
     ledger.members[0].left_out, status = "NotReady", ScanStatus()
     outcome.conclude(status, ledger, ScanSpec(), str, None)
-    assert (status.phase, status.nodes[0].outcome) == ("Failed", "inconclusive")
+    assert (status.phase, status.reason, status.nodes[0].outcome) == ("Failed", "Inconclusive", "inconclusive")
 
 
 def test_a_domain_with_no_good_pair_borrows_partners():
@@ -121,9 +148,9 @@ def test_five_thousand_nodes_fit_in_a_status():
     status, ledger, _ = scan(5000, dict.fromkeys(range(0, 5000, 10), 0.5), 32)
     for member in ledger.members:
         member.name = f"gke-prod-a3-pool-{chance.getrandbits(64):x}"
-    assert len(ledger.pack()) < status_size.MAX_STATUS_BYTES
+    assert len(ledger.pack()) < 230_000
     assert (len(status.nodes), status.counts.bad) == (5000, 500)
-    assert status_size.size_of(status_size.fitted_scan(status)) <= status_size.MAX_STATUS_BYTES
+    assert status_size.size_of(status_size.fitted_scan(status)) <= 230_000
 
 
 def test_the_roster_groups_nodes_and_says_who_is_left_out():
@@ -131,6 +158,7 @@ def test_the_roster_groups_nodes_and_says_who_is_left_out():
     nodes = [
         *(node(name) for name in ("a", "b", "busy")),
         node("cordoned", cordoned=True),
+        node("theirs", taints=[{"key": "team", "effect": "NoSchedule"}]),
         node("down", ready=False, devices={}),
         node("gpus", devices={gpu: 7, efa: 32}),
         node("nics", devices={gpu: 8}),
@@ -143,6 +171,7 @@ def test_the_roster_groups_nodes_and_says_who_is_left_out():
     assert {each.name: each.left_out for each in members if each.left_out} == {
         "busy": "Busy",
         "cordoned": "Cordoned",
+        "theirs": "Tainted",
         "down": "NotReady",
         "gpus": "MissingDevices",
         "nics": "MissingDevices",

@@ -1,10 +1,14 @@
+from copy import deepcopy
+
 import pytest
 
-from ncclbench.api import status_size
+from ncclbench.api import conditions, status_size
 from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.spec import Expect
 from ncclbench.findings.finding import make_finding
+from ncclbench.logs import reader
 from ncclbench.verdict.context import Context, of_spec
+from ncclbench.verdict.judge import judge
 from tests import logs
 from tests.logs import codes, launched, result
 from tests.specs import SETTINGS, plan
@@ -34,6 +38,7 @@ def test_a_whole_run_passes_with_every_row():
         (launched(CUT_OFF, status=1, end="Timeout"), "Error", "Timeout"),
         (launched(logs.table(), end="Timeout"), "Error", "Timeout"),
         (launched(CUT_OFF, status=1, end="WorkerLost host=host-1"), "Error", "WorkerLost"),
+        (launched(CUT_OFF, status=1, end="Stopped"), "Error", "LauncherStopped"),
         (launched(end="StartTimeout host=host-1"), "Error", "StartTimeout"),
         (launched(logs.table()).partition("\n")[2], "Error", "LogTruncated"),
         (launched(logs.table()).replace("runs=1", "runs=2"), "Error", "LogTruncated"),
@@ -46,6 +51,33 @@ def test_a_whole_run_passes_with_every_row():
 def test_none_of_these_passes(log, phase, reason):
     judged = result(log)
     assert (judged.phase, judged.reason, judged.findings[0].code) == (phase, reason, reason)
+
+
+def test_a_ceiling_on_latency_needs_small_sizes():
+    judged = result(logs.table(sizes=logs.SIZES[1:]), Context(expect=Expect(max_latency_us=50)))
+    assert (judged.phase, codes(judged, "warning")) == ("Passed", ["LatencyNotJudged"])
+
+
+def test_values_that_were_to_be_checked_and_were_not():
+    spec = plan(machine="p5.48xlarge", sizes={"min": "1K", "factor": 4}).spec
+    unchecked = logs.header() + "".join(logs.row(size, 487, wrong="N/A") for size in logs.SIZES) + logs.FOOTER
+    assert codes(result(launched(unchecked), of_spec(spec, SETTINGS.catalogue)), "warning") == ["ValuesNotChecked"]
+
+
+@pytest.mark.parametrize(("floor", "claim"), [(1000, (True, "Judged")), (None, (False, "NotJudged"))])
+def test_the_condition_says_whether_speed_was_judged(floor, claim):
+    judged = result(logs.table(), Context(expect=Expect(min_busbw_gbps=floor)))
+    assert conditions.of_result(judged)["BandwidthJudged"][:2] == claim
+
+
+def test_judging_leaves_the_reading_and_the_context_alone():
+    nameless = logs.table(collective="scatter").partition("\n")[2].replace("scatter", "")
+    reading = reader.read_bytes((logs.info("Using network IB") + nameless).encode())
+    contexts = [Context(collective="scatter"), Context(collective="gather")]
+    before = deepcopy(reading)
+    assert [judge(reading, context).runs[0].collective for context in contexts] == ["scatter", "gather"]
+    assert reading.segments == before.segments
+    assert contexts == [Context(collective="scatter"), Context(collective="gather")]
 
 
 def test_bare_rows_pass_with_a_warning():
@@ -90,7 +122,7 @@ def test_any_status_is_made_to_fit(log):
     whole = BenchmarkStatus.model_validate(result(log).dump())
     before = whole.dump()
     small = status_size.fitted(whole)
-    assert status_size.size_of(small) <= status_size.MAX_STATUS_BYTES < status_size.size_of(whole)
+    assert status_size.size_of(small) <= 230_000 < status_size.size_of(whole)
     assert (small.phase, small.reason, whole.dump()) == (whole.phase, whole.reason, before)
 
 

@@ -91,6 +91,15 @@ def test_compare_exits_with_what_it_finds(cli, file, second, flags, code, words)
     assert (ran.code, words in ran.out) == (code, True)
 
 
+@pytest.mark.parametrize(
+    ("second", "reason"),
+    [(logs.table(470), "NoDrop"), (logs.table(400), "BandwidthDropped"), (logs.table(487, 4), "NotComparable")],
+    ids=["alike", "slower", "unlike"],
+)
+def test_compare_gives_its_reason(cli, file, second, reason):
+    assert cli("compare", file(logs.table(487), "a"), file(second, "b"), "-o", "json").json["reason"] == reason
+
+
 def test_a_file_that_is_no_result_is_refused(cli, file):
     ran = cli("report", file("apiVersion: v1\nkind: Pod\n"))
     assert (ran.code, "no result" in ran.err) == (2, True)

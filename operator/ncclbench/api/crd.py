@@ -1,4 +1,4 @@
-"""GangBackoff the models into CustomResourceDefinitions."""
+"""Turns the models into CustomResourceDefinitions."""
 
 from pydantic import BaseModel
 

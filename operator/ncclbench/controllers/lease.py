@@ -1,4 +1,8 @@
-"""Lease election, as client-go does it. Only our own clock is trusted, never the holder's."""
+"""Lease election, as client-go does it. Only our own clock is trusted, never the holder's.
+
+The client's LeaderElection does not fit: it takes a live Lease at once if that has no acquireTime, as those of 0.1.0
+have not; a renewal that hangs has no time limit, so a deposed leader would go on; and it never releases a Lease.
+"""
 
 import asyncio
 import time

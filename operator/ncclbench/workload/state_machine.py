@@ -96,10 +96,8 @@ def _draft_of(benchmark: NcclBenchmark) -> NcclBenchmark:
 
 
 def _warn_of_ignored_fields(draft: NcclBenchmark, seen: Observation) -> None:
-    resolved = draft.status.resolved
-    if resolved and seen.ignored_fields:
-        others = [each for each in resolved.warnings or () if each.code != Code.UnknownField]
-        resolved.warnings = [*others, seen.ignored_fields.finding]
+    if draft.status.resolved and seen.ignored_fields:
+        status.warn(draft.status, seen.ignored_fields.finding)
 
 
 def _launching(draft: NcclBenchmark, seen: Observation) -> Decision:

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from ncclbench.api.benchmark import NcclBenchmark, NodeInfo, Progress
+from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark, NodeInfo, Progress
 from ncclbench.api.codes import Code
-from ncclbench.api.result import Phase, Result
+from ncclbench.api.result import Finding, Phase, Result
 from ncclbench.findings.finding import OutcomeFinding
 from ncclbench.logs import markers
 from ncclbench.logs.markers import Launch
@@ -25,6 +25,16 @@ def set_phase(
     status.findings = [*waiting, *((status.resolved and status.resolved.warnings) or ())] or None
     if not why:
         status.timings.waiting_since = None
+
+
+def warn(status: BenchmarkStatus, warning: Finding) -> None:
+    """Shown from now on, and in the result. It replaces an earlier one with its code."""
+    assert status.resolved
+
+    def with_it(findings: list[Finding] | None) -> list[Finding]:
+        return [*(each for each in findings or () if each.code != warning.code), warning]
+
+    status.resolved.warnings, status.findings = with_it(status.resolved.warnings), with_it(status.findings)
 
 
 def keep_waiting(benchmark: NcclBenchmark, obstacle: Obstacle, now: datetime) -> bool:

@@ -18,6 +18,7 @@ flood)
 hang) $probe "$@" | { awk -W interactive '{ print } $1 == 64 { exit }'; cat >/dev/null; sleep 600; } ;;
 stuck) trap '' TERM HUP && setsid sleep 601 ;;
 census) echo "left behind: $(grep -las 'MODE=stuck' /proc/[0-9]*/environ | wc -l)" ;;
+held) until [ -e /tmp/go ]; do sleep 0.2; done ;;
 silent) exit 0 ;;
 alone)
   [ "$rank" = 0 ] || exit 0

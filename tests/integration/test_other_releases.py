@@ -1,0 +1,132 @@
+"""The operator under the CRDs of a later release, and of an earlier one."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from ncclbench.api import documents
+from testbed import simulated_logs
+from testbed.benchmarks import User
+from testbed.shell import REPOSITORY, until
+from testbed.simulated_nodes import Play
+
+RARELY = "0 0 29 2 *"
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+
+
+@pytest.fixture
+def definitions(cluster, user):
+    """Replaces a kind's CRD with a changed one, or with no change, with this release's."""
+    changed = set()
+
+    def install(kind, change=None):
+        (crd,) = documents.load_all((REPOSITORY / f"crds/{kind.lower()}s.ncclbench.dev.yaml").read_bytes())
+        fields = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
+        if change:
+            change(fields["spec"]["properties"], fields["status"]["properties"])
+        changed.add(kind)
+        cluster.api.request("PATCH", f"{CRDS}/{crd['metadata']['name']}", {"spec": with_marker(crd, fields, change)})
+        until(lambda: serves_marker(cluster, kind) == bool(change), "the API server to use the CRD")
+
+    yield install
+    for kind in list(changed):
+        install(kind)
+
+
+def with_marker(crd, fields, wanted):
+    """A field with a default shows when the API server has taken the new schema up."""
+    if wanted:
+        fields["marker"] = {"type": "boolean", "default": True}
+    return crd["spec"]
+
+
+def serves_marker(cluster, kind):
+    spec = {"schedule": RARELY, "scanTemplate": {}} if kind == "NcclSchedule" else {}
+    body = {"apiVersion": "ncclbench.dev/v1alpha1", "kind": kind, "metadata": {"name": "probe"}, "spec": spec}
+    return "marker" in cluster.api.request("POST", User(cluster, kind=kind).path(), body, dryRun="All")
+
+
+def later(spec, status):
+    spec["laterField"] = {"type": "string", "default": "x"}
+    status["laterFigure"] = {"type": "integer"}
+
+
+def outdated(status):
+    return [each["message"] for each in status.get("conditions", ()) if each["type"] == "CrdOutdated"]
+
+
+def reasons(user):
+    return {event["reason"] for event in user.objects("events")}
+
+
+def held(job):
+    """The whole log, from a launcher that ends only when the test says so."""
+    return Play(simulated_logs.whole(job, 485), None)
+
+
+def let_end(user, nodes):
+    for pod in user.objects("pods"):
+        nodes.succeed(pod)
+
+
+def test_a_later_crd_ends_no_running_benchmark_and_its_fields_are_kept(user, nodes, cluster, definitions):
+    nodes.usual_play = held
+    user.apply("old")
+    job = user.wait("old", "Running")["resolved"]["jobUID"]
+    definitions("NcclBenchmark", later)
+    change = {"laterFigure": 7, "resolved": {"spec": {"laterField": "x"}}}
+    cluster.api.request("PATCH", f"{user.path('old')}/status", {"status": change})
+    until(lambda: "laterField" in json.dumps(user.status("old").get("findings")), "the warning")
+    let_end(user, nodes)
+    status = user.wait("old")
+    assert (status["phase"], status["resolved"]["jobUID"], len(status["runs"][0]["rows"])) == ("Passed", job, 32)
+    assert (status["laterFigure"], status["resolved"]["spec"]["laterField"]) == (7, "x")
+    assert "UnknownField" in [each["code"] for each in status["findings"]]
+    assert user.cli("report", "old", "-n", user.namespace).returncode == 0
+
+
+def test_a_later_crd_ends_no_running_scan(user, nodes, definitions):
+    nodes.usual_play, scans = held, replace(user, kind="NcclScan")
+    scans.apply("old")
+    until(lambda: nodes.jobs, "its test")
+    for kind in ("NcclScan", "NcclBenchmark"):
+        definitions(kind, later)
+    let_end(user, nodes)
+    status = scans.wait("old")
+    assert (status["phase"], status["counts"]["good"], status["findings"][-1]["code"]) == ("Passed", 2, "UnknownField")
+
+
+def test_a_later_value_is_refused_only_before_the_launch(user, definitions):
+    definitions("NcclBenchmark", lambda spec, _: spec["collectives"]["items"]["enum"].append("later"))
+    status = user.run("new", collectives=["later"])
+    assert (status["phase"], status["reason"], user.objects("jobs")) == ("Error", "InvalidSpec", [])
+
+
+@pytest.mark.parametrize(("kind", "field", "count"), [("NcclBenchmark", "runs", 1), ("NcclScan", "nodes", 2)])
+def test_what_an_outdated_crd_drops_is_kept_and_put_back(user, definitions, operator, kind, field, count):
+    definitions(kind, lambda _, status: status.pop(field))
+    own = replace(user, kind=kind)
+    status = own.run("early")
+    assert (status["phase"], field in status, f"status.{field}" in outdated(status)[0]) == ("Passed", False, True)
+    until(lambda: "CrdOutdated" in reasons(user), "the Event")
+    reported = json.loads(user.cli("report", f"{kind}/early", "-n", user.namespace, "-o", "json").stdout)[field]
+    assert len(reported) == count
+
+    operator.kill()
+    definitions(kind)
+    operator.start()
+    status = until(lambda: not outdated(now := own.status("early")) and now, "the status to be whole")
+    assert (status[field], "detailsRef" in status) == (reported, False)
+
+
+def test_a_schedule_keeps_its_run_until_the_crd_can_hold_it(user, definitions):
+    definitions("NcclSchedule", lambda _, status: status.pop("history"))
+    schedules = replace(user, kind="NcclSchedule")
+    schedules.apply("early", schedule=RARELY, benchmarkTemplate={}, historyLimit=0)
+    schedules.annotate("early", "ncclbench.dev/trigger", "now")
+    until(lambda: outdated(schedules.status("early")), "the condition")
+    assert user.status(schedules.status("early")["active"]["name"])["phase"] == "Passed"
+    definitions("NcclSchedule")
+    (entry,) = until(lambda: schedules.status("early").get("history"), "the history")
+    assert (entry["phase"], outdated(schedules.status("early"))) == ("Passed", [])

@@ -1,0 +1,135 @@
+"""The table of reasons and findings. Its values are written out here again, so that a change must be meant."""
+
+import ast
+import re
+from typing import get_args
+
+import pytest
+
+from ncclbench.api.codes import Code
+from ncclbench.api.result import Phase
+from ncclbench.findings import table
+from testbed.shell import REPOSITORY
+
+# By outcome, and whether a scan may hold it against a node.
+EXPECTED = {
+    ("Error", False): """
+        BenchmarkDeleted BenchmarkRefused Cancelled Deleted InvalidSchedule JobDeleted JobRefused LauncherStopped
+        LogTruncated LogUnavailable MpiOperatorNotRunning NameConflict NoGpuNodes NotComparable NotEnoughGpus
+        NotEnoughNodes NotInstalled OperatorNotRunning QuotaExceeded RunRefused TooFewNodes TooManyUntested
+        UnknownTimeZone Unschedulable WorkerDeleted WorkerEvicted
+    """,
+    ("Error", True): """
+        AmbiguousMachine ConflictingPlacement ContainerNotStarted CudaArchMismatch CudaDriverTooOld DnsFailure
+        DraDriverMissing DuplicateGpu EfaProviderMissing EfaSecurityGroup ExecutableMissing GpuNotVisible
+        GpuOutOfMemory IbDeviceMissing IbGidMismatch ImageNotAllowed ImagePullFailed ImexMissing Incomplete
+        InvalidArgument InvalidEnv InvalidSpec LibraryMissing LogUnreadable MemlockLimit MetadataNotAllowed
+        MissingFabric MpiDaemonMissing MpiNotBuilt MpiNotEnoughSlots MpiOperatorMissing MpiTransportFailure NcclTooOld
+        NcclVersionMismatch NetPluginInitFailed NetPluginMissing NoResults NodeRefusedPod NothingToSweep
+        PeerUnreachable PlatformNotAllowed PodNotStarted PodSecurityRefused PreloadFailed ProcessKilled
+        RankSettingsMismatch Segfault SharedMemoryTooSmall SpecTooLarge SshAuthFailed SshRefused StartTimeout Timeout
+        TooFewRanks TooManyGpus TooManyNodes TooManyRows UnknownFailure UnknownFlag UnknownMachine UnknownPlatform
+        UnsupportedAlgorithm UnsupportedCollective WorkerFailed WorkerLost WrongInterface
+    """,
+    ("Failed", False): """
+        BadNodes BandwidthDropped FinalRunFailed FleetFailing FleetSlow Inconclusive MissingNodes Regressed SlowDomain
+        SlowLink TooFewToTell
+    """,
+    ("Failed", True): """
+        BelowPeers DataCorruption FabricManagerDown GpuDirectFault GpuHardwareFault HighLatency IbRetryExceeded
+        LowBandwidth MissingDevices NvlsFailure P2pFailure TcpFallback
+    """,
+    ("Passed", False): """
+        ActionNotAllowed BandwidthNotJudged BareRows BelowExpected Completed CrdOutdated EarlierFailure FewerAdapters
+        FewerGpus GpuDirectDisabled LatencyNotJudged LinksUntested MissingRows MscclppFellBack MscclppNotLoaded
+        NcclShadowed NetworkMayBeHidden NoDrop NoFastFabric NotSaved OneOffFailure OperatorNotChecked SamePlugin
+        SettingDiffers TaintCapReached TunerNotLoaded UnknownField UnknownVariable Untested UnusedExpectation
+        ValuesNotChecked VersionNotChecked
+    """,
+    (None, False): """
+        BadNode Busy Cordoned Created Gone Judged NoPartner NoRegression NodeCleared NotJudged NotReady Pending Queued
+        RunError RunFailed RunPassed Running Scheduled Starting Suspended Tainted WaitingForScan
+    """,
+}
+SOURCE = sorted((REPOSITORY / "operator").rglob("*.py"))
+
+
+def having(flag):
+    return {code for code, entry in table.entries().items() if getattr(entry, flag)}
+
+
+def texts_in(path):
+    constants = (each.value for each in ast.walk(ast.parse(path.read_text())) if isinstance(each, ast.Constant))
+    return [value for value in constants if isinstance(value, str)]
+
+
+def test_each_code_has_its_outcome_and_accuses_only_where_meant():
+    expected = {code: key for key, codes in EXPECTED.items() for code in codes.split()}
+    assert {code: (entry.outcome, entry.accuses) for code, entry in table.entries().items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("flag", "codes"),
+    [
+        ("measured", {"LowBandwidth", "HighLatency", "TcpFallback"}),
+        ("proves_fault", {"DataCorruption", "TcpFallback"}),
+        ("symptom", {"Timeout", "StartTimeout", "WorkerFailed"}),
+        ("unplaced", {"NoGpuNodes", "NotEnoughNodes", "NotEnoughGpus", "Unschedulable"}),
+    ],
+)
+def test_the_other_properties(flag, codes):
+    assert having(flag) == codes
+
+
+def test_a_code_of_a_later_release_accuses_nobody():
+    assert (table.entry("FromTheFuture").accuses, table.entry("FromTheFuture").measured) == (False, False)
+
+
+def test_every_name_in_the_source_is_in_the_table_and_every_entry_is_used():
+    used = {name for path in SOURCE for name in re.findall(r"\bCode\.([A-Z]\w+)", path.read_text())}
+    causes = {code for code, entry in table.entries().items() if entry.section == "Causes in a log"}
+    assert used == set(Code)
+    assert used | causes == table.entries().keys()
+
+
+def test_no_code_is_a_bare_string():
+    # These are also phases, or the type of a condition.
+    codes = table.entries().keys() - {*get_args(Phase), "Regressed"}
+    assert [(path.name, text) for path in SOURCE for text in texts_in(path) if text in codes] == []
+
+
+def test_no_finding_is_made_from_a_bare_string():
+    """mypy refuses one elsewhere; these take codes from data too."""
+    places = {"make_finding": 1, "announce": 1, "post_event": 1, "set_phase": 2}
+    bare = []
+    for path in SOURCE:
+        for node in ast.walk(ast.parse(path.read_text())):
+            given = []
+            if isinstance(node, ast.Call):
+                place = places.get(ast.unparse(node.func).rpartition(".")[2], len(node.args))
+                given = [
+                    *node.args[place : place + 1],
+                    *(k.value for k in node.keywords if k.arg in ("code", "reason")),
+                ]
+            elif isinstance(node, ast.Assign):
+                given = values_for_reason(node)
+            bare += [(path.name, each.value) for each in given if isinstance(each, ast.Constant) and each.value]
+    assert bare == []
+
+
+def values_for_reason(assignment):
+    target, value = assignment.targets[0], assignment.value
+    is_tuple = isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple)
+    pairs = zip(target.elts, value.elts, strict=True) if is_tuple else [(target, value)]
+    return [given for place, given in pairs if ast.unparse(place).endswith((".reason", ".left_out"))]
+
+
+def test_every_code_is_expected_by_another_test():
+    tests = [path for path in (REPOSITORY / "tests").rglob("test_*.py") if path.name != "test_codes.py"]
+    last_words = {text.rpartition(" ")[2] for path in tests for text in texts_in(path)}
+    assert table.entries().keys() - last_words == set()
+
+
+def test_troubleshooting_has_every_code():
+    page = (REPOSITORY / "docs/troubleshooting.md").read_text()
+    assert [code for code in table.entries() if not re.search(rf"^(\| `{code}` |### {code}$)", page, re.M)] == []

@@ -1,0 +1,39 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+import ncclbench
+from testbed.shell import REPOSITORY
+from tests import logs
+
+PLAN = {"machine": "p5.48xlarge", "sizes": {"min": "1K", "factor": 4}}
+
+
+def test_the_example_prints_what_its_page_says(tmp_path):
+    code, printed = re.findall(r"```\w*\n(.*?)```", (REPOSITORY / "docs/python.md").read_text(), re.S)
+    (tmp_path / "all_reduce.log").write_text(logs.table(487))
+    ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert (ran.stdout, ran.stderr) == (printed, "")
+
+
+@pytest.mark.parametrize(("nodes", "reason"), [(2, "Completed"), (4, "TooFewRanks")])
+def test_a_log_is_held_to_its_plan(nodes, reason):
+    plan = ncclbench.plan_benchmark(PLAN | {"nodes": nodes})
+    assert ncclbench.judge_log(ncclbench.read_log(logs.launched(logs.table())), plan).reason == reason
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: ncclbench.plan_benchmark({"noeds": 2}), "did you mean nodes"),
+        (lambda: ncclbench.plan_benchmark({"machine": "p5.48large"}), "did you mean p5.48xlarge"),
+        (lambda: ncclbench.render_manifests(ncclbench.plan_benchmark(PLAN), "Not A Name"), "name"),
+        (lambda: ncclbench.render_manifests(ncclbench.plan_benchmark(PLAN), "a", backend="slurm"), "mpijob, job"),
+        (lambda: ncclbench.judge_log(ncclbench.read_log(logs.table()), expect={"minBusbw": 1}), "minBusbwGBps"),
+    ],
+)
+def test_bad_input_is_named(call, words):
+    with pytest.raises(ncclbench.InputError, match=words):
+        call()
