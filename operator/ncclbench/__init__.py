@@ -33,7 +33,11 @@ def plan_benchmark(spec: _Json, nodes: Iterable[_Json] = (), values: _Json | Non
     from ncclbench.platforms.settings import Settings
     from ncclbench.render.plan import make_plan
 
-    return make_plan(documents.parse(BenchmarkSpec, spec), [Node.of(each) for each in nodes], Settings.of(values or {}))
+    try:
+        known = [Node.of(each) for each in nodes]
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise InputError("nodes: expected Node objects, as in the `items` of `kubectl get nodes -o json`") from error
+    return make_plan(documents.parse(BenchmarkSpec, spec), known, Settings.of(values or {}))
 
 
 def render_manifests(plan: Plan, name: str, namespace: str | None = None, backend: str | None = None) -> list[_Json]:
@@ -55,6 +59,8 @@ def read_log(log: str | bytes | PathLike[str]) -> Reading:
     """Reads the output of nccl-tests: the text itself, or the file at a `pathlib.Path`."""
     from ncclbench.logs import reader
 
+    if isinstance(log, str) and log.strip() and len(log.split()) == 1:
+        raise InputError(f"{log[:80]} is not the text of a log; give a file as a pathlib.Path")
     if isinstance(log, str | bytes):
         return reader.read_bytes(log.encode() if isinstance(log, str) else log)
     with Path(log).open("rb") as stream:
@@ -78,8 +84,8 @@ def judge_log(
     from ncclbench.verdict import context
     from ncclbench.verdict.judge import judge
 
-    if plan and machine:
-        raise InputError("give a plan or a machine: a plan has its own")
+    if plan and (machine or expect):
+        raise InputError("a plan has its own machine and expect, so give those in its spec")
     catalogue = Settings.of(values or {}).catalogue
     if plan:
         known = context.of_plan(plan, catalogue)

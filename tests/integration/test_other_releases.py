@@ -97,6 +97,18 @@ def test_a_later_crd_ends_no_running_scan(user, nodes, definitions):
     assert (status["phase"], status["counts"]["good"], status["findings"][-1]["code"]) == ("Passed", 2, "UnknownField")
 
 
+def test_a_schedule_hands_a_later_field_on_to_its_runs(user, definitions):
+    def in_template(spec, _):
+        spec["benchmarkTemplate"]["properties"]["spec"]["properties"]["laterField"] = {"type": "string"}
+
+    definitions("NcclSchedule", in_template)
+    definitions("NcclBenchmark", later)
+    schedules = replace(user, kind="NcclSchedule")
+    schedules.apply("new", schedule=RARELY, benchmarkTemplate={"spec": {"laterField": "mine"}})
+    name = schedules.trigger("new")["history"][0]["name"]
+    assert user.cluster.api.get(user.path(name))["spec"]["laterField"] == "mine"
+
+
 def test_a_later_value_is_refused_only_before_the_launch(user, definitions):
     definitions("NcclBenchmark", lambda spec, _: spec["collectives"]["items"]["enum"].append("later"))
     status = user.run("new", collectives=["later"])

@@ -14,6 +14,7 @@ from testbed.shell import REPOSITORY
 # By outcome, and whether a scan may hold it against a node.
 EXPECTED = {
     ("Error", False): """
+        InvalidSpec
         BenchmarkDeleted BenchmarkRefused Cancelled Deleted InvalidSchedule JobDeleted JobRefused LauncherStopped
         LogTruncated LogUnavailable MpiOperatorNotRunning NameConflict NoGpuNodes NotComparable NotEnoughGpus
         NotEnoughNodes NotInstalled OperatorNotRunning QuotaExceeded RunRefused TooFewNodes TooManyUntested
@@ -23,7 +24,7 @@ EXPECTED = {
         AmbiguousMachine ConflictingPlacement ContainerNotStarted CudaArchMismatch CudaDriverTooOld DnsFailure
         DraDriverMissing DuplicateGpu EfaProviderMissing EfaSecurityGroup ExecutableMissing GpuNotVisible
         GpuOutOfMemory IbDeviceMissing IbGidMismatch ImageNotAllowed ImagePullFailed ImexMissing Incomplete
-        InvalidArgument InvalidEnv InvalidSpec LibraryMissing LogUnreadable MemlockLimit MetadataNotAllowed
+        InvalidArgument InvalidEnv LibraryMissing LogUnreadable MemlockLimit MetadataNotAllowed
         MissingFabric MpiDaemonMissing MpiNotBuilt MpiNotEnoughSlots MpiOperatorMissing MpiTransportFailure NcclTooOld
         NcclVersionMismatch NetPluginInitFailed NetPluginMissing NoResults NodeRefusedPod NothingToSweep
         PeerUnreachable PlatformNotAllowed PodNotStarted PodSecurityRefused PreloadFailed ProcessKilled

@@ -59,6 +59,31 @@ def test_what_was_left_out_is_named_and_the_document_is_left_alone():
     assert (read.invalid.startswith("spec.sizes.max"), body) == (True, before)
 
 
+@pytest.mark.parametrize(
+    "later",
+    [
+        {"expect": {"collectives": [{"name": "later", "minBusbwGBps": 1}, {"name": "all_reduce", "minBusbwGBps": 9}]}},
+        {"collectives": ["all_reduce", "all_reduce"]},
+        {"collectives": ["later", "all_reduce", "later still"]},
+        {"nodes": 3, "placement": {"nodeNames": ["a"]}},
+    ],
+)
+def test_a_later_value_takes_no_floor_and_no_cancel_with_it(later):
+    spec = {"cancel": True, "expect": {"collectives": [{"name": "all_reduce", "minBusbwGBps": 9}]}} | later
+    read = stored.parse(NcclBenchmark, {"metadata": {"name": "a"}, "spec": spec}).spec
+    assert (read.cancel, read.expect.of("all_reduce").min_busbw_gbps) == (True, 9)
+
+
+def test_a_later_word_in_a_status_costs_only_its_own_item(cli, file):
+    later = released("benchmark")
+    findings = [{"code": "A", "severity": severity, "message": "."} for severity in ("notice", "info", "hint")]
+    later["status"]["findings"] = findings
+    ran = cli("report", file(later), "-o", "json")
+    assert (ran.json["findings"], ran.json["runs"]) == (findings[1:2], later["status"]["runs"])
+    later["status"]["phase"] = "Flaky"
+    assert cli("report", file(later)).code == 2
+
+
 def test_a_damaged_result_is_still_refused():
     with pytest.raises(InputError, match="peakBusbwGBps"):
         stored.parse(NcclBenchmark, {"metadata": {"name": "a"}, "status": {"peakBusbwGBps": "fast"}})

@@ -80,6 +80,12 @@ def test_judging_leaves_the_reading_and_the_context_alone():
     assert contexts == [Context(collective="scatter"), Context(collective="gather")]
 
 
+def test_a_field_that_was_ignored_fails_no_node():
+    ignored = make_finding("Passed", "UnknownField", "Ignored").finding
+    judged = result(logs.table(), Context(expect=Expect(min_busbw_gbps=1, fail_on_warning=True), warnings=[ignored]))
+    assert (judged.phase, judged.reason) == ("Error", "UnknownField")
+
+
 def test_bare_rows_pass_with_a_warning():
     judged = result(logs.rows())
     assert (judged.phase, codes(judged, "warning")) == ("Passed", ["BareRows"])

@@ -31,6 +31,9 @@ def test_a_log_is_held_to_its_plan(nodes, reason):
         (lambda: ncclbench.plan_benchmark({"machine": "p5.48large"}), "did you mean p5.48xlarge"),
         (lambda: ncclbench.render_manifests(ncclbench.plan_benchmark(PLAN), "Not A Name"), "name"),
         (lambda: ncclbench.render_manifests(ncclbench.plan_benchmark(PLAN), "a", backend="slurm"), "mpijob, job"),
+        (lambda: ncclbench.plan_benchmark(PLAN, {"items": []}), "items"),
+        (lambda: ncclbench.read_log("all_reduce.log"), "pathlib.Path"),
+        (lambda: ncclbench.judge_log(None, ncclbench.plan_benchmark(PLAN), expect={"maxLatencyUs": 1}), "its own"),
         (lambda: ncclbench.judge_log(ncclbench.read_log(logs.table()), expect={"minBusbw": 1}), "minBusbwGBps"),
     ],
 )

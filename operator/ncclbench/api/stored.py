@@ -1,5 +1,6 @@
 """Reads what a cluster or a saved result holds. A later release may have written it, so this is lenient."""
 
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -29,45 +30,67 @@ def parse(model: type[M], document: Any) -> M:
 
 
 def read(model: type[M], document: Any) -> Stored[M]:
+    """Leaves out as little as it can: the value at fault, and then whatever cannot stand without that."""
     document = documents.without_nulls(document)
-    ignored: list[str] = []
+    with suppress(ValidationError):
+        return Stored(model.model_validate(document, by_name=False))
+    ignored: list[_Path] = []
     bad_values: list[ErrorDetails] = []
-    while True:
-        try:
-            value = model.model_validate(document, by_name=False)
-            return Stored(value, ignored, documents.describe(model, bad_values) or None)
-        except ValidationError as error:
-            problems = error.errors(include_url=False)
-        paths = list(dict.fromkeys(_field_of(problem, document) for problem in problems))
+    while problems := _problems(model, document):
+        paths = list(dict.fromkeys(_culprit(model, problem, document) for problem in problems))
         lighter = _without(document, paths)
-        if not all(map(_may_be_from_a_later_release, problems)) or lighter == document:
+        if lighter == document or not all(_may_be_from_a_later_release(each, ignored) for each in problems):
             raise InputError(documents.describe(model, problems))
         document = lighter
-        ignored += [".".join(map(str, path)) for path in paths]
+        ignored += paths
         bad_values += [each for each in problems if each["loc"][0] == "spec" and each["type"] != "extra_forbidden"]
+    names = [".".join(map(str, path)) for path in ignored]
+    return Stored(model.model_validate(document, by_name=False), names, documents.describe(model, bad_values) or None)
 
 
-def _may_be_from_a_later_release(problem: ErrorDetails) -> bool:
-    return problem["type"] == "extra_forbidden" or "spec" in problem["loc"]
+def _problems(model: type[BaseModel], document: Any) -> list[ErrorDetails]:
+    try:
+        model.model_validate(document, by_name=False)
+    except ValidationError as error:
+        return error.errors(include_url=False)
+    return []
 
 
-def _field_of(problem: ErrorDetails, document: Any) -> _Path:
-    """The innermost field of the document that holds the problem."""
-    length = 0
-    for depth, step in enumerate(problem["loc"], 1):
-        if isinstance(document, dict) and step in document:
-            document, length = document[step], depth
-        elif isinstance(document, list) and isinstance(step, int):
-            document = document[step]
-        else:
-            break
-    return problem["loc"][:length]
+def _may_be_from_a_later_release(problem: ErrorDetails, ignored: list[_Path]) -> bool:
+    if problem["type"] == "extra_forbidden" or "spec" in problem["loc"]:
+        return True
+    if problem["type"] == "literal_error":  # but an outcome is never guessed
+        return problem["loc"][-1] not in ("phase", "outcome", "kind")
+    return problem["type"] == "missing" and any(path[-1:] == problem["loc"][-1:] for path in ignored)
+
+
+def _culprit(model: type[BaseModel], problem: ErrorDetails, document: Any) -> _Path:
+    """The innermost field or item that holds the problem."""
+    path, value = _deepest(problem["loc"], document)
+    if problem["type"] != "value_error" or not isinstance(value, dict):
+        return path
+    # A rule about several fields is broken, so one field without which it holds is enough.
+    for name in value:
+        left = _problems(model, _without(document, [(*path, name)]))
+        if (problem["loc"], problem["msg"]) not in [(each["loc"], each["msg"]) for each in left]:
+            return (*path, name)
+    return path
+
+
+def _deepest(location: _Path, document: Any) -> tuple[_Path, Any]:
+    """As much of a location as the document has, and the value there."""
+    for depth, step in enumerate(location):
+        is_field = isinstance(document, dict) and step in document
+        if not (is_field or (isinstance(document, list) and isinstance(step, int))):
+            return location[:depth], document
+        document = document[step]
+    return location, document
 
 
 def _without(document: Any, paths: list[_Path]) -> Any:
     lighter = deepcopy(document)
-    # The inner ones first, as their way may lead through an outer one.
-    for *way, name in sorted(filter(None, paths), key=len, reverse=True):
+    # Inner ones and later items first, so that no removal moves what another points to.
+    for *way, name in sorted(filter(None, paths), reverse=True):
         parent = lighter
         for step in way:
             parent = parent[step]
@@ -79,7 +102,7 @@ def _without(document: Any, paths: list[_Path]) -> Any:
 
 
 def with_unknown_fields(status: Json, as_read: Json, as_stored: Json) -> Json:
-    """A status to write, with what a later release had put in the parts that we did not change."""
+    """A status or a spec to write, with what a later release had put in the parts that we did not change."""
     merged = dict(status)
     for name, stored in as_stored.items():
         ours, before = status.get(name), as_read.get(name)

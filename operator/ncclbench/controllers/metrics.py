@@ -60,7 +60,7 @@ def _of_benchmark(status: BenchmarkStatus) -> _Found:
     figures: dict[str, float | None] = {}
     for run in status.runs or ():
         if not run.is_variant and run.phase != "Error":
-            figures.setdefault(run.collective or "", None if run.peak_busbw_gbps is None else run.judged_busbw)
+            figures.setdefault(run.collective or "", run.peak_busbw_gbps)
     passed_at = status.timings.finished_at if status.phase == "Passed" else None
     return _of_outcome(status.phase, passed_at) | _of_speed(figures, status.percent_of_expected)
 

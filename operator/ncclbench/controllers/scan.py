@@ -187,9 +187,10 @@ class _Pass:
             update={"labels": (pods.labels or {}) | {SCAN_LABEL: str(scan.metadata.uid)}}
         )
         own = scan.spec.template.metadata if scan.spec.template else None
+        asked = self.store.with_unknown_fields(spec.dump(), "template")
         try:
             await self.runtime.kube.create(
-                common.child(scan, "NcclBenchmark", self._name(index), SCAN_LABEL, own, spec.dump())
+                common.child(scan, "NcclBenchmark", self._name(index), SCAN_LABEL, own, asked)
             )
         except ApiError as error:
             if not error.is_refusal:

@@ -124,8 +124,10 @@ class _Pass:
         template = spec.scan_template or spec.benchmark_template
         assert template
         active.kind = "NcclScan" if spec.scan_template else "NcclBenchmark"
+        field = "scanTemplate" if spec.scan_template else "benchmarkTemplate"
+        whole = self.store.with_unknown_fields(template.spec.dump(), field)
         # A run that deleted itself could be gone before it is recorded.
-        asked = {key: value for key, value in template.spec.dump().items() if key not in MUTABLE_FIELDS}
+        asked = {key: value for key, value in whole.items() if key not in MUTABLE_FIELDS}
         body = common.child(self.schedule, active.kind, active.name, SCHEDULE_LABEL, template.metadata, asked)
         try:
             await self.runtime.kube.create(body)

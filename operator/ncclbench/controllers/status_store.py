@@ -22,6 +22,8 @@ from ncclbench.findings.finding import OutcomeFinding, finding
 
 R = TypeVar("R", NcclBenchmark, NcclScan, NcclSchedule)
 _SHORTEST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 2, 300
+# Until there is an outcome, each pass works these out anew. A ConfigMap for each change would only pile up.
+_ONLY_FOR_SHOW = {"progress", "counts", "message", "findings"}
 
 
 @dataclass
@@ -37,6 +39,12 @@ class StatusStore(Generic[R]):
     """The same, with what is kept beside it for an outdated CRD."""
     saved: Json
     """And as this release reads that."""
+    raw_spec: Json
+
+    def with_unknown_fields(self, spec: Json, template: str) -> Json:
+        """A child's spec, with all of its template that this release cannot read, so that the child reports that."""
+        as_read = self.resource.spec.dump().get(template, {}).get("spec", {})
+        return stored.with_unknown_fields(spec, as_read, self.raw_spec.get(template, {}).get("spec", {}))
 
     async def save(self, claims: conditions.Claims, fitted: Callable[[Any], Any] = lambda status: status) -> None:
         """Writes the status if it has changed, or if an outdated CRD may have been replaced."""
@@ -81,6 +89,8 @@ class StatusStore(Generic[R]):
             return None
         if resource.status.details_ref:  # those of a status that is too large hold everything
             return kept
+        if not resource.status.finished and dropped.keys() <= _ONLY_FOR_SHOW:
+            return kept
         try:
             reference = await configmap_store.save(self.runtime.kube, resource, "details", json.dumps(dropped).encode())
         except ApiError as error:
@@ -122,6 +132,7 @@ async def load(runtime: Runtime, kind: type[R], key: Key, blank_spec: Json | Non
         in_cluster,
         body["status"],
         read.value.status.dump(),
+        body.get("spec", {}),
     )
 
 

@@ -105,7 +105,6 @@ A benchmark waits:
 A benchmark is refused:
   InvalidSpec:
     outcome: Error
-    accuses: true
     meaning: The API server took a value that the operator does not. A run that has been launched never ends so
     remedy: Correct it and apply it again.
   UnknownMachine:
@@ -516,7 +515,7 @@ The installation:
     remedy: Give its values with --values.
   UnknownField:
     outcome: Passed
-    meaning: The spec has fields or values of a newer release, which this operator ignores
+    meaning: The spec has fields or values of a newer release, which this operator ignores. With failOnWarning it is an Error
     remedy: Upgrade the operator.
   CrdOutdated:
     outcome: Passed

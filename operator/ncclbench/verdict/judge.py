@@ -119,7 +119,8 @@ def _decide(
         result.phase, result.reason, result.message = of_job.outcome, of_job.code, of_job.sentence
         return of_job
     if context.expect.fail_on_warning and (doubt := _first_doubt(advice)):
-        result.phase, result.reason = "Failed", doubt.code
+        # A field that we could not read says nothing of the nodes.
+        result.phase, result.reason = "Error" if doubt.code == Code.UnknownField else "Failed", doubt.code
         result.message = f"With failOnWarning: {lower_first(doubt.sentence)}"
         return doubt
     result.phase, result.reason, result.message = "Passed", Code.Completed.value, _summary(judged, advice)
