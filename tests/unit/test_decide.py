@@ -208,6 +208,17 @@ CASES = {
     "no shell": (launched(), seen(9, job(exited(128, "StartError"))), "FINISH ContainerNotStarted"),
     "a worker exits": (running(), seen(200, job(exited(1))), "FINISH WorkerFailed"),
     "a worker exits well": (running(), seen(200, job(exited(0))), "WAIT Running Running"),
+    "a worker that exited well is deleted": (
+        running(),
+        seen(200, job(exited(0) | {"deleted_at": at(199)})),
+        "WAIT Running Running",
+    ),
+    "a reason alone is no refusal": (running(), seen(200, job({"reason": "Resizing"})), "WAIT Running Running"),
+    "a warning is no obstacle": (
+        after(launched(), seen(10, job(), ignored_fields=make_finding("Passed", "UnknownField", "Ignored"))),
+        seen(20, DONE),
+        "FINISH",
+    ),
     "the launcher ends": (running(), seen(200, DONE), "FINISH"),
     "and its workers with it": (running(), seen(200, job(exited(1), exited(1))), "FINISH"),
     "and its workers are removed": (
@@ -267,10 +278,13 @@ def test_start_timeout_counts(benchmark, last_second):
     assert decisions == ["WAIT Pending Starting", "FINISH StartTimeout"]
 
 
-def test_time_before_the_operator_first_looks_is_not_counted():
+@pytest.mark.parametrize("first_look", [6, 3000])
+def test_time_before_the_operator_first_looks_is_not_counted(first_look):
     quota = start_blockers.refusal("exceeded quota: gpus")
-    late = after(new(), seen(3000, launch_failure=quota))
-    decisions = [told(decide(late, seen(second, launch_failure=quota))) for second in (3599, 3600)]
+    late = after(new(), seen(first_look, launch_failure=quota))
+    decisions = [
+        told(decide(late, seen(second, launch_failure=quota))) for second in (first_look + 599, first_look + 600)
+    ]
     assert decisions == ["WAIT Pending QuotaExceeded", "FINISH QuotaExceeded"]
 
 
@@ -306,6 +320,8 @@ def test_only_a_benchmark_that_can_use_its_turn_holds_up_others(name, is_in_line
         (launched(), seen(599, job(PENDING)), 2),
         (launched(), seen(9000, QUEUED), 60),
         (running(), seen(101, job()), 60),
+        (running(), seen(200, DONE, log_failure="500"), 2),
+        (running(), seen(200, DONE), None),
     ],
 )
 def test_the_next_look_is_rarer_with_time_and_never_after_a_timeout(benchmark, observation, seconds):
@@ -335,6 +351,22 @@ def test_the_launchers_own_times_are_the_ones_recorded():
 
 def test_a_failed_workers_last_words_join_the_log():
     assert finishing.whole_log(b"log", decide(*CASES["a worker exits"][:2])) == b"log\nbye"
+
+
+def test_a_worker_that_exited_well_has_no_last_words():
+    failed = job(exited(1) | {"exit": ContainerExit(1, message="broke")})
+    state = replace(failed, pods=[PodState("b-2", **exited(0)), *failed.pods])
+    assert finishing.whole_log(b"", decide(running(), seen(200, state))) == b"\nbroke"
+
+
+def test_progress_follows_the_runs_that_the_log_announces():
+    benchmark = running(collectives=["all_reduce", "all_gather"])
+    planned = plan(**benchmark.spec.dump()).runs
+    statuses = [
+        decide(benchmark, seen(200, job(), planned_runs=planned, log_tail=b"#ncclbench run index=%d" % index)).status
+        for index in (1, 2)
+    ]
+    assert (statuses[0].message, statuses[1].progress) == ("Running all_gather, 2 of 2.", None)
 
 
 def test_a_log_past_the_readers_limits_is_an_error():

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from ncclbench.api import documents, status_size
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.scan import ScanSpec, ScanStatus
+from ncclbench.findings.finding import make_finding
 from ncclbench.fleet import node_selection, node_taints, outcome, rounds, tracking
-from ncclbench.fleet.ledger import Ledger, Member
+from ncclbench.fleet.ledger import Ledger, Member, PairRun
 from testbed.simulated_fleets import Fleet, accused, in_domains
 from tests.logs import codes
 from tests.specs import SETTINGS, node
@@ -188,3 +189,51 @@ def test_the_default_test_is_bound_by_the_network():
         "NCCL_ALGO": "Ring",
         "NCCL_MNNVL_ENABLE": 0,
     }
+
+
+def test_a_scan_says_no_more_than_it_found():
+    status = scan(8, {0: 0.5})[0]
+    assert (codes(status), [each.name for each in status.nodes if each.tests]) == (["BadNodes"], ["n0"])
+    assert [scan(8, judged=judged)[0].bandwidth_judged for judged in (True, False)] == [True, False]
+
+
+@pytest.mark.parametrize(("state", "outcome_of_node"), [("Failed", "inconclusive"), ("Error", "untested")])
+def test_a_scan_that_stops_early_doubts_only_nodes_that_failed(state, outcome_of_node):
+    ledger, status = Fleet([""] * 2).ledger(), ScanStatus()
+    ledger.trials = [PairRun(1, [0, 1], state, "Timeout")]
+    outcome.conclude(status, ledger, ScanSpec(), str, make_finding("Error", "Cancelled", "Cancelled"))
+    assert status.nodes[0].outcome == outcome_of_node
+
+
+def test_only_planned_tests_on_free_nodes_start():
+    ledger = Fleet([""] * 8).ledger()
+    states = [([0, 1], "Passed"), ([2, 3], "started"), ([3, 4], "planned"), ([0, 5], "planned"), ([6, 7], "planned")]
+    ledger.trials = [PairRun(1, members, state) for members, state in states]
+    assert [rounds.startable(ledger, most) for most in (1, 2, 9)] == [[], [3], [3, 4]]
+
+
+def test_a_scan_reads_the_reason_of_a_failure_and_the_warning_of_a_pass():
+    statuses = [
+        {"phase": "Failed", "reason": "LowBandwidth"},
+        {"phase": "Passed", "reason": "Completed"},
+        {"phase": "Passed", "reason": "Completed", "findings": [{"code": "BelowExpected"}]},
+    ]
+    assert [tracking.essentials(each)["reason"] for each in statuses] == ["LowBandwidth", "", "BelowExpected"]
+
+
+def test_ten_benchmarks_are_kept_of_a_fleet_that_fails_as_a_whole():
+    status, ledger, _ = scan(64, level=0.5)
+    assert len(tracking.evidence(status, ledger, str, set(map(str, range(len(ledger.trials)))))) == 10
+
+
+@pytest.mark.parametrize(("size", "domains"), [(4, {"0", "1", "2"}), (3, {""})])
+def test_a_level_of_the_network_counts_from_four_nodes_on(size, domains):
+    nodes = [node(f"n{at}", labels={"topology.k8s.aws/network-node-layer-3": str(at // size)}) for at in range(12)]
+    assert {each.domain for each in node_selection.members(ScanSpec(), nodes, set(), SETTINGS)} == domains
+
+
+def test_a_node_that_lost_every_gpu_is_in_the_roster_once():
+    product = {"nvidia.com/gpu.product": "NVIDIA-H100"}
+    nodes = [node(name, None, product, {} if name == "c" else {"nvidia.com/gpu": 8}) for name in "abc"]
+    members = node_selection.members(ScanSpec(), nodes, set(), SETTINGS)
+    assert [(each.name, each.left_out) for each in members] == [("a", ""), ("b", ""), ("c", "MissingDevices")]

@@ -145,3 +145,14 @@ def test_only_sizes_that_fit_no_gpu_may_be_missing(sizes, cycles, reason):
     spec = plan(machine="p5.48xlarge", sizes={"min": "1K", "factor": 4}, cycles=cycles).spec
     judged = logs.result(logs.launched(logs.table(sizes=sizes)), of_spec(spec, SETTINGS.catalogue))
     assert (judged.reason, "MissingRows" in logs.codes(judged)) == (reason, reason == "Completed")
+
+
+def test_rows_that_show_no_ranks_and_no_environment():
+    judged = result(logs.rows(collective="broadcast"), Context(nodes=2))
+    assert (judged.phase, judged.bandwidth_judged, judged.environment) == ("Passed", False, None)
+
+
+@pytest.mark.parametrize(("datatype", "expected"), [("float", 481.5), ("int8", 368)])
+def test_a_switch_reduces_no_bytes(datatype, expected):
+    context = of_spec(plan(machine="p5.48xlarge", sizes={"min": "1K", "factor": 4}).spec, SETTINGS.catalogue)
+    assert result(logs.table().replace("float", datatype), context).expected_busbw_gbps == expected

@@ -122,3 +122,10 @@ def test_the_t_distribution_matches_its_table(t, degrees, chance):
 def test_noise_wins_rarely_and_a_gain_is_found(noise, gain):
     chance = random.Random(1)
     assert sum(sweep_winners(chance, noise, gain) == {"v0" if gain else ""} for _ in range(40)) >= 38
+
+
+def test_a_variant_that_fell_back_to_sockets_cannot_win():
+    sockets = info("Using network Socket") + logs.table(900)
+    judged, _ = swept({"env": {"A": [1]}}, {"A=1": (sockets, 0)})
+    assert [run.reason for run in judged.runs if run.is_variant] == ["TcpFallback"]
+    assert [each.winner for each in judged.sweep.ranges or () if each.winner] == []

@@ -85,7 +85,7 @@ def members(spec: ScanSpec, nodes: list[Node], busy: set[str], settings: Setting
         plan = make_plan(_base(spec), pool.nodes, settings)
         for refusal in policy.refusals(plan, settings):
             raise refusal
-        roster += _members_of(plan, _kind_name(pool, plan, is_shared=kinds[pool.kind] > 1), spec, busy)
+        roster += _members_of(pool.nodes, plan, _kind_name(pool, plan, is_shared=kinds[pool.kind] > 1), spec, busy)
     _leave_out_loners(roster)
     return sorted(roster, key=lambda member: member.name)
 
@@ -103,8 +103,9 @@ def _leave_out_loners(roster: list[Member]) -> None:
             member.left_out, member.detail = Code.NoPartner, "no other node of its kind is free"
 
 
-def _members_of(plan: Plan, kind: str, spec: ScanSpec, busy: set[str]) -> list[Member]:
-    nodes, own = plan.pool.nodes, _base(spec).placement or Placement()
+def _members_of(nodes: list[Node], plan: Plan, kind: str, spec: ScanSpec, busy: set[str]) -> list[Member]:
+    """`nodes` also holds those that the plan leaves out."""
+    own = _base(spec).placement or Placement()
     bound = plan.platform.topology_key if own.topology_key is None else own.topology_key
     key = _domain_key(plan) if spec.topology_key is None else spec.topology_key
     usual = {name: median_high(int(node.allocatable.get(name, 0)) for node in nodes) for name in plan.devices}
