@@ -1,10 +1,10 @@
 """Where a benchmark's pods may run. The small models mirror Kubernetes' own."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ncclbench.api.base import Model, Name, StringMap, Text
+from ncclbench.api.base import Duration, Model, Name, StringMap, Text
 
 MAX_NODES = 4096
 
@@ -14,7 +14,7 @@ class Requirement(Model):
     """The label or field."""
     operator: Literal["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]
     """How it relates to the values."""
-    values: list[Name] | None = Field(None, max_length=256)
+    values: list[Annotated[str, Field(max_length=253)]] | None = Field(None, max_length=256)
     """The values to compare with."""
 
 
@@ -83,9 +83,13 @@ class Placement(Model):
     """All workers share one value of this node label. Default: the platform's, usually the zone. Empty turns it off."""
     queue: str | None = Field(None, pattern=r"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$", max_length=63)
     """The Kueue LocalQueue to wait in."""
+    queue_timeout: Duration | None = None
+    """How long one wait in a queue may last. Default: no limit."""
+    runtime_class_name: Name | None = None
+    """The workers' RuntimeClass, such as nvidia where that runtime is not the default. Default: the platform's."""
     priority_class_name: Name | None = None
     """The pods' priority class."""
     scheduler_name: Name | None = None
     """The pods' scheduler."""
     scheduling_policy: SchedulingPolicy | None = None
-    """The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling."""
+    """Gang scheduling: by an mpi-operator that runs with --gang-scheduling, or with schedulerName volcano."""

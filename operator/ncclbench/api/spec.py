@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 from ncclbench.api.base import (
     MAX_SIZE_BYTES,
     SIZE_HELP,
+    AbsolutePath,
     Duration,
     Env,
     Model,
@@ -23,6 +24,7 @@ from ncclbench.api.base import (
 )
 from ncclbench.api.collectives import COLLECTIVES, Collective, Datatype, Op
 from ncclbench.api.expect import Expect, Hardware
+from ncclbench.api.extra_args import ExtraArgument
 from ncclbench.api.placement import MAX_NODES, Placement
 from ncclbench.api.sweep import Mscclpp, Paths, Sweep, Variant
 
@@ -53,7 +55,7 @@ class Sizes(Model):
     min: Size | None = None
     """The smallest message. A byte count, or a number with K, M or G, which count in 1024s: 16G is 16Gi. Default: 8."""
     max: Size | None = None
-    """The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu."""
+    """The largest message. Default: 16Gi on GPUs, or less on a slow network or a small GPU; 16Mi on platform cpu."""
     factor: int = Field(2, ge=2, le=1024)
     """Each size is the one before times this."""
 
@@ -81,7 +83,7 @@ class Metadata(Model):
 
 class Resources(Model):
     requests: dict[str, Quantity] | None = Field(None, max_length=32)
-    """What each worker reserves. Default: its limits."""
+    """What each worker reserves. Default: its limits. 0 removes the default of cpu or memory."""
     limits: dict[str, Quantity] | None = Field(None, max_length=32)
     """The most that each worker may use. 0 removes one of the platform's."""
 
@@ -114,7 +116,11 @@ class BenchmarkSpec(Model):
     platform: Name | None = None
     """The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine's."""
     image: str | None = Field(None, pattern=r"^\S+$", max_length=512)
-    """An image with nccl-tests at the platform's path, Open MPI, sshd and awk. Default: the platform's, pinned."""
+    """An image with nccl-tests, Open MPI, sshd and awk. Default: the platform's, pinned."""
+    tests_path: AbsolutePath | None = None
+    """The image's folder of nccl-tests, named NAME_perf_mpi or NAME_perf. Default: the platform's, else the PATH."""
+    extra_args: list[ExtraArgument] | None = Field(None, max_length=32)
+    """More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused."""
     image_pull_policy: Literal["Always", "IfNotPresent", "Never"] | None = None
     """When nodes pull the image."""
     image_pull_secrets: list[SecretReference] | None = Field(None, max_length=16)
@@ -122,7 +128,7 @@ class BenchmarkSpec(Model):
     gpus_per_node: int | None = Field(None, ge=1, le=64, strict=True)
     """GPUs, and so ranks, on each node. Default: all that the machine has; one rank on platform cpu."""
     resources: Resources | None = None
-    """Each worker's resources, merged over the platform's."""
+    """Each worker's resources, merged over the platform's. By default it reserves a core for each rank."""
     collectives: list[Collective] = Field(
         ["all_reduce"], min_length=1, max_length=len(COLLECTIVES), json_schema_extra={"x-kubernetes-list-type": "set"}
     )
@@ -130,7 +136,7 @@ class BenchmarkSpec(Model):
     sizes: Sizes | None = None
     """The message sizes to measure."""
     iterations: int | None = Field(None, ge=1, le=1_000_000, strict=True)
-    """Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu."""
+    """Timed operations at each size. Default: 100 on GPUs, or fewer on a slow network; 5 on platform cpu."""
     warmup_iterations: int | None = Field(None, ge=0, le=1_000_000, strict=True)
     """Untimed operations before them. Default: 5 on GPUs, 1 on platform cpu."""
     cycles: int = Field(1, ge=1, le=10_000, strict=True)
@@ -165,7 +171,7 @@ class BenchmarkSpec(Model):
     expect: Expect | None = None
     """What counts as fast enough. Default: derived from the hardware."""
     start_timeout: Duration = "30m"
-    """How long to wait for the ranks to start, not counting time in a queue."""
+    """How long to wait for the ranks to start, not counting time in Kueue's queue."""
     timeout: Duration | None = None
     """How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep."""
     ttl_seconds_after_finished: Seconds | None = None

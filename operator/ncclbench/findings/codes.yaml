@@ -8,7 +8,7 @@ Progress:
   Starting:
     meaning: The job exists, and its pods are starting
   Queued:
-    meaning: A queue such as Kueue holds the job. No timeout runs meanwhile
+    meaning: A queue such as Kueue holds the job. Only placement.queueTimeout runs meanwhile
     remedy: If it stays so, check the queue's name and its quota.
   Running:
     meaning: The ranks, the scan or the schedule's run are under way
@@ -82,7 +82,7 @@ A benchmark waits:
   ImagePullFailed:
     outcome: Error
     accuses: true
-    waits: a minute, if a retry can help
+    waits: until `startTimeout`, or a minute if the registry lacks or denies it
     meaning: A node cannot pull the image
     remedy: Check spec.image and spec.imagePullSecrets.
   ContainerNotStarted:
@@ -93,7 +93,7 @@ A benchmark waits:
     remedy: Read the evidence, and check the image.
   JobRefused:
     outcome: Error
-    waits: a minute, if a retry can help
+    waits: until `startTimeout` while a webhook is down, else a minute if a retry can help
     meaning: The API server or a webhook refuses the job or its pods
     remedy: Correct the spec.
   LogUnavailable:
@@ -157,6 +157,14 @@ A benchmark is refused:
     accuses: true
     meaning: NCCL supports none of the sweep's variants here
     remedy: Change spec.sweep.
+  ImageMismatch:
+    outcome: Error
+    meaning: The image has no code for the GPU, needs a newer driver, or has too old an nccl-tests. A scan leaves such nodes untested
+    remedy: Set spec.image to one that suits, or change the driver or the spec.
+  SharedGpus:
+    outcome: Error
+    meaning: The GPUs are divided by MIG or time slices. If enough other nodes remain, these are only named and left out
+    remedy: Use nodes with whole GPUs; on time slices, gpusPerNode 1 also works.
   NameConflict:
     outcome: Error
     meaning: Something else has the name that the job or one of its parts needs. One of our own leftovers is waited for
@@ -212,6 +220,18 @@ A benchmark ends:
     symptom: true
     meaning: The ranks did not start in time, and nothing showed why
     remedy: Raise spec.startTimeout; pulling a GPU image can take ten minutes.
+  QueueTimeout:
+    outcome: Error
+    meaning: The job was still in its queue at placement.queueTimeout
+    remedy: Check the queue's name and its quota, or raise the timeout.
+  CpuLimitTooLow:
+    outcome: Error
+    meaning: The run was slow, and its workers had fewer cores than ranks. It is a warning where the run was fast enough
+    remedy: Raise spec.resources.limits.cpu, or the maximum of the namespace's LimitRange.
+  UnnamedNode:
+    outcome: Error
+    meaning: A node joined while a run on many named nodes was being placed, and got one of its workers
+    remedy: Run it again.
   Cancelled:
     outcome: Error
     meaning: spec.cancel stopped it. What it measured is kept
@@ -311,6 +331,14 @@ Warnings and notes:
     outcome: Passed
     meaning: spec.expect has limits for a collective that is not run
     remedy: Add the collective to spec.collectives, or remove its limits.
+  UnknownNode:
+    outcome: Passed
+    meaning: placement.nodeNames has a name that no node has, and enough of the others exist
+    remedy: Correct the name.
+  NoGangScheduling:
+    outcome: Passed
+    meaning: The built-in Job passes placement.schedulingPolicy on only to Volcano
+    remedy: Install mpi-operator, or set placement.schedulerName to volcano.
   NoFastFabric:
     outcome: Passed
     meaning: The nodes advertise no EFA or RDMA resource, so the run measures TCP
@@ -513,6 +541,19 @@ The installation:
     severity: info
     meaning: You may not list Deployments, so `doctor` assumes the chart's default values
     remedy: Give its values with --values.
+  PodsNotChecked:
+    outcome: Passed
+    severity: info
+    meaning: You may not create pods in the namespace, so `doctor` could not try the real ones as a dry run
+    remedy: Have an admin run it.
+  NoRuntimeClass:
+    outcome: Passed
+    meaning: The cluster has a RuntimeClass for its GPUs, on a distribution where that is not the default
+    remedy: Set placement.runtimeClassName, or the platform's in the chart's values.
+  QueueCannotAdmit:
+    outcome: Error
+    meaning: The LocalQueue does not exist, or its ClusterQueue does not list a resource that the pods ask for
+    remedy: Correct placement.queue, or add the resource to the ClusterQueue.
   UnknownField:
     outcome: Passed
     meaning: The spec has fields or values of a newer release, which this operator ignores. With failOnWarning it is an Error

@@ -1,6 +1,6 @@
 """The platforms and machines that ncclbench knows: the built-in files, and an admin's changes over them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
@@ -10,7 +10,7 @@ from pydantic import Field
 from ncclbench.api import documents
 from ncclbench.api.base import Json, Model
 from ncclbench.api.errors import InputError
-from ncclbench.platforms.schema import Machine, Platform
+from ncclbench.platforms.schema import Image, Machine, Platform
 
 CPU = "cpu"
 
@@ -18,6 +18,7 @@ CPU = "cpu"
 class _Entries(Model):
     platforms: dict[str, Platform] = Field(default_factory=dict)
     machines: dict[str, Machine] = Field(default_factory=dict)
+    images: dict[str, Image] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Catalogue:
     machines: dict[str, Machine]
     _entries: Json
     """As written: with `extends`, and with the nulls that remove inherited values."""
+    images: dict[str, Image] = field(default_factory=dict)
 
     def find_machine(self, name: str) -> tuple[str, Machine] | None:
         """The machine in any letter case, with its name as nodes spell it."""
@@ -51,6 +53,8 @@ class Catalogue:
         if not machine or not (machine.overrides or implied):
             return self.platforms[name]
         entry = _extended(name, self._entries["platforms"], {machine.platform: machine.overrides})
+        if entry.get("computeDomain") is not None:  # an admin's word beats what the GPUs imply
+            implied.pop("computeDomain", None)
         return documents.parse(Platform, merged(entry, implied))
 
 
@@ -59,7 +63,7 @@ def _implied(machine: Machine, platform: Platform) -> Json:
     if vendor and machine.model and machine.model.architecture:
         changes["architecture"] = machine.model.architecture
     if vendor and vendor.domain_label and machine.domain_size > 1:
-        changes |= {"computeDomain": True, "env": dict.fromkeys(vendor.domain_env, 1)}
+        changes |= {"computeDomain": True, "nvlinkSpansNodes": True, "env": dict.fromkeys(vendor.domain_env, 1)}
     return changes
 
 
@@ -82,7 +86,7 @@ def load(changes: Json | None = None) -> Catalogue:
     raw = merged(_built_in(), changes or {})
     platforms = {name: _extended(name, raw["platforms"], {}) for name in raw["platforms"]}
     entries = documents.parse(_Entries, raw | {"platforms": platforms})
-    catalogue = Catalogue(entries.platforms, entries.machines, raw)
+    catalogue = Catalogue(entries.platforms, entries.machines, raw, entries.images)
     for name, machine in catalogue.machines.items():
         if machine.platform not in catalogue.platforms:
             raise InputError(f"machines.{name}.platform: there is no platform {machine.platform}")

@@ -13,7 +13,8 @@ from ncclbench.api.errors import PlanError
 from ncclbench.api.placement import Placement
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.platforms.catalogue import Catalogue
-from ncclbench.platforms.nodes import Node, allowed_by
+from ncclbench.platforms.gpus import sharing
+from ncclbench.platforms.nodes import DeviceSource, Node, allowed_by
 from ncclbench.platforms.schema import Machine, Platform
 from ncclbench.platforms.vendors import Vendor
 
@@ -34,6 +35,11 @@ class Pool:
         """What the pool's nodes advertise. The median, so that one node with a dead device does not set the norm."""
         amounts = [int(node.allocatable[resource]) for node in self.nodes if resource in node.allocatable]
         return median_high(amounts) if amounts else None
+
+    def claimed(self, resource: str) -> DeviceSource | None:
+        """How to claim it, where most of the nodes offer it only through DRA."""
+        sources = Counter(node.claimed.get(resource) for node in self.nodes if resource in node.allocatable)
+        return sources.most_common(1)[0][0] if sources else None
 
     @property
     def title(self) -> str:
@@ -121,9 +127,8 @@ def _pool(
             platform, why = variant[0], f"{why}, and {variant[1]} points to its variant {variant[0]}"
     else:
         platform, why = _recognised(nodes, catalogue)
-        vendor = nodes[0].vendor
-        product = nodes[0].labels.get(vendor.product_label) if vendor else None
-        machine = Machine(platform=platform, gpu=product, gpus=median_high(node.gpus for node in nodes))
+        count = median_high(node.gpus for node in nodes) or 1  # none, where they offer only parts
+        machine = Machine(platform=platform, gpu=nodes[0].gpu_product, gpus=count)
     if wanted:
         why = f"spec.platform is {wanted}"
     platform = wanted or platform
@@ -137,7 +142,7 @@ def _signs(nodes: list[Node], catalogue: Catalogue) -> Iterator[tuple[str, str]]
     resources = sorted({name for node in nodes for name in node.allocatable})
     for name, platform in sorted(catalogue.platforms.items(), key=lambda entry: -entry[1].priority):
         detect = platform.detect
-        if platform.accelerator in vendors and gpus >= detect.gpus:
+        if platform.accelerator in vendors and max(gpus, 1) >= detect.gpus:
             patterns = [(resources, each) for each in detect.resources] + [(labels, each) for each in detect.labels]
             if signs := [sign for candidates, pattern in patterns for sign in fnmatch.filter(candidates, pattern)]:
                 yield name, signs[0]
@@ -177,7 +182,7 @@ def _named(spec: BenchmarkSpec, name: str, pools: list[Pool], catalogue: Catalog
         platform, machine = catalogue.platforms[spec.platform], Machine(platform=spec.platform, gpus=spec.gpus_per_node)
         why = f"spec.machine is {name}, which the catalogue lacks; spec.platform is {spec.platform}."
         return Pool(name, machine, spec.platform, platform, {platform.machine_label: name}, [], why)
-    close = get_close_matches(name, [*catalogue.machines, *(pool.title for pool in pools)], 3)
+    close = get_close_matches(name, {*catalogue.machines, *(pool.title for pool in pools)}, 3)
     raise PlanError(
         Code.UnknownMachine,
         f"Machine {name} is neither in the catalogue nor among the nodes; "
@@ -210,6 +215,7 @@ def _detected(spec: BenchmarkSpec, pools: list[Pool], catalogue: Catalogue) -> P
 def _only(pools: list[Pool], spec: BenchmarkSpec) -> Pool:
     """The one pool that can hold the benchmark. We never pick between two, as either may be the one meant."""
     large = [pool for pool in pools if len(pool.nodes) >= spec.node_count] or pools
+    large = [pool for pool in large if not all(sharing(node, pool.machine) for node in pool.nodes)] or large
     if len(large) > 1:
         raise PlanError(
             Code.AmbiguousMachine,

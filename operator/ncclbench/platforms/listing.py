@@ -26,4 +26,6 @@ def images(catalogue: Catalogue, only: list[str] | None = None) -> list[str]:
         for machine in (None, *catalogue.machines.values())
         if not machine or machine.platform == name or catalogue.extends(name, machine.platform)
     ]
-    return sorted({image for platform in platforms for image in platform.images})
+    named = {image for platform in platforms for image in platform.images}
+    others = (catalogue.images[name].otherwise for name in named & catalogue.images.keys())
+    return sorted(named.union(filter(None, others)))

@@ -2,13 +2,25 @@
 
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
+from math import inf
 from typing import Self
 
 from ncclbench.api.base import Json, quantity_value
+from ncclbench.api.names import HOSTNAME_LABEL
 from ncclbench.api.placement import NodeSelectorTerm, Placement, Requirement, Toleration
 from ncclbench.platforms.vendors import VENDORS, Vendor
 
 CORDON_TAINT = "node.kubernetes.io/unschedulable"
+
+
+@dataclass(frozen=True)
+class DeviceSource:
+    """How a pod claims a kind of device through DRA."""
+
+    device_class: str
+    selector: str | None = None
+    """In CEL, where the class holds other devices too."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +34,10 @@ class Node:
     cordoned: bool = False
     provider_id: str | None = None
     kernel_version: str | None = None
+    claimed: dict[str, DeviceSource] = field(default_factory=dict)
+    """Those of `allocatable` that only DRA offers."""
+    gpu_attributes: dict[str, str] = field(default_factory=dict)
+    """What a DRA driver says of its GPUs."""
 
     @classmethod
     def of(cls, body: Json) -> Self:
@@ -37,13 +53,25 @@ class Node:
             kernel_version=(status.get("nodeInfo") or {}).get("kernelVersion") or None,
         )
 
-    @property
+    @cached_property
     def vendor(self) -> Vendor | None:
-        return next((vendor for vendor in VENDORS.values() if vendor.resource in self.allocatable), None)
+        for vendor in VENDORS.values():
+            if vendor.resource in self.allocatable or any(map(vendor.is_part_of_a_gpu, self.allocatable)):
+                return vendor
+        return None
 
     @property
     def gpus(self) -> int:
-        return int(self.allocatable[self.vendor.resource]) if self.vendor else 0
+        return int(self.allocatable.get(self.vendor.resource, 0)) if self.vendor else 0
+
+    @property
+    def gpu_product(self) -> str | None:
+        labelled = self.labels.get(self.vendor.product_label) if self.vendor else None
+        return labelled or self.gpu_attributes.get("productName")
+
+    @property
+    def hostname(self) -> str | None:
+        return self.labels.get(HOSTNAME_LABEL)
 
     def has_labels(self, selector: dict[str, str]) -> bool:
         return selector.items() <= self.labels.items()
@@ -76,10 +104,19 @@ def _is_ready(status: Json) -> bool:
 
 
 def holds_gpus(pod: Json) -> bool:
-    containers = (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"])
-    limits = [container.get("resources", {}).get("limits", {}) for container in containers]
-    asks = any(quantity_value(each.get(vendor.resource, 0)) for each in limits for vendor in VENDORS.values())
-    return asks or bool(pod["spec"].get("resourceClaims"))
+    return gpus_held(pod) > 0
+
+
+def gpus_held(pod: Json) -> float:
+    """A pod does not show what its claims hold, so one with a claim is taken to hold them all."""
+    if pod["spec"].get("resourceClaims"):
+        return inf
+
+    def gpus(container: Json) -> float:
+        limits = container.get("resources", {}).get("limits", {})
+        return sum(quantity_value(limits.get(vendor.resource, 0)) for vendor in VENDORS.values())
+
+    return max([sum(map(gpus, pod["spec"]["containers"])), *map(gpus, pod["spec"].get("initContainers", ()))])
 
 
 def allowed_by(placement: Placement, nodes: list[Node]) -> list[Node]:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from ncclbench.api.base import Env, Json, Model, Quantity, Size
-from ncclbench.api.names import INSTANCE_TYPE_LABEL
+from ncclbench.api.names import INSTANCE_TYPE_LABEL, ZONE_LABEL
 from ncclbench.api.placement import Toleration
 from ncclbench.platforms.vendors import VENDORS, Gpu, Vendor, find_gpu
 
@@ -19,7 +19,8 @@ class Nics(Model):
     """How a worker asks for the fabric's adapters."""
 
     resources: list[str] = Field(min_length=1)
-    """Names or glob patterns; the first that the nodes advertise is used, and with no nodes the first name."""
+    """Names or glob patterns; a worker asks for the first name that the nodes advertise, and for all that match a
+    pattern. With no nodes it asks for the first."""
     shared: list[str] = Field(default_factory=list)
     """Patterns of those that count pods and not adapters, so that a worker asks for one."""
     remedy: str = "Install the fabric's device plugin on those nodes."
@@ -35,6 +36,43 @@ class Detection(Model):
     """Patterns of allocatable resources."""
     gpus: int = 1
     """The fewest GPUs of a node on which the signs count."""
+
+
+class NumaNode(Model):
+    affinity: str
+    """The mask of its cores."""
+    switches: list[list[tuple[str, str]]]
+    """For each PCIe switch, the PCI domains of each GPU and its adapter."""
+
+
+class PciTopology(Model):
+    """What a virtual machine hides from NCCL."""
+
+    cpu: dict[str, str | int]
+    """The attributes by which NCCL knows the CPU."""
+    link_speed: str
+    numa_nodes: list[NumaNode]
+
+
+class Image(Model):
+    """What an image holds. Whatever is absent is not checked."""
+
+    source: str
+    """Where these facts come from."""
+    gpus: list[str] = Field(default_factory=list)
+    """The compute capabilities or gfx names that it has code for."""
+    has_ptx: bool = False
+    """Whether later GPUs can compile the last of those for themselves."""
+    cpus: list[str] = Field(default_factory=list)
+    """The architectures that it is built for."""
+    min_driver: int | None = None
+    """The oldest major version of the driver that its CUDA runs on."""
+    tests_version: str | None = None
+    """Its nccl-tests."""
+    env: Env = Field(default_factory=dict)
+    """Variables that turn its own plugins off. They are left out with a libraryPath or NCCL_COLLNET_ENABLE."""
+    otherwise: str | None = None
+    """An image of the same layout, for the GPUs that this one has no code for."""
 
 
 class Platform(Model):
@@ -72,6 +110,12 @@ class Platform(Model):
     """Variables for every rank."""
     lists_visible_devices: bool = False
     """Whether the vendor's visible-devices variable must name all GPUs of the pod."""
+    fixed_env: list[str] = Field(default_factory=list)
+    """Variables that the network plugin insists on. A sweep skips the variants that set them."""
+    pci_topology: PciTopology | None = None
+    """Written to a file on each worker, for NCCL_TOPO_FILE."""
+    runtime_class_name: str | None = None
+    """The default of placement.runtimeClassName."""
     rank_prefix: list[str] = Field(default_factory=list)
     """A command that starts each rank, such as taskset."""
     env_script: str | None = None
@@ -92,12 +136,16 @@ class Platform(Model):
     """Labels that a node must have."""
     tolerations: list[Toleration] = Field(default_factory=list)
     """Besides that of the vendor's GPU taint."""
-    topology_key: str = "topology.kubernetes.io/zone"
+    topology_key: str = ZONE_LABEL
     """The label whose value all workers share."""
     topology_keys: list[str] = Field(default_factory=list)
     """The labels of the network's levels, widest first. Workers prefer to share the narrowest."""
     compute_domain: bool = False
-    """Whether NVLink spans nodes, so that a job needs a ComputeDomain."""
+    """Whether a job needs a ComputeDomain. Default: where NVLink spans nodes."""
+    hosts_have_imex: bool = False
+    """Whether a job goes without that where the cluster serves none, as the hosts provide an IMEX channel."""
+    nvlink_spans_nodes: bool = False
+    """Follows from the machine."""
     annotations: dict[str, str] = Field(default_factory=dict)
     """For the workers."""
     capabilities: list[str] = Field(default_factory=list)
@@ -117,9 +165,9 @@ class Platform(Model):
     efficiency: float = Field(1, gt=0, le=1)
     """The share of its adapters' rate that this fabric can use."""
     max_size: Size = "16Gi"
-    """The default of sizes.max."""
+    """The default of sizes.max, where the network is fast enough."""
     iterations: int = 100
-    """The default of iterations."""
+    """The default of iterations, where the network is fast enough."""
     warmup_iterations: int = 5
     """The default of warmupIterations."""
 
@@ -136,9 +184,13 @@ class Platform(Model):
         return VENDORS[self.vendor] if self.vendor else None
 
     @property
+    def has_nvlink_domains(self) -> bool:
+        return self.nvlink_spans_nodes or self.compute_domain
+
+    @property
     def domain_label(self) -> str | None:
         """The node label of an NVLink domain, where one spans nodes."""
-        return self.accelerator.domain_label if self.accelerator and self.compute_domain else None
+        return self.accelerator.domain_label if self.accelerator and self.has_nvlink_domains else None
 
     @property
     def network_levels(self) -> list[str]:

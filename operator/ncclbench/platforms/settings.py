@@ -12,6 +12,7 @@ from ncclbench.api.errors import InputError
 from ncclbench.api.scan import Action
 from ncclbench.api.spec import SecretReference
 from ncclbench.platforms import catalogue
+from ncclbench.platforms.schema import Image
 from ncclbench.version import __version__
 
 
@@ -47,6 +48,8 @@ class Settings(Record):
     node_actions: NodeActions = Field(default_factory=NodeActions)
     platforms: Json = Field(default_factory=dict)
     machines: Json = Field(default_factory=dict)
+    image_contents: Json = Field(default_factory=dict)
+    worker_service_account: str = ""
 
     @classmethod
     def of(cls, values: Json) -> Self:
@@ -57,6 +60,7 @@ class Settings(Record):
         settings = documents.parse(cls, values)
         # Parsing drops the nulls, which here remove a built-in value.
         settings.platforms, settings.machines = values.get("platforms") or {}, values.get("machines") or {}
+        settings.image_contents = values.get("imageContents") or {}
         assert settings.catalogue  # built now, so that its errors are those of the file
         return settings
 
@@ -64,7 +68,8 @@ class Settings(Record):
     def catalogue(self) -> catalogue.Catalogue:
         repository = self.probe_image.repository or f"{self.image.repository}-probe"
         probe = {catalogue.CPU: {"image": f"{repository}:{self.probe_image.tag or self.image.tag or __version__}"}}
-        return catalogue.load({"platforms": catalogue.merged(probe, self.platforms), "machines": self.machines})
+        platforms = catalogue.merged(probe, self.platforms)
+        return catalogue.load({"platforms": platforms, "machines": self.machines, "images": self.image_contents})
 
     @property
     def namespaces(self) -> list[str | None]:
@@ -82,6 +87,11 @@ class Settings(Record):
             return image
         host, _, path = image.partition("/")
         return f"{registry}/{path if path and (host == 'localhost' or '.' in host or ':' in host) else image}"
+
+    def contents_of(self, image: str) -> Image | None:
+        """Also under its name in the mirror."""
+        known = self.catalogue.images
+        return next((known[name] for name in known if image in (name, self.mirrored(name))), None)
 
     def allows_privileges(self, platform: str) -> bool:
         return bool({platform, "*"} & set(self.allow_privileged_platforms))

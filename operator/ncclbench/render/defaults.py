@@ -3,20 +3,23 @@
 from ncclbench.api.base import quantity_value, size_bytes
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
+from ncclbench.api.names import ZONE_LABEL
 from ncclbench.api.placement import Placement, Toleration
-from ncclbench.api.spec import DEFAULT_MIN_NCCL_VERSION, BenchmarkSpec, Resources, SecretReference, Sizes
+from ncclbench.api.spec import DEFAULT_MIN_NCCL_VERSION, BenchmarkSpec, SecretReference, Sizes
 from ncclbench.api.sweep import Sweep
+from ncclbench.platforms.cluster_state import ClusterState
 from ncclbench.platforms.detect import Pool
 from ncclbench.platforms.schema import Platform
 from ncclbench.platforms.settings import Settings
-from ncclbench.render import fabric, variables
-
-# A pod may reserve less of these than it may use. Of any other resource, Kubernetes wants both amounts equal.
-_OVERCOMMITTABLE = ("cpu", "memory")
+from ncclbench.render import resources, sizing, variables
 
 
-def resolve(spec: BenchmarkSpec, pool: Pool, settings: Settings) -> BenchmarkSpec:
+def resolve(
+    spec: BenchmarkSpec, pool: Pool, settings: Settings, state: ClusterState, may_add_nodes: bool
+) -> BenchmarkSpec:
+    """`may_add_nodes` says that the pool is too small, so that only an autoscaler can make room."""
     platform, gpus = pool.platform, gpus_per_node(spec, pool)
+    sized = sizing.choose(spec, pool, gpus)
     defaults = {
         "nodes": spec.node_count,
         "machine": pool.machine_name,
@@ -24,15 +27,15 @@ def resolve(spec: BenchmarkSpec, pool: Pool, settings: Settings) -> BenchmarkSpe
         "image": spec.image or platform.image,
         "image_pull_secrets": _pull_secrets(spec, settings),
         "gpus_per_node": gpus,
-        "resources": _resources(spec, pool, gpus),
-        "sizes": _sizes(spec.sizes or Sizes(), platform),
+        "resources": resources.of_worker(spec, pool, gpus, state, may_add_nodes),
+        "sizes": _sizes(spec.sizes or Sizes(), sized.largest),
         "env": spec.env and variables.normalize_env(spec.env),
         "sweep": spec.sweep and _normalize_sweep(spec.sweep),
         "min_nccl_version": spec.min_nccl_version or (DEFAULT_MIN_NCCL_VERSION if platform.vendor else None),
         "timeout": spec.timeout or f"{spec.timeout_seconds // 60}m",
-        "iterations": spec.iterations or platform.iterations,
+        "iterations": sized.iterations,
         "warmup_iterations": platform.warmup_iterations if spec.warmup_iterations is None else spec.warmup_iterations,
-        "placement": _placement(spec.placement or Placement(), pool, spec.node_count),
+        "placement": _placement(spec.placement or Placement(), pool, spec.node_count, may_add_nodes),
     }
     return spec.model_copy(update=defaults)
 
@@ -65,48 +68,19 @@ def _normalize_sweep(sweep: Sweep) -> Sweep:
     return sweep.model_copy(update={"env": grid or None, "variants": named or None})
 
 
-def _sizes(sizes: Sizes, platform: Platform) -> Sizes:
+def _sizes(sizes: Sizes, default: int | str) -> Sizes:
     """Where only one end is given, the other's default gives way."""
-    largest = sizes.max or max(platform.max_size, sizes.min or 1, key=size_bytes)
+    largest = sizes.max or max(default, sizes.min or 1, key=size_bytes)
     return Sizes(min=sizes.min or min(8, largest, key=size_bytes), max=largest, factor=sizes.factor)
 
 
-def _resources(spec: BenchmarkSpec, pool: Pool, gpus: int) -> Resources:
-    own = spec.resources or Resources()
-    own_requests = own.requests or {}
-    limits = {**_platform_resources(pool), **fabric.nic_resource(spec, pool)}
-    # The platform's limit follows a request, except that one for less memory or CPU only reserves less.
-    for name, amount in own_requests.items():
-        if name not in _OVERCOMMITTABLE or quantity_value(amount) > quantity_value(limits.get(name, amount)):
-            limits[name] = amount
-    limits |= own.limits or {}
-    if vendor := pool.platform.accelerator:
-        limits[vendor.resource] = gpus
-    limits = {name: amount for name, amount in limits.items() if quantity_value(amount)}
-    reserved = {name: amount for name, amount in own_requests.items() if name in _OVERCOMMITTABLE}
-    return Resources(requests=limits | reserved, limits=limits)
-
-
-def _platform_resources(pool: Pool) -> dict[str, int | str]:
-    """As far as the nodes can give them."""
-    resources = dict(pool.platform.resources)
-    equipped = [node for node in pool.nodes if node.gpus] or pool.nodes
-    for name, amount in pool.platform.resources.items():
-        offered = [node.allocatable.get(name, 0) for node in equipped]
-        if name.startswith("hugepages-") and offered and min(offered) < quantity_value(amount):
-            del resources[name]
-        elif name == "memory" and 0 < max(offered, default=0) < 2 * quantity_value(amount):
-            half_in_mib = int(max(offered)) // 2 // (1 << 20)
-            resources[name] = f"{half_in_mib}Mi"
-    return resources
-
-
-def _placement(placement: Placement, pool: Pool, nodes: int) -> Placement:
+def _placement(placement: Placement, pool: Pool, nodes: int, may_add_nodes: bool) -> Placement:
     own_key = placement.topology_key
     defaults = {
         "node_selector": _node_selector(placement.node_selector or {}, pool),
         "tolerations": _tolerations(placement.tolerations or [], pool.platform),
-        "topology_key": _topology_key(pool, nodes) if own_key is None else own_key,
+        "topology_key": _topology_key(pool, nodes, may_add_nodes) if own_key is None else own_key,
+        "runtime_class_name": placement.runtime_class_name or pool.platform.runtime_class_name,
     }
     return placement.model_copy(update=defaults)
 
@@ -128,11 +102,12 @@ def _tolerations(own: list[Toleration], platform: Platform) -> list[Toleration]:
     return list(unique.values())
 
 
-def _topology_key(pool: Pool, nodes: int) -> str:
+def _topology_key(pool: Pool, nodes: int, may_add_nodes: bool) -> str:
     """The NVLink domain where the benchmark fits in one, else the platform's own bound."""
     domain = pool.platform.domain_label if nodes <= pool.machine.domain_size else None
-    for key in (domain, pool.platform.topology_key):
-        # Required affinity on a label that the nodes lack would never schedule.
-        if key and (not pool.nodes or any(key in node.labels for node in pool.nodes)):
+    for key in filter(None, (domain, pool.platform.topology_key)):
+        # Required affinity on a label that the nodes lack would never schedule, and autoscalers foresee only the zone.
+        is_foreseen = not pool.nodes and (key == ZONE_LABEL or not may_add_nodes)
+        if is_foreseen or any(key in node.labels for node in pool.nodes):
             return key
     return ""

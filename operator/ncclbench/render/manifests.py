@@ -2,6 +2,8 @@
 
 from ncclbench.api.base import Json, seconds
 from ncclbench.api.names import QUEUE_LABEL
+from ncclbench.platforms import dra
+from ncclbench.platforms.nodes import DeviceSource
 from ncclbench.platforms.vendors.nvidia import compute_domain
 from ncclbench.render import pods
 from ncclbench.render.identity import Identity
@@ -29,15 +31,13 @@ def companions(plan: Plan, identity: Identity) -> list[Json]:
     if plan.platform.compute_domain:
         objects.append(compute_domain(identity.metadata(pods.DOMAIN_CLAIM), plan.spec.node_count))
     if plan.platform.device_class:
-        exactly = {"deviceClassName": plan.platform.device_class, "allocationMode": "ExactCount", "count": plan.nics}
-        objects.append(
-            {
-                "apiVersion": "resource.k8s.io/v1",
-                "kind": "ResourceClaimTemplate",
-                "metadata": identity.metadata(pods.NICS_CLAIM),
-                "spec": {"spec": {"devices": {"requests": [{"name": "nics", "exactly": exactly}]}}},
-            }
-        )
+        request = _request("nics", DeviceSource(plan.platform.device_class), plan.nics)
+        objects.append(_claim_template(identity.metadata(pods.NICS_CLAIM), [request]))
+    if plan.claims:
+        requests = [
+            _request(name.rpartition("/")[2], source, int(plan.devices[name])) for name, source in plan.claims.items()
+        ]
+        objects.append(_claim_template(identity.metadata(pods.DEVICES_CLAIM), requests))
     if plan.isolated:
         own = {"podSelector": {"matchLabels": identity.selector}}
         spec = own | {"policyTypes": ["Ingress"], "ingress": [{"from": [own]}]}
@@ -50,3 +50,14 @@ def companions(plan: Plan, identity: Identity) -> list[Json]:
             }
         )
     return objects
+
+
+def _request(name: str, source: DeviceSource, count: int) -> Json:
+    exactly = {"deviceClassName": source.device_class, "allocationMode": "ExactCount", "count": count}
+    selectors = {"selectors": [{"cel": {"expression": source.selector}}]} if source.selector else {}
+    return {"name": name, "exactly": exactly | selectors}
+
+
+def _claim_template(metadata: Json, requests: list[Json]) -> Json:
+    spec = {"spec": {"devices": {"requests": requests}}}
+    return {"apiVersion": dra.API, "kind": "ResourceClaimTemplate", "metadata": metadata, "spec": spec}

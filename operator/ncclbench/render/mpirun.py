@@ -5,13 +5,16 @@ from shlex import quote
 from ncclbench.api.base import size_bytes
 from ncclbench.api.sweep import Variant
 from ncclbench.logs import markers
-from ncclbench.render import environment, libraries
+from ncclbench.render import environment, libraries, topology_file
 from ncclbench.render.plan import Plan
 from ncclbench.render.runs import PlannedRun, effective
 
 _FOR_MPIRUN = ("OMPI_", "PRTE_", "PMIX_")
 # scripts/rank.sh acts on these, inside the rank. So mpirun and its daemons load no library of the user's.
 _PRELOAD, _LIBRARY_PATH = "NCCLBENCH_LD_PRELOAD", "NCCLBENCH_LD_LIBRARY_PATH"
+_OWN_PATH = "NCCLBENCH_OWN_PATH"
+_DEBUG = ("NCCL_DEBUG", "NCCL_DEBUG_FILE", "NCCL_DEBUG_SUBSYS")
+STATE_PATH = "/ncclbench"
 
 
 def functions(plan: Plan) -> str:
@@ -32,9 +35,17 @@ def _words(plan: Plan, setup: Variant) -> dict[str, str]:
     platform, vendor = plan.platform, plan.platform.accelerator
     devices = ",".join(map(str, range(plan.spec.gpus_per_node or 1)))
     visible = {vendor.visible_devices: devices} if vendor and platform.lists_visible_devices else {}
-    env = environment.layered(visible, platform.env, *libraries.layers(setup, vendor, _PRELOAD))
+    topology = {"NCCL_TOPO_FILE": f"{STATE_PATH}/{topology_file.NAME}"} if platform.pci_topology else {}
+    own_path = {_OWN_PATH: ":".join(setup.library_path)} if setup.library_path else {}
+    ours = visible | topology | own_path
+    env = environment.layered(ours, _image_env(plan, setup), platform.env, *libraries.layers(setup, vendor, _PRELOAD))
     words = {name: environment.shell_word(name, entries) for name, entries in env.items()}
     return words | {_LIBRARY_PATH: f"NCCLBENCH_{words['LD_LIBRARY_PATH']}"}
+
+
+def _image_env(plan: Plan, setup: Variant) -> dict[str, str | int]:
+    wants_plugins = setup.library_path or "NCCL_COLLNET_ENABLE" in (setup.env or {})
+    return plan.image.env if plan.image and not wants_plugins else {}
 
 
 def _mpirun(plan: Plan, baseline: dict[str, str], shared: dict[str, str]) -> str:
@@ -49,7 +60,7 @@ def _mpirun(plan: Plan, baseline: dict[str, str], shared: dict[str, str]) -> str
         mca.pop("btl_tcp_if_exclude", None)
         prelude.append("unset OMPI_MCA_btl_tcp_if_exclude")
     options = [
-        f"exec {quote(platform.mpirun)} --allow-run-as-root --tag-output" + ' --hostfile "$hostfile"',
+        'exec "$mpirun" --allow-run-as-root --tag-output --hostfile "$hostfile"',
         f"-np {spec.nodes * spec.gpus_per_node} -N {spec.gpus_per_node} --bind-to {quote(platform.bind_to)}",
         " ".join(f"--mca {quote(name)} {quote(value)}" for name, value in mca.items()),
         *(f"-x {word}" for word in shared.values()),
@@ -59,24 +70,36 @@ def _mpirun(plan: Plan, baseline: dict[str, str], shared: dict[str, str]) -> str
 
 
 def _env_script(plan: Plan, setup: Variant, words: dict[str, str]) -> list[str]:
-    """The user's variables are set again after it, so that they win."""
+    """The user's variables are set again after it, so that they win. So are those of the log, which we read."""
     if not plan.platform.env_script:
         return []
-    own = [words[name] for name in setup.env or () if name != "LD_LIBRARY_PATH"]
-    return ["""/bin/bash -c '. "$0" >/dev/null; exec env "$@"'""", quote(plan.platform.env_script), *own]
+    own = [
+        words[name]
+        for name in dict.fromkeys([*(setup.env or ()), *_DEBUG])
+        if name in words and name != "LD_LIBRARY_PATH"
+    ]
+    return [
+        """/bin/bash -c '. "$0" >/dev/null; unset NCCL_DEBUG_SUBSYS; exec env "$@"'""",
+        quote(plan.platform.env_script),
+        *own,
+    ]
 
 
 def _run(plan: Plan, index: int, run: PlannedRun) -> str:
     spec, vendor = plan.spec, plan.platform.accelerator
     assert spec.sizes and spec.sizes.min and spec.sizes.max
-    program = f"{plan.platform.tests_path}/{run.collective}{vendor.binary_suffix if vendor else '_perf'}"
+    program = (
+        f"{spec.tests_path or plan.platform.tests_path}/{run.collective}{vendor.binary_suffix if vendor else '_perf'}"
+    )
+    datatype = vendor.datatype_names.get(spec.datatype, spec.datatype) if vendor else spec.datatype
     # Byte counts, which every version reads alike.
     flags = (
         f"-b {size_bytes(spec.sizes.min)} -e {size_bytes(spec.sizes.max)} -f {spec.sizes.factor} -g 1 "
-        f"-c {1 if spec.check else 0} -n {spec.iterations} -w {spec.warmup_iterations} -d {spec.datatype} -o {spec.op}"
+        f"-c {1 if spec.check else 0} -n {spec.iterations} -w {spec.warmup_iterations} -d {datatype} -o {spec.op}"
     )
     if spec.cycles > 1:  # older versions lack the flag
         flags += f" -N {spec.cycles}"
+    flags += "".join(f" {quote(str(word))}" for word in spec.extra_args or ())
     variant = effective(spec, run.variant).name if spec.sweep else None
     marker = markers.pairs(index=index, collective=run.collective, variant=variant, position=run.position or None)
     return f"run '{marker}' setup_{run.position} {quote(program)} {flags}"

@@ -1,8 +1,9 @@
 """What a spec comes to on these nodes: its pool, its defaults and its runs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from ncclbench.api.base import quantity_value
+from ncclbench.api.base import listed, quantity_value
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.placement import Placement
@@ -10,10 +11,13 @@ from ncclbench.api.result import Finding
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.findings.finding import finding
 from ncclbench.platforms import detect
-from ncclbench.platforms.nodes import CORDON_TAINT, Node, allowed_by
-from ncclbench.platforms.schema import Platform
+from ncclbench.platforms.cluster_state import OFFLINE, ClusterState, Holders
+from ncclbench.platforms.nodes import CORDON_TAINT, DeviceSource, Node, allowed_by
+from ncclbench.platforms.schema import Image, Platform
 from ncclbench.platforms.settings import Settings
-from ncclbench.render import defaults, fabric, runs, variables
+from ncclbench.render import defaults, fabric, resources, room, runs, suitability, variables
+from ncclbench.render.room import Room
+from ncclbench.render.suitability import Unfit
 
 # What fits in the launcher's log.
 MAX_ROWS = 40_000
@@ -29,6 +33,17 @@ class Plan:
     runs: list[runs.PlannedRun]
     isolated: bool
     """Whether a NetworkPolicy lets only its own pods reach them."""
+    seen: list[Node] = field(default_factory=list)
+    """Every node that planning saw."""
+    unfit: dict[str, Unfit] = field(default_factory=dict)
+    """Nodes of the pool's kind that are left out of it."""
+    domains: list[str] = field(default_factory=list)
+    """The values of the topology key that the workers are kept to; empty for any."""
+    needs_new_nodes: bool = False
+    is_watched: bool = False
+    image: Image | None = None
+    """What the image is known to hold."""
+    service_account: str = ""
 
     @property
     def platform(self) -> Platform:
@@ -50,27 +65,117 @@ class Plan:
             return "not Ready"
         if taints := node.untolerated(self.placement.tolerations or []):
             return "cordoned" if taints == [CORDON_TAINT] else f"tainted {taints[0]}"
-        if not allowed_by(self.placement, [node]):
+        if node.name not in self._allowed:
             return "outside the placement"
-        return next((f"short of {name}" for name, n in self.devices.items() if node.allocatable.get(name, 0) < n), None)
+        if unfit := self.unfit.get(node.name):
+            return f"left out for having {unfit.why}"
+        return self._why_not_equipped(node)
 
-    @property
+    @cached_property
+    def _allowed(self) -> set[str]:
+        return {node.name for node in allowed_by(self.placement, self.seen or self.pool.nodes)}
+
+    def _why_not_equipped(self, node: Node) -> str | None:
+        for name, count in self.devices.items():
+            if node.allocatable.get(name, 0) < count:
+                return f"short of {name}"
+            if (name in node.claimed) != (name in self.claims):
+                return f"unlike the others in whether DRA offers its {name}"
+        return None
+
+    @cached_property
     def devices(self) -> dict[str, float]:
         """The GPUs and adapters that a worker asks for."""
         limits = (self.spec.resources and self.spec.resources.limits) or {}
         return {name: quantity_value(amount) for name, amount in limits.items() if "/" in name}
 
+    @cached_property
+    def claims(self) -> dict[str, DeviceSource]:
+        """Those of them that it claims through DRA."""
+        return {name: source for name in self.devices if (source := self.pool.claimed(name))}
 
-def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> Plan:
-    pool = _mirrored(detect.choose(spec, nodes, settings.catalogue), settings)
+    @property
+    def preferred_levels(self) -> list[str]:
+        """The labels whose values the workers should share if they can."""
+        bound = self.platform.topology_key
+        if self.needs_new_nodes and not self.pool.nodes:
+            return list(filter(None, [bound, *self.platform.network_levels]))
+        return [] if bound and not self.placement.topology_key else self.platform.network_levels
+
+    def room(self, holders: Holders) -> Room:
+        gpus = (self.spec.gpus_per_node or 0) if self.platform.vendor else 0
+        return Room(self.spec.node_count, gpus, self.placement, self.seen, self.why_not_on, holders)
+
+
+def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings, state: ClusterState = OFFLINE) -> Plan:
+    pool = _on_this_cluster(_chosen_pool(spec, nodes, settings), settings, state)
+    image = settings.contents_of(spec.image or pool.platform.image)
+    suitability.check_image(spec, pool, image)
+    unfit = suitability.left_out(spec, pool, image)
+    pool = replace(pool, nodes=[node for node in pool.nodes if node.name not in unfit])
     _check_hardware(spec, pool)
-    resolved = defaults.resolve(spec, pool, settings)
-    planned = _planned_runs(resolved, pool)
-    plan = Plan(resolved, pool, _nics(spec, pool), _warnings(spec, pool), planned, settings.network_policy)
+    needs_new_nodes = bool(nodes or state.is_live) and len(pool.nodes) < spec.node_count
+    resolved = defaults.resolve(spec, pool, settings, state, needs_new_nodes)
+    plan = Plan(
+        spec=resolved,
+        pool=pool,
+        nics=_nics(spec, pool),
+        warnings=[
+            *_warnings(spec, pool),
+            *suitability.warnings(pool, unfit),
+            *_cluster_warnings(resolved, pool, nodes),
+        ],
+        runs=_planned_runs(resolved, pool),
+        isolated=settings.network_policy,
+        seen=nodes,
+        unfit=unfit,
+        needs_new_nodes=needs_new_nodes,
+        is_watched=state.is_live,
+        image=image,
+        service_account=settings.worker_service_account,
+    )
     if plan.rows > MAX_ROWS:
         message = f"This would print {plan.rows:,} rows and the limit is {MAX_ROWS:,}"
         raise PlanError(Code.TooManyRows, f"{message}; lower spec.cycles or narrow spec.sizes.")
-    return plan
+    return replace(plan, domains=plan.room(state.holders).domains())
+
+
+def _chosen_pool(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> detect.Pool:
+    placement = spec.placement or Placement()
+    unknown = room.unknown_names(placement, nodes)
+    if unknown and len({node.name for node in nodes}.intersection(placement.node_names or ())) < spec.node_count:
+        message = f"Too few of the named nodes exist: {unknown[0]}; correct spec.placement.nodeNames."
+        raise PlanError(Code.NotEnoughNodes, message, may_clear=True)
+    try:
+        return detect.choose(spec, nodes, settings.catalogue)
+    except PlanError as error:
+        with_gpus = [node for node in nodes if node.vendor]
+        if error.reason != Code.NoGpuNodes or not with_gpus or allowed_by(placement, with_gpus):
+            raise
+        why = "; ".join(room.why_excluded(placement, with_gpus))
+        if placement.node_names and allowed_by(placement, nodes):
+            why = f"{listed(placement.node_names)} advertise none"
+        message = (
+            f"No GPU node matches this benchmark: {why}. Check spec.placement, or set spec.machine for a pool at zero."
+        )
+        raise PlanError(error.reason, message, may_clear=True) from error
+
+
+def _on_this_cluster(pool: detect.Pool, settings: Settings, state: ClusterState) -> detect.Pool:
+    pool = _mirrored(suitability.with_image_for_its_gpus(pool, settings), settings)
+    if state.lacks_compute_domains and pool.platform.hosts_have_imex:
+        return replace(pool, platform=pool.platform.model_copy(update={"compute_domain": False}))
+    return pool
+
+
+def _cluster_warnings(resolved: BenchmarkSpec, pool: detect.Pool, nodes: list[Node]) -> list[Finding]:
+    assert resolved.placement and resolved.resources
+    unknown = room.unknown_names(resolved.placement, nodes)
+    found = [finding(Code.UnknownNode, f"The others are used, as {each}").finding for each in unknown]
+    cores = quantity_value((resolved.resources.limits or {}).get("cpu", 0))
+    if pool.platform.vendor and (throttled := resources.throttling(cores, resolved.gpus_per_node or 1)):
+        found.append(throttled.finding)
+    return found
 
 
 def _check_hardware(spec: BenchmarkSpec, pool: detect.Pool) -> None:

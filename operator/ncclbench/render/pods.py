@@ -1,20 +1,23 @@
 """The pod templates that both back ends use."""
 
 import json
+from math import ceil
 
 from ncclbench.api.base import Json
-from ncclbench.api.names import HOSTNAME_LABEL, ROLE_LABEL
+from ncclbench.api.names import ROLE_LABEL
+from ncclbench.render import affinity
 from ncclbench.render.identity import Identity
 from ncclbench.render.plan import Plan
 from ncclbench.render.script import STATE_PATH
 
 CONTAINER = "nccl-tests"
 MULTUS = "k8s.v1.cni.cncf.io/networks"
-DOMAIN_CLAIM, NICS_CLAIM = "-domain", "-nics"
+DOMAIN_CLAIM, NICS_CLAIM, DEVICES_CLAIM = "-domain", "-nics", "-devices"
 # A sidecar would take over the ranks' ports and outlive them; a pod that is moved loses the run.
-_LABELS = {"sidecar.istio.io/inject": "false"}
+_LABELS = {"sidecar.istio.io/inject": "false", "istio.io/dataplane-mode": "none"}
 _ANNOTATIONS = {
     "sidecar.istio.io/inject": "false",
+    "linkerd.io/inject": "disabled",
     "karpenter.sh/do-not-disrupt": "true",
     "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
 }
@@ -22,23 +25,27 @@ _ANNOTATIONS = {
 
 def worker(plan: Plan, identity: Identity, command: list[str]) -> Json:
     platform = plan.platform
-    assert plan.spec.resources
     template = _template(plan, identity, "worker", command)
     pod, container = template["spec"], template["spec"]["containers"][0]
     template["metadata"]["annotations"] = _networks(plan) | platform.annotations | template["metadata"]["annotations"]
     pod["nodeSelector"] = plan.placement.node_selector
-    pod["affinity"] = _affinity(plan, identity)
+    pod["affinity"] = affinity.of_worker(plan, identity)
     pod["volumes"] += [
         {"name": "shm", "emptyDir": {"medium": "Memory", "sizeLimit": platform.shared_memory}},
         *platform.volumes,
     ]
     # As init containers that keep running, sidecars start first and do not keep the pod alive.
-    pod["initContainers"] = [sidecar | {"restartPolicy": "Always"} for sidecar in platform.sidecars]
+    pod["initContainers"] = [
+        _sidecar_resources(plan) | each | {"restartPolicy": "Always"} for each in platform.sidecars
+    ]
+    if platform.sidecars:  # they undo their changes to the node's network when they stop
+        pod["terminationGracePeriodSeconds"] = 20
+    pod["runtimeClassName"] = plan.placement.runtime_class_name
     claims = _claims(plan)
     pod["resourceClaims"] = [
         {"name": claim[1:], "resourceClaimTemplateName": identity.name + claim} for claim in claims
     ]
-    container["resources"] = plan.spec.resources.dump() | {"claims": [{"name": claim[1:]} for claim in claims]}
+    container["resources"] = unclaimed_resources(plan) | {"claims": [{"name": claim[1:]} for claim in claims]}
     container["env"] = [{"name": "NCCLBENCH_NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}]
     container["volumeMounts"] += [{"name": "shm", "mountPath": "/dev/shm"}, *platform.volume_mounts]
     # sshd needs SYS_CHROOT, which CRI-O does not grant by default.
@@ -49,12 +56,29 @@ def worker(plan: Plan, identity: Identity, command: list[str]) -> Json:
     return without_empty(template)
 
 
+def unclaimed_resources(plan: Plan) -> Json:
+    """A worker's requests and limits, without what it claims through DRA."""
+    assert plan.spec.resources
+    return {
+        part: {name: amount for name, amount in amounts.items() if name not in plan.claims}
+        for part, amounts in plan.spec.resources.dump().items()
+    }
+
+
+def _sidecar_resources(plan: Plan) -> Json:
+    """Where the ranks have a limit, a namespace may insist on one, or fill in one that is too low."""
+    limits = {name: amount for name, amount in unclaimed_resources(plan)["limits"].items() if name in ("cpu", "memory")}
+    return {"resources": {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": limits}}
+
+
 def _claims(plan: Plan) -> list[str]:
     claims = []
     if plan.platform.compute_domain:
         claims.append(DOMAIN_CLAIM)
     if plan.platform.device_class:
         claims.append(NICS_CLAIM)
+    if plan.claims:
+        claims.append(DEVICES_CLAIM)
     return claims
 
 
@@ -75,13 +99,15 @@ def launcher(plan: Plan, identity: Identity, command: list[str]) -> Json:
     pod = template["spec"]
     # On the workers' kind of node, which runs the image's architecture and has pulled it already.
     pod["nodeSelector"] = plan.placement.node_selector
-    pod["affinity"] = {"nodeAffinity": _node_affinity(plan)}
+    pod["affinity"] = affinity.of_launcher(plan)
     # It holds two ssh connections to each worker.
     memory = f"{512 + 8 * plan.spec.node_count}Mi"
-    pod["containers"][0]["resources"] = {"requests": {"cpu": "100m", "memory": memory}, "limits": {"memory": memory}}
+    millicores = max(100, plan.spec.node_count // 2)
+    requests = {"cpu": f"{millicores}m", "memory": memory}
+    pod["containers"][0]["resources"] = {"requests": requests, "limits": {"memory": memory}}
     worker_limits = (plan.spec.resources and plan.spec.resources.limits) or {}
     if "cpu" in worker_limits:
-        pod["containers"][0]["resources"]["limits"]["cpu"] = "1"  # for namespaces whose quota asks for one
+        pod["containers"][0]["resources"]["limits"]["cpu"] = str(ceil(millicores / 1000))  # a quota may ask for one
     return without_empty(template)
 
 
@@ -104,6 +130,7 @@ def _template(plan: Plan, identity: Identity, role: str, command: list[str]) -> 
         "spec": {
             "restartPolicy": "Never",
             "automountServiceAccountToken": False,
+            "serviceAccountName": plan.service_account or None,
             "enableServiceLinks": False,
             "terminationGracePeriodSeconds": 5,
             **host_network,
@@ -115,43 +142,6 @@ def _template(plan: Plan, identity: Identity, role: str, command: list[str]) -> 
             "containers": [container],
         },
     }
-
-
-def _affinity(plan: Plan, identity: Identity) -> Json:
-    def workers(key: str) -> Json:
-        return {"topologyKey": key, "labelSelector": {"matchLabels": identity.selector | {ROLE_LABEL: "worker"}}}
-
-    key = plan.placement.topology_key
-    is_turned_off = plan.platform.topology_key and not key
-    near = [] if is_turned_off else plan.platform.network_levels
-    return {
-        "nodeAffinity": _node_affinity(plan),
-        "podAffinity": {
-            "requiredDuringSchedulingIgnoredDuringExecution": [workers(key)] if key else [],
-            "preferredDuringSchedulingIgnoredDuringExecution": [
-                {"weight": 100, "podAffinityTerm": workers(level)} for level in near if level != key
-            ],
-        },
-        "podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [workers(HOSTNAME_LABEL)]},
-    }
-
-
-def _node_affinity(plan: Plan) -> Json:
-    placement = plan.placement
-    affinity = placement.node_affinity.dump() if placement.node_affinity else {}
-    if placement.node_names:
-        required = affinity.setdefault("requiredDuringSchedulingIgnoredDuringExecution", {"nodeSelectorTerms": [{}]})
-        # A field can be compared with only one value, and a node's hostname label may differ from its name.
-        required["nodeSelectorTerms"] = [
-            term | {"matchFields": [*term.get("matchFields", []), _is_named(name)]}
-            for term in required["nodeSelectorTerms"]
-            for name in placement.node_names
-        ]
-    return affinity
-
-
-def _is_named(name: str) -> Json:
-    return {"key": "metadata.name", "operator": "In", "values": [name]}
 
 
 def without_empty(tree: Json) -> Json:

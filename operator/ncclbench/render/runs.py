@@ -36,9 +36,15 @@ def skipped(spec: BenchmarkSpec, platform: Platform | None, machine: Machine | N
     for variant in spec.variants:
         env = {**(platform.env if platform else {}), **(effective(spec, variant).env or {})}
         for collective in spec.collectives:
-            if why := _has_no_effect(variant, collective) or _unsupported(env, collective, spec, machine):
+            why = _fixed(variant, platform) or _has_no_effect(variant, collective)
+            if why := why or _unsupported(env, collective, spec, machine):
                 found.append(Skipped(variant=variant.name, collective=collective, reason=why))
     return found
+
+
+def _fixed(variant: Variant, platform: Platform | None) -> str | None:
+    fixed = [name for name in variant.env or () if platform and name in platform.fixed_env]
+    return f"the network plugin ends a run that changes {fixed[0]}" if fixed else None
 
 
 def _has_no_effect(variant: Variant, collective: str) -> str | None:

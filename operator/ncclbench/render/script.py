@@ -9,23 +9,23 @@ from ncclbench.api.base import seconds
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.logs import hints, markers
-from ncclbench.render import libraries, mpirun
+from ncclbench.render import libraries, mpirun, topology_file
 from ncclbench.render.plan import Plan
 from ncclbench.render.runs import effective
 
 KEYS_PATH = "/etc/ncclbench/ssh"
-STATE_PATH = "/ncclbench"
+STATE_PATH = mpirun.STATE_PATH
 # Linux takes at most 128 KiB in one argument.
 _MAX_SCRIPT_BYTES = 127 << 10
 
 
 def worker(plan: Plan) -> list[str]:
-    return _command(_settings(plan), _file("common.sh"), _worker(), "worker")
+    return _command(_settings(plan), _file("common.sh"), _worker(plan), "worker")
 
 
 def launcher_with(plan: Plan, start: str, also_worker: bool = False) -> list[str]:
     """`start` is the back end's own shell code: it sets `hostfile`, and calls `launcher` or `worker`."""
-    roles = [_worker(), _launcher()] if also_worker else [_launcher()]
+    roles = [_worker(plan), _launcher()] if also_worker else [_launcher()]
     return _command(_settings(plan), mpirun.functions(plan), _file("common.sh"), *roles, start)
 
 
@@ -50,8 +50,10 @@ def _written(name: str, text: str) -> str:
     return f"cat >$state/{name} <<'END.'\n{text}\nEND.\n"
 
 
-def _worker() -> str:
-    return _written("rank", _file("rank.sh")) + _file("worker.sh")
+def _worker(plan: Plan) -> str:
+    topology = plan.platform.pci_topology
+    own = _written(topology_file.NAME, topology_file.text(topology)) if topology else ""
+    return own + _written("rank", _file("rank.sh")) + _file("worker.sh")
 
 
 @cache

@@ -26,7 +26,7 @@ _RUNS_FOR_SPREAD, _DEVIATIONS = 10, 3.2
 # What was asked for. The image and the nodes are left out, as their changes are what a schedule watches.
 _COMPARABLE = {
     "nodes", "machine", "platform", "gpus_per_node", "sizes", "datatype", "op", "env",
-    "library_path", "preload", "mscclpp",
+    "library_path", "preload", "mscclpp", "extra_args",
 }  # fmt: skip
 
 

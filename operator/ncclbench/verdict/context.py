@@ -88,7 +88,7 @@ def _with_nvlink_domains(known: Context, benchmark: NcclBenchmark) -> Context:
     domains = Counter(node.nvlink_domain for node in benchmark.status.nodes or ())
     if known.hardware.nodes_per_domain or None in domains or domains.total() != benchmark.spec.node_count:
         return known
-    spans_nodes = known.platform and known.platform.compute_domain
+    spans_nodes = known.platform and known.platform.has_nvlink_domains
     size = min(domains.values()) if spans_nodes else 1  # the smallest domain has the least network
     return replace(known, hardware=known.hardware.model_copy(update={"nodes_per_domain": size}))
 

@@ -10,8 +10,8 @@ from ncclbench.api.result import Run
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.table import Table
+from ncclbench.render.expected import Expectation, RankTopology, Unknown, expectation
 from ncclbench.verdict.context import Context
-from ncclbench.verdict.expected import Expectation, RankTopology, Unknown, expectation
 from ncclbench.verdict.topology import topology_of
 
 FAIL_PERCENT, WARN_PERCENT = 72, 88

@@ -13,8 +13,8 @@ from ncclbench.logs.table import Table
 from ncclbench.platforms.schema import Machine
 from ncclbench.platforms.vendors import Gpu, find_gpu
 from ncclbench.render.algorithms import ALGORITHMS, PROTOCOLS, allowed
+from ncclbench.render.expected import RankTopology, Unknown
 from ncclbench.verdict.context import Context
-from ncclbench.verdict.expected import RankTopology, Unknown
 
 # With fewer, a GPU's name does not tell whether a switch joins them.
 _GPUS_OF_A_WHOLE_BOARD = 8

@@ -40,7 +40,9 @@ platforms:
     nodeSelector: {sagemaker.amazonaws.com/node-health-status: Schedulable}
   aws-efa-dra:
     extends: aws-efa
-    description: aws-efa where a DRA driver hands out the adapters. Nodes do not show that, so name this platform.
+    description: >-
+      aws-efa with its adapters always claimed through DRA. The operator finds that out by itself; name this platform
+      for `render`, or for a pool at zero.
     source: aws/eks-charts (stable/aws-dranet)
     nics: null
     deviceClass: efa.networking.k8s.aws
@@ -73,6 +75,10 @@ machines:
   g6e.16xlarge: {platform: aws-efa, gpu: L40S, gpus: 1, nics: 1, networkGbits: 35}
   g6e.24xlarge: {platform: aws-efa, gpu: L40S, gpus: 4, nics: 2, networkGbits: 200}
   g6e.48xlarge: {platform: aws-efa, gpu: L40S, gpus: 8, nics: 4, networkGbits: 400}
+  g7.8xlarge: {platform: aws-efa, gpu: RTX PRO 4500, gpus: 1, nics: 1, networkGbits: 100}
+  g7.12xlarge: {platform: aws-efa, gpu: RTX PRO 4500, gpus: 2, nics: 1, networkGbits: 175}
+  g7.24xlarge: {platform: aws-efa, gpu: RTX PRO 4500, gpus: 4, nics: 1, networkGbits: 350}
+  g7.48xlarge: {platform: aws-efa, gpu: RTX PRO 4500, gpus: 8, nics: 2, networkGbits: 700}
   g7e.8xlarge: {platform: aws-efa, gpu: RTX PRO 6000, gpus: 1, nics: 1, networkGbits: 100}
   g7e.12xlarge: {platform: aws-efa, gpu: RTX PRO 6000, gpus: 2, nics: 1, networkGbits: 400}
   g7e.24xlarge: {platform: aws-efa, gpu: RTX PRO 6000, gpus: 4, nics: 2, networkGbits: 800}

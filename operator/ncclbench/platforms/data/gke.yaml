@@ -55,7 +55,7 @@ platforms:
       - &libraries {name: libraries, hostPath: {path: /home/kubernetes/bin/nvidia/lib64}}
       - &sys {name: sys, hostPath: {path: /sys}}
       - &proc-sys {name: proc-sys, hostPath: {path: /proc/sys}}
-      - {name: tcpx-socket, hostPath: {path: /run/tcpx}}
+      - {name: tcpx-socket, emptyDir: {}}
     volumeMounts:
       - &libraries-mount {name: libraries, mountPath: /usr/local/nvidia/lib64, readOnly: true}
       - {name: tcpx-socket, mountPath: /tmp}
@@ -67,6 +67,8 @@ platforms:
            --setup_param, "--verbose 128 2 0 "]
         env:
           - &library-path {name: LD_LIBRARY_PATH, value: /usr/local/nvidia/lib64}
+        # It opens this socket last, and the plugin tries to connect only once.
+        startupProbe: {exec: {command: [test, -S, /run/tcpx/rx_rule_manager]}, periodSeconds: 2, failureThreshold: 90}
         securityContext: {capabilities: {add: [NET_ADMIN]}}
         volumeMounts:
           - *libraries-mount
@@ -89,6 +91,9 @@ platforms:
     mca: *mca
     envScript: /usr/local/nvidia/lib64/nccl-env-profile.sh
     listsVisibleDevices: true
+    fixedEnv:
+      [NCCL_PROTO, NCCL_MIN_NCHANNELS, NCCL_CROSS_NIC, NCCL_NET_GDR_LEVEL, NCCL_P2P_NET_CHUNKSIZE, NCCL_P2P_PCI_CHUNKSIZE,
+       NCCL_P2P_NVL_CHUNKSIZE, NCCL_NVLSTREE_MAX_CHUNKSIZE]
     env:
       <<: *gpudirect
       NCCL_LIB_DIR: /usr/local/nvidia/lib64
@@ -115,7 +120,7 @@ platforms:
     sidecars:
       - name: tcpxo-daemon
         image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpxo/tcpgpudmarxd-dev:v1.0.21
-        command: [/bin/bash, /fts/entrypoint_rxdm_container.sh, --num_hops=2, --num_nics=8]
+        command: [/bin/bash, /fts/entrypoint_rxdm_container.sh, --num_hops=2]
         env: [*library-path, {name: HEALTH_CHECK_LOG_FILE, value: /run/health-check}]
         startupProbe: {exec: {command: [cat, /run/health-check]}, periodSeconds: 2, failureThreshold: 90}
         securityContext: {capabilities: {add: [NET_ADMIN, NET_BIND_SERVICE]}}
@@ -139,6 +144,9 @@ platforms:
     mca: *mca
     envScript: /usr/local/gib/scripts/set_nccl_env.sh
     env: {LD_LIBRARY_PATH: /usr/local/nvidia/lib64, NCCL_NET: gIB}
+    fixedEnv:
+      [NCCL_CROSS_NIC, NCCL_NET_GDR_LEVEL, NCCL_P2P_NET_CHUNKSIZE, NCCL_P2P_PCI_CHUNKSIZE, NCCL_P2P_NVL_CHUNKSIZE,
+       NCCL_NVLS_CHUNKSIZE]
     gkeNetworks:
       {eth2: rdma-0, eth3: rdma-1, eth4: rdma-2, eth5: rdma-3, eth6: rdma-4, eth7: rdma-5, eth8: rdma-6, eth9: rdma-7}
     sharedMemory: 250Gi
@@ -150,8 +158,19 @@ platforms:
       - {name: gib, mountPath: /usr/local/gib, readOnly: true}
     topologyKeys: *levels
 
+  gke-gib-dra:
+    extends: gke-gib
+    description: gke-gib with GKE's managed RDMA, where the adapters are claimed through DRA and there are no networks.
+    detect: {resources: [dra.net/rdma], gpus: 4}
+    # Only for the machines of gke-gib.
+    priority: -1
+    gkeNetworks: null
+    deviceClass: mrdma.google.com
 machines:
   a3-highgpu-8g: {platform: gke-tcpx, gpu: H100, gpus: 8, nics: 4, networkGbits: 800}
+  # No rate is given, as that of A3 Edge differs by region.
+  a3-edgegpu-8g: &edge {platform: gke-tcpx, gpu: H100, gpus: 8, nics: 4}
+  a3-edgegpu-8g-nolssd: *edge
   a3-megagpu-8g: {platform: gke-tcpxo, gpu: H100, gpus: 8, nics: 8, networkGbits: 1600}
   a3-ultragpu-8g: {platform: gke-gib, gpu: H200, gpus: 8, nics: 8, networkGbits: 3200}
   a4-highgpu-8g: {platform: gke-gib, gpu: B200, gpus: 8, nics: 8, networkGbits: 3200}
@@ -176,6 +195,7 @@ machines:
     overrides:
       <<: *a4x
       image: us-docker.pkg.dev/gce-ai-infra/gpudirect-gib/nccl-gib-a4x-max-arm64:v1.1.1
+      envScript: null
       gkeNetworks: null
       deviceClass: mrdma.google.com
       env: {LD_LIBRARY_PATH: "/usr/local/gib/lib64:/usr/local/nvidia/lib64"}

@@ -11,10 +11,9 @@ platforms:
     image: iad.ocir.io/idxzjcdglx2s/nccl-tests:cuda-13.3.0-ubuntu-24.04-nccl-2.30.4-071626.0
     testsPath: /workspace/nccl-tests/build
     bindTo: numa
-    mca: {pml: ucx, coll: ^hcoll}
+    mca: {pml: ob1, btl: "tcp,self", btl_tcp_if_include: eth0, coll: ^hcoll}
     env:
-      {NCCL_IB_GID_INDEX: 3, NCCL_IB_TC: 41, NCCL_IB_SL: 0, NCCL_IB_TIMEOUT: 22, NCCL_IB_SPLIT_DATA_ON_QPS: 0,
-       UCX_TLS: tcp, UCX_NET_DEVICES: eth0}
+      {NCCL_IB_GID_INDEX: 3, NCCL_IB_TC: 41, NCCL_IB_SL: 0, NCCL_IB_TIMEOUT: 22, NCCL_IB_SPLIT_DATA_ON_QPS: 0}
     sharedMemory: 32Gi
     hostNetwork: true
     privileged: true
@@ -43,8 +42,7 @@ platforms:
     image: iad.ocir.io/idxzjcdglx2s/rccl-tests:rocm-7.1.1-ubuntu22.04-rccl-2.27.7-011826.1
     testsPath: /workspace/rccl-tests/build
     env:
-      {NCCL_CUMEM_ENABLE: 0, NCCL_PXN_DISABLE: 0, NCCL_NET_PLUGIN: none, UCX_TLS: null, UCX_NET_DEVICES: "mlx5_0:1",
-       LD_LIBRARY_PATH: "$LD_LIBRARY_PATH:/opt/rocm/lib"}
+      {NCCL_CUMEM_ENABLE: 0, NCCL_PXN_DISABLE: 0, NCCL_NET_PLUGIN: none, LD_LIBRARY_PATH: "$LD_LIBRARY_PATH:/opt/rocm/lib"}
     sharedMemory: 128Gi
     capabilities: [IPC_LOCK, SYS_PTRACE]
 
@@ -83,6 +81,7 @@ machines:
     <<: {platform: oci-oke, gpu: GB200, gpus: 4, nics: 4, networkGbits: 1600}
     overrides:
       fabric: infiniband
+      bindTo: none
       env:
         <<: {NCCL_IB_GID_INDEX: null, NCCL_IB_TC: null, NCCL_IB_SL: null, NCCL_IB_TIMEOUT: null}
         NCCL_IB_SPLIT_DATA_ON_QPS: null
@@ -93,15 +92,50 @@ machines:
   BM.GPU.GB200-v3.4:
     <<: {platform: oci-oke, gpu: GB200, gpus: 4, nics: 8}
     overrides:
+      bindTo: none
       env: &grace
         NCCL_NET_GDR_C2C: 1
         NCCL_NET_PLUGIN: none
         NCCL_IB_HCA: "=mlx5_0,mlx5_1,mlx5_2,mlx5_3,mlx5_5,mlx5_6,mlx5_7,mlx5_8"
   BM.GPU.GB300.4:
-    <<: {platform: oci-oke, gpu: GB300, gpus: 4, nics: 8}
+    <<: {platform: oci-oke, gpu: GB300, gpus: 4, nics: 8, networkGbits: 3200}
     overrides:
       env: {<<: *grace, NCCL_BUFFSIZE: 16777216, NCCL_IB_QPS_PER_CONNECTION: 4, NCCL_DMABUF_ENABLE: 1}
   BM.GPU.MI300X.8:
     <<: {platform: oci-oke-amd, gpu: MI300X, gpus: 8, nics: 8, networkGbits: 3200}
     overrides:
-      env: {NCCL_IB_HCA: "=mlx5_0,mlx5_2,mlx5_3,mlx5_4,mlx5_5,mlx5_7,mlx5_8,mlx5_9"}
+      # Oracle's sample names no Ethernet interface for this shape, and lets MPI use an adapter.
+      mca: {pml: ucx, btl: null, btl_tcp_if_include: null}
+      env: {UCX_NET_DEVICES: "mlx5_0:1", NCCL_IB_HCA: "=mlx5_0,mlx5_2,mlx5_3,mlx5_4,mlx5_5,mlx5_7,mlx5_8,mlx5_9"}
+  BM.GPU.MI355X-v1.8:
+    <<: &mi355x {platform: oci-oke-amd, gpu: MI355X, gpus: 8, nics: 8, networkGbits: 3200}
+    overrides:
+      image: iad.ocir.io/idxzjcdglx2s/rccl-tests:rocm-7.1.1-ubuntu22.04-rccl-2.27.7-012126.1
+      env:
+        <<: {NCCL_SOCKET_IFNAME: eth0, NCCL_MIN_NCHANNELS: 32, NCCL_IGNORE_CPU_AFFINITY: 1}
+        NCCL_IB_HCA: "=mlx5_0,mlx5_1,mlx5_2,mlx5_3,mlx5_4,mlx5_5,mlx5_6,mlx5_7"
+  BM.GPU.MI355X.8:
+    <<: *mi355x
+    overrides:
+      image: iad.ocir.io/idxzjcdglx2s/rccl-tests:rocm-7.2.0-ubuntu22.04-rccl-2.27.7-anp-1.4.0-022526.2
+      mca: {btl_tcp_if_include: ens9np0}
+      env:
+        NCCL_IB_HCA: "=ionic_0,ionic_2,ionic_3,ionic_4,ionic_5,ionic_7,ionic_8,ionic_9"
+        NCCL_SOCKET_IFNAME: ens9np0
+        NCCL_NET_PLUGIN: librccl-anp.so
+        LD_PRELOAD: /workspace/rccl/install/lib/librccl.so
+        <<:
+          {NCCL_IB_GID_INDEX: null, NCCL_IB_FIFO_TC: 185, NCCL_IB_QPS_PER_CONNECTION: 2, NCCL_IB_USE_INLINE: 1,
+           IONIC_LOCKFREE: all, NCCL_DMABUF_ENABLE: 0, NCCL_GDR_FLUSH_DISABLE: 1,
+           RCCL_GDR_FLUSH_GPU_MEM_NO_RELAXED_ORDERING: 0, NCCL_NET_OPTIONAL_RECV_COMPLETION: 1,
+           NCCL_BUFFSIZE: 16777216, NCCL_MAX_P2P_NCHANNELS: 32, NCCL_IGNORE_CPU_AFFINITY: 1,
+           HSA_NO_SCRATCH_RECLAIM: 1, RCCL_LL128_FORCE_ENABLE: 1, RCCL_IB_ABORT_ON_ERROR: 1}
+  # Oracle's samples give no rate for it.
+  BM.GPU.RTXPRO.8:
+    <<: {platform: oci-oke, gpu: RTX PRO 6000, gpus: 8, nics: 8}
+    overrides:
+      env:
+        <<: *hopper
+        NCCL_NET_PLUGIN: none
+        NCCL_MIN_NCHANNELS: 8
+        NCCL_IB_HCA: "=mlx5_0,mlx5_1,mlx5_2,mlx5_3,mlx5_6,mlx5_7,mlx5_8,mlx5_9"

@@ -55,8 +55,19 @@ platforms:
     image: docker.io/rocm/roce-workload:ubuntu24_rocm-7.0.2_rccl-7.0.2_anp-v1.2.0_ainic-1.117.5-a-56
     mpirun: /root/ompi/install/bin/mpirun
     testsPath: /root/rccl-tests/build
-    env: {NCCL_NET_PLUGIN: librccl-anp.so}
+    env:
+      {NCCL_NET_PLUGIN: librccl-anp.so, NCCL_IB_GID_INDEX: 1, NCCL_IB_USE_INLINE: 1, IONIC_LOCKFREE: all,
+       NCCL_DMABUF_ENABLE: 0, NCCL_GDR_FLUSH_DISABLE: 1, RCCL_GDR_FLUSH_GPU_MEM_NO_RELAXED_ORDERING: 0,
+       NCCL_NET_OPTIONAL_RECV_COMPLETION: 0}
     nics: {resources: *pollara, remedy: Install AMD's network operator.}
+    multusNetwork: amd-host-device-nad
+  amd-pollara-vf:
+    extends: amd-pollara
+    description: amd-pollara with virtual functions, which have a network of their own.
+    detect: {resources: [amd.com/vnic]}
+    priority: 21
+    nics: {resources: [amd.com/vnic]}
+    multusNetwork: vf-amd-host-device-nad
   coreweave:
     description: CoreWeave with InfiniBand. One rdma/ib gives a pod every adapter, and it needs no privileges.
     source: coreweave/nccl-tests (mpi-operator); the rates are those usual for each machine, and not CoreWeave's own figures
@@ -64,6 +75,7 @@ platforms:
     fabric: infiniband
     detect: {labels: ["node.coreweave.cloud/type=*ib-*", "*.coreweave.cloud/fabric=?*"]}
     priority: 60
+    hostsHaveImex: true
     machineLabel: node.coreweave.cloud/type
     <<: *hpcx
     env: {NCCL_SOCKET_IFNAME: eth0, NCCL_IB_HCA: ibp, NCCL_COLLNET_ENABLE: 0, NCCL_NET_PLUGIN: none}
@@ -90,6 +102,7 @@ platforms:
 machines:
   gd-8xa100-i128: {platform: coreweave, gpu: A100, gpus: 8, nics: 4}
   gd-8xh100ib-i128: {platform: coreweave, gpu: H100, gpus: 8, nics: 8, networkGbits: 3200}
+  gd-8xh200ib-i128: {platform: coreweave, gpu: H200, gpus: 8, nics: 8, networkGbits: 3200}
   b200-8x: {platform: coreweave, gpu: B200, gpus: 8, nics: 8, networkGbits: 3200}
   b300-8x: {platform: coreweave, gpu: B300, gpus: 8, nics: 8, networkGbits: 6400}
   gb200-4x: {platform: coreweave, gpu: GB200, gpus: 4, nics: 4, networkGbits: 1600, overrides: &c2c {env: {NCCL_NET_GDR_C2C: 1}}}
@@ -116,3 +129,11 @@ machines:
   gpu-h200-sxm:
     {platform: nebius, gpu: H200, gpus: 8, nics: 8, networkGbits: 3200,
      nodeSelector: {nebius.com/gpu-name: H200, nebius.com/resource-preset: 8gpu-128vcpu-1600gb}}
+  gpu-b200-sxm: &b200
+    {platform: nebius, gpu: B200, gpus: 8, nics: 8, networkGbits: 3200,
+     nodeSelector: {nebius.com/gpu-name: B200, nebius.com/resource-preset: 8gpu-160vcpu-1792gb}}
+  # Its nodes have the same labels, so they are detected as the one above.
+  gpu-b200-sxm-a: *b200
+  gpu-b300-sxm:
+    {platform: nebius, gpu: B300, gpus: 8, nics: 8, networkGbits: 6400,
+     nodeSelector: {nebius.com/gpu-name: B300, nebius.com/resource-preset: 8gpu-192vcpu-2768gb}}

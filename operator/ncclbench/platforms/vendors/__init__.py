@@ -17,5 +17,6 @@ def find_gpu(product: str) -> tuple[Vendor, Gpu] | None:
     for vendor in VENDORS.values():
         for gpu in vendor.gpus:
             if f" {gpu.name} " in words:
-                return vendor, Gpu(gpu.name) if " PCIE " in words or " NVL " in words else gpu
+                is_a_card = " PCIE " in words or " NVL " in words
+                return vendor, Gpu(gpu.name, target=gpu.target, memory_gb=gpu.memory_gb) if is_a_card else gpu
     return None

@@ -11,5 +11,12 @@ AMD = Vendor(
     driver_version_label="amd.com/gpu.driver-version",
     product_label="amd.com/gpu.product-name",
     missing_collectives=("hypercube",),
-    gpus=(Gpu("MI300X", 448), Gpu("MI325X", 448), Gpu("MI350X", 535.5), Gpu("MI355X", 535.5)),
+    dra_driver="gpu.amd.com",
+    datatype_names={"f8e4m3": "fp8_e4m3", "f8e5m2": "fp8_e5m2"},
+    gpus=(
+        Gpu("MI300X", 448, target="gfx942"),
+        Gpu("MI325X", 448, target="gfx942"),
+        Gpu("MI350X", 535.5, target="gfx950"),
+        Gpu("MI355X", 535.5, target="gfx950"),
+    ),
 )

@@ -1,6 +1,6 @@
 """What differs between the makers of accelerators."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,12 @@ class Gpu:
     """The nodes of a rack that those links join."""
     architecture: str | None = None
     """That of the CPU which it is sold with."""
+    target: str | None = None
+    """What code must be compiled for: NVIDIA's compute capability, or AMD's gfx name."""
+    memory_gb: int | None = None
+    """That of its smallest variant, where this limits the largest message."""
+    instance_types: tuple[str, ...] = ()
+    """Patterns of machines outside the catalogue that have it."""
 
 
 @dataclass(frozen=True)
@@ -36,3 +42,24 @@ class Vendor:
     """The node label that names a GPU fabric spanning several nodes."""
     domain_env: tuple[str, ...] = ()
     """The switches that turn that fabric on."""
+    dra_driver: str = ""
+    """The name of its DRA driver, and of that driver's DeviceClass for whole GPUs."""
+    model_labels: tuple[str, ...] = ()
+    """Labels by which clouds name the GPU, for nodes without product_label."""
+    target_labels: tuple[str, ...] = ()
+    """Labels whose values, joined by a dot, are the GPU's target."""
+    partition_signs: dict[str, str] = field(default_factory=dict, compare=False)
+    """Labels, and patterns of their values, on a node whose GPUs are cut into parts."""
+    time_slice_signs: dict[str, str] = field(default_factory=dict, compare=False)
+    """The same where pods share GPUs in time."""
+    partition_prefix: str | None = None
+    time_slice_resource: str | None = None
+    """The names under which a device plugin may advertise those."""
+    datatype_names: dict[str, str] = field(default_factory=dict, compare=False)
+    """Where its test suite spells a type otherwise."""
+
+    def is_partition(self, resource: str) -> bool:
+        return bool(self.partition_prefix and resource.startswith(self.partition_prefix))
+
+    def is_part_of_a_gpu(self, resource: str) -> bool:
+        return resource == self.time_slice_resource or self.is_partition(resource)

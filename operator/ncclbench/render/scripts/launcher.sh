@@ -8,10 +8,14 @@ finish() {
 }
 
 # One connection for each worker lasts the whole job. Whichever side ends first, the other notices.
-# Runs share it, which spares each a handshake.
+# Runs share it, which spares each a handshake. Arguments: the host, and the tenths of a second to its first retry.
 hold() {
+  pause=$2
   until [ -s "$state/ready.$1" ]; do
-    [ -e "$state/ready.$1" ] && sleep "$retry"
+    if [ -e "$state/ready.$1" ]; then
+      sleep "$((pause / 10)).$((pause % 10))"
+      pause=$((2 * pause < longest_pause + $2 ? 2 * pause : longest_pause + $2))
+    fi
     ssh -F $state/ssh_config -o ControlMaster=auto "$1" hold <$state/open >"$state/ready.$1" 2>"$state/error.new.$1"
     mv "$state/error.new.$1" "$state/error.$1"
   done
@@ -36,7 +40,13 @@ wait_for_workers() {
   deadline=$(($(date +%s) + start_timeout))
   mkfifo $state/open $state/output
   exec 3<>$state/open
-  for host in $hosts; do hold "$host" 3>&- & done
+  # With any number of workers, at most 160 attempts a second are made once the pauses have grown. They differ, so that
+  # the attempts spread out.
+  index=0 longest_pause=$((nodes / 16))
+  for host in $hosts; do
+    hold "$host" $((nodes > 16 ? 10 + index % 40 : 2)) 3>&- &
+    index=$((index + 1))
+  done
   for host in $hosts; do
     until [ -s "$state/ready.$host" ]; do
       finish_if_stopped
@@ -70,7 +80,7 @@ run() {
   awk $unbuffered -v "runs=$runs" -v "rows=$rows" -v "state=$state" -f $state/trim.awk <$state/output &
   trim=$!
   exec 4>$state/output
-  "$@" </dev/null >&4 2>&1 3>&- &
+  with_preload "$@" </dev/null >&4 2>&1 3>&- &
   pid=$!
   echo $pid >$state/mpirun.pid
   [ -e $state/stopped ] && kill $pid
@@ -97,6 +107,11 @@ run() {
   clear_workers
 }
 
+with_preload() {
+  [ -z "$image_preload" ] || export LD_PRELOAD="$image_preload"
+  "$@"
+}
+
 clear_workers() {
   pids=
   for host in $hosts; do
@@ -108,14 +123,20 @@ clear_workers() {
 }
 
 launcher() {
-  failed='' slowest_baseline=0 unbuffered='' retry=0.2
-  [ "$nodes" -gt 16 ] && retry=2
+  failed='' slowest_baseline=0 unbuffered=''
+  # Some images preload NCCL, which would cost each of thousands of helper processes time and memory.
+  image_preload=${LD_PRELOAD-}
+  unset LD_PRELOAD
   # mawk would wait for a full buffer.
   awk -W version </dev/null 2>&1 | grep -q mawk && unbuffered='-W interactive'
   trap 'finish Terminated' TERM INT
   # Each name in the forms of Open MPI 4 and 5.
   export OMPI_MCA_plm_rsh_agent=$state/ssh PRTE_MCA_plm_ssh_agent=$state/ssh
   export OMPI_MCA_orte_keep_fqdn_hostnames=true PRTE_MCA_prte_keep_fqdn_hostnames=true
+  # On the host's network Open MPI 4 would take a worker with the launcher's address for the launcher itself.
+  export OMPI_MCA_if_base_do_not_resolve=1
+  # Its default way to pack host names overflows on a long one.
+  export OMPI_MCA_regx=naive
   unset OMPI_MCA_orte_default_hostfile
   hosts=$(awk '{ print $1 }' "$hostfile")
   mark begin "runs=$runs nodes=$nodes slots=$slots $about"

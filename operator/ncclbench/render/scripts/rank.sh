@@ -3,7 +3,26 @@ if [ -n "$NCCLBENCH_LD_LIBRARY_PATH" ]; then
   added=${LD_LIBRARY_PATH%"$NCCLBENCH_LD_LIBRARY_PATH"}
   LD_LIBRARY_PATH=$NCCLBENCH_LD_LIBRARY_PATH${added:+:${added%:}}
 fi
+# An image may preload its own NCCL, which would hide the one in the user's folders.
+drop_preloaded_nccl() {
+  kept=
+  for library in $(echo "$LD_PRELOAD" | tr : ' '); do
+    case ${library##*/} in lib[nr]ccl.so*) ;; *) kept=${kept:+$kept:}$library ;; esac
+  done
+  LD_PRELOAD=$kept
+}
+if [ -n "${LD_PRELOAD-}" ] && [ -n "${NCCLBENCH_OWN_PATH-}" ]; then
+  for folder in $(echo "$NCCLBENCH_OWN_PATH" | tr : ' '); do
+    for file in "$folder"/lib[nr]ccl.so.[12]; do [ -e "$file" ] && drop_preloaded_nccl; done
+  done
+fi
 if [ -n "${NCCLBENCH_LD_PRELOAD-}" ]; then
   export LD_PRELOAD="$NCCLBENCH_LD_PRELOAD${LD_PRELOAD:+:$LD_PRELOAD}"
 fi
-exec "$@"
+# Where an image has both builds, only the one with the suffix knows MPI.
+program=$1
+shift
+for candidate in "${program}_mpi" "$program" "${program##*/}_mpi" "${program##*/}"; do
+  if command -v "$candidate" >/dev/null; then exec "$candidate" "$@"; fi
+done
+exec "$program" "$@"

@@ -69,7 +69,11 @@ def expectation(shape: RankTopology) -> Expectation | Unknown:
     if isinstance(found, Unknown):
         return found
     busbw, why = found
-    return Expectation(busbw, why, busbw * 1e9 * max(_PLATEAU_SECONDS, shape.ranks * _PLATEAU_SECONDS_PER_RANK))
+    return Expectation(busbw, why, plateau_bytes(busbw, shape.ranks))
+
+
+def plateau_bytes(busbw: float, ranks: int) -> float:
+    return busbw * 1e9 * max(_PLATEAU_SECONDS, ranks * _PLATEAU_SECONDS_PER_RANK)
 
 
 def _forced(shape: RankTopology) -> Unknown:
