@@ -79,7 +79,23 @@ spec:
                 maxLength: 512
                 pattern: ^\S+$
                 type: string
-                description: 'An image with nccl-tests at the platform''s path, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+              testsPath:
+                maxLength: 1024
+                pattern: ^/[^:;\s\x00]*$
+                type: string
+                description: 'The image''s folder of nccl-tests, named NAME_perf_mpi or NAME_perf. Default: the platform''s, else the PATH.'
+              extraArgs:
+                items:
+                  maxLength: 256
+                  pattern: ^[^\s\x00]+$
+                  x-kubernetes-int-or-string: true
+                  x-kubernetes-validations:
+                  - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                    rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|it|w|da|op|ru|h|$))'')'
+                maxItems: 32
+                type: array
+                description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
               imagePullPolicy:
                 enum:
                 - Always
@@ -111,7 +127,7 @@ spec:
                   requests:
                     maxProperties: 32
                     type: object
-                    description: 'What each worker reserves. Default: its limits.'
+                    description: 'What each worker reserves. Default: its limits. 0 removes the default of cpu or memory.'
                     additionalProperties:
                       maxLength: 32
                       minimum: 0
@@ -127,7 +143,7 @@ spec:
                       pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
                       x-kubernetes-int-or-string: true
                 type: object
-                description: Each worker's resources, merged over the platform's.
+                description: Each worker's resources, merged over the platform's. By default it reserves a core for each rank.
               collectives:
                 default:
                 - all_reduce
@@ -161,7 +177,7 @@ spec:
                     maxLength: 20
                     pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
                     x-kubernetes-int-or-string: true
-                    description: 'The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu.'
+                    description: 'The largest message. Default: 16Gi on GPUs, or less on a slow network or a small GPU; 16Mi on platform cpu.'
                   factor:
                     default: 2
                     description: Each size is the one before times this.
@@ -181,7 +197,7 @@ spec:
                 maximum: 1000000
                 minimum: 1
                 type: integer
-                description: 'Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu.'
+                description: 'Timed operations at each size. Default: 100 on GPUs, or fewer on a slow network; 5 on platform cpu.'
               warmupIterations:
                 maximum: 1000000
                 minimum: 0
@@ -456,7 +472,6 @@ spec:
                                       values:
                                         items:
                                           maxLength: 253
-                                          minLength: 1
                                           type: string
                                         maxItems: 256
                                         type: array
@@ -489,7 +504,6 @@ spec:
                                       values:
                                         items:
                                           maxLength: 253
-                                          minLength: 1
                                           type: string
                                         maxItems: 256
                                         type: array
@@ -540,7 +554,6 @@ spec:
                                       values:
                                         items:
                                           maxLength: 253
-                                          minLength: 1
                                           type: string
                                         maxItems: 256
                                         type: array
@@ -573,7 +586,6 @@ spec:
                                       values:
                                         items:
                                           maxLength: 253
-                                          minLength: 1
                                           type: string
                                         maxItems: 256
                                         type: array
@@ -637,6 +649,19 @@ spec:
                     pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                     description: The Kueue LocalQueue to wait in.
+                  queueTimeout:
+                    maxLength: 20
+                    pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                      rule: self.matches('[1-9]')
+                    description: 'How long one wait in a queue may last. Default: no limit.'
+                  runtimeClassName:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    description: 'The workers'' RuntimeClass, such as nvidia where that runtime is not the default. Default: the platform''s.'
                   priorityClassName:
                     maxLength: 253
                     minLength: 1
@@ -670,7 +695,7 @@ spec:
                         type: integer
                         description: How long scheduler-plugins waits for the gang.
                     type: object
-                    description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
+                    description: 'Gang scheduling: by an mpi-operator that runs with --gang-scheduling, or with schedulerName volcano.'
                 type: object
                 description: Where the workers run.
               podMetadata:
@@ -799,7 +824,7 @@ spec:
                 description: 'What counts as fast enough. Default: derived from the hardware.'
               startTimeout:
                 default: "30m"
-                description: How long to wait for the ranks to start, not counting time in a queue.
+                description: How long to wait for the ranks to start, not counting time in Kueue's queue.
                 maxLength: 20
                 pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                 type: string
@@ -835,6 +860,10 @@ spec:
               message: 'platform cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)'
               message: 'image cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.testsPath) ? has(oldSelf.testsPath) && self.testsPath == oldSelf.testsPath : !has(oldSelf.testsPath)'
+              message: 'testsPath cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.extraArgs) ? has(oldSelf.extraArgs) && self.extraArgs == oldSelf.extraArgs : !has(oldSelf.extraArgs)'
+              message: 'extraArgs cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.imagePullPolicy) ? has(oldSelf.imagePullPolicy) && self.imagePullPolicy == oldSelf.imagePullPolicy : !has(oldSelf.imagePullPolicy)'
               message: 'imagePullPolicy cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.imagePullSecrets) ? has(oldSelf.imagePullSecrets) && self.imagePullSecrets == oldSelf.imagePullSecrets : !has(oldSelf.imagePullSecrets)'
@@ -1464,6 +1493,9 @@ spec:
                     format: date-time
                     type: string
                     description: When a queue last admitted the job, or a late operator first saw it. startTimeout counts from here.
+                  earlierStartSeconds:
+                    type: integer
+                    description: The part of startTimeout that earlier admissions used up, in which the ranks never started.
                   waitingSince:
                     format: date-time
                     type: string

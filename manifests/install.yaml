@@ -47,6 +47,8 @@ data:
       allow: Report
       maxTainted: 3
     watchNamespaces: []
+    imageContents: {}
+    workerServiceAccount: ""
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -128,7 +130,23 @@ spec:
                 maxLength: 512
                 pattern: ^\S+$
                 type: string
-                description: 'An image with nccl-tests at the platform''s path, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+              testsPath:
+                maxLength: 1024
+                pattern: ^/[^:;\s\x00]*$
+                type: string
+                description: 'The image''s folder of nccl-tests, named NAME_perf_mpi or NAME_perf. Default: the platform''s, else the PATH.'
+              extraArgs:
+                items:
+                  maxLength: 256
+                  pattern: ^[^\s\x00]+$
+                  x-kubernetes-int-or-string: true
+                  x-kubernetes-validations:
+                  - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                    rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|it|w|da|op|ru|h|$))'')'
+                maxItems: 32
+                type: array
+                description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
               imagePullPolicy:
                 enum:
                 - Always
@@ -160,7 +178,7 @@ spec:
                   requests:
                     maxProperties: 32
                     type: object
-                    description: 'What each worker reserves. Default: its limits.'
+                    description: 'What each worker reserves. Default: its limits. 0 removes the default of cpu or memory.'
                     additionalProperties:
                       maxLength: 32
                       minimum: 0
@@ -176,7 +194,7 @@ spec:
                       pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
                       x-kubernetes-int-or-string: true
                 type: object
-                description: Each worker's resources, merged over the platform's.
+                description: Each worker's resources, merged over the platform's. By default it reserves a core for each rank.
               collectives:
                 default:
                 - all_reduce
@@ -210,7 +228,7 @@ spec:
                     maxLength: 20
                     pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
                     x-kubernetes-int-or-string: true
-                    description: 'The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu.'
+                    description: 'The largest message. Default: 16Gi on GPUs, or less on a slow network or a small GPU; 16Mi on platform cpu.'
                   factor:
                     default: 2
                     description: Each size is the one before times this.
@@ -230,7 +248,7 @@ spec:
                 maximum: 1000000
                 minimum: 1
                 type: integer
-                description: 'Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu.'
+                description: 'Timed operations at each size. Default: 100 on GPUs, or fewer on a slow network; 5 on platform cpu.'
               warmupIterations:
                 maximum: 1000000
                 minimum: 0
@@ -505,7 +523,6 @@ spec:
                                       values:
                                         items:
                                           maxLength: 253
-                                          minLength: 1
                                           type: string
                                         maxItems: 256
                                         type: array
@@ -538,7 +555,6 @@ spec:
                                       values:
                                         items:
                                           maxLength: 253
-                                          minLength: 1
                                           type: string
                                         maxItems: 256
                                         type: array
@@ -589,7 +605,6 @@ spec:
                                       values:
                                         items:
                                           maxLength: 253
-                                          minLength: 1
                                           type: string
                                         maxItems: 256
                                         type: array
@@ -622,7 +637,6 @@ spec:
                                       values:
                                         items:
                                           maxLength: 253
-                                          minLength: 1
                                           type: string
                                         maxItems: 256
                                         type: array
@@ -686,6 +700,19 @@ spec:
                     pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                     description: The Kueue LocalQueue to wait in.
+                  queueTimeout:
+                    maxLength: 20
+                    pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                      rule: self.matches('[1-9]')
+                    description: 'How long one wait in a queue may last. Default: no limit.'
+                  runtimeClassName:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    description: 'The workers'' RuntimeClass, such as nvidia where that runtime is not the default. Default: the platform''s.'
                   priorityClassName:
                     maxLength: 253
                     minLength: 1
@@ -719,7 +746,7 @@ spec:
                         type: integer
                         description: How long scheduler-plugins waits for the gang.
                     type: object
-                    description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
+                    description: 'Gang scheduling: by an mpi-operator that runs with --gang-scheduling, or with schedulerName volcano.'
                 type: object
                 description: Where the workers run.
               podMetadata:
@@ -848,7 +875,7 @@ spec:
                 description: 'What counts as fast enough. Default: derived from the hardware.'
               startTimeout:
                 default: "30m"
-                description: How long to wait for the ranks to start, not counting time in a queue.
+                description: How long to wait for the ranks to start, not counting time in Kueue's queue.
                 maxLength: 20
                 pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                 type: string
@@ -884,6 +911,10 @@ spec:
               message: 'platform cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)'
               message: 'image cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.testsPath) ? has(oldSelf.testsPath) && self.testsPath == oldSelf.testsPath : !has(oldSelf.testsPath)'
+              message: 'testsPath cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.extraArgs) ? has(oldSelf.extraArgs) && self.extraArgs == oldSelf.extraArgs : !has(oldSelf.extraArgs)'
+              message: 'extraArgs cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.imagePullPolicy) ? has(oldSelf.imagePullPolicy) && self.imagePullPolicy == oldSelf.imagePullPolicy : !has(oldSelf.imagePullPolicy)'
               message: 'imagePullPolicy cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.imagePullSecrets) ? has(oldSelf.imagePullSecrets) && self.imagePullSecrets == oldSelf.imagePullSecrets : !has(oldSelf.imagePullSecrets)'
@@ -1513,6 +1544,9 @@ spec:
                     format: date-time
                     type: string
                     description: When a queue last admitted the job, or a late operator first saw it. startTimeout counts from here.
+                  earlierStartSeconds:
+                    type: integer
+                    description: The part of startTimeout that earlier admissions used up, in which the ranks never started.
                   waitingSince:
                     format: date-time
                     type: string
@@ -1676,7 +1710,23 @@ spec:
                         maxLength: 512
                         pattern: ^\S+$
                         type: string
-                        description: 'An image with nccl-tests at the platform''s path, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                        description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                      testsPath:
+                        maxLength: 1024
+                        pattern: ^/[^:;\s\x00]*$
+                        type: string
+                        description: 'The image''s folder of nccl-tests, named NAME_perf_mpi or NAME_perf. Default: the platform''s, else the PATH.'
+                      extraArgs:
+                        items:
+                          maxLength: 256
+                          pattern: ^[^\s\x00]+$
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                            rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|it|w|da|op|ru|h|$))'')'
+                        maxItems: 32
+                        type: array
+                        description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
                       imagePullPolicy:
                         enum:
                         - Always
@@ -1708,7 +1758,7 @@ spec:
                           requests:
                             maxProperties: 32
                             type: object
-                            description: 'What each worker reserves. Default: its limits.'
+                            description: 'What each worker reserves. Default: its limits. 0 removes the default of cpu or memory.'
                             additionalProperties:
                               maxLength: 32
                               minimum: 0
@@ -1724,7 +1774,7 @@ spec:
                               pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
                               x-kubernetes-int-or-string: true
                         type: object
-                        description: Each worker's resources, merged over the platform's.
+                        description: Each worker's resources, merged over the platform's. By default it reserves a core for each rank.
                       collectives:
                         default:
                         - all_reduce
@@ -1758,7 +1808,7 @@ spec:
                             maxLength: 20
                             pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
                             x-kubernetes-int-or-string: true
-                            description: 'The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu.'
+                            description: 'The largest message. Default: 16Gi on GPUs, or less on a slow network or a small GPU; 16Mi on platform cpu.'
                           factor:
                             default: 2
                             description: Each size is the one before times this.
@@ -1778,7 +1828,7 @@ spec:
                         maximum: 1000000
                         minimum: 1
                         type: integer
-                        description: 'Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu.'
+                        description: 'Timed operations at each size. Default: 100 on GPUs, or fewer on a slow network; 5 on platform cpu.'
                       warmupIterations:
                         maximum: 1000000
                         minimum: 0
@@ -2053,7 +2103,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -2086,7 +2135,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -2137,7 +2185,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -2170,7 +2217,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -2234,6 +2280,19 @@ spec:
                             pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                             type: string
                             description: The Kueue LocalQueue to wait in.
+                          queueTimeout:
+                            maxLength: 20
+                            pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                              rule: self.matches('[1-9]')
+                            description: 'How long one wait in a queue may last. Default: no limit.'
+                          runtimeClassName:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                            description: 'The workers'' RuntimeClass, such as nvidia where that runtime is not the default. Default: the platform''s.'
                           priorityClassName:
                             maxLength: 253
                             minLength: 1
@@ -2267,7 +2326,7 @@ spec:
                                 type: integer
                                 description: How long scheduler-plugins waits for the gang.
                             type: object
-                            description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
+                            description: 'Gang scheduling: by an mpi-operator that runs with --gang-scheduling, or with schedulerName volcano.'
                         type: object
                         description: Where the workers run.
                       podMetadata:
@@ -2396,7 +2455,7 @@ spec:
                         description: 'What counts as fast enough. Default: derived from the hardware.'
                       startTimeout:
                         default: "30m"
-                        description: How long to wait for the ranks to start, not counting time in a queue.
+                        description: How long to wait for the ranks to start, not counting time in Kueue's queue.
                         maxLength: 20
                         pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                         type: string
@@ -3067,7 +3126,23 @@ spec:
                         maxLength: 512
                         pattern: ^\S+$
                         type: string
-                        description: 'An image with nccl-tests at the platform''s path, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                        description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                      testsPath:
+                        maxLength: 1024
+                        pattern: ^/[^:;\s\x00]*$
+                        type: string
+                        description: 'The image''s folder of nccl-tests, named NAME_perf_mpi or NAME_perf. Default: the platform''s, else the PATH.'
+                      extraArgs:
+                        items:
+                          maxLength: 256
+                          pattern: ^[^\s\x00]+$
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                            rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|it|w|da|op|ru|h|$))'')'
+                        maxItems: 32
+                        type: array
+                        description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
                       imagePullPolicy:
                         enum:
                         - Always
@@ -3099,7 +3174,7 @@ spec:
                           requests:
                             maxProperties: 32
                             type: object
-                            description: 'What each worker reserves. Default: its limits.'
+                            description: 'What each worker reserves. Default: its limits. 0 removes the default of cpu or memory.'
                             additionalProperties:
                               maxLength: 32
                               minimum: 0
@@ -3115,7 +3190,7 @@ spec:
                               pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
                               x-kubernetes-int-or-string: true
                         type: object
-                        description: Each worker's resources, merged over the platform's.
+                        description: Each worker's resources, merged over the platform's. By default it reserves a core for each rank.
                       collectives:
                         default:
                         - all_reduce
@@ -3149,7 +3224,7 @@ spec:
                             maxLength: 20
                             pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
                             x-kubernetes-int-or-string: true
-                            description: 'The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu.'
+                            description: 'The largest message. Default: 16Gi on GPUs, or less on a slow network or a small GPU; 16Mi on platform cpu.'
                           factor:
                             default: 2
                             description: Each size is the one before times this.
@@ -3169,7 +3244,7 @@ spec:
                         maximum: 1000000
                         minimum: 1
                         type: integer
-                        description: 'Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu.'
+                        description: 'Timed operations at each size. Default: 100 on GPUs, or fewer on a slow network; 5 on platform cpu.'
                       warmupIterations:
                         maximum: 1000000
                         minimum: 0
@@ -3444,7 +3519,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -3477,7 +3551,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -3528,7 +3601,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -3561,7 +3633,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -3625,6 +3696,19 @@ spec:
                             pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                             type: string
                             description: The Kueue LocalQueue to wait in.
+                          queueTimeout:
+                            maxLength: 20
+                            pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                              rule: self.matches('[1-9]')
+                            description: 'How long one wait in a queue may last. Default: no limit.'
+                          runtimeClassName:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                            description: 'The workers'' RuntimeClass, such as nvidia where that runtime is not the default. Default: the platform''s.'
                           priorityClassName:
                             maxLength: 253
                             minLength: 1
@@ -3658,7 +3742,7 @@ spec:
                                 type: integer
                                 description: How long scheduler-plugins waits for the gang.
                             type: object
-                            description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
+                            description: 'Gang scheduling: by an mpi-operator that runs with --gang-scheduling, or with schedulerName volcano.'
                         type: object
                         description: Where the workers run.
                       podMetadata:
@@ -3787,7 +3871,7 @@ spec:
                         description: 'What counts as fast enough. Default: derived from the hardware.'
                       startTimeout:
                         default: "30m"
-                        description: How long to wait for the ranks to start, not counting time in a queue.
+                        description: How long to wait for the ranks to start, not counting time in Kueue's queue.
                         maxLength: 20
                         pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                         type: string
@@ -3888,7 +3972,23 @@ spec:
                                 maxLength: 512
                                 pattern: ^\S+$
                                 type: string
-                                description: 'An image with nccl-tests at the platform''s path, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                              testsPath:
+                                maxLength: 1024
+                                pattern: ^/[^:;\s\x00]*$
+                                type: string
+                                description: 'The image''s folder of nccl-tests, named NAME_perf_mpi or NAME_perf. Default: the platform''s, else the PATH.'
+                              extraArgs:
+                                items:
+                                  maxLength: 256
+                                  pattern: ^[^\s\x00]+$
+                                  x-kubernetes-int-or-string: true
+                                  x-kubernetes-validations:
+                                  - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                                    rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|it|w|da|op|ru|h|$))'')'
+                                maxItems: 32
+                                type: array
+                                description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
                               imagePullPolicy:
                                 enum:
                                 - Always
@@ -3920,7 +4020,7 @@ spec:
                                   requests:
                                     maxProperties: 32
                                     type: object
-                                    description: 'What each worker reserves. Default: its limits.'
+                                    description: 'What each worker reserves. Default: its limits. 0 removes the default of cpu or memory.'
                                     additionalProperties:
                                       maxLength: 32
                                       minimum: 0
@@ -3936,7 +4036,7 @@ spec:
                                       pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
                                       x-kubernetes-int-or-string: true
                                 type: object
-                                description: Each worker's resources, merged over the platform's.
+                                description: Each worker's resources, merged over the platform's. By default it reserves a core for each rank.
                               collectives:
                                 default:
                                 - all_reduce
@@ -3970,7 +4070,7 @@ spec:
                                     maxLength: 20
                                     pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
                                     x-kubernetes-int-or-string: true
-                                    description: 'The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu.'
+                                    description: 'The largest message. Default: 16Gi on GPUs, or less on a slow network or a small GPU; 16Mi on platform cpu.'
                                   factor:
                                     default: 2
                                     description: Each size is the one before times this.
@@ -3990,7 +4090,7 @@ spec:
                                 maximum: 1000000
                                 minimum: 1
                                 type: integer
-                                description: 'Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu.'
+                                description: 'Timed operations at each size. Default: 100 on GPUs, or fewer on a slow network; 5 on platform cpu.'
                               warmupIterations:
                                 maximum: 1000000
                                 minimum: 0
@@ -4265,7 +4365,6 @@ spec:
                                                       values:
                                                         items:
                                                           maxLength: 253
-                                                          minLength: 1
                                                           type: string
                                                         maxItems: 256
                                                         type: array
@@ -4298,7 +4397,6 @@ spec:
                                                       values:
                                                         items:
                                                           maxLength: 253
-                                                          minLength: 1
                                                           type: string
                                                         maxItems: 256
                                                         type: array
@@ -4349,7 +4447,6 @@ spec:
                                                       values:
                                                         items:
                                                           maxLength: 253
-                                                          minLength: 1
                                                           type: string
                                                         maxItems: 256
                                                         type: array
@@ -4382,7 +4479,6 @@ spec:
                                                       values:
                                                         items:
                                                           maxLength: 253
-                                                          minLength: 1
                                                           type: string
                                                         maxItems: 256
                                                         type: array
@@ -4446,6 +4542,19 @@ spec:
                                     pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                                     type: string
                                     description: The Kueue LocalQueue to wait in.
+                                  queueTimeout:
+                                    maxLength: 20
+                                    pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                                      rule: self.matches('[1-9]')
+                                    description: 'How long one wait in a queue may last. Default: no limit.'
+                                  runtimeClassName:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                    description: 'The workers'' RuntimeClass, such as nvidia where that runtime is not the default. Default: the platform''s.'
                                   priorityClassName:
                                     maxLength: 253
                                     minLength: 1
@@ -4479,7 +4588,7 @@ spec:
                                         type: integer
                                         description: How long scheduler-plugins waits for the gang.
                                     type: object
-                                    description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
+                                    description: 'Gang scheduling: by an mpi-operator that runs with --gang-scheduling, or with schedulerName volcano.'
                                 type: object
                                 description: Where the workers run.
                               podMetadata:
@@ -4608,7 +4717,7 @@ spec:
                                 description: 'What counts as fast enough. Default: derived from the hardware.'
                               startTimeout:
                                 default: "30m"
-                                description: How long to wait for the ranks to start, not counting time in a queue.
+                                description: How long to wait for the ranks to start, not counting time in Kueue's queue.
                                 maxLength: 20
                                 pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                                 type: string
@@ -5047,8 +5156,15 @@ rules:
   verbs:
   - create
   - get
+  - list
   - patch
   - delete
+- apiGroups:
+  - batch
+  resources:
+  - jobs/status
+  verbs:
+  - patch
 - apiGroups:
   - kubeflow.org
   resources:
@@ -5056,8 +5172,16 @@ rules:
   verbs:
   - create
   - get
+  - list
   - patch
   - delete
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - workloads
+  verbs:
+  - list
+  - patch
 - apiGroups:
   - ''
   resources:
@@ -5065,6 +5189,13 @@ rules:
   verbs:
   - list
   - watch
+- apiGroups:
+  - ''
+  resources:
+  - limitranges
+  - resourcequotas
+  verbs:
+  - list
 - apiGroups:
   - ''
   resources:
@@ -5185,6 +5316,13 @@ rules:
   - nodes
   verbs:
   - list
+- apiGroups:
+  - resource.k8s.io
+  resources:
+  - deviceclasses
+  - resourceslices
+  verbs:
+  - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -5262,13 +5400,11 @@ spec:
         app.kubernetes.io/name: ncclbench
         app.kubernetes.io/version: "0.1.0"
       annotations:
-        checksum/settings: "4cea369ac913d11361c816fc5d265e132e0382ed3c9fd6763cb62630e136868d"
+        checksum/settings: "3378df6d9ed969603e80931499486d6c56ff17cdd2e6670315b8b84bf58d5346"
     spec:
       serviceAccountName: ncclbench
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       topologySpreadConstraints:

@@ -18,6 +18,10 @@ allowPrivilegedPlatforms: []
 # Added to the built-in ones or merged over them, in the schema of docs/platforms.md.
 platforms: {}
 machines: {}
+# By image, the GPUs, driver and nccl-tests that it is built for. A run that it cannot serve is refused at once.
+imageContents: {}
+# The ServiceAccount of every benchmark's pods, which each namespace must then have. OpenShift grants an SCC to one.
+workerServiceAccount: ""
 
 # auto uses MPIJob where the cluster serves it, and the built-in Job elsewhere. mpijob or job forces one.
 backend: auto

@@ -116,7 +116,23 @@ spec:
                         maxLength: 512
                         pattern: ^\S+$
                         type: string
-                        description: 'An image with nccl-tests at the platform''s path, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                        description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                      testsPath:
+                        maxLength: 1024
+                        pattern: ^/[^:;\s\x00]*$
+                        type: string
+                        description: 'The image''s folder of nccl-tests, named NAME_perf_mpi or NAME_perf. Default: the platform''s, else the PATH.'
+                      extraArgs:
+                        items:
+                          maxLength: 256
+                          pattern: ^[^\s\x00]+$
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                            rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|it|w|da|op|ru|h|$))'')'
+                        maxItems: 32
+                        type: array
+                        description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
                       imagePullPolicy:
                         enum:
                         - Always
@@ -148,7 +164,7 @@ spec:
                           requests:
                             maxProperties: 32
                             type: object
-                            description: 'What each worker reserves. Default: its limits.'
+                            description: 'What each worker reserves. Default: its limits. 0 removes the default of cpu or memory.'
                             additionalProperties:
                               maxLength: 32
                               minimum: 0
@@ -164,7 +180,7 @@ spec:
                               pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
                               x-kubernetes-int-or-string: true
                         type: object
-                        description: Each worker's resources, merged over the platform's.
+                        description: Each worker's resources, merged over the platform's. By default it reserves a core for each rank.
                       collectives:
                         default:
                         - all_reduce
@@ -198,7 +214,7 @@ spec:
                             maxLength: 20
                             pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
                             x-kubernetes-int-or-string: true
-                            description: 'The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu.'
+                            description: 'The largest message. Default: 16Gi on GPUs, or less on a slow network or a small GPU; 16Mi on platform cpu.'
                           factor:
                             default: 2
                             description: Each size is the one before times this.
@@ -218,7 +234,7 @@ spec:
                         maximum: 1000000
                         minimum: 1
                         type: integer
-                        description: 'Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu.'
+                        description: 'Timed operations at each size. Default: 100 on GPUs, or fewer on a slow network; 5 on platform cpu.'
                       warmupIterations:
                         maximum: 1000000
                         minimum: 0
@@ -493,7 +509,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -526,7 +541,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -577,7 +591,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -610,7 +623,6 @@ spec:
                                               values:
                                                 items:
                                                   maxLength: 253
-                                                  minLength: 1
                                                   type: string
                                                 maxItems: 256
                                                 type: array
@@ -674,6 +686,19 @@ spec:
                             pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                             type: string
                             description: The Kueue LocalQueue to wait in.
+                          queueTimeout:
+                            maxLength: 20
+                            pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                              rule: self.matches('[1-9]')
+                            description: 'How long one wait in a queue may last. Default: no limit.'
+                          runtimeClassName:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                            description: 'The workers'' RuntimeClass, such as nvidia where that runtime is not the default. Default: the platform''s.'
                           priorityClassName:
                             maxLength: 253
                             minLength: 1
@@ -707,7 +732,7 @@ spec:
                                 type: integer
                                 description: How long scheduler-plugins waits for the gang.
                             type: object
-                            description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
+                            description: 'Gang scheduling: by an mpi-operator that runs with --gang-scheduling, or with schedulerName volcano.'
                         type: object
                         description: Where the workers run.
                       podMetadata:
@@ -836,7 +861,7 @@ spec:
                         description: 'What counts as fast enough. Default: derived from the hardware.'
                       startTimeout:
                         default: "30m"
-                        description: How long to wait for the ranks to start, not counting time in a queue.
+                        description: How long to wait for the ranks to start, not counting time in Kueue's queue.
                         maxLength: 20
                         pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                         type: string
@@ -937,7 +962,23 @@ spec:
                                 maxLength: 512
                                 pattern: ^\S+$
                                 type: string
-                                description: 'An image with nccl-tests at the platform''s path, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                              testsPath:
+                                maxLength: 1024
+                                pattern: ^/[^:;\s\x00]*$
+                                type: string
+                                description: 'The image''s folder of nccl-tests, named NAME_perf_mpi or NAME_perf. Default: the platform''s, else the PATH.'
+                              extraArgs:
+                                items:
+                                  maxLength: 256
+                                  pattern: ^[^\s\x00]+$
+                                  x-kubernetes-int-or-string: true
+                                  x-kubernetes-validations:
+                                  - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                                    rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|it|w|da|op|ru|h|$))'')'
+                                maxItems: 32
+                                type: array
+                                description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
                               imagePullPolicy:
                                 enum:
                                 - Always
@@ -969,7 +1010,7 @@ spec:
                                   requests:
                                     maxProperties: 32
                                     type: object
-                                    description: 'What each worker reserves. Default: its limits.'
+                                    description: 'What each worker reserves. Default: its limits. 0 removes the default of cpu or memory.'
                                     additionalProperties:
                                       maxLength: 32
                                       minimum: 0
@@ -985,7 +1026,7 @@ spec:
                                       pattern: ^[0-9]{1,15}(\.[0-9]{1,9})?([mkMGTP]|[KMGTP]i)?$
                                       x-kubernetes-int-or-string: true
                                 type: object
-                                description: Each worker's resources, merged over the platform's.
+                                description: Each worker's resources, merged over the platform's. By default it reserves a core for each rank.
                               collectives:
                                 default:
                                 - all_reduce
@@ -1019,7 +1060,7 @@ spec:
                                     maxLength: 20
                                     pattern: ^([1-9][0-9]{0,12}|[0-9]{1,9}(\.[0-9]{1,3})?[kKmMgG]i?B?)$
                                     x-kubernetes-int-or-string: true
-                                    description: 'The largest message. Default: 16Gi on GPUs, 16Mi on platform cpu.'
+                                    description: 'The largest message. Default: 16Gi on GPUs, or less on a slow network or a small GPU; 16Mi on platform cpu.'
                                   factor:
                                     default: 2
                                     description: Each size is the one before times this.
@@ -1039,7 +1080,7 @@ spec:
                                 maximum: 1000000
                                 minimum: 1
                                 type: integer
-                                description: 'Timed operations at each size. Default: 100 on GPUs, 5 on platform cpu.'
+                                description: 'Timed operations at each size. Default: 100 on GPUs, or fewer on a slow network; 5 on platform cpu.'
                               warmupIterations:
                                 maximum: 1000000
                                 minimum: 0
@@ -1314,7 +1355,6 @@ spec:
                                                       values:
                                                         items:
                                                           maxLength: 253
-                                                          minLength: 1
                                                           type: string
                                                         maxItems: 256
                                                         type: array
@@ -1347,7 +1387,6 @@ spec:
                                                       values:
                                                         items:
                                                           maxLength: 253
-                                                          minLength: 1
                                                           type: string
                                                         maxItems: 256
                                                         type: array
@@ -1398,7 +1437,6 @@ spec:
                                                       values:
                                                         items:
                                                           maxLength: 253
-                                                          minLength: 1
                                                           type: string
                                                         maxItems: 256
                                                         type: array
@@ -1431,7 +1469,6 @@ spec:
                                                       values:
                                                         items:
                                                           maxLength: 253
-                                                          minLength: 1
                                                           type: string
                                                         maxItems: 256
                                                         type: array
@@ -1495,6 +1532,19 @@ spec:
                                     pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                                     type: string
                                     description: The Kueue LocalQueue to wait in.
+                                  queueTimeout:
+                                    maxLength: 20
+                                    pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                                      rule: self.matches('[1-9]')
+                                    description: 'How long one wait in a queue may last. Default: no limit.'
+                                  runtimeClassName:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                    description: 'The workers'' RuntimeClass, such as nvidia where that runtime is not the default. Default: the platform''s.'
                                   priorityClassName:
                                     maxLength: 253
                                     minLength: 1
@@ -1528,7 +1578,7 @@ spec:
                                         type: integer
                                         description: How long scheduler-plugins waits for the gang.
                                     type: object
-                                    description: The MPIJob's gang scheduling, for an mpi-operator that runs with --gang-scheduling.
+                                    description: 'Gang scheduling: by an mpi-operator that runs with --gang-scheduling, or with schedulerName volcano.'
                                 type: object
                                 description: Where the workers run.
                               podMetadata:
@@ -1657,7 +1707,7 @@ spec:
                                 description: 'What counts as fast enough. Default: derived from the hardware.'
                               startTimeout:
                                 default: "30m"
-                                description: How long to wait for the ranks to start, not counting time in a queue.
+                                description: How long to wait for the ranks to start, not counting time in Kueue's queue.
                                 maxLength: 20
                                 pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                                 type: string

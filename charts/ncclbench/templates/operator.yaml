@@ -19,9 +19,8 @@ spec:
     spec:
       serviceAccountName: {{ include "ncclbench.name" . }}
       securityContext:
+        # No runAsUser: the image's user is numeric, and OpenShift assigns its own.
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
       {{- with index $.Values $field }}

@@ -2,9 +2,12 @@
 - {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks, ncclscans], verbs: [get, list, watch, create, delete]}
 - {apiGroups: [ncclbench.dev], resources: [ncclschedules], verbs: [get, list, watch]}
 - {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks/status, ncclscans/status, ncclschedules/status], verbs: [update]}
-- {apiGroups: [batch], resources: [jobs], verbs: [create, get, patch, delete]}
-- {apiGroups: [kubeflow.org], resources: [mpijobs], verbs: [create, get, patch, delete]}
+- {apiGroups: [batch], resources: [jobs], verbs: [create, get, list, patch, delete]}
+- {apiGroups: [batch], resources: [jobs/status], verbs: [patch]}
+- {apiGroups: [kubeflow.org], resources: [mpijobs], verbs: [create, get, list, patch, delete]}
+- {apiGroups: [kueue.x-k8s.io], resources: [workloads], verbs: [list, patch]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+- {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list]}
 - {apiGroups: [""], resources: [pods/log], verbs: [get]}
 - {apiGroups: [""], resources: [services, configmaps], verbs: [create, get]}
 - {apiGroups: [""], resources: [secrets], verbs: [create]}
@@ -18,6 +21,7 @@
 
 {{- define "ncclbench.rules.nodes" -}}
 - {apiGroups: [""], resources: [nodes], verbs: [list{{ if ne .Values.nodeActions.allow "Report" }}, get, patch{{ end }}]}
+- {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices], verbs: [list]}
 {{- end }}
 
 {{- define "ncclbench.rules.lease" -}}

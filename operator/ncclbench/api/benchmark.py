@@ -67,6 +67,8 @@ class Timings(Record):
     """Since when the job has been waiting in a queue; absent once it is admitted."""
     admitted_at: datetime | None = None
     """When a queue last admitted the job, or a late operator first saw it. startTimeout counts from here."""
+    earlier_start_seconds: int | None = None
+    """The part of startTimeout that earlier admissions used up, in which the ranks never started."""
     waiting_since: datetime | None = None
     """Since when the current reason has held the run up."""
     started_at: datetime | None = None

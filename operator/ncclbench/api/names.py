@@ -11,7 +11,7 @@ ROLE_LABEL = f"{GROUP}/role"
 UID_LABEL = f"{GROUP}/benchmark-uid"
 OWNER_ANNOTATION = f"{GROUP}/benchmark-name"
 RESOLVED_ANNOTATION = f"{GROUP}/resolved"
-# On a job that we suspended, as opposed to a queue.
+# On a job that we suspended, as opposed to a queue. The value says why, and when.
 YIELDED_ANNOTATION = f"{GROUP}/yielded"
 # On what a scan or a schedule creates, with its UID as the value.
 SCAN_LABEL = f"{GROUP}/scan-uid"

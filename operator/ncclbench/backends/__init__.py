@@ -3,7 +3,10 @@
 from ncclbench.api.base import Json
 from ncclbench.backends.job import JobBackend
 from ncclbench.backends.mpijob import MpiJobBackend
+from ncclbench.backends.parsing import slim_job, slim_pod
 from ncclbench.backends.protocol import Backend
+
+__all__ = ["BACKENDS", "PREFERRED", "candidates", "of_job", "slim_job", "slim_pod"]
 
 # In the order that `backend: auto` prefers them. The last needs nothing installed.
 BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (MpiJobBackend(), JobBackend())}

@@ -25,23 +25,28 @@ class MpiJobBackend:
     api_version = MPIJOB_API
     kind = "MPIJob"
     plural = "mpijobs"
+    lease: str | None = "mpi-operator"
 
     def not_installed(self) -> OutcomeFinding | None:
         return finding(Code.MpiOperatorMissing, "The cluster does not serve MPIJob v2beta1")
 
     def render(self, plan: Plan, identity: Identity, make_keys: Callable[[], KeyPair]) -> Manifests:
+        worker = pods.worker(plan, identity, script.worker(plan))
+        launcher = pods.launcher(plan, identity, launcher_command(plan))
         spec = {
             "slotsPerWorker": plan.spec.gpus_per_node,
             "sshAuthMountPath": script.KEYS_PATH,
             "runPolicy": _run_policy(plan),
             "mpiReplicaSpecs": {
-                "Launcher": _replicas(1, pods.launcher(plan, identity, launcher_command(plan))),
-                "Worker": _replicas(plan.spec.node_count, pods.worker(plan, identity, script.worker(plan))),
+                "Launcher": _replicas(1, launcher),
+                "Worker": _replicas(plan.spec.node_count, worker),
             },
         }
+        if _launcher_must_wait(plan):
+            spec["launcherCreationPolicy"] = "WaitForWorkersReady"
         metadata = manifests.job_metadata(plan, identity)
         job = {"apiVersion": self.api_version, "kind": self.kind, "metadata": metadata, "spec": spec}
-        return Manifests(job, manifests.companions(plan, identity))
+        return Manifests(job, manifests.companions(plan, identity), [worker, launcher])
 
     def observe(self, job: Json, pods: list[Json]) -> JobState:
         is_suspended = bool(job["spec"].get("runPolicy", {}).get("suspend"))
@@ -56,9 +61,20 @@ class MpiJobBackend:
     def suspend(self, suspended: bool) -> Json:
         return {"runPolicy": {"suspend": suspended}}
 
+    def move(self, node_affinity: Json | None) -> list[tuple[str, Json]]:
+        worker = {"template": manifests.affinity_patch(node_affinity)}
+        return [("", {"spec": {"mpiReplicaSpecs": {"Worker": worker}}})]
+
 
 def launcher_command(plan: Plan) -> list[str]:
     return script.launcher_with(plan, "hostfile=/etc/mpi/hostfile\nlauncher")
+
+
+def _launcher_must_wait(plan: Plan) -> bool:
+    """Or an autoscaler may start a GPU node for the launcher alone. A queue or a gang wants all pods at once."""
+    placement = plan.placement
+    is_gang = placement.queue or placement.scheduling_policy or placement.scheduler_name
+    return plan.needs_new_nodes and not plan.pool.nodes and not is_gang
 
 
 def _replicas(count: int, template: Json) -> Json:

@@ -1,11 +1,18 @@
 """`ncclbench doctor`"""
 
+from functools import partial
+from typing import Annotated
+
 import typer
 
+from ncclbench.api import documents
+from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.result import EXIT_CODES
 from ncclbench.cli import files, output, session
-from ncclbench.doctor.checks import examine
+from ncclbench.doctor.checks import Checkup, examine
 from ncclbench.report import terminal
+
+_UPGRADE = "helm upgrade ncclbench charts/ncclbench -n ncclbench --reuse-values -f -"
 
 
 def doctor(
@@ -14,24 +21,37 @@ def doctor(
     namespace: session.Namespace = None,
     context: session.Context = None,
     kubeconfig: session.Kubeconfig = None,
+    as_user: session.As = None,
+    as_group: session.AsGroup = None,
+    filename: Annotated[
+        str | None, typer.Option("--filename", "-f", metavar="FILE", help="Try this NcclBenchmark.")
+    ] = None,
 ) -> None:
-    """Check a cluster before any GPU is spent. Exits 3 on an error."""
+    """Check a cluster before any GPU is spent, with a dry run of the real pods. Exits 3 on an error."""
     from ncclbench.cluster.survey import survey
 
-    settings = files.settings(values) if values else None
-    checkup = examine(session.with_cluster(lambda kube: survey(kube, settings), namespace, context, kubeconfig))
+    own = files.only(files.resources(filename, NcclBenchmark)) if filename else None
+    look = partial(survey, settings=files.settings(values) if values else None, spec=own.spec if own else None)
+    namespace = namespace or (own.metadata.namespace if own else None)
+    checkup = examine(session.with_cluster(look, namespace, context, kubeconfig, as_user, as_group))
     if form == "table":
-        screen = output.console()
-        screen.print(f"Back end: {checkup.backend}")
-        if checkup.pools:
-            screen.line()
-            screen.print(terminal.grid(checkup.pools[0].dump(), (pool.dump().values() for pool in checkup.pools)))
-        for finding in checkup.findings:
-            screen.line()
-            for line in terminal.finding_lines(finding):
-                screen.print(line)
-        if not checkup.findings:
-            screen.print("\nNothing is missing.")
+        _show(checkup)
     else:
         output.print_data(checkup.dump(), form)
     raise typer.Exit(EXIT_CODES["Error"] if any(each.severity == "error" for each in checkup.findings) else 0)
+
+
+def _show(checkup: Checkup) -> None:
+    screen = output.console()
+    screen.print(f"Back end: {checkup.backend}")
+    if checkup.pools:
+        screen.line()
+        screen.print(terminal.grid(checkup.pools[0].dump(), (pool.dump().values() for pool in checkup.pools)))
+    for finding in checkup.findings:
+        screen.line()
+        for line in terminal.finding_lines(finding):
+            screen.print(line)
+    if not checkup.findings:
+        screen.print("\nNothing is missing.")
+    if checkup.values:
+        print(f"\nThese Helm values would help:\n\n{_UPGRADE} <<END\n{documents.dump_all([checkup.values])}END")

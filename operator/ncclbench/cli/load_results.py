@@ -78,6 +78,8 @@ def names(
     namespace: str | None,
     own_context: str | None,
     kubeconfig: str | None,
+    as_user: str | None = None,
+    as_groups: list[str] | None = None,
 ) -> list[Subject]:
     found = []
     for word in words:
@@ -87,11 +89,11 @@ def names(
         if word == "-" or Path(word).exists() or kind not in _KINDS or is_bare_file:
             found += _file(word, machine, settings)
         else:
-            found.append(_from_cluster(_KINDS[kind], name, namespace, own_context, kubeconfig))
+            found.append(_from_cluster(_KINDS[kind], name, namespace, own_context, kubeconfig, as_user, as_groups))
     return found
 
 
-def _from_cluster(kind: type[Resource], name: str, *connection: str | None) -> Subject:
+def _from_cluster(kind: type[Resource], name: str, *connection: Any) -> Subject:
     from ncclbench.cluster import results
 
     async def fetch(kube: "Kube") -> Json:

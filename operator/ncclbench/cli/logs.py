@@ -18,6 +18,8 @@ def logs(
     namespace: session.Namespace = None,
     context: session.Context = None,
     kubeconfig: session.Kubeconfig = None,
+    as_user: session.As = None,
+    as_group: session.AsGroup = None,
 ) -> None:
     """Print a benchmark's log: the saved one, or while it runs, the launcher's so far."""
     from ncclbench.cluster import configmap_store, results
@@ -30,4 +32,8 @@ def logs(
             return log
         raise InputError(f"{name} has no log: {benchmark.status.message or 'no operator has seen it yet'}")
 
-    sys.stdout.write(printable(session.with_cluster(read, namespace, context, kubeconfig).decode(errors="replace")))
+    sys.stdout.write(
+        printable(
+            session.with_cluster(read, namespace, context, kubeconfig, as_user, as_group).decode(errors="replace")
+        )
+    )

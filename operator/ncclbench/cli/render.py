@@ -31,14 +31,15 @@ def render(
         plan = make_plan(benchmark.spec, nodes, settings)
         # Without its UID, an operator does not take the pods for its own.
         identity = Identity(benchmark.metadata.model_copy(update={"uid": None}))
-        objects += BACKENDS[backend].render(plan, identity, keys.generate).in_order()
+        manifests = BACKENDS[backend].render(plan, identity, keys.generate)
+        objects += manifests.in_order()
         if needs := plan.platform.privileges:
             files.warn(f"These pods need {', '.join(needs)}, which Pod Security's baseline level forbids.")
         for refusal in policy.refusals(plan, settings):
             files.warn(f"The operator would refuse this. {refusal}")
         for left_out in runs.skipped(plan.spec, plan.platform, plan.pool.machine):
             files.warn(f"Variant {left_out.variant} is skipped, as {left_out.reason}.")
-        for warning in plan.warnings:
+        for warning in (*plan.warnings, *manifests.warnings):
             files.warn(" ".join(filter(None, (warning.message, warning.remedy))))
     if any(each["kind"] == "Secret" for each in objects):
         files.warn("The output holds a Secret with a new ssh key; do not commit it.")

@@ -21,9 +21,14 @@ def report(
     namespace: session.Namespace = None,
     context: session.Context = None,
     kubeconfig: session.Kubeconfig = None,
+    as_user: session.As = None,
+    as_group: session.AsGroup = None,
 ) -> None:
     """Present results, and exit with their outcome."""
-    output.finish(load_results.names(names, machine, files.settings(values), namespace, context, kubeconfig), form)
+    output.finish(
+        load_results.names(names, machine, files.settings(values), namespace, context, kubeconfig, as_user, as_group),
+        form,
+    )
 
 
 def compare(
@@ -34,11 +39,15 @@ def compare(
     namespace: session.Namespace = None,
     context: session.Context = None,
     kubeconfig: session.Kubeconfig = None,
+    as_user: session.As = None,
+    as_group: session.AsGroup = None,
 ) -> None:
     """Set two results side by side. Exits 1 where B is slower than allowed, and 3 where they are unlike."""
     if not 0 <= max_drop_percent <= 100:
         raise typer.BadParameter("--max-drop-percent must be from 0 to 100")
-    subjects = load_results.names([before, after], None, files.settings(None), namespace, context, kubeconfig)
+    subjects = load_results.names(
+        [before, after], None, files.settings(None), namespace, context, kubeconfig, as_user, as_group
+    )
     results = [subject.status for subject in subjects if isinstance(subject.status, Result)]
     if len(results) != 2 or len(subjects) != 2:
         raise InputError("A and B must each be one benchmark, log or saved result")

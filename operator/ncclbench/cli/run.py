@@ -9,7 +9,7 @@ from ncclbench.api.base import Json, format_size, listed
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
 from ncclbench.api.spec import MUTABLE_FIELDS
-from ncclbench.cli import files, load_results, options, output, session
+from ncclbench.cli import files, load_results, options, output, selectors, session
 from ncclbench.logs import reader
 from ncclbench.platforms.catalogue import merged
 
@@ -51,6 +51,11 @@ def run(
     namespace: session.Namespace = None,
     context: session.Context = None,
     kubeconfig: session.Kubeconfig = None,
+    as_user: session.As = None,
+    as_group: session.AsGroup = None,
+    tests_path: options.TestsPath = None,
+    extra_arg: options.ExtraArg = None,
+    runtime_class: options.RuntimeClass = None,
 ) -> None:
     """Run a benchmark, follow it and print its result. Flags override the file. Ctrl-C cancels it."""
     from ncclbench.cluster import results, submit
@@ -60,11 +65,14 @@ def run(
     if earlier and (machine or platform):
         raise typer.BadParameter("--from keeps what was resolved for its machine and platform; use -f to change them")
     grid = {key: values.split(",") for key, values in options.pairs(sweep).items()}
+    selection = selectors.parse(selector)
     flags = {
         "nodes": nodes,
         "machine": machine,
         "platform": platform,
         "image": image,
+        "testsPath": tests_path,
+        "extraArgs": extra_arg,
         "collectives": options.each(collective),
         "sizes": {"min": min_size, "max": max_size},
         "iterations": iterations,
@@ -72,7 +80,11 @@ def run(
         "libraryPath": library_path,
         "preload": preload,
         "sweep": {"env": grid, "preset": preset},
-        "placement": {"nodeNames": options.each(node), "nodeSelector": options.pairs(options.each(selector))},
+        "placement": {
+            "nodeNames": options.each(node),
+            "nodeSelector": selection.labels,
+            "runtimeClassName": runtime_class,
+        },
         "hardware": {"networkGbits": network_gbits, "gpuLinkGBps": gpu_link},
         "expect": options.expect(min_busbw, min_percent, max_latency, fail_on_warning),
         "timeout": timeout,
@@ -96,14 +108,16 @@ def run(
             if sweep or preset:
                 base["spec"].pop("timeout", None)
         own_name = name or base.get("metadata", {}).get("name") or session.new_name(earlier or "run")
-        wanted = merged(base, {"metadata": {"name": own_name}, "spec": options.given(flags)})
+        affinity = {"nodeAffinity": selection.affinity(base.get("spec", {}).get("placement", {}))}
+        asked = merged(options.given(flags), options.given({"placement": affinity}))
+        wanted = merged(base, {"metadata": {"name": own_name}, "spec": asked})
         finished = await submit.run(kube, documents.parse(NcclBenchmark, wanted), detach, narrator.say, watch)
         if detach:
             print(own_name)
         return finished
 
     namespace = namespace or start.get("metadata", {}).get("namespace")
-    if body := session.with_cluster(follow_it, namespace, context, kubeconfig):
+    if body := session.with_cluster(follow_it, namespace, context, kubeconfig, as_user, as_group):
         output.finish([load_results.document("", body)], form)
 
 

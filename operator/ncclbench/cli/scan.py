@@ -7,7 +7,7 @@ import typer
 from ncclbench.api import documents
 from ncclbench.api.base import Json
 from ncclbench.api.scan import Action, NcclScan
-from ncclbench.cli import files, load_results, options, output, session
+from ncclbench.cli import files, load_results, options, output, selectors, session
 from ncclbench.platforms.catalogue import merged
 
 if TYPE_CHECKING:
@@ -38,21 +38,32 @@ def scan(
     namespace: session.Namespace = None,
     context: session.Context = None,
     kubeconfig: session.Kubeconfig = None,
+    as_user: session.As = None,
+    as_group: session.AsGroup = None,
+    tests_path: options.TestsPath = None,
+    extra_arg: options.ExtraArg = None,
+    runtime_class: options.RuntimeClass = None,
 ) -> None:
     """Find the bad nodes of a fleet. Flags override the file. Ctrl-C cancels the scan."""
     from ncclbench.cluster import submit
 
+    start = files.only(files.resources(filename, NcclScan)).dump() if filename else {}
+    selection = selectors.parse(selector)
+    placement = start.get("spec", {}).get("template", {}).get("spec", {}).get("placement", {})
     template = {
         "machine": machine,
         "platform": platform,
         "image": image,
+        "testsPath": tests_path,
+        "extraArgs": extra_arg,
+        "placement": {"nodeAffinity": selection.affinity(placement), "runtimeClassName": runtime_class},
         "sizes": {"max": max_size},
         "env": options.pairs(env),
         "hardware": {"networkGbits": network_gbits},
         "expect": {"minBusbwGBps": min_busbw},
     }
     flags = {
-        "nodeSelector": options.pairs(options.each(selector)),
+        "nodeSelector": selection.labels,
         "template": {"spec": template},
         "maxParallel": max_parallel,
         "tolerancePercent": tolerance_percent,
@@ -63,7 +74,6 @@ def scan(
         "onBadNode": on_bad_node,
         "timeout": timeout,
     }
-    start = files.only(files.resources(filename, NcclScan)).dump() if filename else {}
     name = name or start.get("metadata", {}).get("name") or session.new_name("scan")
     wanted = documents.parse(NcclScan, merged(start, {"metadata": {"name": name}, "spec": options.given(flags)}))
     narrator = session.Narrator()
@@ -74,6 +84,8 @@ def scan(
     async def follow_it(kube: "Kube") -> Json | None:
         return await submit.run(kube, wanted, detach, narrator.say, watch)
 
-    if body := session.with_cluster(follow_it, namespace or wanted.metadata.namespace, context, kubeconfig):
+    if body := session.with_cluster(
+        follow_it, namespace or wanted.metadata.namespace, context, kubeconfig, as_user, as_group
+    ):
         output.finish([load_results.document(name, body)], form)
     print(name)

@@ -22,7 +22,8 @@ Kubeconfig = Annotated[
     str | None, typer.Option("--kubeconfig", metavar="FILE", help="Default: KUBECONFIG, else ~/.kube/config.")
 ]
 
-
+As = Annotated[str | None, typer.Option("--as", metavar="USER", help="Act as this user.")]
+AsGroup = Annotated[list[str] | None, typer.Option("--as-group", metavar="GROUP", help="And in this group; repeats.")]
 Name = Annotated[str | None, typer.Option("--name", help="Default: the file's, else a new one.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Print the name and leave it running.")]
 
@@ -48,12 +49,17 @@ class Narrator:
 
 
 def with_cluster(
-    action: Callable[["Kube"], Awaitable[T]], namespace: str | None, context: str | None, kubeconfig: str | None
+    action: Callable[["Kube"], Awaitable[T]],
+    namespace: str | None,
+    context: str | None,
+    kubeconfig: str | None,
+    as_user: str | None = None,
+    as_groups: list[str] | None = None,
 ) -> T:
     from ncclbench.cluster import kube
 
     async def connected() -> T:
-        async with kube.connect(kubeconfig, context) as client:
+        async with kube.connect(kubeconfig, context, as_user, as_groups or ()) as client:
             client.namespace = namespace or client.namespace
             return await action(client)
 

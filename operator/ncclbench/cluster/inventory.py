@@ -1,21 +1,22 @@
-"""The cluster's nodes and who holds them, listed when needed. A watch would carry every change of thousands."""
+"""The cluster's nodes, who holds them, and what a namespace allows."""
 
-import asyncio
-import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Generic, TypeVar
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from dataclasses import replace
 
 from ncclbench.api.base import Json
-from ncclbench.api.names import ROLE_LABEL, SCAN_LABEL
+from ncclbench.api.names import ROLE_LABEL, SCAN_LABEL, UID_LABEL
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.cluster.kube import ApiError, Kube, pods_path
-from ncclbench.platforms.nodes import Node, holds_gpus
+from ncclbench.cluster.kube import Kube, pods_path
+from ncclbench.cluster.listing import Listing, Listings
+from ncclbench.platforms import dra
+from ncclbench.platforms.cluster_state import ClusterState, Holder, Holders
+from ncclbench.platforms.nodes import Node, gpus_held
 from ncclbench.platforms.settings import Settings
+from ncclbench.platforms.vendors.nvidia import COMPUTE_DOMAIN_API
 from ncclbench.render.plan import Plan, make_plan
 
-T = TypeVar("T")
-# A listing is kept this many times as long as it took, which bounds our share of the API server's time.
-_KEEP_FACTOR = 20
+_RARELY_CHANGING_SECONDS = 2
 
 
 def running_pods(kube: Kube, namespace: str | None = None) -> AsyncIterator[Json]:
@@ -23,54 +24,76 @@ def running_pods(kube: Kube, namespace: str | None = None) -> AsyncIterator[Json
     return kube.each(pods_path(namespace), fieldSelector=on_nodes)
 
 
-class _Listing(Generic[T]):
-    """Empty where we may not list."""
-
-    def __init__(self, read: Callable[[], Awaitable[list[T]]]) -> None:
-        self._read = read
-        self._items: list[T] = []
-        self._fresh_until = 0.0
-        self._lock = asyncio.Lock()
-
-    async def __call__(self, fresh: bool = False) -> list[T]:
-        async with self._lock:
-            if (start := time.monotonic()) >= self._fresh_until or fresh:
-                try:
-                    self._items = await self._read()
-                except ApiError as error:
-                    if error.status != 403:
-                        raise
-                self._fresh_until = start + min((time.monotonic() - start) * _KEEP_FACTOR, 60)
-        return self._items
-
-
 class Inventory:
     def __init__(self, kube: Kube, settings: Settings) -> None:
         self._kube, self._settings = kube, settings
-        self._last_plan: tuple[BenchmarkSpec, list[Node], Plan] | None = None
-        self.nodes, self._holders = _Listing(self._read_nodes), _Listing(self._read_holders)
+        self._last_plan: tuple[BenchmarkSpec, list[Node], ClusterState, Plan] | None = None
+        self.nodes = Listing(self._read_nodes)
+        self._holders = Listing(self._read_holders)
+        self._classes = Listing(lambda: kube.items(f"/apis/{dra.API}/deviceclasses"))
+        self._slices = Listing(self._read_slices)
+        self._limit_ranges = Listings(kube.items)
+        self._quotas = Listings(kube.items, _RARELY_CHANGING_SECONDS)
 
-    async def plan(self, spec: BenchmarkSpec) -> Plan:
+    async def plan(self, spec: BenchmarkSpec, namespace: str | None = None, uid: str | None = None) -> Plan:
+        """`uid` is that of the benchmark, whose own pods are in nobody's way."""
+        nodes = await self.nodes()
+        state = ClusterState(is_live=self.nodes.is_available, limit_ranges=await self.limit_ranges(namespace))
+        plan = self._plan(spec, nodes, state)
+        if plan.platform.hosts_have_imex and not await self._kube.serves(COMPUTE_DOMAIN_API, "computedomains"):
+            plan = self._plan(spec, nodes, replace(state, lacks_compute_domains=True))
+        # Listing all pods is the costly part, so it waits until it matters.
+        if plan.has_a_choice:
+            return replace(plan, domains=plan.room(await self.holders(uid)).domains())
+        return plan
+
+    def _plan(self, spec: BenchmarkSpec, nodes: list[Node], state: ClusterState) -> Plan:
         """The benchmarks of a burst are mostly alike, so the last plan is kept."""
-        nodes, last = await self.nodes(), self._last_plan
-        if not (last and last[1] is nodes and last[0] == spec):
-            last = self._last_plan = spec, nodes, make_plan(spec, nodes, self._settings)
-        return last[2]
+        last = self._last_plan
+        if not (last and last[1] is nodes and last[0] == spec and last[2] == state):
+            last = self._last_plan = spec, nodes, state, make_plan(spec, nodes, self._settings, state)
+        return last[3]
+
+    async def limit_ranges(self, namespace: str | None) -> list[Json]:
+        return await self._limit_ranges[f"/api/v1/namespaces/{namespace}/limitranges"]() if namespace else []
+
+    async def quotas(self, namespace: str | None) -> list[Json]:
+        return await self._quotas[f"/api/v1/namespaces/{namespace}/resourcequotas"]()
+
+    async def holders(self, but_benchmark: str | None = None) -> Holders:
+        by_node = defaultdict(list)
+        for node, holder in await self._holders():
+            if not but_benchmark or holder.benchmark_uid != but_benchmark:
+                by_node[node].append(holder)
+        return dict(by_node)
 
     async def busy(self, scan_uid: str | None) -> set[str]:
         """The nodes that a pod holds, other than this scan's own."""
-        return {node for node, scan in await self._holders() if scan != scan_uid}
+        return {node for node, holder in await self._holders() if holder.scan_uid != scan_uid}
 
     async def held_by_scans(self) -> set[str]:
-        return {node for node, scan in await self._holders() if scan}
+        return {node for node, holder in await self._holders() if holder.scan_uid}
 
     async def _read_nodes(self) -> list[Node]:
-        return [Node.of(body) async for body in self._kube.each("/api/v1/nodes")]
+        nodes = [Node.of(body) async for body in self._kube.each("/api/v1/nodes")]
+        classes = await self._classes(fresh=True)
+        return dra.with_devices(nodes, await self._slices(fresh=True), classes) if classes else nodes
 
-    async def _read_holders(self) -> list[tuple[str, str | None]]:
+    async def _read_slices(self) -> list[dra.Slice]:
+        return [dra.slice_of(body) async for body in self._kube.each(f"/apis/{dra.API}/resourceslices")]
+
+    async def _read_holders(self) -> list[tuple[str, Holder]]:
         return [
-            (pod["spec"]["nodeName"], labels.get(SCAN_LABEL))
+            (pod["spec"]["nodeName"], holder)
             for namespace in self._settings.namespaces
             async for pod in running_pods(self._kube, namespace)
-            if (labels := pod["metadata"].get("labels", {})).get(ROLE_LABEL) == "worker" or holds_gpus(pod)
+            if (holder := _holder(pod))
         ]
+
+
+def _holder(pod: Json) -> Holder | None:
+    metadata, gpus = pod["metadata"], gpus_held(pod)
+    labels = metadata.get("labels", {})
+    if not gpus and labels.get(ROLE_LABEL) != "worker":
+        return None
+    return Holder(f"{metadata['namespace']}/{metadata['name']}", gpus, labels.get(UID_LABEL), labels.get(SCAN_LABEL))

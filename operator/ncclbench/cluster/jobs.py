@@ -1,15 +1,19 @@
 """Creates, reads and deletes the job of a benchmark."""
 
+from collections.abc import AsyncIterator
+from datetime import datetime
+
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import Backend, NcclBenchmark
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BENCHMARK_LABEL, UID_LABEL, YIELDED_ANNOTATION
-from ncclbench.backends import BACKENDS, candidates, of_job
+from ncclbench.backends import BACKENDS, candidates, of_job, slim_job, slim_pod
+from ncclbench.cluster import kueue
 from ncclbench.cluster.kube import ApiError, Kube, collection_path, plural, pods_path, selector
 from ncclbench.render.identity import Identity
 from ncclbench.render.pods import CONTAINER
-from ncclbench.workload.job_state import JobState
+from ncclbench.workload.job_state import JobState, YieldCause
 
 _MAX_LOG_BYTES = 32 << 20
 
@@ -31,10 +35,14 @@ async def require_drivers(kube: Kube, objects: list[Json]) -> None:
             raise PlanError(Code.DraDriverMissing, message, may_clear=True)
 
 
-def _path(benchmark: NcclBenchmark, backend_name: str) -> str:
+def collection(benchmark: NcclBenchmark, backend_name: str) -> str:
     backend = BACKENDS[backend_name]
+    return f"/apis/{backend.api_version}/namespaces/{benchmark.metadata.namespace}/{backend.plural}"
+
+
+def _path(benchmark: NcclBenchmark, backend_name: str) -> str:
     name = benchmark.status.resolved.job_name if benchmark.status.resolved else Identity(benchmark.metadata).name
-    return f"/apis/{backend.api_version}/namespaces/{benchmark.metadata.namespace}/{backend.plural}/{name}"
+    return f"{collection(benchmark, backend_name)}/{name}"
 
 
 def _is_own(found: Json, benchmark: NcclBenchmark) -> bool:
@@ -58,7 +66,8 @@ async def find_unrecorded(kube: Kube, benchmark: NcclBenchmark) -> Json | None:
 
 
 async def create(kube: Kube, benchmark: NcclBenchmark, job: Json) -> Json:
-    return job | {"metadata": (await _ensure(kube, benchmark, job, benchmark.owner_reference()))["metadata"]}
+    """Returns it as it was stored: a queue's webhook suspends it."""
+    return await _ensure(kube, benchmark, job, benchmark.owner_reference(), whole=True)
 
 
 async def create_owned(kube: Kube, benchmark: NcclBenchmark, job: Json, needs: list[Json]) -> None:
@@ -68,9 +77,9 @@ async def create_owned(kube: Kube, benchmark: NcclBenchmark, job: Json, needs: l
         await _ensure(kube, benchmark, need, owner)
 
 
-async def _ensure(kube: Kube, benchmark: NcclBenchmark, body: Json, owner: Json) -> Json:
+async def _ensure(kube: Kube, benchmark: NcclBenchmark, body: Json, owner: Json, whole: bool = False) -> Json:
     body["metadata"]["ownerReferences"] = [owner]
-    if created := await kube.create(body):
+    if created := await kube.create(body, whole):
         return created
     if body["kind"] == "Secret":  # its name holds the benchmark's UID, and we have no right to read it
         return body
@@ -89,28 +98,16 @@ async def observe(kube: Kube, benchmark: NcclBenchmark) -> JobState | None:
 
 
 async def read(kube: Kube, benchmark: NcclBenchmark) -> tuple[Json, list[Json]] | None:
-    """The job and its pods, unless it is gone or going."""
+    """The parts of the job and its pods that a back end reads, unless the job is gone or going."""
     # Pods first: if a queue has taken them away, the job that is read next says so.
-    own = selector({UID_LABEL: str(benchmark.metadata.uid)})
-    pods = await kube.items(pods_path(benchmark.metadata.namespace), labelSelector=own)
+    pods = [slim_pod(pod) async for pod in own_pods(kube, benchmark)]
     job = await find(kube, benchmark)
-    return (job, pods) if job and "deletionTimestamp" not in job["metadata"] else None
+    return (slim_job(job), pods) if job and "deletionTimestamp" not in job["metadata"] else None
 
 
-async def warning_events(kube: Kube, namespace: str | None, job: JobState) -> list[Json]:
-    """The newest first. One pod that is stuck stands for all."""
-    subjects = [f"uid={job.uid}"]
-    if job.launcher_job and not job.launcher:
-        subjects.append(f"name={job.launcher_job}")
-    subjects += [f"uid={pod.uid}" for pod in job.pods if pod.node and pod.phase == "Pending"][:1]
-    path = f"/api/v1/namespaces/{namespace}/events"
-    events = [
-        event
-        for subject in subjects
-        for event in await kube.items(path, fieldSelector=f"type=Warning,involvedObject.{subject}")
-        if event["metadata"]["creationTimestamp"] >= job.created_at
-    ]
-    return sorted(events, key=lambda event: event.get("lastTimestamp") or "", reverse=True)
+def own_pods(kube: Kube, benchmark: NcclBenchmark) -> AsyncIterator[Json]:
+    own = selector({UID_LABEL: str(benchmark.metadata.uid)})
+    return kube.each(pods_path(benchmark.metadata.namespace), labelSelector=own)
 
 
 async def read_log(kube: Kube, namespace: str | None, pod_name: str, **limits: int) -> bytes:
@@ -121,18 +118,36 @@ async def read_log(kube: Kube, namespace: str | None, pod_name: str, **limits: i
     return log
 
 
-async def set_yielded(kube: Kube, benchmark: NcclBenchmark, job: JobState, yielded: bool) -> None:
+async def suspend(kube: Kube, benchmark: NcclBenchmark, job: JobState, cause: YieldCause, now: datetime) -> None:
+    """Fails with 409 if the job has changed since it was read."""
     assert benchmark.status.resolved
     backend = BACKENDS[benchmark.status.resolved.backend]
-    metadata = {
-        "resourceVersion": job.resource_version,
-        "annotations": {YIELDED_ANNOTATION: "true" if yielded else None},
-    }
-    await kube.request(
-        "PATCH", _path(benchmark, backend.name), {"metadata": metadata, "spec": backend.suspend(yielded)}
-    )
+    workload = await kueue.workload_of(kube, benchmark.metadata.namespace, job.uid)
+    marks = {YIELDED_ANNOTATION: f"{cause} {now.isoformat()}"}
+    metadata = {"resourceVersion": job.resource_version, "annotations": marks}
+    spec = {} if workload else backend.suspend(True)
+    await kube.request("PATCH", _path(benchmark, backend.name), {"metadata": metadata, "spec": spec})
+    if workload:
+        await kueue.set_active(kube, workload, False)
 
 
-async def delete(kube: Kube, benchmark: NcclBenchmark) -> None:
-    if (job := await find(kube, benchmark)) and benchmark.status.resolved:
-        await kube.delete(_path(benchmark, benchmark.status.resolved.backend), job["metadata"]["uid"])
+async def resume(kube: Kube, benchmark: NcclBenchmark, job: JobState, node_affinity: Json | None = None) -> None:
+    """With `node_affinity`, on those nodes. The mark goes last, so that an attempt that is cut off is repeated."""
+    assert benchmark.status.resolved
+    backend = BACKENDS[benchmark.status.resolved.backend]
+    path = _path(benchmark, backend.name)
+    if workload := await kueue.workload_of(kube, benchmark.metadata.namespace, job.uid):
+        await kueue.set_active(kube, workload, True)
+    elif node_affinity is not None:
+        for end, patch in backend.move(node_affinity):
+            await kube.request("PATCH", path + end, patch)
+    spec = {} if workload else backend.suspend(False)
+    await kube.request("PATCH", path, {"metadata": {"annotations": {YIELDED_ANNOTATION: None}}, "spec": spec})
+
+
+async def delete(kube: Kube, benchmark: NcclBenchmark, uid: str | None = None) -> None:
+    """`uid` saves looking for the job."""
+    if not uid and (job := await find(kube, benchmark)):
+        uid = job["metadata"]["uid"]
+    if uid and benchmark.status.resolved:
+        await kube.delete(_path(benchmark, benchmark.status.resolved.backend), uid)

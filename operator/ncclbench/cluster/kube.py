@@ -1,25 +1,28 @@
 """The Kubernetes API as plain dicts. The client's typed calls would triple the operator's memory."""
 
+import asyncio
 import json
-import os
 import re
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import aiohttp
-from kubernetes.aio import config
 from kubernetes.aio.client.api_client import ApiClient
 from kubernetes.aio.client.configuration import Configuration
 
 from ncclbench.api.base import Json
-from ncclbench.api.errors import InputError
+from ncclbench.cluster.kubeconfig import Flags, configure
 
-_PAGE = 250
+# A pod of a large run can take 100 kB.
+_PAGE, _PAGE_OF_PODS = 250, 100
 _METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 _DISCOVERY_SECONDS = 2
+# As client-go, but for the longest pause.
+_RETRIES, _LONGEST_PAUSE_SECONDS = 10, 60
 
 
 class ApiError(Exception):
@@ -57,16 +60,44 @@ def selector(labels: dict[str, str]) -> str:
     return ",".join(f"{name}={value}" for name, value in labels.items())
 
 
+@dataclass(frozen=True)
+class _Reply:
+    status: int
+    content: bytes
+    retry_after: int | None
+
+
 @dataclass
 class Kube:
     client: Any
     namespace: str
     """The context's own."""
     _discovered: dict[str, tuple[float, Json | None]] = field(default_factory=dict)
+    context: str | None = None
+    flags: Flags | None = None
+    """With which to log in again."""
+    _logging_in: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def raw(
         self, method: str, path: str, body: Json | None = None, accept: str = "*/*", **query: str | int
     ) -> bytes:
+        send, client = partial(self._send, method, path, body, accept, query), self.client
+        reply = await send()
+        if reply.status == 401 and await self._log_in_again(client):
+            reply = await send()
+        for _ in range(_RETRIES):
+            if reply.retry_after is None:
+                break
+            await asyncio.sleep(min(reply.retry_after, _LONGEST_PAUSE_SECONDS))
+            reply = await send()
+        if reply.status >= 400:
+            message = reply.content.decode(errors="replace")
+            with suppress(ValueError, LookupError, TypeError):  # a proxy's error is no Status
+                message = json.loads(message)["message"]
+            raise ApiError(reply.status, message)
+        return reply.content
+
+    async def _send(self, method: str, path: str, body: Json | None, accept: str, query: Json) -> _Reply:
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = {"Content-Type": content_type, "Accept": accept}
         _, url, headers, *_ = await self.client.param_serialize(
@@ -74,17 +105,25 @@ class Kube:
         )
         try:
             reply = await self.client.call_api(method, url, headers, body, _request_timeout=30)
-            content: bytes = await reply.read()
+            content = await reply.read()
         except (aiohttp.ClientError, OSError) as error:
-            raise ApiError(
-                0, f"{self.client.configuration.host} does not answer: {str(error) or 'timed out'}"
-            ) from error
-        if reply.status >= 400:
-            message = content.decode(errors="replace")
-            with suppress(ValueError, LookupError, TypeError):  # a proxy's error is no Status
-                message = json.loads(message)["message"]
-            raise ApiError(reply.status, message)
-        return content
+            why = str(error) or "timed out"
+            raise ApiError(0, f"{self.client.configuration.host} does not answer: {why}") from error
+        pause = reply.getheader("Retry-After", "")
+        is_busy = reply.status == 429 or reply.status >= 500
+        return _Reply(reply.status, content, int(pause) if is_busy and pause.isdecimal() else None)
+
+    async def _log_in_again(self, refused: Any) -> bool:
+        """A token can expire long before a run ends. The client is a new one, as the login may be a certificate."""
+        if not self.flags:
+            return False
+        async with self._logging_in:
+            if self.client is refused:
+                configuration = Configuration()
+                await configure(configuration, self.flags)
+                self.client = ApiClient(configuration)
+                await refused.close()
+        return True
 
     async def request(self, method: str, path: str, body: Json | None = None, **query: str | int) -> Json:
         reply: Json = json.loads(await self.raw(method, path, body, "application/json", **query))
@@ -101,8 +140,9 @@ class Kube:
     async def each(self, path: str, metadata_only: bool = False, **query: str) -> AsyncIterator[Json]:
         accept = _METADATA.replace("Metadata", "MetadataList") if metadata_only else "application/json"
         position: Json = {}
+        limit = _PAGE_OF_PODS if path.endswith("/pods") and not metadata_only else _PAGE
         while True:
-            page = json.loads(await self.raw("GET", path, None, accept, limit=_PAGE, **query, **position))
+            page = json.loads(await self.raw("GET", path, None, accept, limit=limit, **query, **position))
             for item in page["items"] or ():
                 yield item
             position = {"continue": page["metadata"].get("continue")}
@@ -112,10 +152,11 @@ class Kube:
     async def items(self, path: str, **query: str) -> list[Json]:
         return [item async for item in self.each(path, False, **query)]
 
-    async def create(self, body: Json) -> Json | None:
-        """Returns only its metadata, and None where the name is taken."""
+    async def create(self, body: Json, whole: bool = False) -> Json | None:
+        """Returns its metadata or all of it, and None where the name is taken."""
+        accept = "application/json" if whole else _METADATA
         try:
-            reply = await self.raw("POST", collection_path(body), body, _METADATA, fieldValidation="Strict")
+            reply = await self.raw("POST", collection_path(body), body, accept, fieldValidation="Strict")
             return dict(json.loads(reply))
         except ApiError as error:
             if error.status != 409 or "already exists" not in str(error):
@@ -141,19 +182,18 @@ class Kube:
 
 async def load_credentials(configuration: Any, kubeconfig: str | None = None, context: str | None = None) -> str:
     """Finds the cluster as kubectl does, and returns the context's namespace."""
-    try:
-        if "KUBERNETES_SERVICE_HOST" in os.environ and not (kubeconfig or context or os.environ.get("KUBECONFIG")):
-            config.load_incluster_config(client_configuration=configuration)
-            return "default"
-        loader = await config.load_kube_config(kubeconfig, context, configuration, persist_config=False)
-    except Exception as error:  # whatever the parser of a damaged kubeconfig, or a login program, raises
-        raise InputError(f"no cluster: {error}; set KUBECONFIG, or give --kubeconfig or --context") from error
-    return str(loader.current_context["context"].get("namespace", "default"))
+    return (await configure(configuration, Flags(kubeconfig, context))).namespace
 
 
 @asynccontextmanager
-async def connect(kubeconfig: str | None = None, context: str | None = None) -> AsyncIterator[Kube]:
-    configuration = Configuration()
-    namespace = await load_credentials(configuration, kubeconfig, context)
-    async with ApiClient(configuration) as client:
-        yield Kube(client, namespace)
+async def connect(
+    kubeconfig: str | None = None, context: str | None = None, as_user: str | None = None, as_groups: Sequence[str] = ()
+) -> AsyncIterator[Kube]:
+    configuration, flags = Configuration(), Flags(kubeconfig, context, as_user, list(as_groups))
+    found = await configure(configuration, flags)
+    # A new login stays with this context, even if the user has switched to another meanwhile.
+    kube = Kube(ApiClient(configuration), found.namespace, context=found.name, flags=replace(flags, context=found.name))
+    try:
+        yield kube
+    finally:
+        await kube.client.close()

@@ -39,7 +39,8 @@ async def run(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, follower.signals.append, number)
     name = await create(kube, resource)
-    say(f"Created {resource.kind} {name} in namespace {kube.namespace}.")
+    where = f" of context {kube.context}" if kube.context else ""
+    say(f"Created {resource.kind} {name} in namespace {kube.namespace}{where}.")
     while True:
         try:
             body = await follower.read()

@@ -1,11 +1,14 @@
 """Release 0.1.0's functions that knew both back ends by name."""
 
 from collections.abc import Callable
+from math import inf
+from typing import Any
 
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import Backend
 from ncclbench.backends import BACKENDS
-from ncclbench.doctor.checks import ClusterSurvey
+from ncclbench.doctor.facts import ClusterSurvey
+from ncclbench.platforms.cluster_state import Holder
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.render import keys
@@ -37,9 +40,13 @@ class Survey(ClusterSurvey):
         serves_mpijobs: bool,
         serves_compute_domains: bool,
         namespace: Json,
+        **later: Any,
     ) -> None:
         backends = {"mpijob", "job"} if serves_mpijobs else {"job"}
-        super().__init__(nodes, busy, settings, has_crds, operator_ready, backends, serves_compute_domains, namespace)
+        later.setdefault("holders", {name: [Holder("of unknown name", inf)] for name in busy})
+        super().__init__(
+            nodes, busy, settings, has_crds, operator_ready, backends, serves_compute_domains, namespace, **later
+        )
 
     @property
     def serves_mpijobs(self) -> bool:

@@ -1,34 +1,56 @@
 """Release 0.1.0's functions that talk to a cluster, where today's take or return something else."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
-from ncclbench.api import conditions
+from ncclbench.api import conditions, documents
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.errors import InputError
 from ncclbench.api.resource import Observed, Resource
 from ncclbench.cluster import jobs
 from ncclbench.cluster import survey as surveys
-from ncclbench.cluster.kube import Kube
+from ncclbench.cluster.kube import ApiError, Kube
 from ncclbench.compat.backends import Survey
 from ncclbench.compat.workload import Workload
-from ncclbench.controllers import status_store
+from ncclbench.controllers import launching, status_store
 from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import R
 from ncclbench.findings.finding import OutcomeFinding
 from ncclbench.platforms.settings import Settings
+from ncclbench.workload.job_state import YieldCause
 
 S = TypeVar("S", bound=Observed)
 
 
 async def observe(kube: Kube, benchmark: NcclBenchmark) -> Workload | None:
-    found = await jobs.read(kube, benchmark)
-    return Workload(*found) if found else None
+    pods = [pod async for pod in jobs.own_pods(kube, benchmark)]
+    job = await jobs.find(kube, benchmark)
+    return Workload(job, pods) if job and "deletionTimestamp" not in job["metadata"] else None
 
 
 async def warnings(kube: Kube, workload: Workload) -> list[Json]:
-    return await jobs.warning_events(kube, workload.job["metadata"]["namespace"], workload.state)
+    job, path = workload.state, f"/api/v1/namespaces/{workload.job['metadata']['namespace']}/events"
+    subjects = [f"uid={job.uid}"]
+    if job.launcher_job and not job.launcher:
+        subjects.append(f"name={job.launcher_job}")
+    subjects += [f"uid={pod.uid}" for pod in job.pods if pod.node and pod.phase == "Pending"][:1]
+    events = [
+        event
+        for subject in subjects
+        for event in await kube.items(path, fieldSelector=f"type=Warning,involvedObject.{subject}")
+        if event["metadata"]["creationTimestamp"] >= job.created_at
+    ]
+    return sorted(events, key=lambda event: event.get("lastTimestamp") or "", reverse=True)
+
+
+async def head_start(runtime: Runtime, body: Json) -> None:
+    with suppress(InputError, ApiError):
+        benchmark = documents.parse(NcclBenchmark, body)
+        if not benchmark.spec.cancel:
+            await launching.launch(runtime, benchmark, None)
 
 
 async def log_of(kube: Kube, pod: Json, **limits: int) -> bytes:
@@ -36,7 +58,10 @@ async def log_of(kube: Kube, pod: Json, **limits: int) -> bytes:
 
 
 async def set_yielded(kube: Kube, benchmark: NcclBenchmark, workload: Workload, yielded: bool) -> None:
-    await jobs.set_yielded(kube, benchmark, workload.state, yielded)
+    if yielded:
+        await jobs.suspend(kube, benchmark, workload.state, YieldCause.TURN, now())
+    else:
+        await jobs.resume(kube, benchmark, workload.state)
 
 
 async def survey(kube: Kube, settings: Settings | None) -> Survey:

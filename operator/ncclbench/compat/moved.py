@@ -21,7 +21,7 @@ MOVED = {
     "controllers.jobs:set_yielded": "compat.cluster:set_yielded",
     "controllers.jobs:warnings": "compat.cluster:warnings",
     "controllers.kube": "cluster.kube",
-    "controllers.launching:head_start": "controllers.launching:create_job_early",
+    "controllers.launching:head_start": "compat.cluster:head_start",
     "controllers.reconciling": "controllers.common",
     "controllers.reconciling:load": "compat.cluster:load",
     "controllers.reconciling:save": "compat.cluster:save",

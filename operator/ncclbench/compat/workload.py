@@ -55,7 +55,7 @@ class Workload:
 
     @property
     def is_half_placed(self) -> bool:
-        return self.state.is_half_placed
+        return self.state.is_half_placed and not self.state.has_queue
 
     @property
     def resumed_at(self) -> datetime | None:

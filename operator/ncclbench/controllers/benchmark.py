@@ -4,12 +4,14 @@ All state is in the cluster, so it may be killed between any two requests.
 """
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ncclbench.api import conditions, status_size
 from ncclbench.api.base import Json
-from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
 from ncclbench.api.codes import Code
+from ncclbench.api.errors import PlanError
 from ncclbench.backends import BACKENDS, of_job
 from ncclbench.cluster import configmap_store, jobs
 from ncclbench.cluster.kube import ApiError
@@ -17,21 +19,37 @@ from ncclbench.controllers import common, launching, observing, status_store
 from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
+from ncclbench.render import affinity
 from ncclbench.workload import finishing
-from ncclbench.workload.state_machine import Action, Decision, Observation, decide
+from ncclbench.workload.job_state import JobState
+from ncclbench.workload.observation import Observation
+from ncclbench.workload.start_blockers import Obstacle
+from ncclbench.workload.state_machine import Action, Decision, decide
 
-_BURST_PAUSE_SECONDS = 0.2
+# While a benchmark waits for one reason, these only say more about that.
+_WORDS = ("message", "findings", "conditions")
 
 
 async def reconcile(runtime: Runtime, key: Key) -> float | None:
-    if (body := runtime.arrivals.pop(key, None)) and runtime.arrivals and not runtime.settings.network_policy:
-        await launching.create_job_early(runtime, body)
-        return _BURST_PAUSE_SECONDS
-    store = await status_store.load(runtime, NcclBenchmark, key)
-    if not store:
-        runtime.turns.leave(key)
-        return None
-    return store.requeue_after(await _Pass(runtime, key, store, store.resource).run())
+    arrival = runtime.arrivals.pop(key, None)
+    try:
+        store = await status_store.load(runtime, NcclBenchmark, key, known=arrival or runtime.cache.body(key))
+        if store:
+            return store.requeue_after(await _Pass(runtime, key, store, store.resource, arrival is not None).run())
+    except Exception:
+        runtime.cache.forget(key)  # it may be the cause
+        raise
+    runtime.turns.leave(key)
+    runtime.cache.forget(key)
+    return None
+
+
+def _differ_only_in_words(before: Json, status: BenchmarkStatus) -> bool:
+    if not status.timings.waiting_since:
+        return False
+    after = status.dump()
+    changed = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+    return bool(changed) and changed.issubset(_WORDS)
 
 
 @dataclass
@@ -40,12 +58,18 @@ class _Pass:
     key: Key
     store: StatusStore[NcclBenchmark]
     benchmark: NcclBenchmark
+    is_new: bool
+    """Whether it was created while we watched and no pass has seen it, so that it cannot have a job."""
     unrecorded_job: Json | None = None
+    used_cache: bool = False
     log: bytes = b""
 
     async def run(self) -> float | None:
-        seen = await self._observe()
+        seen = await self._observe(may_use_cache=True)
         decision = self._decide(seen)
+        if self.used_cache and decision.action is not Action.WAIT:
+            seen = await self._observe(may_use_cache=False)
+            decision = self._decide(seen)
         # A launch and a fetch of the log can fail, so what came of them is decided on again.
         if decision.action is Action.LAUNCH:
             seen = await self._launch(seen)
@@ -56,17 +80,26 @@ class _Pass:
         self.benchmark.status = decision.status
         await self._act(decision, seen)
         await self._save(seen)
-        return await self._clean_up() if self.benchmark.status.finished else decision.requeue_after
+        if seen.just_launched:
+            self.runtime.cache.keep_job(self.key, self.unrecorded_job)
+        return await self._clean_up(seen) if self.benchmark.status.finished else decision.requeue_after
 
-    async def _observe(self) -> Observation:
+    async def _observe(self, may_use_cache: bool) -> Observation:
         if self.benchmark.status.finished:
             return Observation(now())
         if self.benchmark.status.is_launched:
-            seen = await observing.observe(self.runtime, self.key, self.benchmark)
+            seen = await observing.observe(self.runtime, self.key, self.benchmark, await self._job(may_use_cache))
+        elif self.is_new:
+            seen = Observation(now())
         else:
             self.unrecorded_job = job = await launching.adopt(self.runtime, self.benchmark)
             seen = Observation(now(), of_job(job).observe(job, []) if job else None)
         return replace(seen, invalid_spec=self.store.invalid_spec, ignored_fields=self.store.ignored_fields)
+
+    async def _job(self, may_use_cache: bool) -> JobState | None:
+        cached = await self.runtime.cache.job_state(self.key, self.benchmark) if may_use_cache else None
+        self.used_cache = cached is not None
+        return cached or await observing.read_job(self.runtime, self.key, self.benchmark)
 
     def _decide(self, seen: Observation) -> Decision:
         decision = decide(self.benchmark, seen)
@@ -75,8 +108,11 @@ class _Pass:
         return decision
 
     async def _launch(self, seen: Observation) -> Observation:
-        failure = await launching.try_launch(self.runtime, self.benchmark, self.unrecorded_job)
-        return replace(seen, just_launched=failure is None, launch_failure=failure)
+        outcome = await launching.try_launch(self.runtime, self.benchmark, self.unrecorded_job)
+        if isinstance(outcome, Obstacle):
+            return replace(seen, launch_failure=outcome)
+        self.unrecorded_job = outcome
+        return replace(seen, just_launched=True)
 
     async def _fetch_log(self, seen: Observation, decision: Decision) -> Observation:
         launcher = decision.job.launcher if decision.job else None
@@ -88,15 +124,31 @@ class _Pass:
         return seen
 
     async def _act(self, decision: Decision, seen: Observation) -> None:
-        if decision.action in (Action.SUSPEND, Action.RESUME):
+        if decision.action is Action.SUSPEND:
             assert seen.job
-            await jobs.set_yielded(self.runtime.kube, self.benchmark, seen.job, decision.action is Action.SUSPEND)
+            await jobs.suspend(self.runtime.kube, self.benchmark, seen.job, decision.yield_cause, seen.now)
+            self.runtime.cache.keep_job(self.key, None)
+        elif decision.action is Action.RESUME:
+            assert seen.job
+            await jobs.resume(self.runtime.kube, self.benchmark, seen.job, await self._nodes_with_room())
+            self.runtime.cache.keep_job(self.key, None)
         elif decision.action is Action.FINISH:
             log = finishing.whole_log(self.log, decision)
             await asyncio.to_thread(
                 finishing.finish, self.benchmark, log, decision.ending, self.runtime.settings, now()
             )
             await self._store(log)
+
+    async def _nodes_with_room(self) -> Json | None:
+        """The zone or rack that had room at the launch may not be the one that has it now."""
+        assert self.benchmark.status.resolved
+        with suppress(PlanError):
+            plan = await self.runtime.inventory.plan(
+                self.benchmark.status.resolved.spec, uid=self.benchmark.metadata.uid
+            )
+            if plan.room({}).has_several_domains:
+                return affinity.node_affinity(plan)
+        return None
 
     async def _store(self, log: bytes) -> None:
         benchmark, status = self.benchmark, self.benchmark.status
@@ -111,6 +163,8 @@ class _Pass:
 
     async def _save(self, seen: Observation) -> None:
         benchmark, status, before = self.benchmark, self.benchmark.status, self.store.saved
+        if _differ_only_in_words(before, status) and not self.runtime.may_reword():
+            return
         await self.store.save(conditions.of_result(status), status_size.fitted)
         has_changed = (before.get("phase"), before.get("reason")) != (status.phase, status.reason)
         if seen.just_launched and (resolved := status.resolved):
@@ -120,8 +174,8 @@ class _Pass:
             warning = status.phase in ("Failed", "Error") or status.timings.waiting_since is not None
             await self.runtime.announce(benchmark, status.reason or "", status.message or "", warning=warning)
 
-    async def _clean_up(self) -> float | None:
+    async def _clean_up(self, seen: Observation) -> float | None:
         benchmark = self.benchmark
-        await jobs.delete(self.runtime.kube, benchmark)
+        await jobs.delete(self.runtime.kube, benchmark, seen.job.uid if seen.job else None)
         keep, finished = benchmark.spec.ttl_seconds_after_finished, benchmark.status.timings.finished_at
         return await common.expire(self.runtime, benchmark, keep, finished)

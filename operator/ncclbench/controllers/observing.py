@@ -4,29 +4,38 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ncclbench.api.benchmark import NcclBenchmark
-from ncclbench.cluster import jobs
+from ncclbench.api.errors import PlanError
+from ncclbench.backends import of_job
+from ncclbench.cluster import jobs, kueue
 from ncclbench.cluster.kube import ApiError
 from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
-from ncclbench.render import runs
+from ncclbench.findings.finding import finding_of
+from ncclbench.render import quota, runs
 from ncclbench.verdict import context
-from ncclbench.workload import clocks, state_machine, status
-from ncclbench.workload.job_state import JobState, WarningEvent
-from ncclbench.workload.state_machine import Observation
+from ncclbench.workload import autoscalers, clocks, state_machine, status
+from ncclbench.workload.job_state import JobState, YieldCause
+from ncclbench.workload.observation import Observation
 
 _PROGRESS_LINES = 1000
 
 
-async def observe(runtime: Runtime, key: Key, benchmark: NcclBenchmark) -> Observation:
+async def read_job(runtime: Runtime, key: Key, benchmark: NcclBenchmark) -> JobState | None:
+    found = await jobs.read(runtime.kube, benchmark)
+    runtime.cache.keep_job(key, found[0] if found else None)
+    return of_job(found[0]).observe(*found) if found else None
+
+
+async def observe(runtime: Runtime, key: Key, benchmark: NcclBenchmark, job: JobState | None) -> Observation:
     """For a benchmark that is launched and has no outcome."""
-    job = await jobs.observe(runtime.kube, benchmark)
     seen = Observation(now(), job)
     if not job:
         return seen
     if job.has_yielded:
-        return seen if job.pods else await _with_place_in_line(runtime, key, benchmark, seen)
+        return seen if job.pods else await _while_yielded(runtime, key, benchmark, job, seen)
     if job.suspended:
-        return seen
+        workload = await kueue.workload_of(runtime.kube, benchmark.metadata.namespace, job.uid)
+        return replace(seen, queue_message=kueue.why_waiting(workload) if workload else None)
     benchmark, job = state_machine.after_queue(benchmark, job, seen.now)
     if job.unscheduled is not None or status.new_nodes(benchmark, job):
         seen = replace(seen, nodes=await runtime.inventory.nodes())
@@ -34,17 +43,48 @@ async def observe(runtime: Runtime, key: Key, benchmark: NcclBenchmark) -> Obser
         return seen
     if benchmark.status.timings.started_at:
         return await _with_progress(runtime, benchmark, job, seen)
-    seen = await _with_start(runtime, benchmark, job, seen)
-    return await _with_place_in_line(runtime, key, benchmark, seen) if job.is_half_placed else seen
+    return await _while_starting(runtime, key, benchmark, job, seen)
 
 
-async def _with_start(runtime: Runtime, benchmark: NcclBenchmark, job: JobState, seen: Observation) -> Observation:
+async def _while_yielded(
+    runtime: Runtime, key: Key, benchmark: NcclBenchmark, job: JobState, seen: Observation
+) -> Observation:
+    if job.yield_cause is not YieldCause.TURN:
+        seen = await _with_room(runtime, benchmark, job, seen)
+    return await _with_place_in_line(runtime, key, benchmark, seen)
+
+
+async def _while_starting(
+    runtime: Runtime, key: Key, benchmark: NcclBenchmark, job: JobState, seen: Observation
+) -> Observation:
+    namespace = benchmark.metadata.namespace
     if job.all_running(benchmark.spec.node_count):
         return replace(seen, ranks_started=await _ranks_started(runtime, benchmark, job))
-    if not clocks.is_settled(benchmark, seen.now):
+    if clocks.is_settled(benchmark, seen.now):
+        seen = replace(seen, events=await runtime.events.warnings(namespace, job))
+    if job.unscheduled is not None:
+        events = await runtime.events.of_autoscalers(namespace)
+        seen = replace(seen, autoscaler=autoscalers.last_word(job, events, seen.now))
+    if job.unscheduled is not None or (seen.events and job.lacks_pods(benchmark.spec.node_count)):
+        seen = await _with_room(runtime, benchmark, job, seen)
+        if job.holds_a_node:
+            return await _with_place_in_line(runtime, key, benchmark, seen)
+    return seen
+
+
+async def _with_room(runtime: Runtime, benchmark: NcclBenchmark, job: JobState, seen: Observation) -> Observation:
+    assert benchmark.status.resolved
+    inventory, metadata = runtime.inventory, benchmark.metadata
+    try:
+        plan = await inventory.plan(benchmark.status.resolved.spec, uid=metadata.uid)
+    except PlanError as error:  # the nodes have changed since the launch
+        return replace(seen, shortfall=finding_of(error))
+    room = plan.room(await inventory.holders(metadata.uid))
+    if shortfall := room.shortfall():
+        return replace(seen, shortfall=shortfall, may_fit_anyway=room.may_fit_anyway)
+    if len(job.workers) >= plan.spec.node_count:
         return seen
-    events = await jobs.warning_events(runtime.kube, benchmark.metadata.namespace, job)
-    return replace(seen, events=[WarningEvent(each.get("reason"), each.get("message")) for each in events])
+    return replace(seen, shortfall=quota.shortfall(plan, await inventory.quotas(metadata.namespace), len(job.workers)))
 
 
 async def _ranks_started(runtime: Runtime, benchmark: NcclBenchmark, job: JobState) -> bool:

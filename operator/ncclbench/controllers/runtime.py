@@ -2,18 +2,23 @@
 
 import asyncio
 import logging
+import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from ncclbench.api.base import Json
+from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.resource import Observed, Resource
+from ncclbench.cluster.events import Events
 from ncclbench.cluster.inventory import Inventory
 from ncclbench.cluster.kube import ApiError, Kube
+from ncclbench.controllers.cache import Cache
 from ncclbench.controllers.gang_backoff import GangBackoff
 from ncclbench.controllers.queue import Key
 from ncclbench.platforms.settings import Settings
 
 log = logging.getLogger("ncclbench")
+_REWORD_SECONDS = 1
 
 
 def now() -> datetime:
@@ -35,6 +40,15 @@ class Runtime:
 
     def __post_init__(self) -> None:
         self.inventory = Inventory(self.kube, self.settings)
+        self.events, self.cache = Events(self.kube), Cache(self.kube)
+        self._reworded_at = 0.0
+
+    def may_reword(self) -> bool:
+        """Whether there is time for a write that changes only the words of a wait. Thousands may be waiting."""
+        if time.monotonic() - self._reworded_at < _REWORD_SECONDS:
+            return False
+        self._reworded_at = time.monotonic()
+        return True
 
     async def write_status(self, resource: Resource, status: Observed | Json, **options: str) -> Json:
         """Returns what the API server kept of it.
@@ -42,7 +56,8 @@ class Runtime:
         Fails with 409 if the resource changed since it was read, so nothing is decided on stale facts.
         """
         metadata = resource.metadata
-        self.arrivals.pop(Key(resource.kind, str(metadata.namespace), metadata.name), None)
+        key = Key(resource.kind, str(metadata.namespace), metadata.name)
+        self.arrivals.pop(key, None)
         identity = {"name": metadata.name, "uid": metadata.uid, "resourceVersion": metadata.resource_version}
         body = {
             "apiVersion": resource.api_version,
@@ -52,6 +67,8 @@ class Runtime:
         }
         written = await self.kube.request("PUT", f"{resource.own_path}/status", body, **options)
         metadata.resource_version = self.own_versions[metadata.uid] = written["metadata"]["resourceVersion"]
+        if isinstance(resource, NcclBenchmark) and "dryRun" not in options:
+            self.cache.offer(key, written)
         return dict(written["status"])
 
     async def announce(self, resource: Resource, reason: str, message: str, *, warning: bool = False) -> None:

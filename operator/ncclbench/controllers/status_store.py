@@ -112,11 +112,15 @@ class StatusStore(Generic[R]):
             await self.runtime.announce(self.resource, found.code, found.sentence, warning=True)
 
 
-async def load(runtime: Runtime, kind: type[R], key: Key, blank_spec: Json | None = None) -> StatusStore[R] | None:
+async def load(
+    runtime: Runtime, kind: type[R], key: Key, blank_spec: Json | None = None, known: Json | None = None
+) -> StatusStore[R] | None:
     """None where the resource is gone or going. `blank_spec` stands in for a spec of which nothing valid is left."""
-    body = await runtime.kube.get(kind.path(key.namespace, key.name))
+    body = known or await runtime.kube.get(kind.path(key.namespace, key.name))
     if not body or "deletionTimestamp" in body["metadata"]:
         return None
+    if kind is NcclBenchmark:
+        runtime.cache.offer(key, body)
     in_cluster = body["status"]
     body = await restored(runtime, kind, body)
     try:

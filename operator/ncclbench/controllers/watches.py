@@ -17,6 +17,7 @@ from ncclbench.api.resource import Resource
 from ncclbench.api.result import is_finished
 from ncclbench.api.scan import NcclScan
 from ncclbench.api.schedule import NcclSchedule
+from ncclbench.backends import slim_pod
 from ncclbench.cluster import kube
 from ncclbench.cluster.kube import ApiError, pods_path
 from ncclbench.controllers.metrics import Results
@@ -36,6 +37,8 @@ class Watches:
         self._runtime, self._queue, self._results = runtime, queue, results
         self._versions: dict[Key, str] = {}
         self._events = dict.fromkeys([*KINDS, _POD], 0)
+        self._owners: dict[Key, Key] = {}
+        """Each pod's benchmark."""
         self.are_alive = True
 
     async def run(self) -> None:
@@ -56,11 +59,10 @@ class Watches:
     async def _kopf(self, loop: asyncio.AbstractEventLoop) -> None:
         registry, runtime = kopf.OperatorRegistry(), self._runtime
 
-        def handler(handle: Callable[[Json, str | None], None]) -> Any:
+        def handler(handle: Callable[[Json, str | None], None], slim: Callable[[Any], Json] = dict) -> Any:
             # It returns None: kopf would write any other value into the object's status.
             async def forward(event: kopf.RawEvent, **_: Any) -> None:
-                body: Any = event["object"]
-                loop.call_soon_threadsafe(handle, body, event["type"])
+                loop.call_soon_threadsafe(handle, slim(event["object"]), event["type"])
 
             return forward
 
@@ -77,13 +79,14 @@ class Watches:
                 token=token or None,
                 certificate_path=configuration.cert_file,
                 private_key_path=configuration.key_file,
+                proxy_url=configuration.proxy,
             )
 
         for kind in KINDS.values():
             kopf.on.event(GROUP, VERSION, kind.plural, id=kind.plural, registry=registry)(
                 handler(self._resource_changed)
             )
-        kopf.on.event("", "v1", "pods", id="pods", registry=registry)(handler(self._pod_changed))
+        kopf.on.event("", "v1", "pods", id="pods", registry=registry)(handler(self._pod_changed, slim_pod))
         namespaces = runtime.settings.watch_namespaces
         # Left to itself, kopf would look up a user name, which the pod's user lacks.
         identity: Any = "ncclbench"
@@ -104,6 +107,8 @@ class Watches:
         self._versions[key] = metadata["resourceVersion"]
         self._results.update(key, body)
         self._runtime.arrivals.pop(key, None)
+        if key.kind == "NcclBenchmark":
+            self._runtime.cache.offer(key, body)
         if change == "ADDED" and key.kind == "NcclBenchmark" and metadata["uid"] not in self._runtime.own_versions:
             self._runtime.arrivals[key] = body
         is_echo = self._runtime.own_versions.pop(metadata["uid"], None) == metadata["resourceVersion"]
@@ -120,19 +125,33 @@ class Watches:
         key = Key(_POD, pod["metadata"]["namespace"], pod["metadata"]["name"])
         self._events[_POD] += 1
         self._versions[key] = pod["metadata"]["resourceVersion"]
+        if owner := _owner_of(pod["metadata"]):
+            self._owners[key] = owner
+            self._runtime.cache.keep_pod(owner, pod)
+            self._wake(owner)
         if change == "DELETED":
             self._forget(key)
-        self._wake(key, pod["metadata"])
 
-    def _wake(self, key: Key, metadata: Json) -> None:
+    def _wake(self, benchmark: Key) -> None:
+        if not self._runtime.cache.is_finished(benchmark):
+            self._queue.add(benchmark)
+
+    def _missed(self, key: Key, metadata: Json) -> None:
         if key.kind != _POD:
+            self._runtime.cache.forget(key)
             self._queue.add(key)
-        elif name := metadata.get("annotations", {}).get(OWNER_ANNOTATION):
-            self._queue.add(Key("NcclBenchmark", key.namespace, name))
+        elif owner := _owner_of(metadata):
+            self._runtime.cache.keep_job(owner, None)
+            self._wake(owner)
 
     def _forget(self, key: Key) -> None:
         self._versions.pop(key, None)
         self._results.update(key, None)
+        self._runtime.cache.forget(key)
+        if owner := self._owners.pop(key, None):
+            self._runtime.cache.forget_pod(owner, key.name)
+            self._runtime.cache.keep_job(owner, None)
+            self._wake(owner)
 
     async def audit(self) -> None:
         """A watch is dead if it has missed a change and then says nothing for a whole round."""
@@ -159,11 +178,16 @@ class Watches:
                 metadata = body["metadata"]
                 known.discard(key := Key(kind, metadata["namespace"], metadata["name"]))
                 if self._versions.get(key) != metadata["resourceVersion"]:
-                    self._wake(key, metadata)
+                    self._missed(key, metadata)
                     missed = True
         for key in known:
             self._forget(key)
         return missed
+
+
+def _owner_of(pod_metadata: Json) -> Key | None:
+    name = pod_metadata.get("annotations", {}).get(OWNER_ANNOTATION)
+    return Key("NcclBenchmark", pod_metadata["namespace"], name) if name else None
 
 
 class _NoDiffBase(kopf.DiffBaseStorage):
@@ -189,5 +213,5 @@ def _settings() -> kopf.OperatorSettings:
     settings.watching.server_timeout, settings.watching.client_timeout = 300, 330
     settings.process.ultimate_exiting_timeout = None
     settings.watching.connect_timeout = 10
-    settings.watching.chunk_size = 100
+    settings.watching.chunk_size = 50
     return settings

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from statistics import median_high
 
+from ncclbench.api.base import size_bytes
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BAD_NODE
@@ -15,7 +16,7 @@ from ncclbench.platforms import detect
 from ncclbench.platforms.nodes import CORDON_TAINT, Node, allowed_by
 from ncclbench.platforms.settings import Settings
 from ncclbench.platforms.vendors import VENDORS
-from ncclbench.render import fabric, policy
+from ncclbench.render import fabric, policy, sizing
 from ncclbench.render.plan import Plan, make_plan
 
 # Smaller domains would too often hold no good pair.
@@ -39,12 +40,21 @@ def pools(spec: ScanSpec, nodes: list[Node], settings: Settings) -> list[detect.
     assert base.placement
     nodes = allowed_by(base.placement, nodes)
     if base.machine or (base.platform and base.platform not in catalogue.platforms):
-        return [detect.choose(base, nodes, catalogue)]
+        return _by_offer(detect.choose(base, nodes, catalogue))
     if base.platform and not catalogue.platforms[base.platform].vendor:
         return _by_instance_type(detect.choose(base, nodes, catalogue))
     found = [part for pool in detect.find_pools(nodes, catalogue, base.platform) for part in _by_size(pool)]
     _add_nodes_without_gpus(found, nodes)
-    return found
+    return [part for pool in found for part in _by_offer(pool)]
+
+
+def _by_offer(pool: detect.Pool) -> list[detect.Pool]:
+    """The workers of one job either request their GPUs or claim them through DRA."""
+    by_dra = [node for node in pool.nodes if node.vendor and node.vendor.resource in node.claimed]
+    others = [node for node in pool.nodes if not (node.vendor and node.vendor.resource in node.claimed)]
+    if by_dra and any(node.gpus for node in others):
+        return [replace(pool, nodes=others), replace(pool, nodes=by_dra)]
+    return [pool]
 
 
 def _by_instance_type(pool: detect.Pool) -> list[detect.Pool]:
@@ -82,7 +92,13 @@ def members(spec: ScanSpec, nodes: list[Node], busy: set[str], settings: Setting
         raise PlanError(Code.TooManyNodes, f"A scan covers at most {MAX_NODES:,} nodes; narrow spec.nodeSelector.")
     kinds, roster = Counter(pool.kind for pool in found), []
     for pool in found:
-        plan = make_plan(_base(spec), pool.nodes, settings)
+        try:
+            plan = make_plan(_base(spec), pool.nodes, settings)
+        except PlanError as error:
+            if error.reason not in (Code.SharedGpus, Code.ImageMismatch) or len(found) == 1:
+                raise
+            roster += [Member(node.name, pool.kind, "", error.reason, str(error).rstrip(".")) for node in pool.nodes]
+            continue
         for refusal in policy.refusals(plan, settings):
             raise refusal
         roster += _members_of(pool.nodes, plan, _kind_name(pool, plan, is_shared=kinds[pool.kind] > 1), spec, busy)
@@ -93,7 +109,10 @@ def members(spec: ScanSpec, nodes: list[Node], busy: set[str], settings: Setting
 def _kind_name(pool: detect.Pool, plan: Plan, is_shared: bool) -> str:
     if not pool.platform.vendor:
         return " ".join(pool.selector.values()) or pool.platform_name
-    return f"{pool.kind} with {plan.spec.gpus_per_node} GPUs" if is_shared else pool.kind
+    if not is_shared:
+        return pool.kind
+    by_dra = any(name in plan.claims for name in (vendor.resource for vendor in VENDORS.values()))
+    return f"{pool.kind} with {plan.spec.gpus_per_node} GPUs{' by DRA' if by_dra else ''}"
 
 
 def _leave_out_loners(roster: list[Member]) -> None:
@@ -108,7 +127,8 @@ def _members_of(nodes: list[Node], plan: Plan, kind: str, spec: ScanSpec, busy: 
     own = _base(spec).placement or Placement()
     bound = plan.platform.topology_key if own.topology_key is None else own.topology_key
     key = _domain_key(plan) if spec.topology_key is None else spec.topology_key
-    usual = {name: median_high(int(node.allocatable.get(name, 0)) for node in nodes) for name in plan.devices}
+    fit = [node for node in nodes if node.name not in plan.unfit]
+    usual = {name: median_high(int(node.allocatable.get(name, 0)) for node in fit) for name in plan.devices}
     roster = []
     for node in nodes:
         group = " in ".join(filter(None, (kind, node.labels.get(bound))))
@@ -120,7 +140,9 @@ def _members_of(nodes: list[Node], plan: Plan, kind: str, spec: ScanSpec, busy: 
             if node.allocatable.get(name, 0) < (min(count, 1) if fabric.is_shared(name, plan.pool) else count)
         ]
         member.left_out, member.detail = why_unavailable(node, plan.placement, node.name in busy and spec.idle_only)
-        if lacking and member.left_out in ("", Code.Busy):
+        if unfit := plan.unfit.get(node.name):
+            member.left_out, member.detail = unfit.code, f"it has {unfit.why}"
+        elif lacking and member.left_out in ("", Code.Busy):
             member.left_out, member.detail = Code.MissingDevices, f"it advertises {'; '.join(lacking)}"
         elif not member.left_out and (why := plan.why_not_on(node)):
             member.left_out, member.detail = Code.Unschedulable, f"it is {why}"
@@ -166,13 +188,22 @@ def benchmark_for(spec: ScanSpec, nodes: list[Node], settings: Settings, final: 
     base = base.model_copy(update={"nodes": len(nodes), "placement": base.placement.model_copy(update=names)})
     plan = make_plan(base.model_copy(update={"nodes": 1}), nodes, settings)
     env: dict[str, str | int] = {} if final or not plan.platform.vendor else {"NCCL_ALGO": "Ring"}
-    if plan.platform.compute_domain and not final:
+    if plan.platform.has_nvlink_domains and not final:
         env["NCCL_MNNVL_ENABLE"] = 0
-    short = Sizes(min="1G", max="16G" if final else "4G") if plan.platform.vendor else Sizes(min="1M", max="4M")
+    sized = sizing.choose(base, plan.pool, plan.spec.gpus_per_node or 1)
+    short = _largest_sizes(sized.largest, final) if plan.platform.vendor else Sizes(min="1M", max="4M")
     defaults = {
         "env": env | (base.env or {}) or None,
         "sizes": base.sizes or short,
-        "iterations": base.iterations or min(plan.platform.iterations, 20),
+        "iterations": base.iterations or min(sized.iterations, 20),
         "timeout": base.timeout or (None if final else "5m"),
     }
     return base.model_copy(update=defaults)
+
+
+def _largest_sizes(affordable: int | str, final: bool) -> Sizes:
+    """Only the plateau matters. On a slow network it comes early, and large sizes would outlast the timeout."""
+    usual = "16G" if final else "4G"
+    if size_bytes(affordable) >= size_bytes(usual):
+        return Sizes(min="1G", max=usual)
+    return Sizes(min=size_bytes(affordable) // 4, max=affordable)

@@ -72,7 +72,7 @@ ExecutableMissing:
     - "ssh: not found"
     - "awk: not found"
   message: A program is not where it was looked for
-  remedy: Set spec.image to an image with nccl-tests at the platform's path, Open MPI, ssh and awk.
+  remedy: Set spec.testsPath to the folder of nccl-tests, or spec.image to an image with it, Open MPI, ssh and awk.
 LibraryMissing:
   tier: 12
   outcome: Error

@@ -33,7 +33,8 @@ class Slice:
 
 
 def slice_of(body: Json) -> Slice:
-    spec, counts, of_gpus = body["spec"], Counter[str](), {}
+    spec, counts = body["spec"], Counter[str]()
+    of_gpus: dict[str, str] = {}
     for device in spec.get("devices") or ():
         attributes = {
             name.rpartition("/")[2]: next(iter(value.values())) for name, value in device.get("attributes", {}).items()

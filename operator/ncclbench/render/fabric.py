@@ -74,7 +74,10 @@ def _nodes_without(resource: str, spec: BenchmarkSpec, pool: Pool) -> list[Findi
     name_is_certain = len(lacking) < len(pool.nodes) or len(nics.resources) == 1
     message = f"GPU nodes advertise no {resource if name_is_certain else 'RDMA resource'}: {listed(lacking)}."
     if len(pool.nodes) - len(lacking) < spec.node_count:
-        advice = f"{nics.remedy} With DRA, the driver must publish them and a DeviceClass exist. To measure TCP instead, set spec.platform to a TCP one."
+        advice = (
+            f"{nics.remedy} With DRA, the driver must publish them and a DeviceClass exist. "
+            "To measure TCP instead, set spec.platform to a TCP one."
+        )
         raise PlanError(Code.MissingFabric, f"{message} {advice}", may_clear=True, nodes=lacking)
     left_out = finding(Code.MissingFabric, f"{message} They are left out", remedy=nics.remedy, nodes=lacking)
     return [left_out.with_severity("info")]

@@ -5,7 +5,7 @@ from ncclbench.api.names import QUEUE_LABEL
 from ncclbench.platforms import dra
 from ncclbench.platforms.nodes import DeviceSource
 from ncclbench.platforms.vendors.nvidia import compute_domain
-from ncclbench.render import pods
+from ncclbench.render import affinity, pods
 from ncclbench.render.identity import Identity
 from ncclbench.render.plan import Plan
 
@@ -23,6 +23,12 @@ def job_metadata(plan: Plan, identity: Identity) -> Json:
     if plan.placement.queue:
         metadata["labels"][QUEUE_LABEL] = plan.placement.queue
     return metadata
+
+
+def affinity_patch(node_affinity: Json | None) -> Json:
+    """For a pod template."""
+    required = (node_affinity or {}).get(affinity.REQUIRED)
+    return {"spec": {"affinity": {"nodeAffinity": {affinity.REQUIRED: required}}}}
 
 
 def companions(plan: Plan, identity: Identity) -> list[Json]:

@@ -39,6 +39,8 @@ class Plan:
     """Nodes of the pool's kind that are left out of it."""
     domains: list[str] = field(default_factory=list)
     """The values of the topology key that the workers are kept to; empty for any."""
+    has_a_choice: bool = False
+    """Whether several domains are large enough, so that it matters which nodes are busy."""
     needs_new_nodes: bool = False
     is_watched: bool = False
     image: Image | None = None
@@ -137,7 +139,8 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings, state:
     if plan.rows > MAX_ROWS:
         message = f"This would print {plan.rows:,} rows and the limit is {MAX_ROWS:,}"
         raise PlanError(Code.TooManyRows, f"{message}; lower spec.cycles or narrow spec.sizes.")
-    return replace(plan, domains=plan.room(state.holders).domains())
+    space = plan.room(state.holders)
+    return replace(plan, domains=space.domains(), has_a_choice=space.has_a_choice)
 
 
 def _chosen_pool(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> detect.Pool:

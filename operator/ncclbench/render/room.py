@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from math import inf
 
 from ncclbench.api.base import counted, listed
 from ncclbench.api.codes import Code
@@ -41,18 +42,28 @@ class Room:
     def _is_busy(self, node: Node) -> bool:
         return self.gpus > 0 and node.gpus - sum(each.gpus for each in self.holders.get(node.name, ())) < self.gpus
 
-    def _by_domain(self, nodes: list[Node]) -> Counter[str]:
+    def by_domain(self, nodes: list[Node]) -> Counter[str]:
         """A domain is a value of the label that all workers must share."""
         key = self.placement.topology_key
         return Counter(node.labels[key] if key else "" for node in nodes if not key or key in node.labels)
 
     def _large_enough(self, nodes: list[Node]) -> list[str]:
-        return sorted(domain for domain, count in self._by_domain(nodes).items() if count >= self.wanted)
+        return sorted(domain for domain, count in self.by_domain(nodes).items() if count >= self.wanted)
 
     @property
     def has_a_choice(self) -> bool:
         """Whether it matters which nodes are busy."""
         return len(self._large_enough(self.usable)) > 1
+
+    @property
+    def has_several_domains(self) -> bool:
+        return len(self.by_domain(self.allowed)) > 1
+
+    @property
+    def may_fit_anyway(self) -> bool:
+        """Whether busy nodes might take a worker: by preemption, or as the claims on them are not for GPUs."""
+        has_claims = any(each.gpus == inf for node in self.usable for each in self.holders.get(node.name, ()))
+        return not self.is_too_small and (has_claims or bool(self.placement.priority_class_name))
 
     @property
     def is_too_small(self) -> bool:
@@ -63,7 +74,7 @@ class Room:
         # By the time that a queue admits the job, other nodes are free.
         free_now = [] if self.placement.queue else self._large_enough(self.free)
         chosen = free_now or self._large_enough(self.usable)
-        return chosen if len(chosen) < len(self._by_domain(self.allowed)) else []
+        return chosen if len(chosen) < len(self.by_domain(self.allowed)) else []
 
     def shortfall(self) -> OutcomeFinding | None:
         if not self.nodes or self._large_enough(self.free):
@@ -87,7 +98,7 @@ class Room:
         return finding(Code.NotEnoughNodes, message, nodes=(name for names in kept_off.values() for name in names))
 
     def _no_domain(self, code: Code, nodes: list[Node], what: str) -> OutcomeFinding:
-        counts = listed((f"{domain} has {count}" for domain, count in self._by_domain(nodes).most_common()), 5)
+        counts = listed((f"{domain} has {count}" for domain, count in self.by_domain(nodes).most_common()), 5)
         message = f"No {self.placement.topology_key} has {self.wanted} {what} ({counts or 'none has the label'})"
         remedy = 'Lower spec.nodes, or set spec.placement.topologyKey to "" if the fabric joins them.'
         return finding(code, message, remedy=remedy)

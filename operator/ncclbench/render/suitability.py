@@ -15,7 +15,7 @@ from ncclbench.platforms.schema import Image
 from ncclbench.platforms.settings import Settings
 
 # The first nccl-tests with each. Source: the tags of NVIDIA/nccl-tests.
-_CYCLES_SINCE, _FP8_SINCE, _ALLTOALLV_SINCE = "2.13.10", "2.14.0", "2.19.0"
+_CYCLES_SINCE, _FP8_SINCE, _ALLTOALLV_SINCE = "2.13.10", "2.15.0", "2.19.0"
 
 
 @dataclass(frozen=True)

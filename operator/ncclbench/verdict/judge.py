@@ -15,6 +15,7 @@ from ncclbench.verdict.context import Context, of_benchmark
 from ncclbench.verdict.run import JudgedRun, judge_run
 
 _SEVERITIES = ("error", "warning", "info")
+_NOT_OF_THE_NODES = (Code.UnknownField, Code.UnknownNode, Code.CpuLimitTooLow, Code.NoGangScheduling, Code.SharedGpus)
 _OWN_WORDS = re.compile(
     r"[NR]CCL (INFO|WARN|version)|: Test (CUDA|NCCL|HIP)|\b(mpirun|prterun|mpiexec|srun:|ORTE|PRTE|MPI_\w+)\W"
 )
@@ -111,7 +112,11 @@ def _decide(
     context: Context,
 ) -> OutcomeFinding | None:
     """Sets the outcome, and returns the finding that decided it."""
-    if worst := _worst(judged):
+    if (worst := _worst(judged)) and (throttled := _throttling_behind(worst, advice)):
+        result.phase, result.reason = "Error", throttled.code
+        result.message = f"The run was slow, which says nothing of the nodes: {lower_first(throttled.sentence)}"
+        return throttled
+    if worst:
         which = f"In {worst.run.collective}: " if len(judged) > 1 and worst.run.collective else ""
         result.phase, result.reason, result.message = worst.run.phase, worst.run.reason, which + worst.notes[0].sentence
         return worst.notes[0]
@@ -119,8 +124,7 @@ def _decide(
         result.phase, result.reason, result.message = of_job.outcome, of_job.code, of_job.sentence
         return of_job
     if context.expect.fail_on_warning and (doubt := _first_doubt(advice)):
-        # A field that we could not read says nothing of the nodes.
-        result.phase, result.reason = "Error" if doubt.code == Code.UnknownField else "Failed", doubt.code
+        result.phase, result.reason = "Error" if doubt.code in _NOT_OF_THE_NODES else "Failed", doubt.code
         result.message = f"With failOnWarning: {lower_first(doubt.sentence)}"
         return doubt
     result.phase, result.reason, result.message = "Passed", Code.Completed.value, _summary(judged, advice)
@@ -136,6 +140,12 @@ def _worst(judged: list[JudgedRun]) -> JudgedRun | None:
             if each.run.phase == phase:
                 return each
     return None
+
+
+def _throttling_behind(worst: JudgedRun, advice: list[OutcomeFinding]) -> OutcomeFinding | None:
+    if worst.run.reason not in (Code.LowBandwidth, Code.HighLatency, Code.Timeout):
+        return None
+    return next((each for each in advice if each.code == Code.CpuLimitTooLow), None)
 
 
 def _first_doubt(advice: list[OutcomeFinding]) -> OutcomeFinding | None:

@@ -1,6 +1,7 @@
 """What has happened to a job's pods that the run cannot survive."""
 
 from ncclbench.api.codes import Code
+from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.verdict.termination import TIMEOUT
 from ncclbench.workload.job_state import JobState, PodState
@@ -13,6 +14,15 @@ def interruption(job: JobState) -> OutcomeFinding | None:
             if found := check(pod, job):
                 return found
     return None if job.launcher_has_ended else _ended_without_launcher(job)
+
+
+def unnamed_node(job: JobState, spec: BenchmarkSpec) -> OutcomeFinding | None:
+    """A long list of names may be written as the few nodes to avoid, and one that joins later is not among those."""
+    names = set((spec.placement and spec.placement.node_names) or ())
+    for pod in job.workers:
+        if names and pod.node and pod.node not in names:
+            return finding(Code.UnnamedNode, f"A worker was placed on {pod.node}, which is not among the named nodes")
+    return None
 
 
 def last_words(job: JobState) -> str:

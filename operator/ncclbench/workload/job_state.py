@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from enum import StrEnum
 from typing import Self
 
 from ncclbench.findings.finding import OutcomeFinding
@@ -39,6 +40,9 @@ class PodState:
     """When its deletion was asked for."""
     unscheduled: str | None = None
     """The scheduler's complaint, while it cannot place the pod."""
+    scheduled_at: datetime | None = None
+    cpu_limit: float | None = None
+    """As admitted, so with what a LimitRange or a webhook filled in."""
     waiting: list[WaitingContainer] = field(default_factory=list)
     is_running: bool = False
     exit: ContainerExit | None = None
@@ -67,6 +71,19 @@ class WarningEvent:
     message: str | None
 
 
+class YieldCause(StrEnum):
+    """Why we took a job's GPUs away, which decides when it is tried again."""
+
+    TURN = "Turn"
+    """An older benchmark is waiting for the same nodes."""
+    ROOM = "Room"
+    """The cluster or the quota has no room for all of it."""
+    RETRY = "Retry"
+    """Likewise, but an autoscaler or preemption may make room, and only a new attempt would show that."""
+    UNKNOWN = "Unknown"
+    """It looks as if it fits, and did not."""
+
+
 @dataclass(frozen=True)
 class JobState:
     name: str
@@ -77,6 +94,8 @@ class JobState:
     told_to_suspend: bool = False
     told_to_yield: bool = False
     """Whether we suspended it, as opposed to a queue."""
+    yield_cause: YieldCause = YieldCause.TURN
+    yielded_at: datetime | None = None
     has_queue: bool = False
     started_at: datetime | None = None
     end: JobEnd | None = None
@@ -105,10 +124,12 @@ class JobState:
         return measured or (self.told_to_yield and bool(kept))
 
     @property
+    def holds_a_node(self) -> bool:
+        return any(pod.node for pod in self.workers)
+
+    @property
     def is_half_placed(self) -> bool:
-        """Where a queue admitted it, that queue deals with this."""
-        holds_a_node = any(pod.node for pod in self.workers)
-        return holds_a_node and self.unscheduled is not None and not self.has_queue
+        return self.holds_a_node and self.unscheduled is not None
 
     @property
     def resumed_at(self) -> datetime | None:

@@ -1,14 +1,15 @@
 """Why a benchmark is waiting, and how long that is worth it."""
 
+import re
 from dataclasses import dataclass
 
 from ncclbench.api.codes import Code
 from ncclbench.api.placement import Placement
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.findings.finding import OutcomeFinding, finding
+from ncclbench.findings.finding import OutcomeFinding, clipped, finding
 from ncclbench.platforms.nodes import Node, allowed_by
 from ncclbench.platforms.vendors import VENDORS
-from ncclbench.workload.job_state import JobState, PodState, WarningEvent
+from ncclbench.workload.job_state import JobState, PodState, WaitingContainer, WarningEvent
 
 # Kubernetes' own reasons, of containers and of Events.
 _IMAGE_FAULTS = ("ErrImagePull", "ImagePullBackOff", "ImageInspectError", "RegistryUnavailable")
@@ -16,6 +17,12 @@ _HOPELESS_IMAGE_FAULTS = ("InvalidImageName", "ErrImageNeverPull")
 _CONTAINER_FAULTS = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError", "CrashLoopBackOff")
 _REFUSALS = ("FailedCreate", "MPIJobFailed", "ValidationError", "ErrResourceExists")
 _SET_UP_FAULTS = ("FailedMount", "FailedCreatePodSandBox", "FailedPrepareDynamicResources")
+# A registry's final answers. After any other, the reason stays on the pod all through a retry that is going well.
+_NO_SUCH_IMAGE = re.compile(
+    r"not found|manifest unknown|name unknown|does not exist|denied|unauthorized|authoriz\w+ (failed|required)"
+    r"|403 forbidden|no basic auth|no match(ing manifest)? for",
+    re.IGNORECASE,
+)
 # The kubelet tries three times within this.
 _RETRY_SECONDS = 60
 
@@ -33,36 +40,45 @@ class Obstacle:
     patience: int | None = None
     """Seconds after which it will not clear; None is until startTimeout."""
     outlasts_timeouts: bool = False
+    aside: str = ""
+    """For the status message, while it waits."""
 
 
 def obstacle(
-    job: JobState, events: list[WarningEvent], spec: BenchmarkSpec, nodes: list[Node], settled: bool
+    job: JobState,
+    events: list[WarningEvent],
+    spec: BenchmarkSpec,
+    nodes: list[Node],
+    is_overdue: bool,
+    shortfall: OutcomeFinding | None = None,
 ) -> Obstacle | None:
     """Why the ranks have not started. `events` are the warnings about the job and its pods."""
     for pod in job.pods:
-        if stuck := _stuck_container(pod):
+        if stuck := _stuck_container(pod, events):
             return stuck
     if job.lacks_pods(spec.node_count) and (refused := _first_of(events, _REFUSALS)):
         return refusal(refused.message or "")
-    if settled and job.unattended:
+    if is_overdue and job.unattended:
         return Obstacle(job.unattended)
     if job.unscheduled is not None:
-        return Obstacle(unschedulable(job.unscheduled, spec, nodes))
+        return Obstacle(unschedulable(job.unscheduled, spec, nodes, shortfall))
     if fault := _first_of(events, _SET_UP_FAULTS):
         return Obstacle(finding(Code.PodNotStarted, "A node cannot set its pod up", evidence=fault.message))
     return None
 
 
 def _first_of(events: list[WarningEvent], reasons: tuple[str, ...]) -> WarningEvent | None:
-    return next((event for event in events if event.reason in reasons), None)
+    # mpi-operator reports its own race with its cache, which passes.
+    lasting = (event for event in events if not (event.message or "").endswith("already exists"))
+    return next((event for event in lasting if event.reason in reasons), None)
 
 
-def _stuck_container(pod: PodState) -> Obstacle | None:
+def _stuck_container(pod: PodState, events: list[WarningEvent]) -> Obstacle | None:
     for container in pod.waiting:
         if container.reason in (*_IMAGE_FAULTS, *_HOPELESS_IMAGE_FAULTS):
             message = f"Node {pod.node} cannot pull image {container.image}"
             found = finding(Code.ImagePullFailed, message, evidence=container.message, nodes=[pod.node])
-            return Obstacle(found, _RETRY_SECONDS if container.reason in _IMAGE_FAULTS else 0)
+            return Obstacle(found, _patience_for_image(container, events))
         if container.reason in _CONTAINER_FAULTS:
             message = f"Container {container.name} on {pod.node} could not start"
             found = finding(Code.ContainerNotStarted, message, evidence=container.message, nodes=[pod.node])
@@ -70,18 +86,40 @@ def _stuck_container(pod: PodState) -> Obstacle | None:
     return None
 
 
+def _patience_for_image(container: WaitingContainer, events: list[WarningEvent]) -> int | None:
+    if container.reason in _HOPELESS_IMAGE_FAULTS:
+        return 0
+    # Between two pulls, only the Event has the registry's answer.
+    pulls = [event.message for event in events if (event.message or "").startswith("Failed to pull")]
+    answers = " ".join(filter(None, [container.message, *pulls[:1]]))
+    return _RETRY_SECONDS if _NO_SUCH_IMAGE.search(answers) else None
+
+
+def outage(message: str) -> Obstacle:
+    """The API server, or a webhook behind it, is in trouble of its own."""
+    remedy = "Check the API server and the webhook that it names."
+    return Obstacle(finding(Code.JobRefused, f"The cluster cannot take the job: {message}", remedy=remedy))
+
+
 def refusal(message: str) -> Obstacle:
     """Why the API server would not take the job or its pods."""
     if "exceeded quota:" in message or "failed quota:" in message:
         found = finding(Code.QuotaExceeded, "The namespace's quota does not allow the job", evidence=message)
         return Obstacle(found, 0 if "must specify" in message else None)
+    if "failed calling webhook" in message:
+        return outage(message)
     if "violates PodSecurity" in message:
         return Obstacle(finding(Code.PodSecurityRefused, "Pod Security refuses the pods", evidence=message), 0)
     found = finding(Code.JobRefused, f"The cluster refuses the job: {message}", evidence=message)
     return Obstacle(found, 0 if "is invalid" in message else _RETRY_SECONDS)
 
 
-def unschedulable(evidence: str, spec: BenchmarkSpec, nodes: list[Node]) -> OutcomeFinding:
+def unschedulable(
+    evidence: str, spec: BenchmarkSpec, nodes: list[Node], shortfall: OutcomeFinding | None = None
+) -> OutcomeFinding:
+    """`evidence` is the scheduler's complaint, which names nothing. `shortfall` does, where we can see the cause."""
+    if shortfall:
+        return OutcomeFinding(shortfall.outcome, shortfall.finding.model_copy(update={"evidence": clipped(evidence)}))
     placement = spec.placement or Placement()
     usable = [
         node

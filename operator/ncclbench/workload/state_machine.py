@@ -1,24 +1,25 @@
 """The benchmark's state machine. docs/architecture.md has its diagram."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 
+from ncclbench.api.base import seconds
 from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
 from ncclbench.api.codes import Code
-from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.platforms.nodes import Node
-from ncclbench.render.runs import PlannedRun
+from ncclbench.findings.finding import OutcomeFinding, clipped, finding
 from ncclbench.verdict.termination import TIMEOUT
-from ncclbench.workload import clocks, interruptions, start_blockers, status
-from ncclbench.workload.job_state import JobState, WarningEvent
+from ncclbench.workload import clocks, interruptions, start_blockers, status, yielding
+from ncclbench.workload.job_state import JobState, YieldCause
+from ncclbench.workload.observation import Observation
 from ncclbench.workload.start_blockers import Obstacle
 
-_TURN_SECONDS = 2
+_TURN_SECONDS, _ROOM_SECONDS = 2, 5
 _PROGRESS_SECONDS = 3
 # No watch tells when the ranks start, so in its first minute a job whose pods all run is polled.
 _POLL_SECONDS, _POLLING_AGE_SECONDS = 1, 60
 _CANCELLED = finding(Code.Cancelled, "The run was cancelled through spec.cancel")
+_HOLDS_NOTHING = "It holds no GPU meanwhile."
 _JOB_DELETED = finding(Code.JobDeleted, "The job was deleted before it finished")
 
 
@@ -33,27 +34,6 @@ class Action(Enum):
 
 
 @dataclass(frozen=True)
-class Observation:
-    """What one pass has seen of the cluster. Parts that cannot matter in the benchmark's state may be left empty."""
-
-    now: datetime
-    job: JobState | None = None
-    nodes: list[Node] = field(default_factory=list)
-    events: list[WarningEvent] = field(default_factory=list)
-    ranks_started: bool = False
-    log_tail: bytes = b""
-    planned_runs: list[PlannedRun] = field(default_factory=list)
-    is_behind_another: bool = False
-    """Whether an older benchmark is waiting for the same nodes."""
-    invalid_spec: OutcomeFinding | None = None
-    ignored_fields: OutcomeFinding | None = None
-    # What came of this pass's own action:
-    just_launched: bool = False
-    launch_failure: Obstacle | None = None
-    log_failure: str | None = None
-
-
-@dataclass(frozen=True)
 class Decision:
     action: Action
     status: BenchmarkStatus
@@ -64,6 +44,8 @@ class Decision:
     """With FINISH: what stopped the run, unless it ended by itself."""
     job: JobState | None = None
     """With FINISH: the job whose log is to be judged."""
+    yield_cause: YieldCause = YieldCause.TURN
+    """With SUSPEND."""
 
 
 def decide(benchmark: NcclBenchmark, seen: Observation) -> Decision:
@@ -126,8 +108,8 @@ def _launched(draft: NcclBenchmark, seen: Observation) -> Decision:
     if draft.spec.cancel:
         return _finish(draft, _CANCELLED, job)
     if job.suspended:
-        return Decision(Action.WAIT, draft.status)
-    if interruption := interruptions.interruption(job):
+        return _queued(draft, seen)
+    if interruption := interruptions.interruption(job) or interruptions.unnamed_node(job, draft.spec):
         return _finish(draft, interruption, job)
     if job.launcher_has_ended:
         return _finish(draft, _why_it_never_started(draft, job, seen), job)
@@ -136,15 +118,33 @@ def _launched(draft: NcclBenchmark, seen: Observation) -> Decision:
     return _pods_starting(draft, job, seen)
 
 
+def _queued(draft: NcclBenchmark, seen: Observation) -> Decision:
+    limit, since = draft.spec.placement and draft.spec.placement.queue_timeout, draft.status.timings.queued_at
+    why = f": {seen.queue_message.rstrip('.')}" if seen.queue_message else ""
+    if limit and since and (seen.now - since).total_seconds() >= seconds(limit):
+        return _finish(draft, finding(Code.QueueTimeout, f"The job was still in its queue after {limit}{why}"))
+    message = f"The job is waiting in a queue, and its timeouts are not running{why}."
+    status.set_phase(draft, "Pending", Code.Queued, clipped(message))
+    return Decision(Action.WAIT, draft.status)
+
+
 def _yielded(draft: NcclBenchmark, job: JobState, seen: Observation) -> Decision:
-    """We have suspended the job, so that an older benchmark can have its nodes."""
+    """We have suspended the job, as it had only some of its nodes."""
     draft.status.nodes = None
-    if not job.pods and not seen.is_behind_another:
-        return Decision(Action.RESUME, draft.status, _TURN_SECONDS, is_in_line=True)
-    if not status.keep_waiting(draft, Obstacle(start_blockers.WAITING_FOR_TURN), seen.now):
-        return _finish(draft, start_blockers.WAITING_FOR_TURN)
     # Its old pods must be gone, or they would be taken for deleted workers. Until then it holds up no other.
-    return Decision(Action.WAIT, draft.status, _TURN_SECONDS, is_in_line=not job.pods)
+    is_ready = not job.pods and yielding.is_worth_a_try(job, seen)
+    if is_ready and not seen.is_behind_another:
+        return Decision(Action.RESUME, draft.status, _TURN_SECONDS, is_in_line=True)
+    why = _why_yielded(draft, job, seen, is_ready)
+    if not status.keep_waiting(draft, Obstacle(why, aside=_HOLDS_NOTHING), seen.now):
+        return _finish(draft, why)
+    return Decision(Action.WAIT, draft.status, _TURN_SECONDS if is_ready else _ROOM_SECONDS, is_in_line=is_ready)
+
+
+def _why_yielded(draft: NcclBenchmark, job: JobState, seen: Observation, is_ready: bool) -> OutcomeFinding:
+    if is_ready or job.yield_cause is YieldCause.TURN:
+        return start_blockers.WAITING_FOR_TURN
+    return seen.shortfall or status.last_obstacle(draft) or start_blockers.SLOW_START
 
 
 def _pods_starting(draft: NcclBenchmark, job: JobState, seen: Observation) -> Decision:
@@ -154,19 +154,31 @@ def _pods_starting(draft: NcclBenchmark, job: JobState, seen: Observation) -> De
         draft.status.timings.started_at = seen.now
         status.set_phase(draft, "Running", Code.Running, f"The ranks are running on {spec.nodes} nodes.")
         return Decision(Action.WAIT, draft.status, _POLL_SECONDS if spec.has_several_runs else None)
-    if obstacle := start_blockers.obstacle(job, seen.events, spec, seen.nodes, clocks.is_settled(draft, seen.now)):
-        decision = _blocked(draft, obstacle, seen, job)
-        contends = obstacle.note.code == Code.NotEnoughGpus and job.is_half_placed
-        return _half_placed(draft, seen) if contends and decision.action is Action.WAIT else decision
+    is_overdue = clocks.controller_is_overdue(draft, seen.now)
+    if obstacle := start_blockers.obstacle(job, seen.events, spec, seen.nodes, is_overdue, seen.shortfall):
+        decision = _blocked(draft, _with_autoscaler(obstacle, seen), seen, job)
+        is_partial = job.unscheduled is not None or job.lacks_pods(spec.node_count)
+        if decision.action is Action.WAIT and is_partial and job.holds_a_node:
+            return _half_placed(draft, job, seen)
+        return decision
     if clocks.seconds_left(draft, seen.now) <= 0:
         return _finish(draft, start_blockers.SLOW_START, job)
     is_about_to_start = all_running and clocks.age(draft, seen.now) < _POLLING_AGE_SECONDS
     return _starting(draft, _POLL_SECONDS if is_about_to_start else None)
 
 
-def _half_placed(draft: NcclBenchmark, seen: Observation) -> Decision:
-    must_yield = seen.is_behind_another and clocks.is_settled(draft, seen.now)
-    return Decision(Action.SUSPEND if must_yield else Action.WAIT, draft.status, _TURN_SECONDS, is_in_line=True)
+def _with_autoscaler(obstacle: Obstacle, seen: Observation) -> Obstacle:
+    if not seen.autoscaler:
+        return obstacle
+    news = "is bringing nodes" if seen.autoscaler.is_promise else "brings none"
+    return replace(obstacle, aside=clipped(f"An autoscaler {news}: {seen.autoscaler.message}"))
+
+
+def _half_placed(draft: NcclBenchmark, job: JobState, seen: Observation) -> Decision:
+    cause = yielding.cause_to_yield(job, seen, clocks.clock_start(draft, seen.now))
+    if cause:
+        return Decision(Action.SUSPEND, draft.status, _TURN_SECONDS, is_in_line=True, yield_cause=cause)
+    return Decision(Action.WAIT, draft.status, _TURN_SECONDS, is_in_line=True)
 
 
 def _running(draft: NcclBenchmark, job: JobState, seen: Observation) -> Decision:
@@ -189,16 +201,18 @@ def _without_log(draft: NcclBenchmark, before: BenchmarkStatus, finish: Decision
 
 
 def _record_pods(draft: NcclBenchmark, job: JobState, seen: Observation) -> None:
+    status.forget_other_nodes(draft, job)
     if names := status.new_nodes(draft, job):
         status.record_nodes(draft, names, seen.nodes)
     status.record_image(draft, job)
+    status.record_cpu_limit(draft, job)
 
 
 def _why_it_never_started(draft: NcclBenchmark, job: JobState, seen: Observation) -> OutcomeFinding | None:
     """A launcher that gave up on a worker knows only that it did not answer."""
     assert draft.status.resolved
     if job.unscheduled is not None and not draft.status.timings.started_at:
-        return start_blockers.unschedulable(job.unscheduled, draft.status.resolved.spec, seen.nodes)
+        return start_blockers.unschedulable(job.unscheduled, draft.status.resolved.spec, seen.nodes, seen.shortfall)
     return status.last_obstacle(draft)
 
 

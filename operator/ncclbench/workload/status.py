@@ -8,8 +8,10 @@ from ncclbench.api.result import Finding, Phase, Result
 from ncclbench.findings.finding import OutcomeFinding
 from ncclbench.logs import markers
 from ncclbench.logs.markers import Launch
+from ncclbench.platforms import gpus
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.vendors import VENDORS
+from ncclbench.render import resources
 from ncclbench.render.runs import PlannedRun
 from ncclbench.workload import clocks
 from ncclbench.workload.job_state import JobState
@@ -42,7 +44,8 @@ def keep_waiting(benchmark: NcclBenchmark, obstacle: Obstacle, now: datetime) ->
     status, found = benchmark.status, obstacle.note
     if status.reason != found.code or not status.timings.waiting_since:
         status.timings.waiting_since = now
-    set_phase(benchmark, "Running" if status.timings.started_at else "Pending", found.code, found.sentence, found)
+    message = f"{found.sentence} {obstacle.aside}".rstrip()
+    set_phase(benchmark, "Running" if status.timings.started_at else "Pending", found.code, message, found)
     has_time = obstacle.outlasts_timeouts or clocks.seconds_left(benchmark, now) > 0
     waited = (now - status.timings.waiting_since).total_seconds()
     return has_time and (obstacle.patience is None or waited < obstacle.patience)
@@ -63,7 +66,8 @@ def follow_queue(benchmark: NcclBenchmark, job: JobState, now: datetime) -> None
     status, timings = benchmark.status, benchmark.status.timings
     last_start = max(filter(None, (timings.started_at, clocks.clock_start(benchmark, now))))
     if job.suspended:
-        timings.queued_at = timings.queued_at or now
+        if not timings.queued_at:
+            timings.queued_at, timings.earlier_start_seconds = now, clocks.spent_on_starting(benchmark, now)
         timings.started_at = status.nodes = None
         set_phase(benchmark, "Pending", Code.Queued, "The job is waiting in a queue, and its timeouts are not running.")
     elif timings.queued_at:
@@ -104,12 +108,19 @@ def new_nodes(benchmark: NcclBenchmark, job: JobState) -> set[str]:
     return {pod.node for pod in job.workers if pod.node} - known
 
 
+def forget_other_nodes(benchmark: NcclBenchmark, job: JobState) -> None:
+    """Those of an earlier attempt, once every worker of this one is placed."""
+    placed = {pod.node for pod in job.workers if pod.node}
+    if len(placed) == benchmark.spec.node_count:
+        benchmark.status.nodes = [node for node in benchmark.status.nodes or () if node.name in placed]
+
+
 def record_nodes(benchmark: NcclBenchmark, names: set[str], nodes: list[Node]) -> None:
     infos = {name: NodeInfo(name=name) for name in names}
     for node in nodes:
         if info := infos.get(node.name):
             versions = (node.labels.get(vendor.driver_version_label) for vendor in VENDORS.values())
-            info.driver_version = next(filter(None, versions), None)
+            info.driver_version = next(filter(None, versions), None) or gpus.driver_version(node)
             domains = (node.labels.get(vendor.domain_label or "") for vendor in VENDORS.values())
             info.nvlink_domain = next(filter(None, domains), None)
             info.provider_id, info.kernel_version = node.provider_id, node.kernel_version
@@ -119,6 +130,13 @@ def record_nodes(benchmark: NcclBenchmark, names: set[str], nodes: list[Node]) -
 def record_image(benchmark: NcclBenchmark, job: JobState) -> None:
     if job.launcher and job.launcher.image_id and benchmark.status.resolved:
         benchmark.status.resolved.image_digest = job.launcher.image_id.rpartition("@")[2]
+
+
+def record_cpu_limit(benchmark: NcclBenchmark, job: JobState) -> None:
+    resolved = benchmark.status.resolved
+    cores = min((pod.cpu_limit for pod in job.workers if pod.cpu_limit), default=None)
+    if resolved and (throttled := resources.throttling(cores, resolved.spec.gpus_per_node or 1)):
+        warn(benchmark.status, throttled.finding)
 
 
 def conclude(benchmark: NcclBenchmark, result: Result, launch: Launch, now: datetime) -> None:
