@@ -9,6 +9,7 @@ from ncclbench.api import crd
 from ncclbench.api.names import API_VERSION, ROLE_LABEL, TRIGGER_ANNOTATION
 from testbed.api import Json
 from testbed.cluster import Cluster
+from testbed.pods import has_ended
 from testbed.shell import TestbedError, until
 
 
@@ -80,6 +81,11 @@ class User:
     def objects(self, plural: str) -> list[Json]:
         root = {"jobs": "/apis/batch/v1", "mpijobs": "/apis/kubeflow.org/v2beta1"}.get(plural, "/api/v1")
         return self.cluster.api.items(f"{root}/namespaces/{self.namespace}/{plural}")
+
+    def held_nodes(self) -> set[str]:
+        """Those on which a worker holds its devices."""
+        workers = (pod for pod in self.objects("pods") if pod["metadata"]["labels"].get(ROLE_LABEL) == "worker")
+        return {pod["spec"]["nodeName"] for pod in workers if "nodeName" in pod["spec"] and not has_ended(pod)}
 
     def cli(self, *arguments: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
         command = [sys.executable, "-m", "ncclbench", *arguments]

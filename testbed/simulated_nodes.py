@@ -53,18 +53,24 @@ class SimulatedNodes:
         self.speeds[name] = speed
         capacity = {"cpu": "192", "memory": "2000Gi", "pods": "250", "hugepages-2Mi": "10256Mi", **devices}
         common = {"kubernetes.io/hostname": name, "kubernetes.io/arch": "amd64", "topology.kubernetes.io/zone": "a"}
-        status = {
-            "capacity": capacity,
+        node = {
+            "metadata": {"name": name, "labels": common | labels},
+            "spec": {"providerID": f"simulated://{name}", **spec},
+        }
+        self._api.request("POST", "/api/v1/nodes", node | {"status": self._ready() | {"capacity": capacity}})
+
+    def boot(self, name: str, speed: float = 485) -> None:
+        """A Node that an autoscaler has made."""
+        self.speeds[name] = speed
+        self._api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": self._ready()})
+
+    def _ready(self) -> Json:
+        return {
             "conditions": [{"type": "Ready", "status": "True"}],
             "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
             "daemonEndpoints": {"kubeletEndpoint": {"Port": self._port}},
             "nodeInfo": {"kernelVersion": "6.8.0-simulated"},
         }
-        node = {
-            "metadata": {"name": name, "labels": common | labels},
-            "spec": {"providerID": f"simulated://{name}", **spec},
-        }
-        self._api.request("POST", "/api/v1/nodes", node | {"status": status})
 
     def remove_all(self) -> None:
         self._api.request("DELETE", "/api/v1/nodes")

@@ -7,6 +7,7 @@ from testbed import tools
 
 CATALOGUE = Settings().catalogue
 _TYPE = "node.kubernetes.io/instance-type"
+_PRESETS = {"B200": "8gpu-160vcpu-1792gb", "B300": "8gpu-192vcpu-2768gb"}
 DRA = "/apis/resource.k8s.io/v1"
 needs_dra = pytest.mark.skipif(tools.KUBERNETES < "1.34", reason="DRA is v1 from Kubernetes 1.34")
 
@@ -30,7 +31,10 @@ def node_of(name):
         devices["rdma/ib"] = "64"
         labels |= {_TYPE: "other", "node.coreweave.cloud/type": name}
     elif cloud == "nebius":
-        labels |= {"nebius.com/gpu-name": machine.gpu, "nebius.com/resource-preset": "8gpu-128vcpu-1600gb"}
+        labels |= {
+            "nebius.com/gpu-name": machine.gpu,
+            "nebius.com/resource-preset": _PRESETS.get(machine.gpu, "8gpu-128vcpu-1600gb"),
+        }
         labels["topology.nebius.com/gpu-cluster-id"] = "one"
     return labels, devices, taints
 

@@ -1,9 +1,13 @@
 """Specs, nodes and renderings for tests."""
 
+import pytest
+
 from ncclbench.api import documents
+from ncclbench.api.errors import PlanError
 from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.backends import BACKENDS
+from ncclbench.platforms.cluster_state import OFFLINE
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.render import keys
@@ -30,6 +34,10 @@ BAD_SPECS = [
     ({"sweep": {"preset": "flagcx", "env": {"A": list(range(9)), "B": list(range(9))}}}, "from 1 to 128"),
     ({"sweep": {"variants": [{"name": "baseline"}]}}, "reserved"),
     ({"minNcclVersion": 2.20}, "minNcclVersion"),
+    ({"extraArgs": ["-n", 5]}, "sets this flag itself"),
+    ({"extraArgs": ["--maxbytes=1G"]}, "sets this flag itself"),
+    ({"extraArgs": ["-G 10"]}, "extraArgs"),
+    ({"testsPath": "build"}, "testsPath"),
     ({"noeds": 2}, "noeds"),
 ]
 
@@ -39,11 +47,16 @@ def node(name, machine="p5.48xlarge", labels=None, devices=None, **fields):
         {"nvidia.com/gpu": 8, "vpc.amazonaws.com/efa": 32, "hugepages-2Mi": 1 << 34} if devices is None else devices
     )
     known = {"node.kubernetes.io/instance-type": machine} if machine else {}
-    return Node(name, known | {"topology.kubernetes.io/zone": "a"} | (labels or {}), devices, **fields)
+    return Node(
+        name,
+        known | {"topology.kubernetes.io/zone": "a", "kubernetes.io/hostname": name} | (labels or {}),
+        devices,
+        **fields,
+    )
 
 
-def plan(nodes_seen=(), settings=SETTINGS, **spec):
-    return make_plan(documents.parse(BenchmarkSpec, spec), list(nodes_seen), settings)
+def plan(nodes_seen=(), settings=SETTINGS, state=OFFLINE, **spec):
+    return make_plan(documents.parse(BenchmarkSpec, spec), list(nodes_seen), settings, state)
 
 
 def rendered(backend="mpijob", name="test", **spec):
@@ -60,3 +73,14 @@ def templates(job):
 
 def script(**spec):
     return templates(rendered(**spec)[-1])[0]["spec"]["containers"][0]["command"][-1]
+
+
+def worker(**spec):
+    """The spec of its pod."""
+    return templates(rendered(**spec)[-1])[1]["spec"]
+
+
+def refusal(**spec):
+    with pytest.raises(PlanError) as refused:
+        plan(**spec)
+    return refused.value

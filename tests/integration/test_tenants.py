@@ -10,6 +10,7 @@ from ncclbench.platforms.settings import Settings
 from testbed import tools
 from testbed.benchmarks import User
 from testbed.shell import TestbedError, until
+from testbed.simulated_nodes import P5_LABELS
 from tests.clouds import add_pair, needs_dra
 from tests.specs import rendered, templates
 
@@ -96,6 +97,41 @@ def is_resumed_after_yielding(user, root, plural, name, spec):
     until(lambda: YIELDED_ANNOTATION not in api.get(path)["metadata"]["annotations"], "the job to be resumed", 30)
 
 
+def give_back_and_move(user, nodes):
+    """In a cluster with a second zone, then with a Workload, and then under a quota."""
+    api, root = user.cluster.api, "/apis/batch/v1"
+    nodes.add("far", P5_LABELS | {"topology.kubernetes.io/zone": "b"})
+    nodes.plays["moved"] = None
+    user.apply("moved", machine="p5.48xlarge")
+    is_resumed_after_yielding(user, root, "jobs", "moved", {"suspend": True})
+    crd = {
+        "group": "kueue.x-k8s.io",
+        "scope": "Namespaced",
+        "names": {"kind": "Workload", "plural": "workloads"},
+        "versions": [
+            {"name": "v1beta2", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+        ],
+    }
+    crds, name = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", "workloads.kueue.x-k8s.io"
+    api.request(
+        "POST",
+        crds,
+        {"metadata": {"name": name, "annotations": {"api-approved.kubernetes.io": "unapproved"}}, "spec": crd},
+    )
+    user.cluster.await_crds()
+    uid = user.status("moved")["resolved"]["jobUID"]
+    workload = {
+        "apiVersion": "kueue.x-k8s.io/v1beta2",
+        "kind": "Workload",
+        "metadata": {"name": "w", "labels": {"kueue.x-k8s.io/job-uid": uid}},
+    }
+    api.request("POST", f"/apis/kueue.x-k8s.io/v1beta2/namespaces/{user.namespace}/workloads", workload)
+    is_resumed_after_yielding(user, root, "jobs", "moved", {"suspend": True})
+    api.request("DELETE", f"{crds}/{name}")
+    user.cluster.kubectl("create", "quota", "gpus", "--hard=requests.nvidia.com/gpu=0", "-n", user.namespace)
+    assert user.run("over", machine="p5.48xlarge", startTimeout="5s")["reason"] == "QuotaExceeded"
+
+
 @needs_dra
 def test_the_chart_grants_no_right_that_goes_unused(user, nodes, cluster, operator, drivers):
     start = len(cluster.operator_requests())
@@ -127,6 +163,7 @@ def test_the_chart_grants_no_right_that_goes_unused(user, nodes, cluster, operat
     nodes.plays["aside"] = None
     user.apply("aside", platform="cpu")
     is_resumed_after_yielding(user, "/apis/batch/v1", "jobs", "aside", {"suspend": True})
+    give_back_and_move(user, nodes)
     operator.reinstall(values)
     user.apply("mpi-aside", platform="cpu")
     is_resumed_after_yielding(

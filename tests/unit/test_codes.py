@@ -14,7 +14,7 @@ from testbed.shell import REPOSITORY
 # By outcome, and whether a scan may hold it against a node.
 EXPECTED = {
     ("Error", False): """
-        InvalidSpec
+        CpuLimitTooLow ImageMismatch InvalidSpec QueueCannotAdmit QueueTimeout SharedGpus UnnamedNode
         BenchmarkDeleted BenchmarkRefused Cancelled Deleted InvalidSchedule JobDeleted JobRefused LauncherStopped
         LogTruncated LogUnavailable MpiOperatorNotRunning NameConflict NoGpuNodes NotComparable NotEnoughGpus
         NotEnoughNodes NotInstalled OperatorNotRunning QuotaExceeded RunRefused TooFewNodes TooManyUntested
@@ -45,7 +45,7 @@ EXPECTED = {
         FewerGpus GpuDirectDisabled LatencyNotJudged LinksUntested MissingRows MscclppFellBack MscclppNotLoaded
         NcclShadowed NetworkMayBeHidden NoDrop NoFastFabric NotSaved OneOffFailure OperatorNotChecked SamePlugin
         SettingDiffers TaintCapReached TunerNotLoaded UnknownField UnknownVariable Untested UnusedExpectation
-        ValuesNotChecked VersionNotChecked
+        ValuesNotChecked VersionNotChecked NoGangScheduling NoRuntimeClass PodsNotChecked UnknownNode
     """,
     (None, False): """
         BadNode Busy Cordoned Created Gone Judged NoPartner NoRegression NodeCleared NotJudged NotReady Pending Queued

@@ -10,10 +10,20 @@ from ncclbench.api import documents
 from ncclbench.api.benchmark import NcclBenchmark, Resolved
 from ncclbench.findings.finding import make_finding
 from ncclbench.workload import finishing, start_blockers
-from ncclbench.workload.job_state import ContainerExit, JobEnd, JobState, PodState, WaitingContainer, WarningEvent
+from ncclbench.workload.autoscalers import PodEvent, last_word
+from ncclbench.workload.job_state import (
+    ContainerExit,
+    JobEnd,
+    JobState,
+    PodState,
+    WaitingContainer,
+    WarningEvent,
+    YieldCause,
+)
 from ncclbench.workload.state_machine import Observation, decide
+from testbed import simulated_logs
 from tests import logs
-from tests.specs import SETTINGS, node, plan
+from tests.specs import SETTINGS, node, plan, script
 
 NODES = [node("n0"), node("n1")]
 NO_GPUS = "0/2 nodes are available: 1 Insufficient nvidia.com/gpu."
@@ -66,8 +76,17 @@ def after(benchmark, *observations):
     return benchmark
 
 
-def stuck(reason):
-    return PENDING | {"waiting": [WaitingContainer("main", "image:1", reason)]}
+def stuck(reason, message=None):
+    return PENDING | {"waiting": [WaitingContainer("main", "image:1", reason, message)]}
+
+
+def autoscaler(reason):
+    return PodEvent("", reason, "its words", "cluster-autoscaler", at(0))
+
+
+def yielded(cause):
+    """At 60."""
+    return replace(YIELDED, yield_cause=YieldCause(cause), yielded_at=at(60))
 
 
 def unplaced(complaint):
@@ -88,7 +107,9 @@ UNATTENDED = job(pods=[], unattended=make_finding("Error", "MpiOperatorNotRunnin
 HALF_PLACED = job(unplaced(NO_GPUS))
 QUEUED = job(pods=[], told_to_suspend=True, has_queue=True)
 YIELDED = job(pods=[], told_to_suspend=True, told_to_yield=True)
-NO_IMAGE, NO_CONTAINER = job(stuck("ErrImagePull")), job(stuck("CreateContainerError"))
+NO_IMAGE, NO_CONTAINER = job(stuck("ErrImagePull", "image:1: not found")), job(stuck("CreateContainerError"))
+BUSY_REGISTRY = job(stuck("ImagePullBackOff", "429 Too Many Requests"))
+NO_ROOM = make_finding("Error", "NotEnoughNodes", "n1 is cordoned")
 DONE = job(launcher=exited(0))
 FINISHED = running()
 FINISHED.status.phase, FINISHED.status.reason = "Passed", "Completed"
@@ -124,8 +145,8 @@ CASES = {
         seen(30, job(launcher_job="l"), ranks_started=True),
         "WAIT Pending Starting",
     ),
-    "no controller, just now": (launched(), seen(1, UNATTENDED), "WAIT Pending Starting"),
-    "no controller": (launched(), seen(2, UNATTENDED), "WAIT Pending MpiOperatorNotRunning"),
+    "no controller, just now": (launched(), seen(29, UNATTENDED), "WAIT Pending Starting"),
+    "no controller": (launched(), seen(30, UNATTENDED), "WAIT Pending MpiOperatorNotRunning"),
     "too few nodes": (launched(), seen(9, HALF_PLACED, nodes=NODES[:1]), "WAIT Pending NotEnoughNodes"),
     "a node is down": (
         launched(),
@@ -143,6 +164,84 @@ CASES = {
         "WAIT Pending NotEnoughGpus",
     ),
     "half placed for too long": (launched(), seen(600, HALF_PLACED, is_behind_another=True), "FINISH NotEnoughGpus"),
+    "no room, and an autoscaler may yet speak": (
+        launched(),
+        seen(59, HALF_PLACED, shortfall=NO_ROOM),
+        "WAIT Pending NotEnoughNodes",
+    ),
+    "no room for a minute": (launched(), seen(60, HALF_PLACED, shortfall=NO_ROOM), "SUSPEND Pending NotEnoughNodes"),
+    "half placed for a minute, with no cause in sight": (
+        launched(),
+        seen(60, HALF_PLACED),
+        "SUSPEND Pending NotEnoughGpus",
+    ),
+    "and by a queue": (launched(), seen(60, replace(HALF_PLACED, has_queue=True)), "SUSPEND Pending NotEnoughGpus"),
+    "a quota admits one worker": (
+        launched(),
+        seen(60, job(pods=job().pods[:1]), events=[WarningEvent("FailedCreate", "exceeded quota: gpus")]),
+        "SUSPEND Pending QuotaExceeded",
+    ),
+    "nothing is placed, so nothing is held": (
+        launched(),
+        seen(500, job(unplaced(NO_GPUS), unplaced(NO_GPUS))),
+        "WAIT Pending NotEnoughGpus",
+    ),
+    "an autoscaler brings nodes": (
+        launched(),
+        seen(500, HALF_PLACED, shortfall=NO_ROOM, autoscaler=autoscaler("TriggeredScaleUp")),
+        "WAIT Pending NotEnoughNodes",
+    ),
+    "an autoscaler brings none": (
+        launched(),
+        seen(5, HALF_PLACED, shortfall=NO_ROOM, autoscaler=autoscaler("NotTriggerScaleUp")),
+        "SUSPEND Pending NotEnoughNodes",
+    ),
+    "gave back, still no room": (
+        launched(),
+        seen(599, yielded("Room"), shortfall=NO_ROOM),
+        "WAIT Pending NotEnoughNodes",
+    ),
+    "gave back, never room": (launched(), seen(600, yielded("Room"), shortfall=NO_ROOM), "FINISH NotEnoughNodes"),
+    "gave back, room now": (launched(), seen(61, yielded("Room")), "RESUME Pending Starting"),
+    "gave back, an autoscaler is asked again later": (
+        launched(),
+        seen(359, yielded("Retry"), shortfall=NO_ROOM),
+        "WAIT Pending NotEnoughNodes",
+    ),
+    "and that is now": (launched(), seen(360, yielded("Retry"), shortfall=NO_ROOM), "RESUME Pending Starting"),
+    "gave back for no known cause": (
+        after(launched(), seen(60, HALF_PLACED)),
+        seen(179, yielded("Unknown")),
+        "WAIT Pending NotEnoughGpus",
+    ),
+    "and tries again": (launched(), seen(180, yielded("Unknown")), "RESUME Pending Starting"),
+    "queued within its own limit": (
+        after(launched(placement={"queueTimeout": "1h"}), seen(10, QUEUED)),
+        seen(3609, QUEUED),
+        "WAIT Pending Queued",
+    ),
+    "queued past it": (
+        after(launched(placement={"queueTimeout": "1h"}), seen(10, QUEUED)),
+        seen(3610, QUEUED),
+        "FINISH QueueTimeout",
+    ),
+    "a worker on a node that was not named": (
+        launched(placement={"nodeNames": ["n0", "n2"]}),
+        seen(9, job()),
+        "FINISH UnnamedNode",
+    ),
+    "one failed pull": (
+        after(launched(), seen(10, BUSY_REGISTRY)),
+        seen(599, BUSY_REGISTRY),
+        "WAIT Pending ImagePullFailed",
+    ),
+    "and no good one": (launched(), seen(600, BUSY_REGISTRY), "FINISH ImagePullFailed"),
+    "a webhook stays down": (
+        after(new(), seen(0, launch_failure=start_blockers.outage("failed calling webhook"))),
+        seen(600, launch_failure=start_blockers.outage("failed calling webhook")),
+        "FINISH JobRefused",
+    ),
+    "mpi-operator races with itself": (launched(), refused('pods "b-0" already exists'), "WAIT Pending Starting"),
     "yielded, behind": (launched(), seen(20, YIELDED, is_behind_another=True), "WAIT Pending NotEnoughGpus"),
     "yielded, pods still going": (
         launched(),
@@ -267,6 +366,11 @@ def test_each_state_has_its_decision_and_is_left_alone(name):
         pytest.param(launched(), 599, id="from its creation"),
         pytest.param(after(launched(), seen(5, QUEUED), seen(5000, job())), 5599, id="from a queue's admission"),
         pytest.param(
+            after(launched(), seen(5, QUEUED), seen(1000, job()), seen(1400, QUEUED), seen(5000, job())),
+            5199,
+            id="over all admissions in which the ranks did not start",
+        ),
+        pytest.param(
             after(running(), seen(900, job(has_queue=True, started_at=at(800)))),
             1399,
             id="from an admission that the operator missed",
@@ -302,7 +406,7 @@ def test_pods_that_a_queue_took_away_are_no_deleted_workers():
         ("yielded, its turn", True),
         ("yielded, pods still going", False),
         ("half placed for too long", False),
-        ("too little memory", False),
+        ("too little memory", True),
         ("running", False),
     ],
 )
@@ -318,7 +422,8 @@ def test_only_a_benchmark_that_can_use_its_turn_holds_up_others(name, is_in_line
         (launched(), seen(400, job(PENDING)), 60),
         (launched(), seen(590, job(PENDING)), 10),
         (launched(), seen(599, job(PENDING)), 2),
-        (launched(), seen(9000, QUEUED), 60),
+        (launched(), seen(9000, QUEUED), 2),
+        (after(launched(), seen(10, QUEUED)), seen(9000, QUEUED), 60),
         (running(), seen(101, job()), 60),
         (running(), seen(200, DONE, log_failure="500"), 2),
         (running(), seen(200, DONE), None),
@@ -373,3 +478,38 @@ def test_a_log_past_the_readers_limits_is_an_error():
     benchmark = running()
     finishing.finish(benchmark, b"x" * (2 << 20), None, SETTINGS, at(200))
     assert (benchmark.status.phase, benchmark.status.reason) == ("Error", "LogUnreadable")
+
+
+def test_a_queue_says_why_it_waits():
+    status = decide(launched(), seen(9, QUEUED, queue_message="insufficient quota for cpu.")).status
+    assert status.message.endswith("are not running: insufficient quota for cpu.")
+
+
+@pytest.mark.parametrize(
+    ("events", "word"),
+    [
+        ([("a", "Nominated", "karpenter", 0)], "Nominated"),
+        ([("a", "TriggeredScaleUp", "cluster-autoscaler", -901)], None),
+        ([("placed", "Nominated", "karpenter", 0)], None),
+        ([("a", "FailedScheduling", "volcano", 0)], None),
+        ([("a", "Nominated", "karpenter", 0), ("b", "FailedScheduling", "karpenter", -5)], "FailedScheduling"),
+        ([("a", "Nominated", "karpenter", 0), ("a", "FailedScheduling", "karpenter", -5)], "Nominated"),
+        ([("a", "TriggeredScaleUp", "x", -5), ("a", "FailedScaleUp", "x", 0)], "FailedScaleUp"),
+    ],
+)
+def test_an_autoscalers_promise_counts_while_it_is_fresh_and_covers_every_pod(events, word):
+    pods = [PodState("a", "a"), PodState("b", "b"), PodState("placed", "placed", node="n0")]
+    told = [PodEvent(pod, reason, "", source, at(second)) for pod, reason, source, second in events]
+    found = last_word(job(pods=pods), told, at(0))
+    assert (found and found.reason) == word
+
+
+@pytest.mark.parametrize(
+    ("cores", "peak", "outcome"),
+    [(0.5, 100, "Error CpuLimitTooLow"), (0.5, 485, "Passed Completed"), (8, 100, "Failed LowBandwidth")],
+)
+def test_a_cpu_limit_below_the_ranks_gets_the_blame_for_a_slow_run(cores, peak, outcome):
+    benchmark = after(running(), seen(101, job({"cpu_limit": cores})))
+    log = simulated_logs.whole(simulated_logs.Job("b", script(machine="p5.48xlarge"), ["n0", "n1"]), peak)
+    finishing.finish(benchmark, log.encode(), None, SETTINGS, at(200))
+    assert f"{benchmark.status.phase} {benchmark.status.reason}" == outcome

@@ -6,6 +6,8 @@ import pytest
 
 from ncclbench.api.errors import PlanError
 from ncclbench.doctor.checks import ClusterSurvey, examine
+from ncclbench.doctor.facts import DryRun, Queue
+from ncclbench.platforms.cluster_state import Holder
 from ncclbench.platforms.settings import Settings
 from tests.specs import SETTINGS, node, plan, rendered
 
@@ -46,7 +48,7 @@ def test_planning_warns():
         ({"operator_ready": False}, [("OperatorNotRunning", "error")]),
         ({"operator_ready": None}, [("OperatorNotChecked", "info")]),
         ({"settings": Settings(backend="mpijob")}, [("MpiOperatorMissing", "error")]),
-        ({"busy": {"a"}}, [("NotEnoughNodes", "warning")]),
+        ({"holders": {"a": [Holder("team/train", 8)]}}, [("NotEnoughNodes", "warning")]),
         ({"nodes": []}, [("NoGpuNodes", "warning")]),
     ],
 )
@@ -60,3 +62,29 @@ def test_doctor_misses_a_dra_driver():
     for serves in (True, False):
         findings = examine(replace(HEALTHY, nodes=nodes, serves_compute_domains=serves)).findings
         assert ("DraDriverMissing" in [each.code for each in findings]) != serves
+
+
+K3S = [replace(each, provider_id=f"k3s://{each.name}") for each in PAIR]
+OCI = [node(name, "BM.GPU.H100.8", devices={"nvidia.com/gpu": 8}) for name in "ab"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "codes", "values"),
+    [
+        ({"nodes": OCI}, ["PlatformNotAllowed"], {"allowPrivilegedPlatforms": ["oci-oke"]}),
+        ({"backends": {"job", "mpijob"}, "lacks_controller": True}, ["MpiOperatorNotRunning"], {"backend": "job"}),
+        (
+            {"nodes": K3S, "runtime_classes": ["nvidia"]},
+            ["NoRuntimeClass"],
+            {"platforms": {"aws-efa": {"runtimeClassName": "nvidia"}}},
+        ),
+        ({"runtime_classes": ["nvidia"]}, [], None),
+        ({"dry_runs": [DryRun(is_allowed=False)]}, ["PodsNotChecked"], None),
+        ({"dry_runs": [DryRun(cpu_limit=1)]}, ["CpuLimitTooLow"], None),
+        ({"queue": Queue("ours", None)}, ["QueueCannotAdmit"], None),
+        ({"queue": Queue("ours", {"cpu", "memory", "nvidia.com/gpu"})}, ["QueueCannotAdmit"], None),
+    ],
+)
+def test_doctor_gives_the_values_that_would_help(changes, codes, values):
+    checkup = examine(replace(HEALTHY, **changes))
+    assert ([each.code for each in checkup.findings], checkup.values) == (codes, values)

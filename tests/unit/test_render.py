@@ -20,7 +20,7 @@ def test_p5_does_all_that_the_reference_job_does():
     (job,) = rendered(**P5)
     launcher, worker = templates(job)
     resources = worker["spec"]["containers"][0]["resources"]
-    assert resources["requests"] == resources["limits"]
+    assert resources["requests"] == resources["limits"] | {"cpu": 8}
     assert {"nvidia.com/gpu": 8, "vpc.amazonaws.com/efa": 32, "hugepages-2Mi": "5120Mi"}.items() <= resources[
         "limits"
     ].items()

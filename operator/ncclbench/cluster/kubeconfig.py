@@ -96,7 +96,8 @@ def _impersonation(user: Json, flags: Flags) -> list[tuple[str, str]]:
 
 class _Loader(kube_config.KubeConfigLoader):
     def __init__(self, config: Any, context: str) -> None:
-        super().__init__(config, context, config_base_path=None)  # so each path is relative to its own file
+        # With no base, each path is relative to its own file.
+        super().__init__(config, context, config_base_path=None)  # type: ignore[no-untyped-call]
 
     @property
     def user(self) -> Json:

@@ -57,7 +57,7 @@ class PciTopology(Model):
 class Image(Model):
     """What an image holds. Whatever is absent is not checked."""
 
-    source: str
+    source: str = ""
     """Where these facts come from."""
     gpus: list[str] = Field(default_factory=list)
     """The compute capabilities or gfx names that it has code for."""

@@ -1,0 +1,89 @@
+"""Clusters with several zones and too little room, under the real scheduler."""
+
+import pytest
+
+from testbed.shell import until
+from testbed.simulated_nodes import P5_LABELS
+
+ZONE = "topology.kubernetes.io/zone"
+
+
+def add_zone(nodes, zone, count):
+    for index in range(count):
+        nodes.add(f"{zone}{index}", P5_LABELS | {ZONE: zone})
+
+
+def hold(user, name, node):
+    container = {"name": "c", "image": "x", "resources": {"limits": {"nvidia.com/gpu": 8}}}
+    pod = {"metadata": {"name": name, "labels": {"a": "b"}}, "spec": {"nodeName": node, "containers": [container]}}
+    user.cluster.api.request("POST", f"/api/v1/namespaces/{user.namespace}/pods", pod)
+
+
+def release(user, name):
+    user.cluster.api.request("DELETE", f"/api/v1/namespaces/{user.namespace}/pods/{name}", gracePeriodSeconds="0")
+
+
+def tell_as_autoscaler(user, reason):
+    def unplaced():
+        return [
+            pod["metadata"] for pod in user.objects("pods") if pod["status"].get("conditions", [{}])[0].get("reason")
+        ]
+
+    for pod in until(unplaced, "a pod with no node"):
+        event = {
+            "metadata": {"generateName": "autoscaler-"},
+            "involvedObject": {"kind": "Pod", "namespace": user.namespace, "name": pod["name"], "uid": pod["uid"]},
+            "source": {"component": "cluster-autoscaler"},
+            "reason": reason,
+            "message": "its own words",
+        }
+        user.cluster.api.request("POST", f"/api/v1/namespaces/{user.namespace}/events", event)
+
+
+def test_the_small_zone_is_never_taken(user, nodes):
+    add_zone(nodes, "b", 4)
+    for index in range(6):
+        assert user.run(f"run-{index}", 30, nodes=3)["phase"] == "Passed"
+        until(lambda: not user.objects("pods"), "the pods to go")
+    assert {node[0] for job in nodes.jobs for node in job.nodes} == {"b"}
+
+
+def test_gpus_are_given_back_and_the_run_starts_in_the_zone_that_gets_room(user, nodes):
+    add_zone(nodes, "b", 2)
+    hold(user, "train", "b0")
+    nodes.plays["patient"] = None
+    user.cluster.kubectl("cordon", "n1")
+    user.apply("patient", nodes=2)
+    tell_as_autoscaler(user, "NotTriggerScaleUp")
+    until(lambda: "It holds no GPU" in user.status("patient")["message"] and not user.held_nodes(), "the GPUs", 40)
+    status = user.status("patient")
+    assert (status["phase"], f"pod {user.namespace}/train holds b0" in status["message"]) == ("Pending", True)
+    del nodes.plays["patient"]
+    user.cluster.kubectl("uncordon", "n1")
+    assert (user.wait("patient", seconds=40)["phase"], nodes.jobs[-1].nodes) == ("Passed", ["n0", "n1"])
+    release(user, "train")
+
+
+def test_an_autoscalers_promise_is_shown(user, nodes):
+    user.apply("growing", nodes=3)
+    tell_as_autoscaler(user, "TriggeredScaleUp")
+    until(lambda: "is bringing nodes: its own words" in user.status("growing")["message"], "the promise", 30)
+    assert user.held_nodes() == {"n0", "n1"}
+
+
+@pytest.mark.parametrize(("names", "words"), [(["n0", "n11"], "no node named n11"), (["n0", "n2"], "n2 is cordoned")])
+def test_named_nodes_that_cannot_all_serve_are_not_taken(user, nodes, names, words):
+    nodes.add("n2", unschedulable=True)
+    user.apply("named", placement={"nodeNames": names})
+    status = user.wait("named", "NotEnoughNodes")
+    assert (status["phase"], words in status["message"], user.objects("jobs")) == ("Pending", True, [])
+    nodes.add("n11")
+    user.cluster.kubectl("uncordon", "n2")
+    assert user.wait("named", seconds=30)["phase"] == "Passed"
+
+
+def test_a_long_list_of_names_is_kept_to(user, nodes):
+    add_zone(nodes, "a", 70)
+    names = [f"a{index}" for index in range(66)]
+    assert user.run("many", placement={"nodeNames": names}, sizes={"max": 8})["phase"] == "Passed"
+    assert nodes.jobs[-1].nodes == sorted(names)
