@@ -1,19 +1,18 @@
 """1,000 benchmarks at once, beside 5,000 unrelated pods, against a bare kopf handler. The nodes are simulated."""
 
 import json
-import re
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
+from benchmarks import named_nodes
 from testbed import cluster as clusters
 from testbed.api import Json
 from testbed.benchmarks import User
-from testbed.shell import REPOSITORY, background, say, stop_on_signals, until
+from testbed.shell import REPOSITORY, background, peak_rss_mib, say, stop_on_signals, until
 from testbed.simulated_nodes import simulated_nodes
 
 _NODES, _UNRELATED_PODS, _REST_SECONDS = 200, 5000, 60
@@ -55,14 +54,15 @@ def _floor(cluster: clusters.Cluster, count: int) -> float:
 
 def _ours(cluster: clusters.Cluster, count: int) -> tuple[float, User]:
     user = User.in_new_namespace(cluster, f"ours-{count}")
-    seconds = _apply_and_time(user, count, f"/apis/batch/v1/namespaces/{user.namespace}/jobs", lambda _: True)
-    say(f"{count} jobs after {seconds:.1f} s")
+    # A benchmark's Service is made last, after its Job and its Secret. With those, its pods can start.
+    seconds = _apply_and_time(user, count, f"/api/v1/namespaces/{user.namespace}/services", lambda _: True)
+    say(f"{count} benchmarks had all that their pods need after {seconds:.1f} s")
     jobs = f"/apis/batch/v1/namespaces/{user.namespace}/jobs"
     until(lambda: not cluster.api.items(jobs, limit="1"), "every benchmark to end", 3600, 2)
     return seconds, user
 
 
-def main(count: int = 1000) -> None:
+def main(count: int = 1000, names: int = 4096) -> None:
     stop_on_signals()
     with clusters.without_nodes(hurried=False) as cluster, simulated_nodes(cluster) as nodes:
         cluster.install_chart()
@@ -90,14 +90,15 @@ def main(count: int = 1000) -> None:
             busy = cluster.operator_requests()
             time.sleep(_REST_SECONDS)
             at_rest = cluster.operator_requests()[len(busy) :]
-            peak_kib = int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{operator.pid}/status").read_text())[0])
+            peak = peak_rss_mib(operator.pid)
         statuses = [each["status"] for each in cluster.api.items(user.path())]
     for (_, resource, verb), times in Counter(busy[before:]).most_common(12):
         print(f"{times / count:6.2f} {verb} {resource}, for each benchmark")
     whole = sum(each.get("phase") == "Passed" and len(each["runs"][0].get("rows", ())) == 32 for each in statuses)
     result = {
         "ratio": round(seconds / floor, 2),
-        "peakRssMiB": peak_kib >> 10,
+        "peakRssMiB": peak,
+        "namedNodesRssMiB": named_nodes.measure(names),
         "idleWrites": sum(verb in _WRITES for _, _, verb in at_rest),
         "lost": count - whole,
         "growth": round(seconds / tenth, 1),

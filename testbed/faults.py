@@ -133,16 +133,21 @@ class Storm:
         pods = [pod["metadata"]["name"] for pod in api.items("/api/v1/pods", labelSelector=ROLE_LABEL)]
         return pods + [name for name in self._doomed if api.get(f"/api/v1/namespaces/{name}")]
 
+    def _repeats(self) -> list[str]:
+        """A job that gets its last node at the moment of its suspension starts anew, and has measured nothing."""
+        events = self._cluster.api.items("/api/v1/events", fieldSelector="involvedObject.kind=Job,reason=Suspended")
+        suspended = {event["involvedObject"]["name"] for event in events}
+        starts = Counter(job.name for job in self._nodes.jobs)
+        return [f"{name} ran {runs} times" for name, runs in starts.items() if runs > (2 if name in suspended else 1)]
+
     def _check(self) -> None:
         found = self.violations
         found += [f"{name} has no outcome" for name in self._unfinished()]
         found += [f"{name} is left" for name in self._leftovers()]
-        found += [
-            f"{name} ran {runs} times" for name, runs in Counter(j.name for j in self._nodes.jobs).items() if runs > 1
-        ]
+        found += self._repeats()
         for each in self._all("ncclbenchmarks"):
             name, status = each["metadata"]["name"], each["status"]
-            ran = next((job.nodes for job in self._nodes.jobs if job.name == name), [])
+            ran = next((job.nodes for job in reversed(self._nodes.jobs) if job.name == name), [])
             expected = _BY_HAND if name in self._meddled else ["LowBandwidth" if _BAD_NODE in ran else "Completed"]
             if status.get("reason") not in expected or not (
                 name in self._meddled or ("logRef" in status and status["runs"][0]["rows"])

@@ -1,5 +1,6 @@
 """Runs programs so that none outlives the testbed."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -59,6 +60,10 @@ def until(check: Callable[[], T | None], what: str, seconds: float = 120, interv
             raise TestbedError(f"Waited {seconds:.0f} s for {what}.")
         time.sleep(interval)
     return found
+
+
+def peak_rss_mib(pid: int) -> int:
+    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) >> 10
 
 
 def stop_on_signals() -> None:

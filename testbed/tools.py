@@ -20,6 +20,7 @@ HELM = os.environ.get("TESTBED_HELM", "3.19")
 MPI_OPERATOR = "github.com/kubeflow/mpi-operator"
 MPI_OPERATOR_VERSIONS = ("v0.8.2", "v0.6.0")
 KUEUE, KUEUE_VERSION = "sigs.k8s.io/kueue", "v0.19.2"
+KARPENTER, KARPENTER_VERSION = "sigs.k8s.io/karpenter", "v1.9.0"
 _DEBIAN_PACKAGES = {
     "containerd": "containerd",
     "runc": "runc",

@@ -14,8 +14,8 @@ settings.load_profile("seeded")
 
 def pytest_deselected(items):
     for item in items:
-        if marker := item.get_closest_marker("kueue"):
-            record_skip(item.nodeid, f"it builds the real Kueue; run it with -m {marker.name}")
+        if marker := item.get_closest_marker("kueue") or item.get_closest_marker("karpenter"):
+            record_skip(item.nodeid, f"it builds the real {marker.name.title()}; run it with -m {marker.name}")
 
 
 def pytest_runtest_logreport(report):

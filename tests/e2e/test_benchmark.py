@@ -13,6 +13,7 @@ from testbed.shell import until
 from testbed.simulated_nodes import P5_DEVICES, P5_LABELS
 
 QUICK = {"platform": "cpu", "sizes": {"max": "1M"}, "iterations": 2}
+VALUES = {"platforms": {"cpu-on-host": {"extends": "cpu", "hostNetwork": True}}, "allowPrivilegedPlatforms": ["*"]}
 ODD = """a b 'c' "d" $(X) $(HOME) $HOME $$ ; `id` \\n * é"""
 
 
@@ -46,6 +47,15 @@ def test_the_p5_rendering_gives_all_16_ranks_their_environment(user, cluster, ba
     for provider, tuner, path, odd in ranks.values():
         assert (provider, tuner, base64.b64decode(odd).decode()) == ("efa", "ofi", ODD)
         assert path.startswith("/opt/custom/lib:/x:/image/lib:")
+
+
+def test_on_the_hosts_network_with_a_long_name_and_the_users_own_programs(user, backend, image):
+    own = {"platform": "cpu-on-host", "image": image, "testsPath": "/opt/own", "extraArgs": ["-r", 1]}
+    name = "a-name-with-no-digit-in-it-that-is-longer-than-open-mpi-likes"
+    status = user.run(name, **QUICK | own)
+    assert (status["phase"], status["runs"][0]["nodes"]) == ("Passed", 2)
+    log = user.cli("logs", name, "-n", user.namespace).stdout
+    assert sorted(re.findall(r"own program on (\S+) .* -r 1$", log, re.MULTILINE)) == ["node1", "node2"]
 
 
 def test_open_mpi_5(user, cluster, backend, tmp_path):

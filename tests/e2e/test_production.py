@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from testbed.benchmarks import resource
 from testbed.cluster import OPERATOR_NAMESPACE
 from testbed.kueue import API, kueue
 from testbed.shell import until
@@ -67,6 +68,12 @@ def queues(cluster, mpi_operator):
         yield
 
 
+def add_queue(user):
+    queue = {"apiVersion": API.removeprefix("/apis/"), "kind": "LocalQueue", "metadata": {"name": "ours"}}
+    path = f"{API}/namespaces/{user.namespace}/localqueues"
+    user.cluster.api.request("POST", path, queue | {"spec": {"clusterQueue": "one"}})
+
+
 @pytest.mark.kueue
 @pytest.mark.parametrize("backend", ["job", "mpijob"])
 def test_time_in_kueues_queue_counts_for_nothing(user, cluster, queues, backend):
@@ -75,11 +82,31 @@ def test_time_in_kueues_queue_counts_for_nothing(user, cluster, queues, backend)
     user.apply("low", timeout="60s", **LONG, **queued)
     user.wait("low", "Queued")
     time.sleep(22)  # past startTimeout
-    queue = {"apiVersion": API.removeprefix("/apis/"), "kind": "LocalQueue", "metadata": {"name": "ours"}}
-    cluster.api.request(
-        "POST", f"{API}/namespaces/{user.namespace}/localqueues", queue | {"spec": {"clusterQueue": "one"}}
-    )
+    assert "LocalQueue ours doesn't exist" in user.status("low")["message"]
+    add_queue(user)
     assert user.wait("low", "Running")["phase"] == "Running"
     user.apply("high", jobMetadata={"labels": {"kueue.x-k8s.io/priority-class": "urgent"}}, **QUICK, **queued)
     assert user.wait("low", "Queued")["phase"] == "Pending"
     assert [user.wait(name, seconds=180)["phase"] for name in ("high", "low")] == ["Passed", "Passed"]
+
+
+@pytest.mark.kueue
+@pytest.mark.parametrize("backend", ["job", "mpijob"])
+def test_under_kueue_no_run_waits_without_a_reason_or_holds_what_it_cannot_use(user, cluster, queues, backend):
+    cluster.install_chart({"backend": backend})
+    add_queue(user)
+    unlisted = {"resources": {"limits": {"example.com/nic": 1}}, "placement": {"queue": "ours", "queueTimeout": "8s"}}
+    status = user.run("unlisted", **QUICK, **unlisted)
+    assert (status["reason"], "example.com/nic unavailable" in status["message"]) == ("QueueTimeout", True)
+    doctor = user.cli("doctor", "-n", user.namespace, "-f", "-", stdin=json.dumps(resource("a", QUICK | unlisted)))
+    assert "QueueCannotAdmit" in doctor.stdout
+
+    small = {"resources": {"requests": {"cpu": "100m", "memory": "100Mi"}}, "placement": {"queue": "ours"}}
+    cluster.kubectl("cordon", "node2")
+    user.apply("half", **QUICK, **small)
+    until(user.held_nodes, "one worker")
+    until(lambda: not user.held_nodes(), "the node to be given back", 90)
+    assert "node2 is cordoned" in user.status("half")["message"]
+    assert cluster.api.get(f"{API}/clusterqueues/one")["status"]["admittedWorkloads"] == 0
+    cluster.kubectl("uncordon", "node2")
+    assert user.wait("half")["phase"] == "Passed"

@@ -35,7 +35,8 @@ EXEC = {
 class Recorder(BaseHTTPRequestHandler):
     def do_GET(self):
         twins = self.server.twins
-        identity = sorted(each for each in self.headers.items() if each[0].startswith(("Author", "Imperson")))
+        headers = [(name.title(), value) for name, value in self.headers.items()]
+        identity = sorted(each for each in headers if each[0].startswith(("Author", "Imperson")))
         twins.sent.append((self.server.name, self.path.split("/namespaces/")[1].split("/")[0], identity))
         self.send_response(twins.answers.pop(0) if twins.answers else 403)
         self.send_header("Retry-After", "1")
@@ -188,31 +189,8 @@ def test_the_same_nodes_for_each_selector(cluster, nodes):
         return None
 
     texts = [
-        "a=1",
-        " a==7",
-        " a!=1",
-        " a",
-        " !a",
-        " a,!c.io/d",
-        " a in (1,7)",
-        " a notin (1)",
-        " a in (1, 7),b=y",
-        " b=",
-        " b!=",
-        " b in (,y)",
-        " a>1",
-        " a<7\n        ",
-        " a = 1 , b",
-        " a=1,a=7",
-        " c.io/d=in",
-        " c.io/d in (in)",
-        " a in ()",
-        " a>x",
-        " a=1,",
-        " a in 1",
-        " a=(1)",
-        " =1",
-        " a b",
-        " !a=1",
-    ]
+        "a=1", "a==7", "a!=1", "a", "!a", "a,!c.io/d", "a in (1,7)", "a notin (1)", "a in (1, 7),b=y", "b=", "b!=",
+        "b in (,y)", "a>1", "a<7", " a = 1 , b ", "a=1,a=7", "c.io/d=in", "c.io/d in (in)", "a in ()", "a>x", "a=1,",
+        "a in 1", "a=(1)", "=1", "a b", "!a=1",
+    ]  # fmt: skip
     assert {text: ours(text) for text in texts} == {text: theirs(text) for text in texts}

@@ -43,7 +43,8 @@ class Cache:
     def offer(self, key: Key, body: Json) -> None:
         """From a watch or a request, which overtake each other. The versions of one kind are rising numbers."""
         old, version, status = self._entries.get(key), int(body["metadata"]["resourceVersion"]), body["status"]
-        if old and old.version >= version:
+        # The same version reads differently once a CRD has new defaults.
+        if old and old.version > version:
             return
         finished, job_uid = is_finished(status.get("phase")), status.get("resolved", {}).get("jobUID")
         text = json.dumps(body | {"metadata": body["metadata"] | {"managedFields": None}})

@@ -362,7 +362,7 @@ Warnings and notes:
   NcclShadowed:
     outcome: Passed
     meaning: The NCCL that was loaded is older than nccl-tests' headers, or than the image's tag says
-    remedy: Put the intended library's folder in spec.libraryPath; the image's LD_PRELOAD comes before even that.
+    remedy: Put the intended library's folder in spec.libraryPath.
   VersionNotChecked:
     outcome: Passed
     meaning: A floor on NCCL's version was given, and the log shows no version

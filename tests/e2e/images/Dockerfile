@@ -2,6 +2,7 @@
 ARG BASE
 FROM ${BASE}
 COPY rank.sh /opt/nccl-tests/build/all_reduce_perf
+COPY own.sh /opt/own/all_reduce_perf_mpi
 RUN mkdir -p /opt/amazon/openmpi/bin /opt/custom/lib \
     && ln -s /usr/bin/mpirun /usr/bin/orted /opt/amazon/openmpi/bin/ \
     && mkdir /opt/probe && cp /opt/ncclbench/bin/* /opt/probe/ \
