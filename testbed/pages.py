@@ -10,7 +10,7 @@ from ncclbench.api.base import Json
 from ncclbench.findings import table
 from ncclbench.findings.table import Entry
 from ncclbench.logs import causes
-from ncclbench.platforms.schema import Image, Machine, Platform
+from ncclbench.platforms import schema
 from ncclbench.platforms.settings import Settings
 from testbed.shell import REPOSITORY
 
@@ -125,7 +125,7 @@ def _platforms() -> str:
 
 
 def _schema(name: str) -> str:
-    fields = {"Platform": Platform, "Machine": Machine, "Image": Image}[name].model_fields
+    fields = getattr(schema, name).model_fields
     return _table(("Field", "Meaning"), ((f"`{each.alias}`", each.description) for each in fields.values()))
 
 

@@ -100,7 +100,6 @@ def is_resumed_after_yielding(user, root, plural, name, spec):
 def give_back_and_move(user, nodes):
     """In a cluster with a second zone, then with a Workload, and then under a quota."""
     api, root = user.cluster.api, "/apis/batch/v1"
-    nodes.add("far", P5_LABELS | {"topology.kubernetes.io/zone": "b"})
     nodes.plays["moved"] = None
     user.apply("moved", machine="p5.48xlarge")
     is_resumed_after_yielding(user, root, "jobs", "moved", {"suspend": True})
@@ -147,6 +146,7 @@ def test_the_chart_grants_no_right_that_goes_unused(user, nodes, cluster, operat
     schedules = replace(user, kind="NcclSchedule")
     schedules.apply("all", schedule="0 0 29 2 *", historyLimit=0, scanTemplate={"spec": {"onBadNode": "Label"}})
     schedules.trigger("all")
+    nodes.add("far", P5_LABELS | {"topology.kubernetes.io/zone": "b"})
     add_pair(cluster, nodes, "a4x-maxgpu-4g-metal")
     # A name that is taken is read, to tell whether an earlier attempt of ours took it.
     for body in rendered("job", "taken", machine="a4x-maxgpu-4g-metal", settings=ISOLATING)[:-1]:

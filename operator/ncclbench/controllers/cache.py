@@ -41,9 +41,8 @@ class Cache:
         self._job_versions = Listings(self._read_job_versions, _JOB_LISTING_SECONDS)
 
     def offer(self, key: Key, body: Json) -> None:
-        """From a watch or a request, which overtake each other. The versions of one kind are rising numbers."""
+        """From a request, which a watch may have overtaken. The versions of one kind are rising numbers."""
         old, version, status = self._entries.get(key), int(body["metadata"]["resourceVersion"]), body["status"]
-        # The same version reads differently once a CRD has new defaults.
         if old and old.version > version:
             return
         finished, job_uid = is_finished(status.get("phase")), status.get("resolved", {}).get("jobUID")
@@ -51,6 +50,14 @@ class Cache:
         entry = self._entries[key] = _Entry(version, finished, text if job_uid and not finished else None)
         if old and old.job and entry.body and old.job["metadata"]["uid"] == job_uid:
             entry.job, entry.job_read_at = old.job, old.job_read_at
+
+    def notice(self, key: Key, body: Json) -> None:
+        """From a watch. One that began under an earlier CRD leaves fields out, so its body is never kept."""
+        old, version = self._entries.get(key), int(body["metadata"]["resourceVersion"])
+        if not old or old.version < version:
+            entry = self._entries[key] = _Entry(version, is_finished(body["status"].get("phase")), None)
+            if old and not entry.is_finished:
+                entry.job, entry.job_read_at = old.job, old.job_read_at
 
     def forget(self, key: Key) -> None:
         self._entries.pop(key, None)

@@ -108,7 +108,7 @@ class Watches:
         self._results.update(key, body)
         self._runtime.arrivals.pop(key, None)
         if key.kind == "NcclBenchmark":
-            self._runtime.cache.offer(key, body)
+            self._runtime.cache.notice(key, body)
         if change == "ADDED" and key.kind == "NcclBenchmark" and metadata["uid"] not in self._runtime.own_versions:
             self._runtime.arrivals[key] = body
         is_echo = self._runtime.own_versions.pop(metadata["uid"], None) == metadata["resourceVersion"]
