@@ -6,13 +6,14 @@ All state is in the cluster, so it may be killed between any two requests.
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ncclbench.api import conditions, status_size
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
-from ncclbench.backends import BACKENDS, of_job
+from ncclbench.backends import BACKENDS, of_job, slim_job
 from ncclbench.cluster import configmap_store, jobs
 from ncclbench.cluster.kube import ApiError
 from ncclbench.controllers import common, launching, observing, status_store
@@ -33,6 +34,9 @@ _WORDS = ("message", "findings", "conditions")
 async def reconcile(runtime: Runtime, key: Key) -> float | None:
     arrival = runtime.arrivals.pop(key, None)
     try:
+        if rest := runtime.postponed.pop(key, None):
+            await rest()
+            return 0
         store = await status_store.load(runtime, NcclBenchmark, key, known=arrival or runtime.cache.body(key))
         if store:
             return store.requeue_after(await _Pass(runtime, key, store, store.resource, arrival is not None).run())
@@ -79,6 +83,14 @@ class _Pass:
             decision = self._decide(seen)
         self.benchmark.status = decision.status
         await self._act(decision, seen)
+        if seen.just_launched and self.runtime.arrivals:
+            # Its pods can start without its status, and those of the others cannot without their jobs.
+            self.unrecorded_job = self.unrecorded_job and slim_job(self.unrecorded_job)
+            self.runtime.postponed[self.key] = partial(self._record, decision, seen)
+            return 0
+        return await self._record(decision, seen)
+
+    async def _record(self, decision: Decision, seen: Observation) -> float | None:
         await self._save(seen)
         if seen.just_launched:
             self.runtime.cache.keep_job(self.key, self.unrecorded_job)

@@ -51,7 +51,18 @@ async def _while_yielded(
 ) -> Observation:
     if job.yield_cause is not YieldCause.TURN:
         seen = await _with_room(runtime, benchmark, job, seen)
-    return await _with_place_in_line(runtime, key, benchmark, seen)
+    return await _with_place_in_line(runtime, key, benchmark, seen, await _free_nodes(runtime, benchmark))
+
+
+async def _free_nodes(runtime: Runtime, benchmark: NcclBenchmark) -> int:
+    """In the zone or rack that has most."""
+    assert benchmark.status.resolved
+    try:
+        plan = await runtime.inventory.plan(benchmark.status.resolved.spec, uid=benchmark.metadata.uid)
+    except PlanError:
+        return 0
+    room = plan.room(await runtime.inventory.holders(benchmark.metadata.uid))
+    return max(room.by_domain(room.free).values(), default=0) if room.gpus else 0
 
 
 async def _while_starting(
@@ -110,6 +121,9 @@ async def _with_progress(runtime: Runtime, benchmark: NcclBenchmark, job: JobSta
     return replace(seen, log_tail=tail, planned_runs=planned)
 
 
-async def _with_place_in_line(runtime: Runtime, key: Key, benchmark: NcclBenchmark, seen: Observation) -> Observation:
+async def _with_place_in_line(
+    runtime: Runtime, key: Key, benchmark: NcclBenchmark, seen: Observation, free: int = 0
+) -> Observation:
     """This joins the line. It comes last, so that the decision can leave the line before another pass looks at it."""
-    return replace(seen, is_behind_another=runtime.turns.must_wait(key, benchmark, await runtime.inventory.nodes()))
+    nodes = await runtime.inventory.nodes()
+    return replace(seen, is_behind_another=runtime.turns.must_wait(key, benchmark, nodes, free))

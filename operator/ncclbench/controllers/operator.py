@@ -23,7 +23,8 @@ from ncclbench.controllers.runtime import Runtime, log
 from ncclbench.controllers.watches import KINDS, Watches
 from ncclbench.platforms.settings import Settings
 
-_WORKERS = 8
+# A launch only waits for the API server, so many can be under way. Other passes may hold a whole log.
+_WORKERS, _LAUNCHERS = 8, 56
 _RECONCILES = {"NcclBenchmark": benchmark.reconcile, "NcclScan": scan.reconcile, "NcclSchedule": schedule.reconcile}
 
 
@@ -60,6 +61,8 @@ async def _lead(runtime: Runtime, queue: WorkQueue, watches: Watches, metrics: M
         metrics.leader.set(1)
         for _ in range(_WORKERS):
             tasks.create_task(queue.work(partial(_reconcile, runtime, metrics)))
+        for _ in range(_LAUNCHERS):
+            tasks.create_task(queue.work(partial(_reconcile, runtime, metrics), only_urgent=True))
         tasks.create_task(watches.audit())
         await watches.run()
 

@@ -33,7 +33,7 @@ class WorkQueue:
         self._active: set[Key] = set()
         self._timers: dict[Key, asyncio.TimerHandle] = {}
         self._failures: Counter[Key] = Counter()
-        self._changed = asyncio.Event()
+        self._changed, self._got_urgent = asyncio.Event(), asyncio.Event()
 
     def __len__(self) -> int:
         return len(self._urgent) + len(self._due)
@@ -41,6 +41,7 @@ class WorkQueue:
     def add(self, key: Key, urgent: bool = False) -> None:
         if urgent:
             self._due.pop(key, None)
+            self._got_urgent.set()
         (self._urgent if urgent or key in self._urgent else self._due)[key] = None
         self._changed.set()
 
@@ -53,9 +54,9 @@ class WorkQueue:
             timer.cancel()
         self._timers[key] = loop.call_later(seconds, self.add, key)
 
-    async def work(self, reconcile: Reconcile) -> None:
+    async def work(self, reconcile: Reconcile, only_urgent: bool = False) -> None:
         while True:
-            key = await self._next()
+            key = await self._next(only_urgent)
             try:
                 delay = await reconcile(key)
                 del self._failures[key]
@@ -66,17 +67,20 @@ class WorkQueue:
                 is_ours = not isinstance(error, ApiError)
                 log.log(level, "It will be retried: %s", error, exc_info=is_ours, extra={"resource": str(key)})
             self._active.remove(key)
+            if key in self._due:  # this worker may not be one that takes it
+                self._changed.set()
             if delay is not None:
                 self.add_soon(key, delay)
 
-    async def _next(self) -> Key:
+    async def _next(self, only_urgent: bool) -> Key:
+        news = self._got_urgent if only_urgent else self._changed
         while True:
-            for keys in (self._urgent, self._due):
+            for keys in [self._urgent] if only_urgent else [self._urgent, self._due]:
                 if key := next((key for key in keys if key not in self._active), None):
                     del keys[key]
                     self._active.add(key)
                     if timer := self._timers.pop(key, None):
                         timer.cancel()
                     return key
-            self._changed.clear()
-            await self._changed.wait()
+            news.clear()
+            await news.wait()
