@@ -36,10 +36,10 @@ class Runtime:
     turns: GangBackoff = field(default_factory=GangBackoff)
     arrivals: dict[Key, Json] = field(default_factory=dict)
     """Benchmarks that were created while we watched, and that no pass has seen."""
-    postponed: dict[Key, Callable[[], Awaitable[float | None]]] = field(default_factory=dict)
-    """The rest of a pass that has launched a benchmark while others were waiting to be."""
     own_versions: dict[str | None, str] = field(default_factory=dict)
     """By UID, the version that our last write made. Its echo from the watch needs no reconcile."""
+    postponed: dict[Key, Callable[[], Awaitable[float | None]]] = field(default_factory=dict)
+    """The rest of a pass that has launched a benchmark while others were waiting to be."""
 
     def __post_init__(self) -> None:
         self.inventory = Inventory(self.kube, self.settings)
