@@ -28,13 +28,23 @@ class Fleet:
     judged: bool = True
     outage_after: float = inf
     """From this many tests on, every one crashes."""
+    outage_lasts: float = inf
+    congestion: float = 0
+    """The share of tests that other traffic slows by a fifth or more."""
+    duty: float = 1
+    """The share of its tests in which a bad node's fault shows."""
+    struck: set[int] = field(default_factory=set)
+    """The bad nodes whose fault has shown."""
 
     def play(self, trial: PairRun, chance: random.Random) -> None:
         domains = {self.domains[member] for member in trial.members}
-        shares = [self.speeds.get(member, 1) for member in trial.members]
+        faulty = [member for member in trial.members if member in self.speeds and chance.random() < self.duty]
+        self.struck.update(faulty)
+        shares = [self.speeds[member] for member in faulty]
+        shares.append(chance.uniform(0.3, 0.8) if chance.random() < self.congestion else 1)
         share = min(shares + [self.uplinks.get(domain, 1) for domain in domains if len(domains) > 1])
         self.outage_after -= 1
-        if not share or self.outage_after < 0 or chance.random() < self.one_offs:
+        if not share or -self.outage_lasts <= self.outage_after < 0 or chance.random() < self.one_offs:
             trial.state, trial.reason = ("Failed", "IbRetryExceeded") if chance.random() < 0.5 else ("Error", "Timeout")
             return
         trial.busbw = round(EXPECTED * self.level * share * chance.gauss(1, self.noise), 1)
@@ -49,10 +59,13 @@ class Fleet:
         members = [Member(f"n{index}", "p5.48xlarge", domain) for index, domain in enumerate(self.domains)]
         return Ledger(members, all_judged=self.judged)
 
-    def scan(self, chance: random.Random, spec: ScanSpec | None = None) -> tuple[ScanStatus, Ledger, list[int]]:
-        """Also returns, for each round, the most tests that one node ran in it."""
-        ledger, status, spec, turns = self.ledger(), ScanStatus(), spec or ScanSpec(), []
-        while planned := rounds.next_trials(ledger, spec):
+    def scan(
+        self, chance: random.Random, spec: ScanSpec | None = None, waves: float = inf
+    ) -> tuple[ScanStatus, Ledger, list[int]]:
+        """Also returns, for each wave, the most tests that one node ran in it. `waves` cuts the scan short."""
+        ledger, status, spec = self.ledger(), ScanStatus(), spec or ScanSpec()
+        turns: list[int] = []
+        while len(turns) < waves and (planned := rounds.next_trials(ledger, spec)):
             ledger.trials += planned
             turns.append(max(Counter(member for trial in planned for member in trial.members).values()))
             for trial in planned:

@@ -14,42 +14,43 @@ from testbed.shell import REPOSITORY
 # By outcome, and whether a scan may hold it against a node.
 EXPECTED = {
     ("Error", False): """
-        CpuLimitTooLow ImageMismatch InvalidSpec QueueCannotAdmit QueueTimeout SharedGpus UnnamedNode
-        BenchmarkDeleted BenchmarkRefused Cancelled Deleted InvalidSchedule JobDeleted JobRefused LauncherStopped
-        LogTruncated LogUnavailable MpiOperatorNotRunning NameConflict NoGpuNodes NotComparable NotEnoughGpus
-        NotEnoughNodes NotInstalled OperatorNotRunning QuotaExceeded RunRefused TooFewNodes TooManyUntested
-        UnknownTimeZone Unschedulable WorkerDeleted WorkerEvicted
+        AmbiguousMachine BenchmarkDeleted BenchmarkRefused Cancelled ConflictingPlacement CpuLimitTooLow
+        CudaArchMismatch Deleted DnsFailure DraDriverMissing DuplicateGpu ExecutableMissing ImageMismatch
+        ImageNotAllowed ImagePullFailed InvalidArgument InvalidEnv InvalidSchedule InvalidSpec JobDeleted JobRefused
+        LauncherStopped LogTruncated LogUnavailable LogUnreadable MetadataNotAllowed MissingFabric MpiDaemonMissing
+        MpiNotBuilt MpiNotEnoughSlots MpiOperatorMissing MpiOperatorNotRunning NameConflict NcclTooOld
+        NcclVersionMismatch NetPluginMissing NoGpuNodes NotComparable NotEnoughGpus NotEnoughNodes NotInstalled
+        NothingToSweep OperatorNotRunning PlatformNotAllowed PodNotStarted PodSecurityRefused PreloadFailed
+        QueueCannotAdmit QueueTimeout QuotaExceeded RankSettingsMismatch RunRefused SharedGpus SharedMemoryTooSmall
+        SpecTooLarge SshAuthFailed SshRefused StartTimeout TargetNotFound TooFewNodes TooFewRanks TooManyGpus
+        TooManyNodes TooManyRows TooManyUntested UnknownFlag UnknownMachine UnknownPlatform UnknownTimeZone
+        UnnamedNode Unschedulable UnsupportedAlgorithm UnsupportedCollective WorkerDeleted WorkerEvicted
     """,
     ("Error", True): """
-        AmbiguousMachine ConflictingPlacement ContainerNotStarted CudaArchMismatch CudaDriverTooOld DnsFailure
-        DraDriverMissing DuplicateGpu EfaProviderMissing EfaSecurityGroup ExecutableMissing GpuNotVisible
-        GpuOutOfMemory IbDeviceMissing IbGidMismatch ImageNotAllowed ImagePullFailed ImexMissing Incomplete
-        InvalidArgument InvalidEnv LibraryMissing LogUnreadable MemlockLimit MetadataNotAllowed
-        MissingFabric MpiDaemonMissing MpiNotBuilt MpiNotEnoughSlots MpiOperatorMissing MpiTransportFailure NcclTooOld
-        NcclVersionMismatch NetPluginInitFailed NetPluginMissing NoResults NodeRefusedPod NothingToSweep
-        PeerUnreachable PlatformNotAllowed PodNotStarted PodSecurityRefused PreloadFailed ProcessKilled
-        RankSettingsMismatch Segfault SharedMemoryTooSmall SpecTooLarge SshAuthFailed SshRefused StartTimeout Timeout
-        TooFewRanks TooManyGpus TooManyNodes TooManyRows UnknownFailure UnknownFlag UnknownMachine UnknownPlatform
-        UnsupportedAlgorithm UnsupportedCollective WorkerFailed WorkerLost WrongInterface
+        ContainerNotStarted CudaDriverTooOld EfaProviderMissing EfaSecurityGroup GpuNotVisible GpuOutOfMemory
+        IbDeviceMissing IbGidMismatch ImexMissing Incomplete LibraryMissing MemlockLimit MpiTransportFailure
+        NetPluginInitFailed NoResults NodeRefusedPod PeerUnreachable ProcessKilled Segfault Timeout UnknownFailure
+        WorkerFailed WorkerLost WrongInterface
     """,
     ("Failed", False): """
-        BadNodes BandwidthDropped FinalRunFailed FleetFailing FleetSlow Inconclusive MissingNodes Regressed SlowDomain
-        SlowLink TooFewToTell
+        BadNodes BandwidthDropped FinalRunFailed FleetFailing FleetSlow Inconclusive Intermittent MissingNodes
+        NodeLost Regressed SlowDomain SlowLink TooFewToTell TooNoisy
     """,
     ("Failed", True): """
         BelowPeers DataCorruption FabricManagerDown GpuDirectFault GpuHardwareFault HighLatency IbRetryExceeded
         LowBandwidth MissingDevices NvlsFailure P2pFailure TcpFallback
     """,
     ("Passed", False): """
-        ActionNotAllowed BandwidthNotJudged BareRows BelowExpected Completed CrdOutdated EarlierFailure FewerAdapters
-        FewerGpus GpuDirectDisabled LatencyNotJudged LinksUntested MissingRows MscclppFellBack MscclppNotLoaded
-        NcclShadowed NetworkMayBeHidden NoDrop NoFastFabric NotSaved OneOffFailure OperatorNotChecked SamePlugin
-        SettingDiffers TaintCapReached TunerNotLoaded UnknownField UnknownVariable Untested UnusedExpectation
-        ValuesNotChecked VersionNotChecked NoGangScheduling NoRuntimeClass PodsNotChecked UnknownNode
+        ActionNotAllowed BandwidthNotJudged BareRows BelowExpected Completed CrdOutdated DoubtfulPartner
+        EarlierFailure FewerAdapters FewerGpus GpuDirectDisabled IgnoredInScan LatencyNotJudged LinksUntested
+        LogsLeftOut MarkKept MissingRows MscclppFellBack MscclppNotLoaded NcclShadowed NetworkMayBeHidden NoDrop
+        NoFastFabric NoGangScheduling NoRuntimeClass NotSaved OneOffFailure OperatorNotChecked PodsNotChecked
+        SamePlugin SettingDiffers TaintCapReached TunerNotLoaded UnknownField UnknownNode UnknownVariable Untested
+        UnusedExpectation ValuesNotChecked VersionNotChecked
     """,
     (None, False): """
         BadNode Busy Cordoned Created Gone Judged NoPartner NoRegression NodeCleared NotJudged NotReady Pending Queued
-        RunError RunFailed RunPassed Running Scheduled Starting Suspended Tainted WaitingForScan
+        RunError RunFailed RunPassed Running Scheduled Starting StillStarting Suspended Tainted WaitingForScan
     """,
 }
 SOURCE = sorted((REPOSITORY / "operator").rglob("*.py"))

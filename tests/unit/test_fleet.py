@@ -8,7 +8,7 @@ from ncclbench.api import documents, status_size
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.scan import ScanSpec, ScanStatus
 from ncclbench.findings.finding import make_finding
-from ncclbench.fleet import node_selection, node_taints, outcome, rounds, tracking
+from ncclbench.fleet import node_selection, node_taints, outcome, pair_spec, rounds, tracking
 from ncclbench.fleet.ledger import Ledger, Member, PairRun
 from testbed.simulated_fleets import Fleet, accused, in_domains
 from tests.logs import codes
@@ -185,7 +185,7 @@ def test_the_roster_groups_nodes_and_says_who_is_left_out():
 
 def test_the_default_test_is_bound_by_the_network():
     nodes = [node(name, "p6e-gb200.36xlarge", {"kubernetes.io/arch": "arm64"}, {"nvidia.com/gpu": 4}) for name in "ab"]
-    assert node_selection.benchmark_for(ScanSpec(), nodes, SETTINGS, final=False).env == {
+    assert pair_spec.benchmark_for(ScanSpec(), nodes, SETTINGS, final=False).env == {
         "NCCL_ALGO": "Ring",
         "NCCL_MNNVL_ENABLE": 0,
     }

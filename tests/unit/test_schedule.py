@@ -3,10 +3,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from benchmarks.regression import alarms, rates
+from benchmarks.regression import alarms, caught, false_alarms
 from ncclbench.api import documents
 from ncclbench.api.errors import PlanError
-from ncclbench.api.schedule import ScheduleSpec, ScheduleStatus
+from ncclbench.api.schedule import ScheduleSpec, ScheduleStatus, Summary
 from ncclbench.schedule import cron, regression
 
 
@@ -73,8 +73,35 @@ def test_a_slow_decay_is_caught():
 
 
 def test_noise_raises_no_alarm_and_a_drop_is_caught():
-    false, caught = rates(random.Random(0), 3, 3000)
-    assert (false <= 0.001, caught >= 0.95) == (True, True)
+    chance = random.Random(0)
+    assert sum(false_alarms(chance, 0.05, 105, 40)[5:]) / 100 <= 0.005
+    assert min(caught(chance, earlier, 300)[0] for earlier in (3, 20)) >= 0.94
+
+
+def test_a_decay_after_a_gain_is_caught():
+    status = ScheduleStatus()
+    assert not any(alarms(status, busbw) for busbw in [400] * 30 + [520] * 30)
+    first = next(night for night in range(200) if alarms(status, 520 * 0.998**night))
+    assert 0.08 <= 1 - 0.998**first <= 0.10
+
+
+def test_latency_is_watched():
+    status = ScheduleStatus()
+    for micros in (30, 31, 29, 45, 300):
+        assert not status.regression
+        figures = {"busbw_gbps": {"all_reduce": 480}, "latency_us": {"all_reduce": micros}}
+        regression.record(
+            status, Summary(name="r", finished_at=at("2026-01-01"), phase="Passed", series="a", **figures), 8
+        )
+    assert "all_reduce latency is 300 us, 9.8 times" in status.regression
+    regression.accept(status)
+    regression.record(status, status.history[-1], 8)
+    assert not status.regression
+
+
+def test_the_next_time_is_never_in_the_past():
+    berlin = spec("30 2 * * *", timeZone="Europe/Berlin")
+    assert cron.next_time(berlin, at("2026-10-25 01:10")) == at("2026-10-26 01:30")
 
 
 def test_an_outlier_does_not_blind_it_and_a_lucky_run_does_not_end_it():

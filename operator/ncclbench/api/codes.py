@@ -109,6 +109,10 @@ class Code(StrEnum):
     FinalRunFailed = auto()
     TooFewToTell = auto()
     Inconclusive = auto()
+    Intermittent = auto()
+    TooNoisy = auto()
+    NodeLost = auto()
+    TargetNotFound = auto()
     TooFewNodes = auto()
     TooManyUntested = auto()
     BenchmarkRefused = auto()
@@ -117,6 +121,10 @@ class Code(StrEnum):
     OneOffFailure = auto()
     ActionNotAllowed = auto()
     TaintCapReached = auto()
+    MarkKept = auto()
+    DoubtfulPartner = auto()
+    IgnoredInScan = auto()
+    LogsLeftOut = auto()
 
     # A node in a scan
     BelowPeers = auto()
@@ -127,6 +135,7 @@ class Code(StrEnum):
     NotReady = auto()
     Gone = auto()
     NoPartner = auto()
+    StillStarting = auto()
     BenchmarkDeleted = auto()
 
     # A schedule

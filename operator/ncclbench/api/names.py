@@ -18,6 +18,8 @@ SCAN_LABEL = f"{GROUP}/scan-uid"
 SCHEDULE_LABEL = f"{GROUP}/schedule-uid"
 # A bad node's label and taint. The value is the cause.
 BAD_NODE = f"{GROUP}/bad"
+# Beside them: what the test measured that found it, as JSON.
+FOUND_BY_ANNOTATION = f"{GROUP}/found-by"
 # On a schedule. Each new value starts a run, or accepts a regression.
 TRIGGER_ANNOTATION = f"{GROUP}/trigger"
 ACCEPT_ANNOTATION = f"{GROUP}/accept"

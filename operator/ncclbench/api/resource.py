@@ -22,6 +22,7 @@ class ObjectMeta(Record):
     deletion_timestamp: datetime | None = None
     labels: dict[str, str] | None = None
     annotations: dict[str, str] | None = None
+    owner_references: list[Json] | None = None
 
 
 class StoredReference(Record):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StrictInt, model_validator
 
-from ncclbench.api.base import Duration, Model, Record, Seconds, StringMap, Text, int_or_string, rules
+from ncclbench.api.base import Duration, Model, Name, Record, Seconds, StringMap, Text, int_or_string, rules
 from ncclbench.api.benchmark import Resolved, Software
 from ncclbench.api.resource import Observed, Resource, StoredReference
 from ncclbench.api.result import Conclusion
@@ -19,6 +19,30 @@ CountOrPercent = Annotated[
     int_or_string(pattern=_PERCENT, maxLength=4, minimum=0),
 ]
 Action = Literal["Report", "Label", "Taint"]
+
+
+_NO_TARGET = "targets needs nodeNames, nodeSelector or marked"
+
+
+class Targets(Model):
+    model_config = ConfigDict(
+        json_schema_extra=rules(
+            ("has(self.nodeNames) || has(self.nodeSelector) || (has(self.marked) && self.marked)", _NO_TARGET)
+        )
+    )
+
+    node_names: list[Name] | None = Field(None, min_length=1, max_length=MAX_NODES)
+    """These nodes."""
+    node_selector: StringMap | None = None
+    """And the nodes with these labels."""
+    marked: bool | None = None
+    """And the nodes that an earlier scan has labelled or tainted."""
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if self.node_names is None and self.node_selector is None and not self.marked:
+            raise ValueError(_NO_TARGET)
+        return self
 
 
 class ScanSpec(Model):
@@ -58,6 +82,10 @@ class ScanSpec(Model):
     """Delete this resource and its evidence so long after it finishes. Can be changed."""
     cancel: bool = False
     """Stop the scan and keep what it has found. Can be changed."""
+    targets: Targets | None = None
+    """Judge only these nodes, even if cordoned, and unmark those that pass. Partners come from nodeSelector."""
+    min_passes: int | None = Field(None, ge=1, le=10, strict=True)
+    """The clean tests that each node needs. More finds faults that come and go. Default: 1."""
 
     @model_validator(mode="after")
     def _no_sweep(self) -> Self:
@@ -73,6 +101,8 @@ class PairTest(Record):
     """The other node."""
     busbw_gbps: float | None = None
     """The pair's bus bandwidth, in GB/s."""
+    latency_us: float | None = None
+    """The time of its small messages, in microseconds."""
     reason: str | None = None
     """Why it fell short; absent where it did not."""
     benchmark: str
@@ -95,7 +125,7 @@ class NodeOutcome(Record):
     busbw_gbps: float | None = None
     """The best that it reached, in GB/s."""
     tests: list[PairTest] | None = None
-    """The tests of a node that is not good."""
+    """The first 20 tests of a node that is not good."""
 
 
 class Counts(Record):
@@ -104,7 +134,7 @@ class Counts(Record):
     good: int = 0
     """Those that reached their peers' speed."""
     bad: int = 0
-    """Those that fell short with two good partners, or lack devices."""
+    """Those that fell short too often to be healthy, or lack devices."""
     inconclusive: int = 0
     """Those that fell short, where the fault may be another's."""
     untested: int = 0
@@ -113,7 +143,7 @@ class Counts(Record):
 
 class ScanProgress(Record):
     round: int
-    """The round under way, or the last: 1 to 3, then 4 across domains and 5 for the final run."""
+    """The round under way, or the last: 1, 2, 3 for all further retests, 4 across domains, 5 for the final run."""
     tests: int
     """The tests planned so far."""
     finished: int
@@ -131,6 +161,12 @@ class Group(Record):
     """From their 5th percentile to their 95th, over the median."""
     final_busbw_gbps: float | None = None
     """That of the final run."""
+    latency_us: float | None = None
+    """The usual time of small messages, in microseconds."""
+    flaky_percent: float | None = None
+    """The share of tests that fell short between nodes that work."""
+    good_partners: int | None = None
+    """With targets: how many other nodes took part and were good."""
 
 
 class ScanStatus(Observed, Conclusion):
@@ -160,6 +196,8 @@ class ScanStatus(Observed, Conclusion):
     """When the outcome was reached."""
     details_ref: StoredReference | None = None
     """Where the whole status is saved as JSON, when it is too large to stand here."""
+    next_pairs: list[list[str]] | None = None
+    """Only from `analyze --fleet`: the tests that would decide what the logs cannot."""
     ledger: str | None = None
     """The operator's own record of a running scan."""
 

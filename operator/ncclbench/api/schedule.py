@@ -67,6 +67,8 @@ class Summary(Record):
     """Runs with the same value are comparable."""
     busbw_gbps: dict[str, float] | None = None
     """By collective, or for a scan the median by group."""
+    latency_us: dict[str, float] | None = None
+    """Likewise the time of small messages, in microseconds."""
     percent_of_expected: int | None = None
     """The share that a benchmark's first run reached."""
     bad_nodes: int | None = None
@@ -83,11 +85,11 @@ class Baseline(Record):
     series: str
     """The runs that it is for."""
     figure: str
-    """The collective or group."""
+    """The collective or group, with `latency` after it for that."""
     samples: list[float]
-    """The latest figures that were no regression."""
+    """The latest figures that were no regression. For latency, operations in a second."""
     anchor: float | None = None
-    """The median of the first full set of them, below which the baseline cannot creep."""
+    """The best level that they have held, so that a slow decay shows."""
     regression: str | None = None
     """While this figure is a regression: by how much, and what changed."""
 

@@ -1,6 +1,9 @@
 """`ncclbench analyze`"""
 
-from typing import Annotated, Any
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -8,13 +11,18 @@ from ncclbench.api import documents
 from ncclbench.api.collectives import Collective
 from ncclbench.api.errors import InputError
 from ncclbench.api.expect import Expect, Hardware
+from ncclbench.api.result import Result
+from ncclbench.api.scan import ScanSpec
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.cli import files, load_results, options, output
+from ncclbench.report.subject import Subject
 from ncclbench.verdict import context
 
 
 def analyze(
-    logs: Annotated[list[str], typer.Argument(metavar="LOG...", help="Output of nccl-tests; - is standard input.")],
+    logs: Annotated[
+        list[str], typer.Argument(metavar="LOG...", help="Files, gzip too, or folders; - is standard input.")
+    ],
     form: output.Form = "table",
     machine: options.Machine = None,
     nodes: options.Nodes = None,
@@ -29,6 +37,8 @@ def analyze(
     fail_on_warning: options.FailOnWarning = False,
     min_nccl_version: Annotated[str | None, typer.Option(help="An older NCCL is an Error.")] = None,
     values: files.Values = None,
+    fleet: Annotated[bool, typer.Option("--fleet", help="Name the bad hosts, from logs of pairs or groups.")] = False,
+    tolerance_percent: Annotated[float | None, typer.Option(help="With --fleet: how far below its peers.")] = None,
 ) -> None:
     """Read logs of nccl-tests or rccl-tests, judge them and name the cause of a failure."""
     expect = options.expect(min_busbw, min_percent, max_latency, fail_on_warning)
@@ -41,15 +51,41 @@ def analyze(
         min_nccl_version=documents.parse(BenchmarkSpec, {"minNcclVersion": min_nccl_version}).min_nccl_version,
         env=dict(options.pairs(env)),
     )
-    catalogue, subjects, refusals = files.settings(values).catalogue, [], []
-    for name in logs:
-        try:
-            with files.opened(name) as stream:
-                subjects.append(load_results.log(name, stream, flags, catalogue, machine))
-        except InputError as error:
-            refusals.append(str(error))
+    catalogue = files.settings(values).catalogue
+    refusals: list[str] = []
+
+    def read(names: Iterable[str]) -> Iterator[Subject]:
+        for name in names:
+            try:
+                with files.opened(name) as stream:
+                    subject = load_results.log(name, stream, flags, catalogue, machine)
+            except InputError as error:
+                refusals.append(str(error))
+            else:
+                yield subject
+
+    if fleet:
+        spec = documents.parse(ScanSpec, {"tolerancePercent": tolerance_percent})
+        # A log that is named twice is no second test.
+        once = {Path(name).resolve(): name for name in files.within(logs)}
+        _finish_as_fleet(read(once.values()), refusals, spec, form)
+    subjects = list(read(files.within(logs)))
     if not refusals:
         output.finish(subjects, form)
     if subjects:
         output.print_subjects(subjects, form)
     raise InputError("; ".join(dict.fromkeys(refusals)))
+
+
+def _finish_as_fleet(subjects: Iterator[Subject], refusals: list[str], spec: ScanSpec, form: str) -> NoReturn:
+    """`refusals` grows as `subjects` is read."""
+    from ncclbench.fleet import from_logs
+
+    logs = [
+        from_logs.Log.of(each.name, each.hosts, each.status) for each in subjects if isinstance(each.status, Result)
+    ]
+    if not any(log.hosts[1:] for log in logs):
+        raise InputError("; ".join(["no log lists the devices of two hosts or more", *refusals[:5]]))
+    for refusal in refusals:
+        files.warn(refusal)
+    output.finish([Subject("fleet", from_logs.conclude(logs, refusals, spec, datetime.now(UTC)))], form)

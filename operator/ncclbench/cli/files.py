@@ -1,10 +1,12 @@
 """The files that commands read. `-` is standard input."""
 
+import gzip
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, BinaryIO, TypeVar
+from typing import Annotated, BinaryIO, TypeVar, cast
 
 import typer
 
@@ -26,11 +28,34 @@ Values = Annotated[str | None, typer.Option("--values", metavar="FILE", help="Th
 def opened(name: str) -> Iterator[BinaryIO]:
     """Puts the file's name on any error about it."""
     try:
-        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as stream:
+        with sys.stdin.buffer if name == "-" else _open(name) as stream:
             yield stream
-    except (OSError, InputError) as error:
-        reason = error.strerror if isinstance(error, OSError) else error
+    except (OSError, EOFError, zlib.error, InputError) as error:
+        reason = getattr(error, "strerror", None) or error
         raise InputError(f"{'standard input' if name == '-' else name}: {reason}") from error
+
+
+def _open(name: str) -> BinaryIO:
+    return cast(BinaryIO, gzip.open(name)) if name.lower().endswith(".gz") else Path(name).open("rb")
+
+
+def within(names: list[str]) -> list[str]:
+    """With each folder replaced by the files below it, but for hidden ones."""
+    found = []
+    for name in names:
+        if name == "-" or not Path(name).is_dir():
+            found.append(name)
+            continue
+        shown = (
+            path
+            for path in Path(name).rglob("*")
+            if not any(part.startswith(".") for part in path.relative_to(name).parts)
+        )
+        own = sorted(str(path) for path in shown if path.is_file())
+        if not own:
+            raise InputError(f"{name}: the folder holds no files")
+        found += own
+    return found
 
 
 def objects_in(stream: BinaryIO) -> list[Json]:

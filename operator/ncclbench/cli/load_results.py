@@ -49,7 +49,9 @@ def log(name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogu
     result = judge(reading, context.of_flags(flags, catalogue, machine, reading))
     if not is_about_a_run(reading, result):
         raise InputError("this is not a log of nccl-tests: it has no table and no message of NCCL or MPI")
-    return Subject("standard input" if name == "-" else name, result)
+    devices = ((rank, each) for segment in reading.segments for rank, each in segment.table.devices.items())
+    hosts = dict.fromkeys(reading.launch.node_of(device.host, rank) or device.host for rank, device in devices)
+    return Subject("standard input" if name == "-" else name, result, hosts=list(hosts))
 
 
 def document(name: str, body: Json) -> Subject:

@@ -10,7 +10,7 @@ from ncclbench.api import documents
 from ncclbench.api.base import Json
 from ncclbench.api.result import EXIT_CODES
 from ncclbench.report import formats, terminal
-from ncclbench.report.subject import Subject
+from ncclbench.report.subject import Subject, one_line_each
 
 Form = Annotated[
     Literal["table", "json", "yaml", "csv", "markdown", "junit", "html"],
@@ -41,6 +41,9 @@ def print_data(data: Json | list[Json], form: str) -> None:
 
 def print_subjects(subjects: list[Subject], form: str) -> None:
     dumps = [subject.status.dump() for subject in subjects] if form in ("json", "yaml") else []
+    are_logs = len(subjects) > 1 and any(subject.hosts for subject in subjects)
+    if are_logs:
+        dumps = [dump | {"file": each.name, "hosts": each.hosts} for dump, each in zip(dumps, subjects, strict=False)]
     if form == "json":
         print_data(dumps[0] if len(dumps) == 1 else dumps, form)
     elif form == "yaml":
@@ -51,8 +54,11 @@ def print_subjects(subjects: list[Subject], form: str) -> None:
         print(html.as_html(subjects), end="")
     elif form == "table":
         screen = console()
+        if are_logs:
+            summary = one_line_each(subjects)
+            screen.print(terminal.grid(summary.headings, summary.rows))
         for index, subject in enumerate(subjects):
-            if index > 0:
+            if index > 0 or are_logs:
                 screen.line()
             for part in terminal.show(subject, titled=len(subjects) > 1):
                 screen.print(part, crop=False)

@@ -8,6 +8,7 @@ from ncclbench.api import documents, stored
 from ncclbench.api.base import Json, format_size, listed
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
+from ncclbench.api.names import SCAN_LABEL
 from ncclbench.api.spec import MUTABLE_FIELDS
 from ncclbench.cli import files, load_results, options, output, selectors, session
 from ncclbench.logs import reader
@@ -129,6 +130,7 @@ def _repeat(body: Json, same_nodes: bool) -> Json:
     if not status.resolved or (same_nodes and not status.nodes):
         raise InputError(f"{earlier.metadata.name} never ran, so it cannot be repeated")
     spec = {key: value for key, value in status.resolved.spec.dump().items() if key not in MUTABLE_FIELDS}
+    spec.get("podMetadata", {}).get("labels", {}).pop(SCAN_LABEL, None)
     if same_nodes:
         spec.setdefault("placement", {})["nodeNames"] = [node.name for node in status.nodes or ()]
     return {"spec": spec}

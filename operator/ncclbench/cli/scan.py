@@ -6,12 +6,21 @@ import typer
 
 from ncclbench.api import documents
 from ncclbench.api.base import Json
+from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.errors import InputError
 from ncclbench.api.scan import Action, NcclScan
 from ncclbench.cli import files, load_results, options, output, selectors, session
 from ncclbench.platforms.catalogue import merged
 
 if TYPE_CHECKING:
     from ncclbench.cluster.kube import Kube
+
+# What a benchmark's nodes need in order to run it at all, or to be judged.
+_SET_UP = (
+    "machine", "platform", "image", "imagePullSecrets", "testsPath", "gpusPerNode", "resources", "hardware", "env",
+    "libraryPath", "preload", "collectives",
+)  # fmt: skip
+_ACCESS = ("tolerations", "runtimeClassName", "priorityClassName")
 
 
 def scan(
@@ -43,9 +52,14 @@ def scan(
     tests_path: options.TestsPath = None,
     extra_arg: options.ExtraArg = None,
     runtime_class: options.RuntimeClass = None,
+    node: Annotated[list[str] | None, typer.Option(help="Judge only this node, and unmark it; repeats.")] = None,
+    marked: Annotated[bool, typer.Option("--marked", help="Likewise the nodes that a scan has marked.")] = False,
+    earlier: Annotated[str | None, typer.Option("--from", metavar="BENCHMARK", help="Likewise its nodes.")] = None,
+    min_passes: Annotated[int | None, typer.Option(help="The clean tests that each node needs.")] = None,
+    collective: Annotated[list[str] | None, typer.Option(help="Default: all_reduce; repeats.")] = None,
 ) -> None:
     """Find the bad nodes of a fleet. Flags override the file. Ctrl-C cancels the scan."""
-    from ncclbench.cluster import submit
+    from ncclbench.cluster import results, submit
 
     start = files.only(files.resources(filename, NcclScan)).dump() if filename else {}
     selection = selectors.parse(selector)
@@ -54,6 +68,7 @@ def scan(
         "machine": machine,
         "platform": platform,
         "image": image,
+        "collectives": options.each(collective),
         "testsPath": tests_path,
         "extraArgs": extra_arg,
         "placement": {"nodeAffinity": selection.affinity(placement), "runtimeClassName": runtime_class},
@@ -73,6 +88,8 @@ def scan(
         "finalRun": final_run or None,
         "onBadNode": on_bad_node,
         "timeout": timeout,
+        "targets": {"nodeNames": options.each(node), "marked": marked or None},
+        "minPasses": min_passes,
     }
     name = name or start.get("metadata", {}).get("name") or session.new_name("scan")
     wanted = documents.parse(NcclScan, merged(start, {"metadata": {"name": name}, "spec": options.given(flags)}))
@@ -82,10 +99,22 @@ def scan(
         narrator.status(body)
 
     async def follow_it(kube: "Kube") -> Json | None:
-        return await submit.run(kube, wanted, detach, narrator.say, watch)
+        scan = _on_nodes_of(await results.benchmark(kube, earlier), wanted) if earlier else wanted
+        return await submit.run(kube, scan, detach, narrator.say, watch)
 
     if body := session.with_cluster(
         follow_it, namespace or wanted.metadata.namespace, context, kubeconfig, as_user, as_group
     ):
         output.finish([load_results.document(name, body)], form)
     print(name)
+
+
+def _on_nodes_of(benchmark: NcclBenchmark, scan: NcclScan) -> NcclScan:
+    if not benchmark.status.nodes:
+        raise InputError(f"{benchmark.metadata.name} never ran, so it has no nodes to scan")
+    asked, own = benchmark.spec.dump(), scan.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    template = {name: asked[name] for name in _SET_UP if name in asked}
+    template["placement"] = {name: value for name, value in asked.get("placement", {}).items() if name in _ACCESS}
+    names = [*((scan.spec.targets and scan.spec.targets.node_names) or ()), *(n.name for n in benchmark.status.nodes)]
+    body = merged({"spec": {"template": {"spec": template}}}, own)
+    return documents.parse(NcclScan, merged(body, {"spec": {"targets": {"nodeNames": list(dict.fromkeys(names))}}}))

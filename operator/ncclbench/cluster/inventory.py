@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import replace
+from datetime import datetime
 
 from ncclbench.api.base import Json
 from ncclbench.api.names import ROLE_LABEL, SCAN_LABEL, UID_LABEL
@@ -60,9 +61,9 @@ class Inventory:
     async def quotas(self, namespace: str | None) -> list[Json]:
         return await self._quotas[f"/api/v1/namespaces/{namespace}/resourcequotas"]()
 
-    async def holders(self, but_benchmark: str | None = None) -> Holders:
+    async def holders(self, but_benchmark: str | None = None, fresh: bool = False) -> Holders:
         by_node = defaultdict(list)
-        for node, holder in await self._holders():
+        for node, holder in await self._holders(fresh):
             if not but_benchmark or holder.benchmark_uid != but_benchmark:
                 by_node[node].append(holder)
         return dict(by_node)
@@ -96,4 +97,5 @@ def _holder(pod: Json) -> Holder | None:
     labels = metadata.get("labels", {})
     if not gpus and labels.get(ROLE_LABEL) != "worker":
         return None
-    return Holder(f"{metadata['namespace']}/{metadata['name']}", gpus, labels.get(UID_LABEL), labels.get(SCAN_LABEL))
+    name, due = f"{metadata['namespace']}/{metadata['name']}", metadata.get("deletionTimestamp")
+    return Holder(name, gpus, labels.get(UID_LABEL), labels.get(SCAN_LABEL), due and datetime.fromisoformat(due))

@@ -41,6 +41,8 @@ MOVED = {
     "fleet.ledger:Trial": "fleet.ledger:PairRun",
     "fleet.marks": "fleet.node_taints",
     "fleet.roster": "fleet.node_selection",
+    "fleet.roster:benchmark_for": "fleet.pair_spec:benchmark_for",
+    "fleet.roster:placement_on": "fleet.pair_spec:placement_on",
     "logs.rules:Situation": "logs.rules:DiagnosisInput",
     "logs.segments:Sorter": "logs.segments:RunSplitter",
     "render.manifests:MPIJOB_API": "backends.mpijob:MPIJOB_API",

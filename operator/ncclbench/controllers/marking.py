@@ -1,12 +1,17 @@
 """Acts on the nodes that a scan has judged."""
 
+import json
+from collections import defaultdict
+
 from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
+from ncclbench.api.names import BAD_NODE
 from ncclbench.api.scan import NcclScan
 from ncclbench.controllers.runtime import Runtime
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.fleet import node_taints
+from ncclbench.fleet import coverage, node_taints
 from ncclbench.platforms.nodes import Node
+from ncclbench.platforms.settings import Settings
 
 _MAX_EVENTS = 100
 _STRENGTH = ("Report", "Label", "Taint")
@@ -19,19 +24,40 @@ async def mark(runtime: Runtime, scan: NcclScan) -> list[OutcomeFinding]:
     if action != asked:
         remedy = f"An admin can set the chart's value nodeActions.allow to {asked}."
         found.append(finding(Code.ActionNotAllowed, f"The chart does not allow onBadNode: {asked}", remedy=remedy))
-    if action == "Report":
+    # A scan with targets is a check of a repair, so it unmarks them even if it is to mark nobody.
+    if action == "Report" and not scan.spec.targets:
         return found
     async with runtime.marking:
         nodes = {node.name: node for node in await runtime.inventory.nodes(fresh=True)}
-        for name in node_taints.cleared(scan.status, nodes):
-            await _patch(runtime, name, None, taint=False)
-            await _tell(runtime, scan, name, Code.NodeCleared, "It passed, so our marks were removed.", warning=False)
-            del nodes[name]
-        spared = await _mark_bad_nodes(runtime, scan, nodes, wants_taint=action == "Taint")
+        found += await _clear_good_nodes(runtime, scan, nodes)
+        spared = [] if action == "Report" else await _mark_bad_nodes(runtime, scan, nodes, action == "Taint")
     if spared:
         message = f"{allowed.max_tainted} nodes carry our taint already, so {listed(spared)} got only the label"
         found.append(finding(Code.TaintCapReached, message, nodes=spared))
     return found
+
+
+async def _clear_good_nodes(runtime: Runtime, scan: NcclScan, nodes: dict[str, Node]) -> list[OutcomeFinding]:
+    """Takes those that it clears out of `nodes`."""
+    kept: dict[str, list[str]] = defaultdict(list)
+    proven = node_taints.cleared(scan.status, nodes)
+    for name in (each.name for each in scan.status.nodes or () if each.outcome == "good"):
+        if name not in nodes or not node_taints.is_marked(nodes[name]):
+            continue
+        if runtime.settings.node_actions.allow == "Report":
+            kept["the chart's nodeActions.allow set to Label or Taint"].append(name)
+        elif name not in proven:
+            kept["an unmarked partner, or an expected figure"].append(name)
+        elif lack := coverage.why_not_enough(scan.spec, nodes[name], runtime.settings):
+            kept[lack].append(name)
+        else:
+            await _patch(runtime, name, None, taint=False)
+            await _tell(runtime, scan, name, Code.NodeCleared, "It passed, so our marks were removed.", warning=False)
+            del nodes[name]
+    return [
+        finding(Code.MarkKept, f"The mark stays on {listed(names)}", remedy=f"Scan again with {lack}.", nodes=names)
+        for lack, names in list(kept.items())[:5]
+    ]
 
 
 async def _mark_bad_nodes(runtime: Runtime, scan: NcclScan, nodes: dict[str, Node], wants_taint: bool) -> list[str]:
@@ -46,8 +72,16 @@ async def _mark_bad_nodes(runtime: Runtime, scan: NcclScan, nodes: dict[str, Nod
             tainted.add(bad.name)
         elif wants_taint:
             spared.append(bad.name)
-        await _patch(runtime, bad.name, bad.reason, taint=wants_taint and has_room)
+        cause, found_by = _mark_for(scan, nodes[bad.name], bad.reason, runtime.settings)
+        await _patch(runtime, bad.name, cause, wants_taint and has_room, found_by)
     return spared
+
+
+def _mark_for(scan: NcclScan, node: Node, cause: str | None, settings: Settings) -> tuple[str | None, str | None]:
+    """A mark that this scan could not clear stays as it is, or a second such scan could."""
+    if BAD_NODE in node.labels and coverage.why_not_enough(scan.spec, node, settings):
+        return node.labels[BAD_NODE] or cause, node.found_by
+    return cause, json.dumps(coverage.of_test(scan.spec, node, settings).dump())
 
 
 async def announce(runtime: Runtime, scan: NcclScan) -> None:
@@ -55,9 +89,9 @@ async def announce(runtime: Runtime, scan: NcclScan) -> None:
         await _tell(runtime, scan, bad.name, Code.BadNode, f"{bad.reason}. {bad.message}", warning=True)
 
 
-async def _patch(runtime: Runtime, name: str, cause: str | None, taint: bool) -> None:
+async def _patch(runtime: Runtime, name: str, cause: str | None, taint: bool, found_by: str | None = None) -> None:
     if body := await runtime.kube.get(f"/api/v1/nodes/{name}"):
-        await runtime.kube.request("PATCH", f"/api/v1/nodes/{name}", node_taints.patch(body, cause, taint))
+        await runtime.kube.request("PATCH", f"/api/v1/nodes/{name}", node_taints.patch(body, cause, taint, found_by))
 
 
 async def _tell(runtime: Runtime, scan: NcclScan, node: str, reason: Code, message: str, warning: bool) -> None:

@@ -33,6 +33,8 @@ class Runtime:
     inventory: Inventory = field(init=False)
     marking: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while nodes are tainted, so that two scans cannot pass the cap together."""
+    beginning: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held while a scan takes its nodes, so that two cannot take the same."""
     turns: GangBackoff = field(default_factory=GangBackoff)
     arrivals: dict[Key, Json] = field(default_factory=dict)
     """Benchmarks that were created while we watched, and that no pass has seen."""

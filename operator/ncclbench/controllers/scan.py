@@ -10,7 +10,6 @@ from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import InputError, PlanError
 from ncclbench.api.names import SCAN_LABEL
-from ncclbench.api.result import is_finished
 from ncclbench.api.scan import MAX_NODES, NcclScan
 from ncclbench.api.spec import Metadata
 from ncclbench.cluster.kube import ApiError
@@ -19,12 +18,13 @@ from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
 from ncclbench.findings.finding import OutcomeFinding, finding, finding_of, make_finding
-from ncclbench.fleet import node_selection, outcome, rounds, tracking
+from ncclbench.fleet import node_selection, outcome, pair_spec, rounds, tracking, waiting
 from ncclbench.fleet.ledger import FINAL_ROUND, Ledger, PairRun
 
 # So that one pass stays short, and its results are saved as they come.
 _STARTS_PER_PASS = 200
 _RESYNC_SECONDS, _WAIT_SECONDS = 15, 3
+_WARNINGS_OF_PAIRS = (Code.FewerAdapters, Code.NoFastFabric, Code.UnknownVariable, Code.UnusedExpectation)
 _CANCELLED = finding(Code.Cancelled, "The scan was cancelled through spec.cancel")
 _TIMEOUT = finding(
     Code.Timeout, "The scan had not finished at its timeout", remedy="Raise spec.timeout or maxParallel."
@@ -83,6 +83,7 @@ class _Pass:
         if shared := rounds.shared_setup_error(self.ledger):
             return await self._stop_for_shared_error(shared)
         if not any(trial.is_open for trial in self.ledger.trials):
+            await self._notice_lost_nodes()
             planned = rounds.next_trials(self.ledger, self.scan.spec)
             if not planned:
                 await self._finish(None)
@@ -113,44 +114,35 @@ class _Pass:
 
     async def _start_due_tests(self) -> float:
         trials = self.ledger.trials
-        due = rounds.startable(self.ledger, self.scan.spec.max_parallel or MAX_NODES)
+        most_nodes = self.runtime.settings.max_nodes_per_benchmark or MAX_NODES
+        due = rounds.startable(self.ledger, self.scan.spec.max_parallel or MAX_NODES, most_nodes)
         for index in due[:_STARTS_PER_PASS]:
             await self._start(index, trials[index])
         is_behind = any(trials[index].state != "started" for index in due)
         return 0.1 if is_behind else min(self._seconds_left(), _RESYNC_SECONDS)
 
     async def _begin(self) -> bool:
-        scan, inventory = self.scan, self.runtime.inventory
-        nodes = await inventory.nodes(fresh=not scan.status.phase)
-        members = node_selection.members(
-            scan.spec, nodes, await inventory.busy(scan.metadata.uid), self.runtime.settings
-        )
-        names = {member.name for member in members}
-        if await self._is_behind_another(names) or names & await inventory.held_by_scans():
-            message = "An earlier scan covers some of these nodes; this one starts when that has ended."
-            scan.status.phase, scan.status.reason, scan.status.message = "Pending", Code.WaitingForScan, message
-            return False
-        self.ledger, scan.status.started_at = Ledger(members), now()
+        scan, inventory, is_first_look = self.scan, self.runtime.inventory, not self.scan.status.phase
+        async with self.runtime.beginning:
+            others = await self._other_scans()
+            nodes, holders = await inventory.nodes(is_first_look), await inventory.holders(fresh=is_first_look)
+            members = node_selection.members(scan.spec, nodes, set(holders), self.runtime.settings, now())
+            if wait := waiting.reason(scan, members, others, holders, now()):
+                scan.status.phase, (scan.status.reason, scan.status.message) = "Pending", wait
+                return False
+            self.ledger, scan.status.started_at = Ledger(members), now()
+            await self._save()
         return True
 
-    async def _is_behind_another(self, names: set[str]) -> bool:
-        def age(scan: NcclScan) -> tuple[bool, str, str]:
-            return not scan.status.ledger, str(scan.metadata.creation_timestamp), str(scan.metadata.uid)
-
-        nodes, settings = await self.runtime.inventory.nodes(), self.runtime.settings
-        for namespace in settings.namespaces:
+    async def _other_scans(self) -> list[NcclScan]:
+        """Those that have begun and not finished."""
+        found = []
+        for namespace in self.runtime.settings.namespaces:
             async for body in self.runtime.kube.each(NcclScan.path(namespace)):
-                if not is_finished(body["status"].get("phase")):
+                if body["status"].get("ledger"):
                     with suppress(InputError):  # it will end by itself
-                        other = stored.parse(NcclScan, body)
-                        covered = (
-                            node.name
-                            for pool in node_selection.pools(other.spec, nodes, settings)
-                            for node in pool.nodes
-                        )
-                        if age(other) < age(self.scan) and not names.isdisjoint(covered):
-                            return True
-        return False
+                        found.append(stored.parse(NcclScan, body))
+        return found
 
     async def _record(self) -> None:
         for index, trial in enumerate(self.ledger.trials):
@@ -160,6 +152,14 @@ class _Pass:
                 if status and tracking.may_have_lost_a_node(status):
                     await self._has_lost_a_node(trial)
 
+    async def _notice_lost_nodes(self) -> None:
+        """A node shows as down only some time after its test has broken off."""
+        trials = self.ledger.trials
+        broken = [trial for trial in trials if trial.state == "Error" and trial.wave == trials[-1].wave]
+        if broken:
+            nodes = {node.name: node for node in await self.runtime.inventory.nodes(fresh=True)}
+            tracking.leave_out_if_down(self.ledger, broken, nodes)
+
     async def _has_lost_a_node(self, trial: PairRun) -> bool:
         spec, inventory = self.scan.spec, self.runtime.inventory
         names = {self.ledger.members[index].name for index in trial.members}
@@ -167,7 +167,7 @@ class _Pass:
         # Whoever took a node after a test had run and failed is no excuse for that.
         looks_at_pods = spec.idle_only and (trial.is_open or trial.is_void)
         busy = await inventory.busy(self.scan.metadata.uid) if looks_at_pods else set()
-        placement = node_selection.placement_on(spec, nodes, self.runtime.settings)
+        placement = pair_spec.placement_on(spec, nodes, self.runtime.settings)
         return tracking.drop_if_unavailable(self.ledger, trial, {node.name: node for node in nodes}, busy, placement)
 
     async def _start(self, index: int, trial: PairRun) -> None:
@@ -176,9 +176,7 @@ class _Pass:
         scan, names = self.scan, {self.ledger.members[member].name for member in trial.members}
         nodes = [node for node in await self.runtime.inventory.nodes() if node.name in names]
         try:
-            spec = node_selection.benchmark_for(
-                scan.spec, nodes, self.runtime.settings, final=trial.round == FINAL_ROUND
-            )
+            spec = pair_spec.benchmark_for(scan.spec, nodes, self.runtime.settings, final=trial.round == FINAL_ROUND)
         except PlanError as error:  # the nodes have changed since the scan began
             trial.state, trial.reason = "dropped", error.reason
             return
@@ -203,8 +201,10 @@ class _Pass:
         outcome.conclude(status, self.ledger, scan.spec, self._name, ending)
         status.finished_at = now()
         notes = await marking.mark(self.runtime, scan)
-        spent = map(self._name, tracking.spent(self.ledger, scan.spec))
+        spent = map(self._name, tracking.spent(self.ledger, scan.spec, is_over=True))
         status.kept = tracking.evidence(status, self.ledger, self._name, self.children.keys() - spent) or None
+        of_pairs = (status.pair and status.pair.warnings) or ()
+        notes += [OutcomeFinding("Passed", each) for each in of_pairs if each.code in _WARNINGS_OF_PAIRS]
         if self.store.ignored_fields:
             notes.append(self.store.ignored_fields)
         status.findings = [*(status.findings or ()), *(each.finding for each in notes)] or None

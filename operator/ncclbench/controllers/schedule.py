@@ -20,6 +20,8 @@ from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
 from ncclbench.findings.finding import OutcomeFinding, finding_of
+from ncclbench.fleet import node_selection
+from ncclbench.render import policy
 from ncclbench.render.identity import child_name
 from ncclbench.schedule import cron, regression
 
@@ -51,13 +53,31 @@ class _Pass:
                 await self._start_if_due()
             except PlanError as error:
                 fault = finding_of(error)
-        await self._save(fault)
-        await self._announce(before, ended, fault)
+        if fault:
+            status.next_schedule_time = None
+        shown = fault or await self._fault_of_template()
+        await self._save(shown)
+        await self._announce(before, ended, shown)
         if not fault and (ended or not status.active or before.get("observedGeneration") != status.observed_generation):
             await self._prune()
         if not status.next_schedule_time:
             return _RESYNC_SECONDS
         return min(max((status.next_schedule_time - now()).total_seconds(), 0.5), _RESYNC_SECONDS)
+
+    async def _fault_of_template(self) -> OutcomeFinding | None:
+        """What would refuse a run if it started now. Runs start all the same, as the cluster may change by then."""
+        spec, inventory, settings = self.schedule.spec, self.runtime.inventory, self.runtime.settings
+        try:
+            if spec.scan_template:
+                node_selection.members(spec.scan_template.spec, await inventory.nodes(), set(), settings)
+            elif spec.benchmark_template:
+                for refusal in policy.refusals(await inventory.plan(spec.benchmark_template.spec), settings):
+                    raise refusal
+        except PlanError as error:
+            targets = spec.scan_template and spec.scan_template.spec.targets
+            if not (error.may_clear or (targets and targets.marked and error.reason == Code.TargetNotFound)):
+                return finding_of(PlanError(error.reason, f"The template cannot run: {error}"))
+        return None
 
     async def _announce(self, before: Json, ended: Summary | None, fault: OutcomeFinding | None) -> None:
         schedule, status, ignored = self.schedule, self.schedule.status, self.store.ignored_fields
@@ -143,7 +163,7 @@ class _Pass:
     async def _save(self, fault: OutcomeFinding | None) -> None:
         schedule, status = self.schedule, self.schedule.status
         if fault:
-            status.reason, status.message, status.next_schedule_time = fault.code, fault.sentence, None
+            status.reason, status.message = fault.code, fault.sentence
         elif status.active:
             status.reason, status.message = Code.Running, f"{status.active.kind} {status.active.name} is running."
         elif schedule.spec.suspend:

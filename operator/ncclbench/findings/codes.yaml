@@ -13,7 +13,7 @@ Progress:
   Running:
     meaning: The ranks, the scan or the schedule's run are under way
   WaitingForScan:
-    meaning: An earlier scan covers some of the same nodes
+    meaning: An earlier scan is testing some of the same nodes. This one waits for half of its timeout at most
     remedy: Wait for it, or cancel it.
   Completed:
     outcome: Passed
@@ -52,7 +52,6 @@ A benchmark waits:
     remedy: Raise the namespace's ResourceQuota, or change spec.nodes or spec.resources.
   MpiOperatorMissing:
     outcome: Error
-    accuses: true
     waits: until `startTimeout`
     meaning: The chart asks for MPIJobs, and the cluster does not serve them
     remedy: Install mpi-operator, or set the chart's backend to auto.
@@ -63,25 +62,21 @@ A benchmark waits:
     remedy: Start mpi-operator, or set the chart's value backend to job.
   MissingFabric:
     outcome: Error
-    accuses: true
     waits: until `startTimeout`
     meaning: Nodes advertise no EFA or RDMA resource. If enough others do, these are only named and left out
     remedy: Install the fabric's device plugin, or set spec.platform to a TCP one.
   DraDriverMissing:
     outcome: Error
-    accuses: true
     waits: until `startTimeout`
     meaning: The cluster does not serve a kind that the platform's DRA driver brings
     remedy: Install the platform's DRA driver.
   PodNotStarted:
     outcome: Error
-    accuses: true
     waits: until `startTimeout`
     meaning: A node cannot set up a pod's volumes, network or devices
     remedy: Read the evidence, and check the node's plugins.
   ImagePullFailed:
     outcome: Error
-    accuses: true
     waits: until `startTimeout`, or a minute if the registry lacks or denies it
     meaning: A node cannot pull the image
     remedy: Check spec.image and spec.imagePullSecrets.
@@ -109,52 +104,42 @@ A benchmark is refused:
     remedy: Correct it and apply it again.
   UnknownMachine:
     outcome: Error
-    accuses: true
     meaning: The machine is neither in the catalogue nor among the nodes
     remedy: Correct spec.machine, or set spec.platform and spec.gpusPerNode as well.
   UnknownPlatform:
     outcome: Error
-    accuses: true
     meaning: There is no platform of that name
     remedy: Set spec.platform to one that the message lists.
   AmbiguousMachine:
     outcome: Error
-    accuses: true
     meaning: The GPU nodes are of several kinds, and more than one could hold the benchmark
     remedy: Set spec.machine in each benchmark.
   ConflictingPlacement:
     outcome: Error
-    accuses: true
     meaning: The node selector rules out the machine that the spec names
     remedy: Correct spec.placement.nodeSelector.
   TooManyGpus:
     outcome: Error
-    accuses: true
     meaning: The spec asks for more GPUs than such a node has
     remedy: Lower spec.gpusPerNode.
   TooManyRows:
     outcome: Error
-    accuses: true
     meaning: The tables would not fit in the launcher's log
     remedy: Lower spec.cycles, or narrow spec.sizes.
   SpecTooLarge:
     outcome: Error
-    accuses: true
     meaning: The ranks' settings do not fit in a command
     remedy: Shorten spec.env or spec.sweep.
   UnsupportedCollective:
     outcome: Error
-    accuses: true
     meaning: The vendor's tests have no program for a collective
     remedy: Change spec.collectives.
   InvalidEnv:
     outcome: Error
-    accuses: true
     meaning: NCCL would misread or refuse a variable's value
     remedy: Write the value as the message says.
   NothingToSweep:
     outcome: Error
-    accuses: true
     meaning: NCCL supports none of the sweep's variants here
     remedy: Change spec.sweep.
   ImageMismatch:
@@ -171,27 +156,22 @@ A benchmark is refused:
     remedy: Give the benchmark another name.
   PlatformNotAllowed:
     outcome: Error
-    accuses: true
     meaning: The platform's pods need privileges that the chart does not allow
     remedy: Have an admin list the platform in the chart's allowPrivilegedPlatforms.
   ImageNotAllowed:
     outcome: Error
-    accuses: true
     meaning: The image is not among the chart's allowedImages
     remedy: Use an allowed image, or have an admin add this one.
   MetadataNotAllowed:
     outcome: Error
-    accuses: true
-    meaning: spec.podMetadata sets a label or annotation that can grant devices or credentials
+    meaning: The spec sets a label or annotation that can grant devices or credentials, or that the operator acts on
     remedy: Remove it, or have an admin list it in the chart's allowedPodMetadata.
   TooManyNodes:
     outcome: Error
-    accuses: true
     meaning: A benchmark is above the chart's maxNodesPerBenchmark, or a scan above 10,000 nodes
     remedy: Lower spec.nodes, or narrow the scan's spec.nodeSelector.
   PodSecurityRefused:
     outcome: Error
-    accuses: true
     meaning: The namespace's Pod Security level forbids the pods
     remedy: Use a namespace whose pod-security.kubernetes.io/enforce label allows what the evidence lists.
 
@@ -206,7 +186,7 @@ A benchmark ends:
     outcome: Failed
     accuses: true
     measured: true
-    meaning: Small messages take longer than expect.maxLatencyUs
+    meaning: Small messages take longer than expect.maxLatencyUs, or in a scan twice as long as on its peers
     remedy: Check how far apart the nodes are, and their CPU load.
   Timeout:
     outcome: Error
@@ -216,7 +196,6 @@ A benchmark ends:
     remedy: Raise spec.timeout if rows were still coming; if none were, the run hung, so try fewer nodes.
   StartTimeout:
     outcome: Error
-    accuses: true
     symptom: true
     meaning: The ranks did not start in time, and nothing showed why
     remedy: Raise spec.startTimeout; pulling a GPU image can take ten minutes.
@@ -269,7 +248,6 @@ A benchmark ends:
     remedy: Check that the program is nccl-tests and that its whole output is in the log.
   TooFewRanks:
     outcome: Error
-    accuses: true
     meaning: Fewer ranks or nodes took part than were asked for
     remedy: Use an image whose nccl-tests were built with MPI=1, against the Open MPI that launches them.
   Incomplete:
@@ -283,7 +261,6 @@ A benchmark ends:
     remedy: Run it again.
   LogUnreadable:
     outcome: Error
-    accuses: true
     meaning: The log is past a limit of the reader
     remedy: Check that the image's program is nccl-tests.
   UnknownFailure:
@@ -421,6 +398,22 @@ A scan ends:
     outcome: Failed
     meaning: Nodes fell short, without proof of whose fault it is
     remedy: Scan again.
+  Intermittent:
+    outcome: Failed
+    meaning: Nodes passed some tests and failed others. They are bad where chance cannot explain it, else inconclusive
+    remedy: Look for a link that flaps or a part that overheats; scan them again with minPasses.
+  TooNoisy:
+    outcome: Failed
+    meaning: So many tests fall short between working nodes that one which fails now and then cannot be told from the rest
+    remedy: Look at what they share; if only speed varies, lower spec.maxParallel or raise spec.tolerancePercent.
+  NodeLost:
+    outcome: Failed
+    meaning: A node stopped being Ready, or left the cluster, during its test. It is not marked
+    remedy: Read its kernel log, and scan it again.
+  TargetNotFound:
+    outcome: Error
+    meaning: A part of spec.targets, or a name in the template, matches no node that the scan can test
+    remedy: Correct it.
   TooFewNodes:
     outcome: Error
     meaning: Fewer than two nodes match
@@ -443,7 +436,7 @@ A scan ends:
     remedy: Scan again.
   OneOffFailure:
     outcome: Passed
-    meaning: A test fell short whose nodes both passed with other partners
+    meaning: A test fell short, and both of its nodes then passed six more
     remedy: Watch whether the same nodes recur.
   ActionNotAllowed:
     outcome: Passed
@@ -453,6 +446,22 @@ A scan ends:
     outcome: Passed
     meaning: As many nodes carry our taint as the chart allows, so further bad nodes got only the label
     remedy: Repair some, or raise nodeActions.maxTainted.
+  MarkKept:
+    outcome: Passed
+    meaning: A marked node passed a test that could not have found the cause of its mark
+    remedy: Scan it as the message says.
+  DoubtfulPartner:
+    outcome: Passed
+    meaning: In a scan with targets, a borrowed node fell short. It is not marked
+    remedy: Scan it with --node.
+  IgnoredInScan:
+    outcome: Passed
+    meaning: The template sets a field that the scan decides itself
+    remedy: Remove it.
+  LogsLeftOut:
+    outcome: Passed
+    meaning: "`analyze --fleet` could not use some files, and went on without them"
+    remedy: Read them by themselves with `ncclbench analyze`.
 
 A node in a scan:
   BelowPeers:
@@ -463,7 +472,7 @@ A node in a scan:
   MissingDevices:
     outcome: Failed
     accuses: true
-    meaning: It advertises fewer GPUs or adapters than its peers. In `doctor` this is a warning
+    meaning: It advertises fewer GPUs than its machine has, or fewer devices than the best of its peers. In `doctor` this is a warning
     remedy: Check their device plugin.
   Busy:
     meaning: It is untested, as a pod holds its GPUs
@@ -482,6 +491,9 @@ A node in a scan:
   NoPartner:
     meaning: It is untested, as no other node of its kind is free
     remedy: Scan it with more of its kind.
+  StillStarting:
+    meaning: It is untested, as it came up in the last ten minutes and a device plugin has not registered yet
+    remedy: Scan it again soon.
   BenchmarkDeleted:
     outcome: Error
     meaning: Something deleted the benchmark of its test

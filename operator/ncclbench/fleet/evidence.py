@@ -1,117 +1,246 @@
-"""What the tests so far show: which nodes are known to be good, and what stands against the others."""
+"""What the tests so far show of each node. docs/evidence.md explains the rule."""
 
 from collections import Counter, defaultdict
-from statistics import median, median_high
 from typing import Literal
 
 from ncclbench.api.codes import Code
+from ncclbench.findings import table
+from ncclbench.fleet import chance, norms
+from ncclbench.fleet.chance import Tally
 from ncclbench.fleet.ledger import ACROSS_ROUND, Ledger, PairRun
 
 Grade = Literal["good", "short", "unclear"]
-# With fewer pairs than this, half of them can hold a bad node, so the best pair sets the norm.
-_PAIRS_FOR_A_MEDIAN = 8
+# A node that fails half of its tests gets through these 3 times in 100.
+PASSES_AFTER_A_FAILURE, _PASSES_AFTER_ANOTHER = 6, 3
+# In tolerances. A pass that is further below the norm may be a slow node's lucky one.
+_MARGINAL, _PASSES_IF_MARGINAL = 0.5, 3
+_FEWEST_STRIKES = 3
+_TOO_NOISY = Tally(tests=40, failures=6)
 
 
 class Evidence:
-    def __init__(self, ledger: Ledger, tolerance_percent: float) -> None:
-        self.ledger, self.members, self._tolerance = ledger, ledger.members, tolerance_percent / 100
+    def __init__(self, ledger: Ledger, tolerance_percent: float, min_passes: int = 1) -> None:
+        self.ledger, self.members, self._min_passes = ledger, ledger.members, min_passes
         self.sizes = Counter(map(self.place, range(len(self.members))))
+        self.ended = [trial for trial in ledger.trials if trial.round < ACROSS_ROUND and not trial.is_open]
         self.tests: dict[int, list[PairRun]] = defaultdict(list)
-        """Each node's pair tests in the first three rounds."""
-        self.good: set[int] = set()
-        self.crossed: set[tuple[str, str]] = set()
-        """The domains that have been seen to reach another at full speed."""
-        self.last_pass: dict[str, int] = {}
-        """By group, the last round in which a test passed."""
-        ended = [trial for trial in ledger.trials if trial.round < ACROSS_ROUND and not trial.is_open]
-        by_group: dict[str, list[PairRun]] = defaultdict(list)
-        for trial in ended:
-            by_group[ledger.group_of(trial)].append(trial)
-        self._passing = {group: _norm(own, self._tolerance) for group, own in by_group.items()}
-        self._usual = {group: _usual(own) for group, own in by_group.items()}
-        for trial in ended:
-            self._count(trial)
-        self._groups_crossed = {group for group, _ in self.crossed}
+        """Each node's, of those that have ended."""
+        self._by_group: dict[str, list[PairRun]] = defaultdict(list)
+        for trial in self.ended:
+            self._by_group[ledger.group_of(trial)].append(trial)
+            for member in trial.members:
+                self.tests[member].append(trial)
+        self.norms = {group: norms.of_group(own, tolerance_percent / 100) for group, own in self._by_group.items()}
+        self._grades = {id(trial): self._grade(trial) for trial in ledger.trials}
 
-    def _count(self, trial: PairRun) -> None:
-        for member in trial.members:
-            self.tests[member].append(trial)
-        if self.grade(trial) == "good":
-            self.good.update(trial.members)
-            self.last_pass[self.ledger.group_of(trial)] = trial.round
-            if self.crosses(trial):
-                self.crossed.update(map(self.place, trial.members))
+        passes = [trial for trial in self.ended if self.grade(trial) == "good"]
+        self.passed = {member for trial in passes for member in trial.members}
+        """The nodes that have been seen to work at least once."""
+        self.crossed = {self.place(member) for trial in passes if self.crosses(trial) for member in trial.members}
+        """The domains that have been seen to reach another at full speed."""
+        self._groups_crossed = {group for group, _ in self.crossed}
+        self._before_a_pass = self._tests_before_a_pass()
+        self.lost = {member for member in self.tests if self._died_in_a_test(member)}
+
+        self.bad: set[int] = set()
+        self.background = {group: self._tally(own) for group, own in self._by_group.items()}
+        """By group, the tests among nodes that work and are not bad. Its share of failures is the flakiness."""
+        self._convict()
+        self.good = {member for member in self.passed - self.bad - self.lost if self._is_cleared(member)}
+
+    # One test
 
     def place(self, member: int) -> tuple[str, str]:
         return self.members[member].group, self.members[member].domain
 
     def crosses(self, trial: PairRun) -> bool:
-        return self.place(trial.members[0]) != self.place(trial.members[1])
+        return self.members[trial.members[0]].domain != self.members[trial.members[1]].domain
 
     def grade(self, trial: PairRun) -> Grade | None:
         """Unclear is too slow for the hardware but much like its peers, so that noise could have decided it."""
+        return self._grades[id(trial)] if id(trial) in self._grades else self._grade(trial)
+
+    def _grade(self, trial: PairRun) -> Grade | None:
         if trial.is_open or trial.is_void:
             return None
-        if trial.state != "Passed" and trial.reason != Code.LowBandwidth:
-            return "short"
-        group, busbw = self.ledger.group_of(trial), trial.busbw or 0
-        # Where many pairs are too slow for the hardware, the few that passed may only have been lucky.
-        margin = 1.5 if trial.reason == Code.LowBandwidth and not self._usual.get(group) else 1
-        if busbw < self._passing.get(group, 0) * (1 - margin * self._tolerance):
-            return "short"
+        shortfall = self.shortfall(trial)[0]
         if trial.state == "Passed":
-            return "good"
-        return "short" if busbw < self._usual.get(group, 0) * (1 - self._tolerance / 2) else "unclear"
+            return "short" if shortfall > 1 else "good"
+        return "unclear" if norms.speeds(trial) and shortfall <= _MARGINAL else "short"
+
+    def shortfall(self, trial: PairRun) -> tuple[float, str]:
+        """How many tolerances its worst figure is below the norm, and which figure that is."""
+        known = self.norms.get(self.ledger.group_of(trial), {})
+        gaps = (
+            (known[trial.setup, figure].shortfall(speed), figure)
+            for figure, speed in norms.speeds(trial).items()
+            if (trial.setup, figure) in known
+        )
+        return max(gaps, default=(0, ""))
 
     def cause(self, trial: PairRun) -> str | None:
         if self.grade(trial) == "good":
             return None
-        return Code.BelowPeers if trial.state == "Passed" else trial.reason
+        if trial.state != "Passed":
+            return trial.reason
+        return Code.HighLatency if self.shortfall(trial)[1] == norms.LATENCY else Code.BelowPeers
 
     def uplink_is_proven(self, member: int) -> bool:
-        """Whether a failure with a partner in another domain is the node's, and not that of the links between."""
+        """Whether a failure with a partner in another domain is a node's, and not that of the links between."""
         place = self.place(member)
         return place in self.crossed or (self.sizes[place] == 1 and place[0] in self._groups_crossed)
+
+    def _tells_of_nodes(self, trial: PairRun) -> bool:
+        return bool(self.grade(trial)) and (not self.crosses(trial) or all(map(self.uplink_is_proven, trial.members)))
+
+    def _tests_before_a_pass(self) -> set[int]:
+        """Those after which a test of the same wave passed. An outage could explain any other failure."""
+        found, working = set(), set()
+        for trial in reversed(self.ended):
+            wave = self.ledger.group_of(trial), trial.round, trial.wave
+            if self.grade(trial) == "good":
+                working.add(wave)
+            if wave in working or trial.round == 1:
+                found.add(id(trial))
+        return found
+
+    # What stands against a node
+
+    def _works(self, member: int) -> bool:
+        return member in self.passed and member not in self.bad and member not in self.lost
+
+    def _tally(self, trials: list[PairRun]) -> Tally:
+        """Of those in which every node works."""
+        own = [trial for trial in trials if self._tells_of_nodes(trial) and all(map(self._works, trial.members))]
+        return Tally(len(own), len([trial for trial in own if self.grade(trial) == "short"]))
+
+    def fair_tests(self, member: int) -> list[PairRun]:
+        """Those in which nothing else is known to be at fault: not a partner, not an uplink, and no outage."""
+        return [
+            trial
+            for trial in self.tests[member]
+            if self._tells_of_nodes(trial)
+            and id(trial) in self._before_a_pass
+            and all(map(self._works, trial.partners_of(member)))
+        ]
+
+    def strikes(self, member: int) -> list[PairRun]:
+        return [trial for trial in self.fair_tests(member) if self.grade(trial) == "short"]
 
     def good_partners(self, member: int) -> set[int]:
         return {trial.partner_of(member) for trial in self.tests[member] if self.grade(trial)} & self.good
 
-    def strikes(self, member: int) -> list[PairRun]:
-        """The tests in which it fell short with a partner that is known to be good."""
+    def tests_still_work(self, member: int) -> bool:
+        """Whether any test has passed since its last one."""
+        return all(id(trial) in self._before_a_pass for trial in self.tests[member][-1:])
+
+    def record(self, member: int) -> Tally:
+        return Tally(len(self.fair_tests(member)), len(self.strikes(member)))
+
+    def others(self, member: int) -> Tally:
+        """The background without its own tests."""
+        return self.background.get(self.members[member].group, Tally()) - self._tally(self.tests[member])
+
+    def is_proof(self, own: Tally, others: Tally) -> bool:
+        is_unlikely = chance.of_doing_as_badly(own, others) * len(self.members) <= chance.RISK
+        return own.failures >= _FEWEST_STRIKES and is_unlikely
+
+    def _convict(self) -> None:
+        """The plainest case first, as its failures then count against neither its partners nor the fleet."""
+        records = {member: self.record(member) for member in list(self.tests)}
+        suspects = [member for member, own in records.items() if own.failures >= 2]
+        suspects.sort(key=lambda member: chance.of_doing_as_badly(records[member], self.others(member)))
+        for member in suspects:
+            if len({trial.partners_of(member) for trial in self.strikes(member)}) < 2:
+                continue
+            others = self.others(member)
+            if self.is_proof(self.record(member), others) or self._is_plain_from_logs(member, others):
+                self.background[self.members[member].group] = others
+                self.bad.add(member)
+
+    def _is_plain_from_logs(self, member: int, others: Tally) -> bool:
+        """Logs cannot be added to at will and mark no node, so less will do where they show no flakiness at all."""
+        if not self.ledger.is_from_logs or others.failures or member in self.passed:
+            return False
+        strikes = self.strikes(member)
+        return len(strikes) >= _FEWEST_STRIKES or all(map(norms.speeds, strikes))
+
+    def comes_and_goes(self, member: int) -> bool:
+        """Whether it has also run at full speed, and not just scraped through."""
+        return any(self.shortfall(trial)[0] <= _MARGINAL for trial in self.passes(member))
+
+    def is_bad(self, member: int) -> bool:
+        return member in self.bad
+
+    def _died_in_a_test(self, member: int) -> bool:
+        if self.members[member].left_out not in (Code.NotReady, Code.Gone):
+            return False
+        ran = [trial for trial in self.tests[member] if trial.state != "dropped"]
+        return bool(ran) and not norms.speeds(ran[-1]) and not table.entry(ran[-1].reason).unplaced
+
+    # What a node must still show
+
+    def _explains_a_failure(self, member: int) -> bool:
+        if member in self.passed or member in self.lost:
+            return not self._works(member)
+        failures = [trial for trial in self.tests[member] if self.grade(trial)]
+        return len(failures) > 1 or not self.members[member].left_out
+
+    def unexplained(self, member: int) -> list[PairRun]:
+        """The failures that may be its own."""
         return [
             trial
             for trial in self.tests[member]
             if self.grade(trial) == "short"
-            and trial.partner_of(member) in self.good
-            and (not self.crosses(trial) or self.uplink_is_proven(member))
+            and self._tells_of_nodes(trial)
+            and not any(map(self._explains_a_failure, trial.partners_of(member)))
         ]
 
-    def tests_still_work(self, member: int) -> bool:
-        """Whether any test has passed since it first fell short. If none has, an outage could explain it all."""
-        first = next((trial.round for trial in self.tests[member] if self.grade(trial)), 3)
-        return self.last_pass.get(self.members[member].group, 0) >= min(first + 1, 3)
+    def doubt(self, member: int) -> int:
+        """The passes that it owes for those failures."""
+        failures, owed = set(map(id, self.unexplained(member))), 0
+        for trial in self.tests[member] if failures else ():
+            if id(trial) in failures:
+                owed += _PASSES_AFTER_ANOTHER if owed else PASSES_AFTER_A_FAILURE
+            elif owed and self.grade(trial) == "good":
+                owed -= 1
+        return owed
 
-    def is_bad(self, member: int) -> bool:
-        partners = {trial.partner_of(member) for trial in self.strikes(member)}
-        once_kept_up = member in self.good or any(
-            self.grade(trial) == "unclear" and trial.partner_of(member) in self.good for trial in self.tests[member]
-        )
-        return not once_kept_up and len(partners) >= 2 and self.tests_still_work(member)
+    def passes(self, member: int) -> list[PairRun]:
+        return [trial for trial in self.tests[member] if self.grade(trial) == "good"]
 
+    def min_passes(self, member: int) -> int:
+        own = self.members[member]
+        return 1 if own.is_partner else max(self._min_passes, own.min_passes)
 
-def _norm(trials: list[PairRun], tolerance: float) -> float:
-    """The median of the pairs that are near the fastest tenth, so that it holds even where most pairs are slow."""
-    passed = [(trial.round, trial.busbw) for trial in trials if trial.state == "Passed" and trial.busbw is not None]
-    # Later rounds are full of suspects.
-    first = sorted(busbw for round_number, busbw in passed if round_number == 1)
-    if len(first) < _PAIRS_FOR_A_MEDIAN:
-        return max((busbw for _, busbw in passed), default=0)
-    fast = first[round(0.9 * (len(first) - 1))]
-    return median_high(busbw for busbw in first if busbw >= fast * (1 - tolerance))
+    def passes_lacking(self, member: int) -> int:
+        """Besides any doubt."""
+        passes = self.passes(member)
+        is_marginal = all(self.shortfall(trial)[0] > _MARGINAL for trial in passes)
+        return max(max(self.min_passes(member), _PASSES_IF_MARGINAL if is_marginal else 1) - len(passes), 0)
 
+    def wrong_values(self, member: int) -> list[PairRun]:
+        """No number of passes makes up for these, unless a partner was the cause."""
+        own = (trial for trial in self.tests[member] if trial.reason == Code.DataCorruption)
+        return [trial for trial in own if self.bad.isdisjoint(trial.partners_of(member))]
 
-def _usual(trials: list[PairRun]) -> float:
-    """The median of round one, where most of it was fast enough for the hardware; else 0."""
-    first = [trial for trial in trials if trial.round == 1 and trial.busbw is not None]
-    too_slow = [trial for trial in first if trial.reason == Code.LowBandwidth]
-    return median(trial.busbw or 0 for trial in first) if first and 4 * len(too_slow) <= len(first) else 0
+    def _is_cleared(self, member: int) -> bool:
+        has_passed_enough = len(self.passes(member)) >= self.min_passes(member)
+        return has_passed_enough and not self.doubt(member) and not self.wrong_values(member)
+
+    # The group as a whole
+
+    def flakiness(self, group: str) -> Tally:
+        """Without the node that fails most, which may be the only cause."""
+        failed = (trial for trial in self._by_group[group] if self.grade(trial) == "short")
+        counts = Counter(member for trial in failed if all(map(self._works, trial.members)) for member in trial.members)
+        return self.others(counts.most_common(1)[0][0]) if counts else self.background.get(group, Tally())
+
+    def is_too_noisy(self, group: str) -> bool:
+        """Whether retests would raise doubts faster than they clear them."""
+        flakiness = self.flakiness(group)
+        return flakiness.failures >= _TOO_NOISY.failures and flakiness.share >= _TOO_NOISY.share
+
+    def unconfirmed(self, group: str) -> list[tuple[int, ...]]:
+        """The pairs that may show a higher norm."""
+        return list(dict.fromkeys(team for norm in self.norms.get(group, {}).values() for team in norm.unconfirmed))

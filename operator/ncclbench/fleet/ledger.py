@@ -8,7 +8,10 @@ from typing import Literal, Self
 
 from ncclbench.findings import table
 
-ACROSS_ROUND, FINAL_ROUND = 4, 5
+# The third round repeats, in waves, while a node is in doubt.
+RETEST_ROUND, ACROSS_ROUND, FINAL_ROUND = 3, 4, 5
+# Release 0.1.0 reads this many columns of each table, and fails on more.
+_FIRST_COLUMNS = 5
 
 
 @dataclass(slots=True)
@@ -19,17 +22,29 @@ class Member:
     left_out: str = ""
     """The code of the reason why it gets no more tests."""
     detail: str = ""
+    is_partner: bool = False
+    """Borrowed by a scan with targets, which does not report on it."""
+    min_passes: int = 1
+    """Its own, where an earlier scan found a fault that comes and goes."""
 
 
 @dataclass(slots=True)
 class PairRun:
-    """One test of a scan. Only the final run has more than two members."""
+    """One test. The final run has more than two members, and a log of the user's may."""
 
     round: int
     members: list[int]
     state: Literal["planned", "started", "dropped", "Passed", "Failed", "Error"] = "planned"
     reason: str = ""
     busbw: float | None = None
+    """That of the first collective."""
+    wave: int = 0
+    """Tests that were planned together share it."""
+    others: dict[str, float] | None = None
+    """The bus bandwidth of the further collectives."""
+    latency_us: float | None = None
+    setup: str = ""
+    """Only tests with the same value are compared. Those of one scan are all alike."""
 
     @property
     def is_open(self) -> bool:
@@ -48,6 +63,9 @@ class PairRun:
         first, second = self.members[:2]
         return second if member == first else first
 
+    def partners_of(self, member: int) -> tuple[int, ...]:
+        return tuple(each for each in self.members if each != member)
+
 
 @dataclass
 class Ledger:
@@ -57,6 +75,7 @@ class Ledger:
     """For each reason, the message of the first test that ended with it."""
     all_judged: bool = True
     """Whether every test that passed was checked against the hardware."""
+    is_from_logs: bool = False
 
     @property
     def round(self) -> int:
@@ -66,17 +85,23 @@ class Ledger:
         return self.members[trial.members[0]].group
 
     def pack(self) -> str:
+        """As two compressed parts, since an operator of 0.1.0 that is rolled back to stops after the first."""
         # By column, which compresses to half of what rows do.
         tables = [
             [[getattr(row, column.name) for row in rows] for column in fields(kind)]
             for kind, rows in ((Member, self.members), (PairRun, self.trials))
         ]
-        text = json.dumps([*tables, self.messages, self.all_judged], separators=(",", ":"))
-        return base64.b64encode(zlib.compress(text.encode())).decode()
+        first = [*(columns[:_FIRST_COLUMNS] for columns in tables), self.messages, self.all_judged]
+        second = [columns[_FIRST_COLUMNS:] for columns in tables]
+        parts = (zlib.compress(json.dumps(part, separators=(",", ":")).encode()) for part in (first, second))
+        return base64.b64encode(b"".join(parts)).decode()
 
     @classmethod
     def unpack(cls, packed: str) -> Self:
         """A later release may have added columns and parts at the end."""
-        members, trials, messages, all_judged, *_ = json.loads(zlib.decompress(base64.b64decode(packed)))
-        members, trials = members[: len(fields(Member))], trials[: len(fields(PairRun))]
+        stream = zlib.decompressobj()
+        members, trials, messages, all_judged, *_ = json.loads(stream.decompress(base64.b64decode(packed)))
+        of_members, of_trials, *_ = json.loads(zlib.decompress(stream.unused_data)) if stream.unused_data else ([], [])
+        members = [*members[:_FIRST_COLUMNS], *of_members][: len(fields(Member))]
+        trials = [*trials[:_FIRST_COLUMNS], *of_trials][: len(fields(PairRun))]
         return cls(list(map(Member, *members)), list(map(PairRun, *trials)), messages, all_judged)

@@ -1,44 +1,37 @@
-"""Which nodes a scan covers, and the benchmark for a set of them."""
+"""Which nodes a scan covers, in which groups, and why some are left out."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from datetime import datetime, timedelta
 from statistics import median_high
 
-from ncclbench.api.base import size_bytes
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BAD_NODE
-from ncclbench.api.placement import Placement, Toleration
+from ncclbench.api.placement import Placement
 from ncclbench.api.scan import MAX_NODES, ScanSpec
-from ncclbench.api.spec import BenchmarkSpec, Sizes
+from ncclbench.fleet import targets
+from ncclbench.fleet.evidence import PASSES_AFTER_A_FAILURE
 from ncclbench.fleet.ledger import Member
-from ncclbench.platforms import detect
+from ncclbench.fleet.pair_spec import base_spec, scope
+from ncclbench.platforms import detect, gpus
 from ncclbench.platforms.nodes import CORDON_TAINT, Node, allowed_by
 from ncclbench.platforms.settings import Settings
 from ncclbench.platforms.vendors import VENDORS
-from ncclbench.render import fabric, policy, sizing
+from ncclbench.render import fabric, policy, room
 from ncclbench.render.plan import Plan, make_plan
 
 # Smaller domains would too often hold no good pair.
 _USEFUL_DOMAIN = 4
-
-
-def _base(spec: ScanSpec) -> BenchmarkSpec:
-    template = spec.template.spec if spec.template else BenchmarkSpec()
-    placement = template.placement or Placement()
-    taints = [BAD_NODE, CORDON_TAINT] if spec.include_cordoned else [BAD_NODE]
-    own = {
-        "node_selector": (placement.node_selector or {}) | (spec.node_selector or {}) or None,
-        "tolerations": [*(placement.tolerations or ()), *(Toleration(key=key, operator="Exists") for key in taints)],
-    }
-    fixed = {"nodes": 1, "ttl_seconds_after_finished": None, "cancel": False}
-    return template.model_copy(update=fixed | {"placement": placement.model_copy(update=own)})
+# Time for drivers and device plugins to come up on a node.
+_STARTING_TIME = timedelta(minutes=10)
 
 
 def pools(spec: ScanSpec, nodes: list[Node], settings: Settings) -> list[detect.Pool]:
-    base, catalogue = _base(spec), settings.catalogue
-    assert base.placement
-    nodes = allowed_by(base.placement, nodes)
+    base, catalogue = base_spec(spec), settings.catalogue
+    covered = {node.name for node in allowed_by(scope(spec), nodes)}
+    covered |= targets.names(spec.targets, nodes) if spec.targets else set()
+    nodes = [node for node in nodes if node.name in covered]
     if base.machine or (base.platform and base.platform not in catalogue.platforms):
         return _by_offer(detect.choose(base, nodes, catalogue))
     if base.platform and not catalogue.platforms[base.platform].vendor:
@@ -86,24 +79,48 @@ def _by_size(pool: detect.Pool) -> list[detect.Pool]:
     return [large, *_by_size(replace(pool, nodes=small))]
 
 
-def members(spec: ScanSpec, nodes: list[Node], busy: set[str], settings: Settings) -> list[Member]:
+def members(
+    spec: ScanSpec, nodes: list[Node], busy: set[str], settings: Settings, now: datetime | None = None
+) -> list[Member]:
+    """Without `now`, no node counts as young."""
+    for unknown in room.unknown_names(scope(spec), nodes):
+        raise PlanError(Code.TargetNotFound, f"In the template's placement, {unknown}.")
     found = [pool for pool in pools(spec, nodes, settings) if pool.nodes]
-    if sum(len(pool.nodes) for pool in found) > MAX_NODES:
+    if not spec.targets and sum(len(pool.nodes) for pool in found) > MAX_NODES:
         raise PlanError(Code.TooManyNodes, f"A scan covers at most {MAX_NODES:,} nodes; narrow spec.nodeSelector.")
-    kinds, roster = Counter(pool.kind for pool in found), []
+    kinds, roster, refusals = Counter(pool.kind for pool in found), [], []
     for pool in found:
         try:
-            plan = make_plan(_base(spec), pool.nodes, settings)
+            plan = _allowed_plan(spec, pool, settings)
         except PlanError as error:
-            if error.reason not in (Code.SharedGpus, Code.ImageMismatch) or len(found) == 1:
-                raise
+            refusals.append(error)
             roster += [Member(node.name, pool.kind, "", error.reason, str(error).rstrip(".")) for node in pool.nodes]
-            continue
-        for refusal in policy.refusals(plan, settings):
-            raise refusal
-        roster += _members_of(pool.nodes, plan, _kind_name(pool, plan, is_shared=kinds[pool.kind] > 1), spec, busy)
+        else:
+            roster += _members_of(pool.nodes, plan, _kind_name(pool, plan, kinds[pool.kind] > 1), spec, busy, now)
+    if refusals and len(refusals) == len(found):
+        raise refusals[0]
+    if spec.targets:
+        roster = targets.with_partners(roster, spec, nodes)
     _leave_out_loners(roster)
+    _check_size(roster, spec, settings)
     return sorted(roster, key=lambda member: member.name)
+
+
+def _allowed_plan(spec: ScanSpec, pool: detect.Pool, settings: Settings) -> Plan:
+    base = base_spec(spec)
+    assert base.placement
+    base.placement.node_names = None  # the pool is within them already
+    plan = make_plan(base, pool.nodes, settings)
+    for refusal in policy.refusals(plan, settings):
+        raise refusal
+    return plan
+
+
+def _check_size(roster: list[Member], spec: ScanSpec, settings: Settings) -> None:
+    cap, sizes = settings.max_nodes_per_benchmark, Counter(member.group for member in roster if not member.left_out)
+    if 0 < cap < (max(sizes.values(), default=0) if spec.final_run else 2):
+        what = "the final run; turn spec.finalRun off" if cap > 1 else "a pair"
+        raise PlanError(Code.TooManyNodes, f"The chart's maxNodesPerBenchmark is {cap}, too few for {what}.")
 
 
 def _kind_name(pool: detect.Pool, plan: Plan, is_shared: bool) -> str:
@@ -122,32 +139,51 @@ def _leave_out_loners(roster: list[Member]) -> None:
             member.left_out, member.detail = Code.NoPartner, "no other node of its kind is free"
 
 
-def _members_of(nodes: list[Node], plan: Plan, kind: str, spec: ScanSpec, busy: set[str]) -> list[Member]:
+def _members_of(
+    nodes: list[Node], plan: Plan, kind: str, spec: ScanSpec, busy: set[str], now: datetime | None
+) -> list[Member]:
     """`nodes` also holds those that the plan leaves out."""
-    own = _base(spec).placement or Placement()
+    own = scope(spec)
     bound = plan.platform.topology_key if own.topology_key is None else own.topology_key
     key = _domain_key(plan) if spec.topology_key is None else spec.topology_key
-    fit = [node for node in nodes if node.name not in plan.unfit]
-    usual = {name: median_high(int(node.allocatable.get(name, 0)) for node in fit) for name in plan.devices}
-    roster = []
+    full, roster = _full_counts(plan), []
     for node in nodes:
         group = " in ".join(filter(None, (kind, node.labels.get(bound))))
         member = Member(node.name, group, node.labels.get(key, ""))
-        # The count of a shared resource is one of pods, so only its absence means anything.
-        lacking = [
-            f"{node.allocatable.get(name, 0):g} {name} and its peers {count}"
-            for name, count in usual.items()
-            if node.allocatable.get(name, 0) < (min(count, 1) if fabric.is_shared(name, plan.pool) else count)
-        ]
         member.left_out, member.detail = why_unavailable(node, plan.placement, node.name in busy and spec.idle_only)
+        lacking = {name: count for name, count in full.items() if node.allocatable.get(name, 0) < count}
         if unfit := plan.unfit.get(node.name):
             member.left_out, member.detail = unfit.code, f"it has {unfit.why}"
         elif lacking and member.left_out in ("", Code.Busy):
-            member.left_out, member.detail = Code.MissingDevices, f"it advertises {'; '.join(lacking)}"
+            member.left_out, member.detail = _why_short(node, lacking, now)
         elif not member.left_out and (why := plan.why_not_on(node)):
             member.left_out, member.detail = Code.Unschedulable, f"it is {why}"
+        if node.labels.get(BAD_NODE) == Code.Intermittent:
+            member.min_passes = PASSES_AFTER_A_FAILURE
         roster.append(member)
     return roster
+
+
+def _full_counts(plan: Plan) -> dict[str, int]:
+    """What each node should advertise. A machine may be launched with fewer adapters than it can have."""
+    pool, vendor = plan.pool, plan.platform.accelerator
+    counts = {name: max(int(node.allocatable.get(name, 0)) for node in pool.nodes) for name in plan.devices}
+    if vendor and counts.get(vendor.resource):
+        counts[vendor.resource] = max(counts[vendor.resource], pool.machine.gpus)
+    # The count of a shared resource is one of pods, and so is that of time slices.
+    is_sliced = any(gpus.sharing(node, pool.machine) for node in pool.nodes)
+    return {
+        name: min(count, 1) if is_sliced or fabric.is_shared(name, pool) else count for name, count in counts.items()
+    }
+
+
+def _why_short(node: Node, lacking: dict[str, int], now: datetime | None) -> tuple[str, str]:
+    counts = "; ".join(f"{node.allocatable.get(name, 0):g} of {count} {name}" for name, count in lacking.items())
+    is_young = now and node.up_since and now - node.up_since < _STARTING_TIME
+    # A plugin that has registered has counted its devices.
+    if is_young and node.allocatable.keys().isdisjoint(lacking):
+        return Code.StillStarting, f"it has just come up, and advertises {counts}"
+    return Code.MissingDevices, f"it advertises {counts}"
 
 
 def _domain_key(plan: Plan) -> str:
@@ -170,40 +206,3 @@ def why_unavailable(node: Node | None, placement: Placement, is_busy: bool) -> t
             else (Code.Tainted, f"it is tainted {taints[0]}")
         )
     return (Code.Busy, "a pod holds its GPUs") if is_busy else ("", "")
-
-
-def placement_on(spec: ScanSpec, nodes: list[Node], settings: Settings) -> Placement:
-    """With the platform's tolerations, where the nodes still show which platform that is."""
-    try:
-        return make_plan(_base(spec), nodes, settings).placement
-    except PlanError:
-        return Placement(tolerations=[Toleration(operator="Exists")])
-
-
-def benchmark_for(spec: ScanSpec, nodes: list[Node], settings: Settings, final: bool) -> BenchmarkSpec:
-    """A ring between two nodes, with no NVLink between them, is bound by the network."""
-    base = _base(spec)
-    assert base.placement
-    names = {"node_names": [node.name for node in nodes], "topology_key": ""}
-    base = base.model_copy(update={"nodes": len(nodes), "placement": base.placement.model_copy(update=names)})
-    plan = make_plan(base.model_copy(update={"nodes": 1}), nodes, settings)
-    env: dict[str, str | int] = {} if final or not plan.platform.vendor else {"NCCL_ALGO": "Ring"}
-    if plan.platform.has_nvlink_domains and not final:
-        env["NCCL_MNNVL_ENABLE"] = 0
-    sized = sizing.choose(base, plan.pool, plan.spec.gpus_per_node or 1)
-    short = _largest_sizes(sized.largest, final) if plan.platform.vendor else Sizes(min="1M", max="4M")
-    defaults = {
-        "env": env | (base.env or {}) or None,
-        "sizes": base.sizes or short,
-        "iterations": base.iterations or min(sized.iterations, 20),
-        "timeout": base.timeout or (None if final else "5m"),
-    }
-    return base.model_copy(update=defaults)
-
-
-def _largest_sizes(affordable: int | str, final: bool) -> Sizes:
-    """Only the plateau matters. On a slow network it comes early, and large sizes would outlast the timeout."""
-    usual = "16G" if final else "4G"
-    if size_bytes(affordable) >= size_bytes(usual):
-        return Sizes(min="1G", max=usual)
-    return Sizes(min=size_bytes(affordable) // 4, max=affordable)

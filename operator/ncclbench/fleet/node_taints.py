@@ -2,7 +2,7 @@
 
 from ncclbench.api.base import Json
 from ncclbench.api.codes import Code
-from ncclbench.api.names import BAD_NODE
+from ncclbench.api.names import BAD_NODE, FOUND_BY_ANNOTATION
 from ncclbench.api.scan import ScanStatus
 from ncclbench.platforms.nodes import Node
 
@@ -19,13 +19,15 @@ def cleared(status: ScanStatus, nodes: dict[str, Node]) -> list[str]:
     """The marked nodes that passed. Marked nodes that only match each other prove nothing."""
     good = [each for each in status.nodes or () if each.outcome == "good" and each.name in nodes]
     vouched = {each.group for each in good if not is_marked(nodes[each.name])}
+    vouched |= {group.name for group in status.groups or () if group.good_partners}
     as_expected = status.bandwidth_judged and all(each.code != Code.FleetSlow for each in status.findings or ())
     return [each.name for each in good if is_marked(nodes[each.name]) and (as_expected or each.group in vouched)]
 
 
-def patch(body: Json, cause: str | None, taint: bool) -> Json:
+def patch(body: Json, cause: str | None, taint: bool, found_by: str | None = None) -> Json:
     """With no cause it removes both. A merge patch replaces the whole list, so the version guards others' taints."""
     changes: Json = {"metadata": {"resourceVersion": body["metadata"]["resourceVersion"], "labels": {BAD_NODE: cause}}}
+    changes["metadata"]["annotations"] = {FOUND_BY_ANNOTATION: found_by}
     if taint or not cause:
         others = [each for each in body["spec"].get("taints", ()) if each["key"] != BAD_NODE]
         ours = [{"key": BAD_NODE, "value": cause, "effect": "NoSchedule"}] if cause else []

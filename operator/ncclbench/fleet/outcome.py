@@ -8,7 +8,7 @@ from ncclbench.api.base import rounded
 from ncclbench.api.codes import Code
 from ncclbench.api.scan import Counts, Group, NodeOutcome, ScanProgress, ScanSpec, ScanStatus
 from ncclbench.findings.finding import OutcomeFinding
-from ncclbench.fleet import blame, scan_findings
+from ncclbench.fleet import blame, norms, scan_findings
 from ncclbench.fleet.evidence import Evidence
 from ncclbench.fleet.ledger import FINAL_ROUND, Ledger
 
@@ -17,9 +17,10 @@ _MAX_FINDINGS = 40
 
 def show_progress(status: ScanStatus, ledger: Ledger, spec: ScanSpec) -> None:
     """Nobody is accused before the last round."""
-    good = len(Evidence(ledger, spec.tolerance_percent).good)
+    judged = {index for index, member in enumerate(ledger.members) if not member.is_partner}
+    good = len(Evidence(ledger, spec.tolerance_percent, spec.min_passes or 1).good & judged)
     bad = [member.left_out for member in ledger.members].count(Code.MissingDevices)
-    status.counts = Counts(total=len(ledger.members), good=good, bad=bad, untested=len(ledger.members) - good - bad)
+    status.counts = Counts(total=len(judged), good=good, bad=bad, untested=len(judged) - good - bad)
     status.progress = done = _progress(ledger)
     status.phase, status.reason = "Running", Code.Running
     status.message = f"Round {done.round}: {done.finished} of {done.tests} tests have ended, and {good} nodes are good."
@@ -33,8 +34,8 @@ def _progress(ledger: Ledger) -> ScanProgress:
 def conclude(
     status: ScanStatus, ledger: Ledger, spec: ScanSpec, name_of: Callable[[int], str], ending: OutcomeFinding | None
 ) -> None:
-    evidence = Evidence(ledger, spec.tolerance_percent)
-    _record_nodes(status, blame.outcomes(evidence, name_of, ending.code if ending else None), ledger)
+    evidence = Evidence(ledger, spec.tolerance_percent, spec.min_passes or 1)
+    _record_nodes(status, blame.outcomes(evidence, name_of, ending.code if ending else None), evidence)
     status.progress, status.ledger = _progress(ledger), None
     judged_any = any(trial.state == "Passed" or trial.reason == Code.LowBandwidth for trial in ledger.trials)
     status.bandwidth_judged = ledger.all_judged and judged_any
@@ -46,11 +47,12 @@ def conclude(
         status.phase, status.reason, status.message = "Passed", Code.Completed, _summary(status)
 
 
-def _record_nodes(status: ScanStatus, nodes: list[NodeOutcome], ledger: Ledger) -> None:
-    status.nodes = nodes
+def _record_nodes(status: ScanStatus, outcomes: list[NodeOutcome], evidence: Evidence) -> None:
+    pairs = zip(outcomes, evidence.members, strict=True)
+    status.nodes = nodes = [node for node, member in pairs if not member.is_partner]
     status.bad_nodes = [node for node in nodes if node.outcome == "bad"] or None
     status.counts = Counts(total=len(nodes), **Counter[str](node.outcome for node in nodes))
-    status.groups = _groups(nodes, ledger) or None
+    status.groups = _groups(nodes, evidence) or None
     if status.groups:
         largest = status.groups[0]
         status.median_busbw_gbps, status.spread_percent = largest.median_busbw_gbps, largest.spread_percent
@@ -62,17 +64,24 @@ def _summary(status: ScanStatus) -> str:
     return f"{text}." if status.bandwidth_judged else f"{text}; speed was judged only against their peers."
 
 
-def _groups(nodes: list[NodeOutcome], ledger: Ledger) -> list[Group]:
+def _groups(nodes: list[NodeOutcome], evidence: Evidence) -> list[Group]:
+    ledger = evidence.ledger
+    partners = Counter(ledger.members[index].group for index in evidence.good if ledger.members[index].is_partner)
     finals = {ledger.group_of(trial): trial.busbw for trial in ledger.trials if trial.round == FINAL_ROUND}
     speeds: dict[str | None, list[float]] = defaultdict(list)
     for node in nodes:
         speeds[node.group].extend(filter(None, [node.busbw_gbps]))
     groups = []
     for name, count in Counter(str(node.group) for node in nodes).most_common():
-        group = Group(name=name, nodes=count, final_busbw_gbps=finals.get(name))
-        if len(figures := speeds[name]) > 1:
-            low, *_, high = quantiles(figures, n=20, method="inclusive")
+        group = Group(name=name, nodes=count, final_busbw_gbps=finals.get(name), good_partners=partners.get(name))
+        if background := evidence.background.get(name):
+            group.flaky_percent = round(100 * background.share, 1) if background.tests else None
+        if latency := evidence.norms.get(name, {}).get(("", norms.LATENCY)):
+            group.latency_us = rounded(1 / latency.speed)
+        if figures := speeds[name]:
             group.median_busbw_gbps = rounded(median(figures))
+        if len(figures) > 1:
+            low, *_, high = quantiles(figures, n=20, method="inclusive")
             group.spread_percent = round(100 * (high - low) / median(figures), 1)
         groups.append(group)
     return groups

@@ -2,20 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable
-from statistics import median
+from statistics import median, stdev
 
 from ncclbench.api.base import counted, listed
 from ncclbench.api.codes import Code
 from ncclbench.api.result import Outcome
 from ncclbench.api.scan import Counts, Group, NodeOutcome, ScanSpec, ScanStatus
 from ncclbench.findings.finding import OutcomeFinding, finding, make_finding
-from ncclbench.fleet import links
+from ncclbench.fleet import links, pair_spec
+from ncclbench.fleet.chance import Tally
 from ncclbench.fleet.evidence import Evidence
 from ncclbench.fleet.ledger import ACROSS_ROUND, FINAL_ROUND, Ledger
 
 # On more nodes bandwidth drops a little, and never to this share of a pair's.
 _FINAL_SHARE = 0.5
 _TOO_FEW_TO_TELL = 3
+# From this share of failing tests on, a doubt that is left says more of the fleet than of the node.
+_NOISY_SHARE = 0.05
+_WITH_THEIR_OWN_FINDING = (Code.Intermittent, Code.NodeLost, Code.DataCorruption)
 
 
 def of_scan(
@@ -25,14 +29,19 @@ def of_scan(
     nodes, counts = status.nodes or [], status.counts or Counts()
     notes = [
         *_bad_nodes([node for node in nodes if node.outcome == "bad"]),
+        *_broken_tests(evidence),
+        *_mixed_evidence(nodes, evidence),
         *_inconclusive(nodes, evidence.ledger, spec.tolerance_percent),
+        *_unconfirmed_norms(evidence),
         *links.findings(evidence),
         *_final_runs(evidence.ledger, status.groups or [], name_of),
         *filter(None, [ending]),
-        *_coverage(nodes, counts, spec),
+        *(_coverage(nodes, counts, spec) if nodes or not ending else ()),
+        *_doubtful_partners(evidence),
         *_one_off_failures(evidence),
         *_slow_groups(evidence.ledger),
         *_not_judged(evidence.ledger),
+        *pair_spec.ignored_fields(spec),
     ]
     return sorted(notes, key=lambda each: ("Failed", "Error", "Passed").index(each.outcome))
 
@@ -45,10 +54,75 @@ def _bad_nodes(bad: list[NodeOutcome]) -> list[OutcomeFinding]:
     return [finding(Code.BadNodes, f"{how_many} bad: {which}", nodes=(node.name for node in bad))]
 
 
+def _broken_tests(evidence: Evidence) -> list[OutcomeFinding]:
+    """Those that no later pass makes up for."""
+    found, names = [], [member.name for member in evidence.members]
+    if lost := [names[member] for member in sorted(evidence.lost - evidence.bad)]:
+        found.append(finding(Code.NodeLost, f"{listed(lost)} went down during a test", nodes=lost))
+    if wrong := [
+        names[member] for member in range(len(names)) if member not in evidence.bad and evidence.wrong_values(member)
+    ]:
+        message, first = (
+            f"A test on {listed(wrong)} gave wrong values",
+            evidence.ledger.messages.get(Code.DataCorruption),
+        )
+        found.append(finding(Code.DataCorruption, message, evidence=first, nodes=wrong))
+    return found
+
+
+def _mixed_evidence(nodes: list[NodeOutcome], evidence: Evidence) -> list[OutcomeFinding]:
+    mixed = [node for node in nodes if node.reason == Code.Intermittent]
+    in_doubt = {node.group for node in mixed if node.outcome != "bad"}
+    noisy = [
+        group
+        for group in evidence.background
+        if evidence.is_too_noisy(group) or (group in in_doubt and _is_noisy(evidence.flakiness(group)))
+    ]
+    found = [_too_noisy(group, evidence) for group in noisy]
+    if names := [node.name for node in mixed if node.outcome == "bad" or node.group not in noisy]:
+        found.append(finding(Code.Intermittent, f"{listed(names)} passed some tests and failed others", nodes=names))
+    return found
+
+
+def _is_noisy(flakiness: Tally) -> bool:
+    return flakiness.failures > _TOO_FEW_TO_TELL and flakiness.share >= _NOISY_SHARE
+
+
+def _too_noisy(group: str, evidence: Evidence) -> OutcomeFinding:
+    own = [trial for trial in evidence.ended if evidence.ledger.group_of(trial) == group]
+    own = [
+        trial for trial in own if evidence.passed.issuperset(trial.members) and evidence.bad.isdisjoint(trial.members)
+    ]
+    causes = Counter(str(evidence.cause(trial)) for trial in own if evidence.grade(trial) == "short")
+    message = (
+        f"The fleet is too noisy to tell: {evidence.flakiness(group).share:.0%} of the tests among working nodes of "
+        f"{group} fell short ({listed(cause for cause, _ in causes.most_common())})"
+    )
+    if len(figures := [trial.busbw for trial in own if trial.busbw]) > 1:
+        message += f", and their speed varies by {stdev(figures) / median(figures):.1%}"
+    return finding(Code.TooNoisy, message)
+
+
+def _unconfirmed_norms(evidence: Evidence) -> list[OutcomeFinding]:
+    found = []
+    for group in evidence.background:
+        if teams := evidence.unconfirmed(group):
+            names = [evidence.members[member].name for member in teams[0]]
+            message = f"{listed(names)} were much faster than most of {group}, and no repeat has shown which is normal"
+            found.append(finding(Code.Inconclusive, message))
+    return found
+
+
+def _doubtful_partners(evidence: Evidence) -> list[OutcomeFinding]:
+    doubtful = (index for index in range(len(evidence.members)) if index in evidence.bad or evidence.doubt(index))
+    names = [evidence.members[index].name for index in doubtful if evidence.members[index].is_partner]
+    return [finding(Code.DoubtfulPartner, f"{listed(names)} fell short as partners", nodes=names)] if names else []
+
+
 def _inconclusive(nodes: list[NodeOutcome], ledger: Ledger, tolerance_percent: float) -> list[OutcomeFinding]:
     tested_by_group: dict[str | None, list[NodeOutcome]] = {node.group: [] for node in nodes}
     for node in nodes:
-        if node.outcome == "good" or node.tests:
+        if node.outcome == "good" or (node.tests and node.reason not in _WITH_THEIR_OWN_FINDING):
             tested_by_group[node.group].append(node)
     return [
         _why_inconclusive(str(group), tested, ledger, tolerance_percent)
@@ -65,10 +139,11 @@ def _why_inconclusive(
     evidence = ledger.messages.get(cause)
     if not any(trial.reached_a_verdict for trial in ledger.trials):
         return make_finding("Error", cause, f"No test of {group} measured anything", evidence=evidence)
-    if len(tested) <= _TOO_FEW_TO_TELL:
+    peers = [member for member in ledger.members if member.group == group and not member.left_out]
+    if len(tested) <= _TOO_FEW_TO_TELL and len(peers) <= _TOO_FEW_TO_TELL:
         message = f"{listed(names)} fell short ({cause}), and {len(tested)} nodes are too few to tell who is at fault"
         return finding(Code.TooFewToTell, message, evidence=evidence, nodes=names)
-    if _fall_short_alike(unsure, tested, tolerance_percent):
+    if len(tested) > _TOO_FEW_TO_TELL and _fall_short_alike(unsure, tested, tolerance_percent):
         code = Code.FleetSlow if cause in (Code.LowBandwidth, Code.BelowPeers) else Code.FleetFailing
         message = f"{len(unsure)} of {len(tested)} nodes of {group} fall short alike ({cause}), so none is accused"
         return finding(code, message, evidence=evidence)
@@ -123,14 +198,14 @@ def _coverage(nodes: list[NodeOutcome], counts: Counts, spec: ScanSpec) -> list[
     untested = [node for node in nodes if node.outcome == "untested"]
     why = listed(f"{count} {reason}" for reason, count in Counter(node.reason for node in untested).most_common())
     allowed = limit if isinstance(limit, int) else int(limit[:-1]) * counts.total / 100
-    if counts.total < 2:
+    if counts.total < 2 and not spec.targets:
         message = f"The selector matches {counted(counts.total, 'GPU node')}, and a scan needs at least two"
         notes.append(finding(Code.TooFewNodes, message))
     elif counts.untested > allowed or counts.untested == counts.total:
         message = f"{counts.untested} of {counts.total} nodes were not tested ({why})"
         notes.append(finding(Code.TooManyUntested, message, nodes=(node.name for node in untested)))
     elif untested:
-        message = f"{counts.untested} nodes were not tested ({why})"
+        message = f"{counts.untested} of {counts.total} nodes were not tested ({why})"
         notes.append(finding(Code.Untested, message, remedy="", nodes=(node.name for node in untested)))
     return notes
 
@@ -144,7 +219,7 @@ def _one_off_failures(evidence: Evidence) -> list[OutcomeFinding]:
     if not once:
         return []
     causes = listed(dict.fromkeys(str(evidence.cause(trial)) for trial in once))
-    message = f"{len(once)} tests fell short ({causes}) whose nodes both passed with other partners"
+    message = f"{counted(len(once), 'test')} fell short ({causes}) whose nodes went on to pass, again and again"
     names = (evidence.members[member].name for trial in once for member in trial.members)
     return [finding(Code.OneOffFailure, message, nodes=names)]
 

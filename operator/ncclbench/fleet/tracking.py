@@ -7,15 +7,16 @@ from ncclbench.api.codes import Code
 from ncclbench.api.placement import Placement
 from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.result import Run, is_finished
-from ncclbench.api.scan import NodeOutcome, ScanSpec, ScanStatus
+from ncclbench.api.scan import ScanSpec, ScanStatus
 from ncclbench.findings import table
 from ncclbench.fleet.evidence import Evidence
-from ncclbench.fleet.ledger import ACROSS_ROUND, FINAL_ROUND, Ledger, PairRun
+from ncclbench.fleet.ledger import FINAL_ROUND, Ledger, PairRun
 from ncclbench.fleet.node_selection import why_unavailable
 from ncclbench.platforms.nodes import Node
 from ncclbench.render.identity import child_name
 
-_MAX_KEPT_OTHERS = 10
+# A norm can still rise, and make these tests the evidence against their nodes.
+_SLOWEST_KEPT_MEANWHILE = 100
 _MAX_KEPT = 300
 
 
@@ -27,10 +28,14 @@ def essentials(status: Json) -> Json:
     """All of a benchmark's status that a scan reads. It may have thousands of them at once."""
     known = {key: status.get(key) for key in ("phase", "reason", "message", "bandwidthJudged")}
     if known["phase"] == "Passed":
-        is_below = any(each["code"] == Code.BelowExpected for each in status.get("findings", ()))
+        is_below = any(each["code"] == Code.BelowExpected for each in status.get("findings") or ())
         known["reason"] = Code.BelowExpected if is_below else ""
-    first = Run.model_validate(status["runs"][0] | {"rows": None}) if status.get("runs") else None
-    return known | {"busbw": first.judged_busbw if first and first.peak_busbw_gbps is not None else None}
+    runs = [Run.model_validate(run | {"rows": None}) for run in status.get("runs") or ()]
+    if not runs or runs[0].peak_busbw_gbps is None:
+        return known | {"busbw": None}
+    others = {str(run.collective): rounded(run.judged_busbw) for run in runs[1:] if run.peak_busbw_gbps is not None}
+    others.pop(str(runs[0].collective), None)
+    return known | {"busbw": runs[0].judged_busbw, "others": others or None, "latencyUs": runs[0].latency_us}
 
 
 def record(ledger: Ledger, trial: PairRun, status: Json | None) -> None:
@@ -44,6 +49,8 @@ def record(ledger: Ledger, trial: PairRun, status: Json | None) -> None:
         return
     trial.state, trial.reason = status["phase"], status["reason"]
     trial.busbw = None if status["busbw"] is None or trial.state == "Error" else rounded(status["busbw"])
+    if trial.busbw is not None:
+        trial.others, trial.latency_us = status.get("others"), status.get("latencyUs")
     if trial.state == "Passed" and not status.get("bandwidthJudged"):
         ledger.all_judged = False
     if trial.reason:
@@ -57,43 +64,37 @@ def may_have_lost_a_node(status: Json) -> bool:
 def drop_if_unavailable(
     ledger: Ledger, trial: PairRun, nodes: dict[str, Node], busy: set[str], placement: Placement
 ) -> bool:
-    """A test that lost a node to other work says nothing of either node."""
+    """A test that lost a node before it ran says nothing of either node. One that has ended stays on record."""
     members = [ledger.members[index] for index in trial.members]
     for member in members:
         if not member.left_out:
             member.left_out, member.detail = why_unavailable(nodes.get(member.name), placement, member.name in busy)
-    if lost := next((member.left_out for member in members if member.left_out), None):
+    lost = next((member.left_out for member in members if member.left_out), None)
+    if lost and (trial.is_open or table.entry(trial.reason).unplaced):
         trial.state, trial.reason = "dropped", lost
     return bool(lost)
 
 
-def spent(ledger: Ledger, spec: ScanSpec) -> list[int]:
-    """The tests of a running scan whose benchmarks will not be needed as evidence."""
-    shown = Evidence(ledger, spec.tolerance_percent)
-    return [
-        index
-        for index, trial in enumerate(ledger.trials)
-        if trial.state == "dropped" or (trial.round != FINAL_ROUND and shown.grade(trial) == "good")
-    ]
+def leave_out_if_down(ledger: Ledger, trials: list[PairRun], nodes: dict[str, Node]) -> None:
+    for member in (ledger.members[index] for trial in trials for index in trial.members):
+        node = nodes.get(member.name)
+        if not (node and node.ready):
+            member.left_out, member.detail = why_unavailable(node, Placement(), is_busy=False)
+
+
+def spent(ledger: Ledger, spec: ScanSpec, is_over: bool = False) -> list[int]:
+    """The tests whose benchmarks will not be needed as evidence."""
+    shown, trials = Evidence(ledger, spec.tolerance_percent), ledger.trials
+    good = [index for index, trial in enumerate(trials) if trial.round != FINAL_ROUND and shown.grade(trial) == "good"]
+    if not is_over:
+        good = sorted(good, key=lambda index: trials[index].busbw or 0)[_SLOWEST_KEPT_MEANWHILE:]
+    return [*good, *(index for index, trial in enumerate(trials) if trial.state == "dropped")]
 
 
 def evidence(status: ScanStatus, ledger: Ledger, name_of: Callable[[int], str], existing: set[str]) -> list[str]:
-    """The benchmarks to keep: the final runs, those of bad nodes, and a few that show what else went wrong."""
+    """Of the `existing` benchmarks, those to keep. Where there are too many, the most telling."""
     ended = {name_of(index): trial for index, trial in enumerate(ledger.trials) if not trial.is_open}
-    finals = [name for name, trial in ended.items() if trial.round == FINAL_ROUND]
-    of_bad = _benchmarks_of(status.bad_nodes)
-    others = [] if status.phase == "Passed" else _other_evidence(status, ended, existing - set(of_bad))
-    kept = dict.fromkeys([*finals, *of_bad, *others])
+    first = [name for name, trial in ended.items() if trial.round == FINAL_ROUND or trial.reason == Code.DataCorruption]
+    shown = [test.benchmark for node in (*(status.bad_nodes or ()), *(status.nodes or ())) for test in node.tests or ()]
+    kept = dict.fromkeys([*first, *shown, *sorted(ended, key=lambda name: ended[name].is_void)])
     return [name for name in kept if name in existing][:_MAX_KEPT]
-
-
-def _benchmarks_of(nodes: list[NodeOutcome] | None) -> list[str]:
-    return [test.benchmark for node in nodes or () for test in node.tests or ()]
-
-
-def _other_evidence(status: ScanStatus, ended: dict[str, PairRun], available: set[str]) -> list[str]:
-    names = _benchmarks_of(status.nodes)
-    names += [
-        name for name, trial in ended.items() if trial.round == ACROSS_ROUND or trial.state in ("Failed", "Error")
-    ]
-    return [name for name in dict.fromkeys(names) if name in available][:_MAX_KEPT_OTHERS]

@@ -5,14 +5,12 @@
 DnsFailure:
   tier: 10
   outcome: Error
-  accuses: true
   signatures: [Could not resolve hostname]
   message: A worker's name did not resolve
   remedy: Check the cluster's DNS and that no NetworkPolicy blocks it; by hand, start mpirun once the workers are ready.
 SshRefused:
   tier: 10
   outcome: Error
-  accuses: true
   signatures:
     - "ssh: connect to host …: Connection refused"
     - "_exchange_identification: "
@@ -24,7 +22,6 @@ SshRefused:
 SshAuthFailed:
   tier: 10
   outcome: Error
-  accuses: true
   signatures:
     - Permission denied (publickey
     - Permission denied, please try again
@@ -36,7 +33,6 @@ SshAuthFailed:
 MpiDaemonMissing:
   tier: 10
   outcome: Error
-  accuses: true
   signatures:
     - "orted: command not found"
     - "orted: not found"
@@ -51,14 +47,12 @@ MpiDaemonMissing:
 MpiNotEnoughSlots:
   tier: 10
   outcome: Error
-  accuses: true
   signatures: [There are not enough slots available, which are allocated for this job are already filled]
   message: More ranks were asked for than the hosts have slots
   remedy: Make the ranks equal to the hosts times their slots, which spec.nodes and spec.gpusPerNode do.
 ExecutableMissing:
   tier: 10
   outcome: Error
-  accuses: true
   signatures:
     - was unable to launch the specified application
     - was unable to find the specified executable file
@@ -84,7 +78,6 @@ LibraryMissing:
 PreloadFailed:
   tier: 12
   outcome: Error
-  accuses: true
   stopsTheRun: false
   signatures: [from LD_PRELOAD cannot be preloaded]
   message: A library could not be preloaded, so the run went on without it
@@ -92,14 +85,12 @@ PreloadFailed:
 NcclTooOld:
   tier: 12
   outcome: Error
-  accuses: true
   signatures: ["undefined symbol: nccl", NCCL library version is too old, NCCL library is too old]
   message: The NCCL that was loaded is too old
   remedy: Put the folder of the intended libnccl first in spec.libraryPath, or use a newer image.
 UnknownFlag:
   tier: 12
   outcome: Error
-  accuses: true
   signatures: ["invalid option '", "_perf…: invalid option -- ", "_perf…: unrecognized option '", "USAGE: …_perf"]
   stopsTheRun: false
   message: The test program did not know one of its flags, and measured nothing
@@ -107,7 +98,6 @@ UnknownFlag:
 InvalidArgument:
   tier: 12
   outcome: Error
-  accuses: true
   stopsTheRun: false
   signatures:
     - "invalid type …, defaulting to"
@@ -121,7 +111,6 @@ InvalidArgument:
 UnsupportedAlgorithm:
   tier: 20
   outcome: Error
-  accuses: true
   signatures: [o algorithm/protocol available, Unrecognized element token]
   message: NCCL has no such algorithm or protocol for this collective on this hardware
   remedy: Change or remove NCCL_ALGO and NCCL_PROTO in spec.env.
@@ -161,7 +150,6 @@ CudaDriverTooOld:
 CudaArchMismatch:
   tier: 20
   outcome: Error
-  accuses: true
   signatures: [no kernel image is available for execution, invalid device function, named symbol not found]
   message: NCCL or the tests hold no code for this generation of GPU
   remedy: Set spec.image to a newer image, or rebuild with this GPU in NVCC_GENCODE.
@@ -179,7 +167,6 @@ GpuNotVisible:
 DuplicateGpu:
   tier: 20
   outcome: Error
-  accuses: true
   signatures: [Duplicate GPU detected, Multiple Ranks are using the same GPU]
   message: Two ranks share one GPU
   remedy: Give each rank a whole GPU; turn time-slicing off, or lower spec.gpusPerNode to the physical GPUs.
@@ -200,7 +187,6 @@ ImexMissing:
 SharedMemoryTooSmall:
   tier: 20
   outcome: Error
-  accuses: true
   signatures:
     - "posix_fallocate failed : No space left"
     - failed to extend /dev/shm/
@@ -211,7 +197,6 @@ SharedMemoryTooSmall:
 NcclVersionMismatch:
   tier: 20
   outcome: Error
-  accuses: true
   stopsTheRun: false
   signatures: [Mismatched NCCL version detected, NCCL version mismatch with remote peer]
   message: The ranks loaded different versions of NCCL
@@ -282,7 +267,6 @@ EfaProviderMissing:
 NetPluginMissing:
   tier: 26
   outcome: Error
-  accuses: true
   signatures: ["Error: network … not found"]
   unless: [network IB not found]
   notices:
@@ -343,7 +327,6 @@ EfaSecurityGroup:
 RankSettingsMismatch:
   tier: 60
   outcome: Error
-  accuses: true
   signatures: ["essage truncated : receiv", collective mismatch error]
   message: The ranks disagree on the size or protocol of a transfer
   remedy: Give every rank the same NCCL settings, library and hardware, and check the nodes for an /etc/nccl.conf.
@@ -404,7 +387,6 @@ WorkerLost:
 MpiNotBuilt:
   tier: 100
   outcome: Error
-  accuses: true
   stopsTheRun: false
   message: Each process ran the test alone, so the figures say nothing of the network
   remedy: Set spec.image to one whose nccl-tests were built with MPI=1; some images name those *_perf_mpi.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from ncclbench.api.base import Json
 
@@ -15,6 +16,8 @@ class Holder:
     gpus: float
     benchmark_uid: str | None = None
     scan_uid: str | None = None
+    due_at: datetime | None = None
+    """When it should be gone, if it is being deleted."""
 
 
 # By node.

@@ -1,13 +1,14 @@
 """The few facts about a Node that planning needs, and the scheduler's rules for matching them."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from fnmatch import fnmatchcase
 from functools import cached_property
 from math import inf
 from typing import Self
 
 from ncclbench.api.base import Json, quantity_value
-from ncclbench.api.names import HOSTNAME_LABEL
+from ncclbench.api.names import FOUND_BY_ANNOTATION, HOSTNAME_LABEL
 from ncclbench.api.placement import NodeSelectorTerm, Placement, Requirement, Toleration
 from ncclbench.platforms.vendors import VENDORS, Vendor
 
@@ -38,6 +39,10 @@ class Node:
     """Those of `allocatable` that only DRA offers."""
     gpu_attributes: dict[str, str] = field(default_factory=dict)
     """What a DRA driver says of its GPUs."""
+    up_since: datetime | None = None
+    """When it joined, or last became Ready."""
+    found_by: str | None = None
+    """Our annotation beside a mark."""
 
     @classmethod
     def of(cls, body: Json) -> Self:
@@ -51,6 +56,8 @@ class Node:
             cordoned=bool(spec.get("unschedulable")),
             provider_id=spec.get("providerID") or None,
             kernel_version=(status.get("nodeInfo") or {}).get("kernelVersion") or None,
+            up_since=_up_since(body["metadata"], status),
+            found_by=(body["metadata"].get("annotations") or {}).get(FOUND_BY_ANNOTATION),
         )
 
     @cached_property
@@ -96,6 +103,12 @@ class Node:
 def _allocatable(status: Json) -> dict[str, float]:
     amounts = {name: quantity_value(amount) for name, amount in (status.get("allocatable") or {}).items()}
     return {name: amount for name, amount in amounts.items() if amount}
+
+
+def _up_since(metadata: Json, status: Json) -> datetime | None:
+    ready = [each.get("lastTransitionTime") for each in status.get("conditions") or () if each["type"] == "Ready"]
+    stamps = filter(None, [metadata.get("creationTimestamp"), *ready])
+    return max((datetime.fromisoformat(str(stamp)) for stamp in stamps), default=None)
 
 
 def _is_ready(status: Json) -> bool:

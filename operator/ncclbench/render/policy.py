@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
+from ncclbench.api.names import SCAN_LABEL, YIELDED_ANNOTATION
 from ncclbench.api.spec import Metadata
 from ncclbench.platforms.settings import Settings
 from ncclbench.render.plan import Plan
@@ -19,12 +20,18 @@ _GRANTING_METADATA = (
 )  # fmt: skip
 
 
+# We overwrite our other labels and annotations.
+_ACTED_ON = (SCAN_LABEL, YIELDED_ANNOTATION)
+
+
 def _matches(name: str, patterns: list[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def refusals(plan: Plan, settings: Settings) -> list[PlanError]:
-    found = (check(plan, settings) for check in (_privileges, _image, _size, _pod_metadata))
+def refusals(plan: Plan, settings: Settings, scan_uid: str | None = None) -> list[PlanError]:
+    """`scan_uid` is that of the scan that owns the benchmark."""
+    found = [check(plan, settings) for check in (_privileges, _image, _size, _pod_metadata)]
+    found.append(_our_own_metadata(plan, scan_uid))
     return [refusal for refusal in found if refusal]
 
 
@@ -66,4 +73,13 @@ def _pod_metadata(plan: Plan, settings: Settings) -> PlanError | None:
         if not _matches(key, settings.allowed_pod_metadata):
             message = f"podMetadata may not set {key}; an admin can list it in the chart's allowedPodMetadata."
             return PlanError(Code.MetadataNotAllowed, message)
+    return None
+
+
+def _our_own_metadata(plan: Plan, scan_uid: str | None) -> PlanError | None:
+    for field, own in (("podMetadata", plan.spec.pod_metadata), ("jobMetadata", plan.spec.job_metadata)):
+        marks = (own.labels or {}) | (own.annotations or {}) if own else {}
+        for key in _ACTED_ON:
+            if key in marks and (key, marks[key]) != (SCAN_LABEL, scan_uid):
+                return PlanError(Code.MetadataNotAllowed, f"{field} may not set {key}, which is the operator's own.")
     return None

@@ -1,6 +1,6 @@
 """What a report is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ncclbench.api.base import Json, listed
 from ncclbench.api.benchmark import BenchmarkStatus
@@ -23,6 +23,8 @@ class Subject:
     status: Status
     manifest: Json | None = None
     """The resource without its status, where it came from one."""
+    hosts: list[str] = field(default_factory=list)
+    """Those that a log names."""
 
     @property
     def phase(self) -> str:
@@ -118,3 +120,11 @@ def text_of(cell: object) -> str:
     if cell is None:
         return ""
     return f"{cell:.10g}" if isinstance(cell, float) else printable(str(cell))
+
+
+def one_line_each(subjects: list[Subject]) -> Grid:
+    rows: list[list[tables.Cell]] = []
+    for subject in subjects:
+        peak = subject.runs[0].peak_busbw_gbps if subject.runs else None
+        rows.append([subject.name, subject.phase, subject.reason, peak, listed(subject.hosts, 8)])
+    return Grid("Logs", ["log", "outcome", "reason", "peak (GB/s)", "hosts"], rows)

@@ -75,6 +75,7 @@ def of_scan(status: ScanStatus) -> list[Grid]:
         Grid("Nodes", list(Counts.model_fields), [list(status.counts.dump().values())] if status.counts else []),
         Grid("Groups", ["group", "nodes", "median (GB/s)", "spread (%)", "final run (GB/s)"], groups),
         _of_evidence(status),
+        Grid("Next tests", ["run these next"], [[" ".join(pair)] for pair in status.next_pairs or ()]),
     ]
 
 
@@ -84,11 +85,22 @@ def _of_evidence(status: ScanStatus) -> Grid:
     for node in (*(status.bad_nodes or ()), *doubtful):
         for test in node.tests or ():
             rows.append(
-                [node.name, node.outcome, test.round, test.partner, test.busbw_gbps, test.reason, test.benchmark]
+                [
+                    node.name,
+                    node.outcome,
+                    test.round,
+                    test.partner,
+                    test.busbw_gbps,
+                    test.latency_us,
+                    test.reason,
+                    test.benchmark,
+                ]
             )
         if not node.tests:
-            rows.append([node.name, node.outcome, None, None, None, f"{node.reason}: {node.message}", None])
-    return Grid("Evidence", ["node", "outcome", "round", "partner", "busbw (GB/s)", "cause", "benchmark"], rows)
+            rows.append([node.name, node.outcome, None, None, None, None, f"{node.reason}: {node.message}", None])
+    return Grid(
+        "Evidence", ["node", "outcome", "round", "partner", "busbw (GB/s)", "latency (us)", "cause", "benchmark"], rows
+    )
 
 
 def of_history(status: ScheduleStatus) -> Grid:

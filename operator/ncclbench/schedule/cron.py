@@ -35,7 +35,9 @@ def _nearest(spec: ScheduleSpec, moment: datetime, backwards: bool) -> datetime:
     try:
         if len(line.split()) != 5:
             raise CronSimError("it needs five fields: minute, hour, day, month, weekday")
-        return next(CronSim(line, moment.astimezone(ZoneInfo(zone)), reverse=backwards)).astimezone(UTC)
+        times = (each.astimezone(UTC) for each in CronSim(line, moment.astimezone(ZoneInfo(zone)), reverse=backwards))
+        # In autumn's repeated hour, a later time on the clock can lie in the past.
+        return next(each for each in times if backwards or each > moment)
     except (CronSimError, StopIteration) as error:
         why = str(error).lower() or "no date fits it"
         raise PlanError(Code.InvalidSchedule, f'"{spec.schedule}" is invalid or never fires ({why}).') from error

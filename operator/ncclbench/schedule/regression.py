@@ -4,8 +4,6 @@ import hashlib
 import json
 from collections.abc import Mapping
 from datetime import datetime
-from itertools import pairwise
-from statistics import fmean, median
 from typing import cast
 
 from ncclbench.api.base import Json, listed, rounded
@@ -14,15 +12,14 @@ from ncclbench.api.result import Outcome
 from ncclbench.api.scan import NcclScan
 from ncclbench.api.schedule import Baseline, ScheduleStatus, Summary
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.verdict.soundness import sound_figures
+from ncclbench.schedule.baseline import dropped_from
+from ncclbench.verdict.soundness import is_sound, sound_figures
 
 MAX_HISTORY = 100
 _NAMED_NODES = 4
-_SAMPLES, _MAX_BASELINES, _MAX_FIGURES = 20, 48, 12
-# One or two runs are a poor baseline, so the drop must be larger by this factor.
-_FEW_RUNS, _FEW_RUNS_FACTOR = 3, 1.5
-# From this many runs on their own spread is known, and a drop must also stand out from that.
-_RUNS_FOR_SPREAD, _DEVIATIONS = 10, 3.2
+_MAX_BASELINES, _MAX_FIGURES = 96, 12
+# Latency depends on how far apart a run's nodes happen to be, so it must double.
+_LATENCY, _LATENCY_LIMIT = " latency", 0.5
 # What was asked for. The image and the nodes are left out, as their changes are what a schedule watches.
 _COMPARABLE = {
     "nodes", "machine", "platform", "gpus_per_node", "sizes", "datatype", "op", "env",
@@ -55,6 +52,7 @@ def _describe_scan(entry: Summary, scan: NcclScan) -> None:
     entry.finished_at = status.finished_at or entry.finished_at
     entry.series = _digest([_asked(template), template.collectives[0], scan.spec.node_selector])
     entry.busbw_gbps = _bounded({group.name: group.median_busbw_gbps for group in status.groups or ()})
+    entry.latency_us = _bounded({group.name: group.latency_us for group in status.groups or ()})
     if status.counts:
         entry.bad_nodes, entry.nodes = status.counts.bad, f"{status.counts.total} nodes"
 
@@ -63,6 +61,8 @@ def _describe_benchmark(entry: Summary, status: BenchmarkStatus) -> None:
     entry.finished_at = status.timings.finished_at or entry.finished_at
     entry.series = _digest(_asked(status.resolved.spec)) if status.resolved else None
     entry.busbw_gbps = _bounded(sound_figures(status))
+    sound = [run for run in status.runs or () if is_sound(run) and not run.is_variant]
+    entry.latency_us = _bounded({str(run.collective): run.latency_us for run in sound[:1]})
     entry.percent_of_expected = status.percent_of_expected
     if names := [node.name for node in status.nodes or ()]:
         entry.nodes = listed(names, _NAMED_NODES)[:300]
@@ -83,10 +83,16 @@ def record(status: ScheduleStatus, entry: Summary, max_drop_percent: float) -> N
     if not (entry.busbw_gbps and entry.series):
         return
     drops = []
-    for figure, busbw in entry.busbw_gbps.items():
+    # A scan's median stands whatever it found of single nodes.
+    counts = entry.phase == "Passed" or bool(entry.bad_nodes)
+    for figure, speed in _figures(entry).items():
         baseline = _take_baseline(status, entry.series, figure)
-        if (drop := _hold_against(baseline, busbw, entry, status.last_normal, max_drop_percent)) is not None:
-            drops.append(drop)
+        limit = max(max_drop_percent / 100, _LATENCY_LIMIT if figure.endswith(_LATENCY) else 0)
+        level, baseline.regression = dropped_from(baseline, speed, limit, counts), None
+        if level:
+            drops.append(100 * (1 - speed / level))
+            changes = _changes(status.last_normal, entry)
+            baseline.regression = f"In {entry.name}, {_fall(figure, speed, level)}. {changes}"[:1500]
     status.baselines = (status.baselines or [])[-_MAX_BASELINES:]
     status.regression = next((each.regression for each in reversed(status.baselines) if each.regression), None)
     if drops:
@@ -103,37 +109,16 @@ def _take_baseline(status: ScheduleStatus, series: str, figure: str) -> Baseline
     return baseline
 
 
-def _hold_against(
-    baseline: Baseline, busbw: float, entry: Summary, last_normal: Summary | None, max_drop_percent: float
-) -> float | None:
-    """Updates the baseline, and returns the drop in percent where it is a regression."""
-    usual, limit = baseline.usual or busbw, _threshold(baseline.samples, max_drop_percent)
-    drop = 100 * (1 - busbw / usual)
-    # One lucky run must not end a regression.
-    if drop > (limit / 2 if baseline.regression else limit):
-        fall = f"In {entry.name}, {baseline.figure} is {busbw:g} GB/s, {drop:.1f}% below the {usual:g} of earlier runs."
-        baseline.anchor, baseline.regression = usual, f"{fall} {_changes(last_normal, entry)}"[:1500]
-        return drop
-    baseline.regression = None
-    # A scan's median stands whatever it found of single nodes.
-    counts = entry.phase == "Passed" or entry.bad_nodes
-    # A run that nearly began a regression must not lower the baseline.
-    if counts and drop < 0.75 * limit:
-        baseline.samples = [*baseline.samples, busbw][-_SAMPLES:]
-    if len(baseline.samples) == _SAMPLES and not baseline.anchor:
-        baseline.anchor = rounded(median(baseline.samples))
-    return None
+def _figures(entry: Summary) -> dict[str, float]:
+    """By a baseline's name. Higher is better in each."""
+    latencies = {f"{name}{_LATENCY}": rounded(1e6 / micros) for name, micros in (entry.latency_us or {}).items()}
+    return (entry.busbw_gbps or {}) | latencies
 
 
-def _threshold(samples: list[float], max_drop_percent: float) -> float:
-    if len(samples) < _FEW_RUNS:
-        return max_drop_percent * _FEW_RUNS_FACTOR
-    if len(samples) < _RUNS_FOR_SPREAD:
-        return max_drop_percent
-    # From run to run, less the two largest steps, so that one outlier or one improvement does not pass for noise.
-    steps = sorted(abs(after - before) for before, after in pairwise(samples))[:-2]
-    spread = 100 * fmean(steps) / median(samples)
-    return min(max(max_drop_percent, _DEVIATIONS * spread), 2 * max_drop_percent)
+def _fall(figure: str, speed: float, level: float) -> str:
+    if figure.endswith(_LATENCY):
+        return f"{figure} is {1e6 / speed:.4g} us, {level / speed:.1f} times the {1e6 / level:.4g} of earlier runs"
+    return f"{figure} is {speed:g} GB/s, {100 * (1 - speed / level):.1f}% below the {level:g} of earlier runs"
 
 
 def _changes(before: Summary | None, after: Summary) -> str:
@@ -145,7 +130,7 @@ def _changes(before: Summary | None, after: Summary) -> str:
 def accept(status: ScheduleStatus) -> None:
     """The latest measurement of each figure that dropped becomes its new normal."""
     measured = [entry for entry in status.history or () if entry.busbw_gbps]
-    latest = {(entry.series, name): each for entry in measured for name, each in (entry.busbw_gbps or {}).items()}
+    latest = {(entry.series, name): each for entry in measured for name, each in _figures(entry).items()}
     for baseline in (each for each in status.baselines or () if each.regression):
         baseline.samples = list(filter(None, [latest.get((baseline.series, baseline.figure))]))
         baseline.anchor = baseline.regression = None

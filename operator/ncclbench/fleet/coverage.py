@@ -1,0 +1,75 @@
+"""What a scan's test of a node can find. A mark is removed only by a test that could have found its cause."""
+
+import json
+from contextlib import suppress
+
+from pydantic import Field
+
+from ncclbench.api import stored
+from ncclbench.api.base import Record, format_size, listed, size_bytes
+from ncclbench.api.codes import Code
+from ncclbench.api.errors import InputError, PlanError
+from ncclbench.api.names import BAD_NODE
+from ncclbench.api.scan import ScanSpec
+from ncclbench.fleet.pair_spec import benchmark_for
+from ncclbench.platforms.nodes import Node
+from ncclbench.platforms.settings import Settings
+from ncclbench.render.plan import make_plan
+
+# Every fabric is at its plateau between two nodes by then, and latency is taken up to the other.
+_LARGE_ENOUGH, _SMALL_ENOUGH = 1 << 30, 1 << 10
+
+
+class Coverage(Record):
+    platform: str = ""
+    gpus: int = 0
+    collectives: list[str] = Field(default_factory=list)
+    largest_bytes: int = 0
+    has_latency: bool = False
+    checks_values: bool = False
+    tolerance_percent: float = 100
+
+
+def of_test(spec: ScanSpec, node: Node, settings: Settings) -> Coverage:
+    """Empty where that scan cannot test the node."""
+    try:
+        plan = make_plan(benchmark_for(spec, [node], settings, final=False), [node], settings)
+    except PlanError:
+        return Coverage()
+    asked = plan.spec
+    assert asked.sizes and asked.sizes.min and asked.sizes.max
+    return Coverage(
+        platform=plan.pool.platform_name,
+        gpus=(asked.gpus_per_node or 0) if plan.platform.vendor else 0,
+        collectives=list(asked.collectives),
+        largest_bytes=min(size_bytes(asked.sizes.max), _LARGE_ENOUGH),
+        has_latency=size_bytes(asked.sizes.min) <= _SMALL_ENOUGH,
+        checks_values=asked.check,
+        tolerance_percent=spec.tolerance_percent,
+    )
+
+
+def of_mark(node: Node, settings: Settings) -> Coverage:
+    """A mark that does not say is taken to be from the default scan."""
+    with suppress(ValueError, InputError):
+        if (noted := stored.parse(Coverage, json.loads(node.found_by or ""))).platform:
+            return noted
+    return of_test(ScanSpec(), node, settings)
+
+
+def why_not_enough(spec: ScanSpec, node: Node, settings: Settings) -> str | None:
+    """What a scan would need in order to clear this node."""
+    test, needed, cause = of_test(spec, node, settings), of_mark(node, settings), node.labels.get(BAD_NODE)
+    if cause == Code.MissingDevices:  # any scan of the GPUs counts them
+        return None if test.gpus and needed.platform in ("", test.platform) else "its GPUs and its own platform"
+    untested = [name for name in needed.collectives if name not in test.collectives]
+    lacks = {
+        f"platform {needed.platform}": needed.platform not in ("", test.platform),
+        f"{needed.gpus} GPUs": test.gpus < needed.gpus,
+        listed(untested): bool(untested),
+        f"sizes up to {format_size(needed.largest_bytes)}": test.largest_bytes < needed.largest_bytes,
+        "sizes from 1 KiB": cause == Code.HighLatency and not test.has_latency,
+        "check: true": needed.checks_values and not test.checks_values,
+        f"tolerancePercent {needed.tolerance_percent:g}": test.tolerance_percent > needed.tolerance_percent,
+    }
+    return ", ".join(what for what in lacks if lacks[what]) or None

@@ -1,0 +1,87 @@
+"""The benchmark that a scan runs on a set of nodes."""
+
+from ncclbench.api.base import listed, size_bytes
+from ncclbench.api.codes import Code
+from ncclbench.api.errors import PlanError
+from ncclbench.api.names import BAD_NODE
+from ncclbench.api.placement import Placement, Toleration
+from ncclbench.api.scan import ScanSpec
+from ncclbench.api.spec import BenchmarkSpec, Sizes
+from ncclbench.findings.finding import OutcomeFinding, finding
+from ncclbench.platforms.nodes import CORDON_TAINT, Node
+from ncclbench.platforms.settings import Settings
+from ncclbench.render import sizing
+from ncclbench.render.plan import make_plan
+
+_FIXED = {"nodes": 1, "ttl_seconds_after_finished": None, "cancel": False}
+_FACTOR, _SMALLEST = 4, 16
+
+
+def scope(spec: ScanSpec) -> Placement:
+    """The nodes to scan, or with targets, those that partners may come from."""
+    placement = (spec.template and spec.template.spec.placement) or Placement()
+    selector = (placement.node_selector or {}) | (spec.node_selector or {})
+    return placement.model_copy(update={"node_selector": selector or None})
+
+
+def base_spec(spec: ScanSpec) -> BenchmarkSpec:
+    """For one node."""
+    template, placement = spec.template.spec if spec.template else BenchmarkSpec(), scope(spec)
+    taints = [BAD_NODE, CORDON_TAINT] if spec.include_cordoned or spec.targets else [BAD_NODE]
+    ours = [Toleration(key=key, operator="Exists") for key in taints]
+    placement.tolerations = [*(placement.tolerations or ()), *ours]
+    if spec.targets:  # they may lie outside the scope
+        placement.node_selector = placement.node_names = placement.node_affinity = None
+    return template.model_copy(update=_FIXED | {"placement": placement})
+
+
+def ignored_fields(spec: ScanSpec) -> list[OutcomeFinding]:
+    asked = spec.template.spec if spec.template else BenchmarkSpec()
+    given = {
+        "nodes": asked.nodes not in (None, 2),
+        "ttlSecondsAfterFinished": asked.ttl_seconds_after_finished is not None,
+        "cancel": asked.cancel,
+    }
+    names = [f"template.spec.{name}" for name in given if given[name]]
+    return [finding(Code.IgnoredInScan, f"A scan ignores {listed(names)}")] if names else []
+
+
+def placement_on(spec: ScanSpec, nodes: list[Node], settings: Settings) -> Placement:
+    """With the platform's tolerations, where the nodes still show which platform that is."""
+    try:
+        return make_plan(base_spec(spec), nodes, settings).placement
+    except PlanError:
+        return Placement(tolerations=[Toleration(operator="Exists")])
+
+
+def benchmark_for(spec: ScanSpec, nodes: list[Node], settings: Settings, final: bool) -> BenchmarkSpec:
+    """A ring between two nodes, with no NVLink between them, is bound by the network."""
+    base = base_spec(spec)
+    assert base.placement
+    names = {"node_names": [node.name for node in nodes], "topology_key": ""}
+    base = base.model_copy(update={"nodes": len(nodes), "placement": base.placement.model_copy(update=names)})
+    plan = make_plan(base.model_copy(update={"nodes": 1}), nodes, settings)
+    env: dict[str, str | int] = {} if final or not plan.platform.vendor else {"NCCL_ALGO": "Ring"}
+    if plan.platform.has_nvlink_domains and not final:
+        env["NCCL_MNNVL_ENABLE"] = 0
+    sized = sizing.choose(base, plan.pool, plan.spec.gpus_per_node or 1)
+    short = _short_sizes(sized.largest, final) if plan.platform.vendor else Sizes(min="1M", max="4M")
+    defaults = {
+        "env": env | (base.env or {}) or None,
+        "sizes": base.sizes or short,
+        "iterations": base.iterations or min(sized.iterations, 20),
+        "timeout": base.timeout or (None if final else "5m"),
+    }
+    return base.model_copy(update=defaults)
+
+
+def _short_sizes(affordable: int | str, final: bool) -> Sizes:
+    """The plateau, and for pairs the latency too. On a slow network the plateau comes early."""
+    largest = min(affordable, "16G" if final else "4G", key=size_bytes)
+    if final:
+        return Sizes(min=min(size_bytes(largest) // 4, 1 << 30), max=largest)
+    # So that the steps end on the largest.
+    smallest = size_bytes(largest)
+    while smallest > _SMALLEST:
+        smallest //= _FACTOR
+    return Sizes(min=smallest, max=largest, factor=_FACTOR)
