@@ -958,6 +958,37 @@ spec:
                 default: false
                 description: Stop the scan and keep what it has found. Can be changed.
                 type: boolean
+              targets:
+                properties:
+                  nodeNames:
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 10000
+                    minItems: 1
+                    type: array
+                    description: These nodes.
+                  nodeSelector:
+                    maxProperties: 64
+                    type: object
+                    description: And the nodes with these labels.
+                    additionalProperties:
+                      maxLength: 4096
+                      type: string
+                  marked:
+                    type: boolean
+                    description: And the nodes that an earlier scan has labelled or tainted.
+                type: object
+                x-kubernetes-validations:
+                - message: targets needs nodeNames, nodeSelector or marked
+                  rule: has(self.nodeNames) || has(self.nodeSelector) || (has(self.marked) && self.marked)
+                description: Judge only these nodes, even if cordoned, and unmark those that pass. Partners come from nodeSelector.
+              minPasses:
+                maximum: 10
+                minimum: 1
+                type: integer
+                description: 'The clean tests that each node needs. More finds faults that come and go. Default: 1.'
             type: object
             x-kubernetes-validations:
             - message: template.spec.sweep cannot be used in a scan
@@ -988,6 +1019,10 @@ spec:
               message: 'onBadNode cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.timeout) ? has(oldSelf.timeout) && self.timeout == oldSelf.timeout : !has(oldSelf.timeout)'
               message: 'timeout cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.targets) ? has(oldSelf.targets) && self.targets == oldSelf.targets : !has(oldSelf.targets)'
+              message: 'targets cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.minPasses) ? has(oldSelf.minPasses) && self.minPasses == oldSelf.minPasses : !has(oldSelf.minPasses)'
+              message: 'minPasses cannot be changed: delete the resource and apply it again'
             description: What to scan. Only ttlSecondsAfterFinished and cancel can be changed.
             default: {}
           status:
@@ -1091,7 +1126,7 @@ spec:
               progress:
                 properties:
                   round:
-                    description: 'The round under way, or the last: 1 to 3, then 4 across domains and 5 for the final run.'
+                    description: 'The round under way, or the last: 1, 2, 3 for all further retests, 4 across domains, 5 for the final run.'
                     type: integer
                   tests:
                     description: The tests planned so far.
@@ -1117,7 +1152,7 @@ spec:
                     type: integer
                   bad:
                     default: 0
-                    description: Those that fell short with two good partners, or lack devices.
+                    description: Those that fell short too often to be healthy, or lack devices.
                     type: integer
                   inconclusive:
                     default: 0
@@ -1153,6 +1188,15 @@ spec:
                     finalBusbwGBps:
                       type: number
                       description: That of the final run.
+                    latencyUs:
+                      type: number
+                      description: The usual time of small messages, in microseconds.
+                    flakyPercent:
+                      type: number
+                      description: The share of tests that fell short between nodes that work.
+                    goodPartners:
+                      type: integer
+                      description: 'With targets: how many other nodes took part and were good.'
                   required:
                   - name
                   - nodes
@@ -1200,6 +1244,9 @@ spec:
                           busbwGBps:
                             type: number
                             description: The pair's bus bandwidth, in GB/s.
+                          latencyUs:
+                            type: number
+                            description: The time of its small messages, in microseconds.
                           reason:
                             type: string
                             description: Why it fell short; absent where it did not.
@@ -1212,7 +1259,7 @@ spec:
                         - benchmark
                         type: object
                       type: array
-                      description: The tests of a node that is not good.
+                      description: The first 20 tests of a node that is not good.
                   required:
                   - name
                   - outcome
@@ -1260,6 +1307,9 @@ spec:
                           busbwGBps:
                             type: number
                             description: The pair's bus bandwidth, in GB/s.
+                          latencyUs:
+                            type: number
+                            description: The time of its small messages, in microseconds.
                           reason:
                             type: string
                             description: Why it fell short; absent where it did not.
@@ -1272,7 +1322,7 @@ spec:
                         - benchmark
                         type: object
                       type: array
-                      description: The tests of a node that is not good.
+                      description: The first 20 tests of a node that is not good.
                   required:
                   - name
                   - outcome
@@ -1400,6 +1450,13 @@ spec:
                 - configMaps
                 type: object
                 description: Where the whole status is saved as JSON, when it is too large to stand here.
+              nextPairs:
+                items:
+                  items:
+                    type: string
+                  type: array
+                type: array
+                description: 'Only from `analyze --fleet`: the tests that would decide what the logs cannot.'
               ledger:
                 type: string
                 description: The operator's own record of a running scan.

@@ -41,6 +41,8 @@ class SimulatedNodes:
         self.usual_play: Callable[[Job], Play] = self.healthy
         self.jobs: list[Job] = []
         """Every job whose ranks started."""
+        self.dead: set[str] = set()
+        """The nodes that no longer move their pods along, nor confirm that one has gone."""
         self.logs: dict[str, str] = {}
         self.unreadable_logs = 0
         """So many of the next requests for a log fail."""
@@ -90,6 +92,8 @@ class SimulatedNodes:
     def _changed(self, pod: Json, gone: bool) -> None:
         metadata = pod["metadata"]
         owner = metadata["annotations"][OWNER_ANNOTATION]
+        if pod["spec"].get("nodeName") in self.dead:
+            return
         group = self._pods.setdefault(metadata["labels"].get(UID_LABEL, owner), {})
         group[metadata["name"]] = pod
         if gone or "deletionTimestamp" in metadata:

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from testbed import tools
+from testbed import network, tools
+from testbed.benchmarks import resource
 from testbed.cluster import CHART, OPERATOR_NAMESPACE
 from testbed.shell import background, run, until
 
 NODES, MEGABITS = 6, 40
+VALUES = {"nodeActions": {"allow": "Taint"}}
 TEST = {"platform": "cpu", "hardware": {"networkGbits": 0.04}, "sizes": {"min": "512K", "max": "1M"}, "iterations": 3}
 PAIR = TEST | {"placement": {"nodeNames": ["node1", "node2"]}}
 PROMETHEUS = "http://127.0.0.1:9090"
@@ -24,14 +26,40 @@ def test_a_stated_link_rate_tells_a_throttled_node_from_a_healthy_one(user, clus
     assert (slow["phase"], slow["reason"]) == ("Failed", "LowBandwidth")
 
 
-def test_a_scan_names_the_throttled_node_and_no_other(user, cluster):
+def test_a_scan_names_the_throttled_node_and_one_command_clears_it_after_its_repair(user, cluster):
     scans = replace(user, kind="NcclScan")
     with cluster.throttled("node4", 25):
-        status = scans.run("throttled", 400, template={"spec": TEST})
+        status = scans.run("throttled", 400, template={"spec": TEST}, onBadNode="Taint")
     print(user.cli("report", "scan/throttled", "-n", user.namespace).stdout)
     assert ([node["name"] for node in status["badNodes"]], status["counts"]["good"]) == (["node4"], 5)
-    status = scans.run("healthy", 400, template={"spec": TEST})
-    assert (status["phase"], status["counts"]["good"]) == ("Passed", 6)
+    assert "ncclbench.dev/bad" in cluster.kubectl("get", "node", "node4", "-o", "jsonpath={.spec.taints}")
+    again = json.dumps(resource("repaired", {"template": {"spec": TEST}}, "NcclScan"))
+    assert user.cli("scan", "-n", user.namespace, "--node", "node4", "-f", "-", stdin=again).returncode == 0
+    assert "ncclbench.dev" not in cluster.kubectl("get", "node", "node4", "-o", "json")
+
+
+def test_a_node_that_is_throttled_on_and_off_is_not_passed(user, cluster):
+    scans = replace(user, kind="NcclScan")
+    scans.apply("flapping", template={"spec": TEST}, targets={"nodeNames": ["node4"]}, minPasses=2)
+    its_tests = set()
+
+    def flap():
+        for each in cluster.api.items(user.path()):
+            if "node4" in each["spec"]["placement"]["nodeNames"] and each["metadata"]["name"] not in its_tests:
+                its_tests.add(each["metadata"]["name"])
+                network.shape(cluster.nodes["node4"].network, MEGABITS if len(its_tests) % 2 else 20)
+        return len(its_tests) > 6 or "finishedAt" in scans.status("flapping")
+
+    with cluster.throttled("node4", MEGABITS):
+        until(flap, "six tests of the node", 400)
+    scans.change("flapping", cancel=True)  # a conviction would take some twenty
+    status = scans.wait("flapping")
+    assert (status["phase"], status["reason"], status["findings"][0]["nodes"][-1]) == (
+        "Failed",
+        "Intermittent",
+        "node4",
+    )
+    assert len(its_tests) > 6
 
 
 @contextmanager

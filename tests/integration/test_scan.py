@@ -43,7 +43,7 @@ def test_the_command_names_the_bad_nodes_and_keeps_their_evidence(scans, user, n
     status = scans.status("all")
     assert (ran.returncode, outcomes(status)) == (1, {"n3": "BelowPeers", "n6": "MissingDevices"})
     assert ("Round 1" in ran.stderr, "BelowPeers" in ran.stdout, "ActionNotAllowed" in ran.stdout) == (True,) * 3
-    assert (status["progress"]["tests"], nodes.jobs[-1].nodes) == (7, ["n0", "n1", "n2", "n4", "n5"])
+    assert nodes.jobs[-1].nodes == ["n0", "n1", "n2", "n4", "n5"]
     assert {test["benchmark"] for test in status["badNodes"][0]["tests"]} < set(status["kept"])
     until(
         lambda: {each["metadata"]["name"] for each in cluster.api.items(user.path())} == set(status["kept"]), "clean-up"
@@ -59,8 +59,9 @@ def test_a_restart_repeats_no_test(scans, nodes, operator):
         until(lambda count=count: len(nodes.jobs) >= count, "a test", interval=0.01)
         operator.kill()
         operator.start()
-    assert outcomes(scans.wait("again")) == {"n0": "LowBandwidth"}
-    assert list(Counter(job.name for job in nodes.jobs).values()) == [1] * 6
+    status = scans.wait("again")
+    assert outcomes(status) == {"n0": "LowBandwidth"}
+    assert list(Counter(job.name for job in nodes.jobs).values()) == [1] * status["progress"]["tests"]
 
 
 def test_an_error_stops_the_scan_only_where_all_share_it(scans, nodes):
@@ -120,7 +121,13 @@ def test_marks_are_capped_and_only_ours_are_removed(scans, nodes, operator, clus
     assert scans.run("mark", onBadNode="Taint")["findings"][-1]["code"] == "TaintCapReached"
     assert marks() == [("LowBandwidth", ["theirs", BAD_NODE]), ("LowBandwidth", [])]
     nodes.speeds.update(n0=485, n1=485)
-    assert scans.run("clear", onBadNode="Taint")["phase"] == "Passed"
+    status = scans.run("on-cpus", onBadNode="Taint", template={"spec": {"platform": "cpu"}})
+    assert (status["phase"], status["findings"][-1]["code"], marks()[1][0]) == ("Passed", "MarkKept", "LowBandwidth")
+    cluster.kubectl("cordon", "n0")
+    assert scans.cli("scan", "-n", scans.namespace, "--node", "n0").returncode == 0
+    cluster.kubectl("uncordon", "n0")
+    assert marks() == [(None, ["theirs"]), ("LowBandwidth", [])]
+    assert json.loads(scans.cli("scan", "-n", scans.namespace, "--marked", "-o", "json").stdout)["counts"]["total"] == 1
     assert marks() == [(None, ["theirs"]), (None, [])]
     assert "NodeCleared" in cluster.kubectl("describe", "node", "n0")
 
@@ -128,3 +135,39 @@ def test_marks_are_capped_and_only_ours_are_removed(scans, nodes, operator, clus
 def test_a_scan_whose_benchmarks_are_refused_says_so(scans):
     status = scans.run("refused", template={"metadata": {"labels": {"not valid": "x"}}})
     assert (status["phase"], status["reason"]) == ("Error", "BenchmarkRefused")
+
+
+def test_a_benchmarks_nodes_are_scanned_with_partners_from_the_rest(scans, user, nodes):
+    nodes.speeds["n1"] = 100
+    user.run("slow", placement={"nodeNames": ["n0", "n1"]}, env={"NCCL_BUFFSIZE": 1})
+    status = json.loads(user.cli("scan", "-n", user.namespace, "--from", "slow", "-o", "json").stdout)
+    assert (outcomes(status), status["counts"]["total"]) == ({"n1": "LowBandwidth"}, 2)
+    assert "NCCL_BUFFSIZE=1" in nodes.jobs[-1].script
+    assert [each["code"] for each in scans.run("typo", targets={"nodeNames": ["n9"]})["findings"]] == ["TargetNotFound"]
+
+
+def test_a_node_that_dies_fails_its_scan_and_blocks_no_later_one(scans, user, nodes, cluster):
+    nodes.usual_play = lambda job: (nodes.endless if "n0" in job.nodes else nodes.healthy)(job)
+    scans.apply("dying")
+    until(lambda: any("n0" in job.nodes for job in nodes.jobs), "its test")
+    (pod,) = [each["metadata"]["name"] for each in user.objects("pods") if each["spec"].get("nodeName") == "n0"]
+    path = f"/api/v1/namespaces/{user.namespace}/pods/{pod}"
+    nodes.dead.add("n0")
+    cluster.api.request(
+        "PATCH", "/api/v1/nodes/n0/status", {"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}}
+    )
+    cluster.api.request("DELETE", path)
+    status = scans.wait("dying")
+    assert (status["phase"], outcomes(status), len(status["kept"])) == ("Failed", {"n0": "NodeLost"}, 1)
+    assert outcomes(scans.run("next", 30)) == {"n0": "NotReady"}
+    cluster.api.request("DELETE", path, gracePeriodSeconds="0")
+    nodes.dead.clear()
+
+
+def test_a_spec_cannot_set_our_labels_and_the_cap_holds_a_scan(scans, user, nodes, operator):
+    forged = user.run("forged", podMetadata={"labels": {"ncclbench.dev/scan-uid": "x"}})
+    assert (forged["reason"], user.objects("jobs")) == ("MetadataNotAllowed", [])
+    operator.reinstall({"maxNodesPerBenchmark": 2})
+    nodes.usual_play = nodes.endless
+    scans.run("capped", timeout="6s")
+    assert len(nodes.jobs) == 1

@@ -89,3 +89,13 @@ def test_a_bad_schedule_is_named(schedules):
     assert holds(schedules.wait("never", "InvalidSchedule")) == {"Stalled"}
     schedules.change("never", schedule="0 3 * * *", timeZone="Asia/Kolkata")
     assert schedules.wait("never", "Scheduled")["nextScheduleTime"].endswith("T21:30:00Z")
+
+
+def test_a_template_is_checked_before_its_first_run(schedules):
+    schedules.apply("typo", schedule=RARELY, benchmarkTemplate={"spec": {"machine": "p5.48xl"}})
+    status = schedules.wait("typo", "UnknownMachine")
+    assert (holds(status), "did you mean p5.48xlarge" in status["message"]) == ({"Stalled"}, True)
+    schedules.change("typo", benchmarkTemplate=None, scanTemplate={"spec": {"targets": {"nodeNames": ["n7"]}}})
+    schedules.wait("typo", "TargetNotFound", seconds=30)
+    schedules.change("typo", scanTemplate={"spec": {"targets": None}})
+    assert holds(schedules.wait("typo", "Scheduled", seconds=30)) == {"Ready"}

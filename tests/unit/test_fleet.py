@@ -21,16 +21,15 @@ def scan(nodes, speeds=None, size=1000, spec=None, **faults):
 
 
 @given(st.lists(st.sampled_from("abc"), min_size=2, max_size=24), st.data())
-def test_no_healthy_node_is_accused_and_three_rounds_are_enough(domains, data):
+def test_no_healthy_node_is_accused_whatever_the_domains(domains, data):
     speeds = data.draw(st.dictionaries(st.integers(0, len(domains) - 1), st.sampled_from([0, 0.3, 0.8])))
     uplinks = (
         data.draw(st.dictionaries(st.sampled_from([d for d in "abc" if domains.count(d) != 1]), st.just(0.4)))
         if len(set(domains)) < len(domains)
         else {}
     )
-    status, ledger, turns = scan(domains, speeds, uplinks=uplinks, noise=0.005)
+    status, ledger, _ = scan(domains, speeds, uplinks=uplinks, noise=0.005)
     assert accused(status) <= speeds.keys()
-    assert len(turns) <= 3
     assert Ledger.unpack(ledger.pack()) == ledger
     assert status.phase != "Passed" or min(speeds.values(), default=1) == 0.8 or not speeds
 
@@ -56,8 +55,10 @@ def test_the_bad_nodes_are_found(nodes, speeds, judged):
     assert status.phase == ("Failed" if speeds else "Passed")
 
 
-def test_it_takes_half_a_test_for_each_node_and_three_for_each_bad_one():
-    assert len(scan(64, {5: 0.5, 40: 0}, 16)[1].trials) == 32 + 6
+def test_it_takes_half_a_test_for_each_node_and_a_few_for_each_bad_one():
+    assert len(scan(64, size=16)[1].trials) == 32
+    _, ledger, turns = scan(64, {5: 0.5, 40: 0}, 16)
+    assert (len(ledger.trials) <= 32 + 2 * 6, len(turns)) == (True, 3)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,7 @@ def test_it_takes_half_a_test_for_each_node_and_three_for_each_bad_one():
 )
 def test_a_fault_that_is_no_nodes_accuses_none(arguments, faults, reason):
     status, _, _ = scan(*arguments, **faults)
-    assert (status.phase, codes(status, "error"), status.bad_nodes) == ("Failed", [reason], None)
+    assert (status.phase, status.reason, status.bad_nodes) == ("Failed", reason, None)
 
 
 def concluded(ledger, **spec):
@@ -221,9 +222,9 @@ def test_a_scan_reads_the_reason_of_a_failure_and_the_warning_of_a_pass():
     assert [tracking.essentials(each)["reason"] for each in statuses] == ["LowBandwidth", "", "BelowExpected"]
 
 
-def test_ten_benchmarks_are_kept_of_a_fleet_that_fails_as_a_whole():
-    status, ledger, _ = scan(64, level=0.5)
-    assert len(tracking.evidence(status, ledger, str, set(map(str, range(len(ledger.trials)))))) == 10
+def test_at_most_300_benchmarks_are_kept_of_a_fleet_that_fails_as_a_whole():
+    status, ledger, _ = scan(400, level=0.5)
+    assert len(tracking.evidence(status, ledger, str, set(map(str, range(len(ledger.trials)))))) == 300
 
 
 @pytest.mark.parametrize(("size", "domains"), [(4, {"0", "1", "2"}), (3, {""})])

@@ -1808,6 +1808,37 @@ spec:
                         default: false
                         description: Stop the scan and keep what it has found. Can be changed.
                         type: boolean
+                      targets:
+                        properties:
+                          nodeNames:
+                            items:
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            maxItems: 10000
+                            minItems: 1
+                            type: array
+                            description: These nodes.
+                          nodeSelector:
+                            maxProperties: 64
+                            type: object
+                            description: And the nodes with these labels.
+                            additionalProperties:
+                              maxLength: 4096
+                              type: string
+                          marked:
+                            type: boolean
+                            description: And the nodes that an earlier scan has labelled or tainted.
+                        type: object
+                        x-kubernetes-validations:
+                        - message: targets needs nodeNames, nodeSelector or marked
+                          rule: has(self.nodeNames) || has(self.nodeSelector) || (has(self.marked) && self.marked)
+                        description: Judge only these nodes, even if cordoned, and unmark those that pass. Partners come from nodeSelector.
+                      minPasses:
+                        maximum: 10
+                        minimum: 1
+                        type: integer
+                        description: 'The clean tests that each node needs. More finds faults that come and go. Default: 1.'
                     type: object
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan
@@ -1966,6 +1997,11 @@ spec:
                       description: By collective, or for a scan the median by group.
                       additionalProperties:
                         type: number
+                    latencyUs:
+                      type: object
+                      description: Likewise the time of small messages, in microseconds.
+                      additionalProperties:
+                        type: number
                     percentOfExpected:
                       type: integer
                       description: The share that a benchmark's first run reached.
@@ -2011,16 +2047,16 @@ spec:
                       description: The runs that it is for.
                       type: string
                     figure:
-                      description: The collective or group.
+                      description: The collective or group, with `latency` after it for that.
                       type: string
                     samples:
-                      description: The latest figures that were no regression.
+                      description: The latest figures that were no regression. For latency, operations in a second.
                       items:
                         type: number
                       type: array
                     anchor:
                       type: number
-                      description: The median of the first full set of them, below which the baseline cannot creep.
+                      description: The best level that they have held, so that a slow decay shows.
                     regression:
                       type: string
                       description: 'While this figure is a regression: by how much, and what changed.'
@@ -2056,6 +2092,11 @@ spec:
                   busbwGBps:
                     type: object
                     description: By collective, or for a scan the median by group.
+                    additionalProperties:
+                      type: number
+                  latencyUs:
+                    type: object
+                    description: Likewise the time of small messages, in microseconds.
                     additionalProperties:
                       type: number
                   percentOfExpected:

@@ -12,6 +12,11 @@ from ncclbench.api.names import API_VERSION
 _DNS_NAME = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
 
 
+class Owner(Record):
+    kind: str
+    uid: str
+
+
 class ObjectMeta(Record):
     name: str = Field(pattern=_DNS_NAME, max_length=253)
     namespace: str | None = None
@@ -22,7 +27,7 @@ class ObjectMeta(Record):
     deletion_timestamp: datetime | None = None
     labels: dict[str, str] | None = None
     annotations: dict[str, str] | None = None
-    owner_references: list[Json] | None = None
+    owner_references: list[Owner] | None = None
 
 
 class StoredReference(Record):

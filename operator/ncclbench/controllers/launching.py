@@ -94,7 +94,7 @@ def _require_named_nodes(plan: Plan) -> None:
 async def _resolve(runtime: Runtime, benchmark: NcclBenchmark, backend: Backend) -> Manifests:
     plan = await runtime.inventory.plan(benchmark.spec, benchmark.metadata.namespace)
     owners = benchmark.metadata.owner_references or ()
-    scan_uid = next((owner["uid"] for owner in owners if owner["kind"] == "NcclScan"), None)
+    scan_uid = next((owner.uid for owner in owners if owner.kind == "NcclScan"), None)
     for refusal in policy.refusals(plan, runtime.settings, scan_uid):
         raise refusal
     _require_named_nodes(plan)

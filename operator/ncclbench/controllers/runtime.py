@@ -33,8 +33,6 @@ class Runtime:
     inventory: Inventory = field(init=False)
     marking: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while nodes are tainted, so that two scans cannot pass the cap together."""
-    beginning: asyncio.Lock = field(default_factory=asyncio.Lock)
-    """Held while a scan takes its nodes, so that two cannot take the same."""
     turns: GangBackoff = field(default_factory=GangBackoff)
     arrivals: dict[Key, Json] = field(default_factory=dict)
     """Benchmarks that were created while we watched, and that no pass has seen."""
@@ -42,6 +40,8 @@ class Runtime:
     """By UID, the version that our last write made. Its echo from the watch needs no reconcile."""
     postponed: dict[Key, Callable[[], Awaitable[float | None]]] = field(default_factory=dict)
     """The rest of a pass that has launched a benchmark while others were waiting to be."""
+    beginning: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held while a scan takes its nodes, so that two cannot take the same."""
 
     def __post_init__(self) -> None:
         self.inventory = Inventory(self.kube, self.settings)

@@ -1,13 +1,14 @@
 """What the tests so far show of each node. docs/evidence.md explains the rule."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Literal
 
 from ncclbench.api.codes import Code
 from ncclbench.findings import table
 from ncclbench.fleet import chance, norms
 from ncclbench.fleet.chance import Tally
-from ncclbench.fleet.ledger import ACROSS_ROUND, Ledger, PairRun
+from ncclbench.fleet.ledger import ACROSS_ROUND, RETEST_ROUND, Ledger, PairRun
 
 Grade = Literal["good", "short", "unclear"]
 # A node that fails half of its tests gets through these 3 times in 100.
@@ -39,7 +40,7 @@ class Evidence:
         self.crossed = {self.place(member) for trial in passes if self.crosses(trial) for member in trial.members}
         """The domains that have been seen to reach another at full speed."""
         self._groups_crossed = {group for group, _ in self.crossed}
-        self._before_a_pass = self._tests_before_a_pass()
+        self._outside_outages = self._tests_outside_outages()
         self.lost = {member for member in self.tests if self._died_in_a_test(member)}
 
         self.bad: set[int] = set()
@@ -93,14 +94,18 @@ class Evidence:
     def _tells_of_nodes(self, trial: PairRun) -> bool:
         return bool(self.grade(trial)) and (not self.crosses(trial) or all(map(self.uplink_is_proven, trial.members)))
 
-    def _tests_before_a_pass(self) -> set[int]:
-        """Those after which a test of the same wave passed. An outage could explain any other failure."""
+    def _tests_outside_outages(self) -> set[int]:
+        """A retest must lie between two passes of its wave. The rounds before are too short to convict a node."""
+        between = self._after_a_pass(self.ended) & self._after_a_pass(reversed(self.ended))
+        return between | {id(trial) for trial in self.ended if trial.round < RETEST_ROUND}
+
+    def _after_a_pass(self, trials: Iterable[PairRun]) -> set[int]:
         found, working = set(), set()
-        for trial in reversed(self.ended):
+        for trial in trials:
             wave = self.ledger.group_of(trial), trial.round, trial.wave
             if self.grade(trial) == "good":
                 working.add(wave)
-            if wave in working or trial.round == 1:
+            if wave in working:
                 found.add(id(trial))
         return found
 
@@ -120,7 +125,7 @@ class Evidence:
             trial
             for trial in self.tests[member]
             if self._tells_of_nodes(trial)
-            and id(trial) in self._before_a_pass
+            and id(trial) in self._outside_outages
             and all(map(self._works, trial.partners_of(member)))
         ]
 
@@ -131,8 +136,8 @@ class Evidence:
         return {trial.partner_of(member) for trial in self.tests[member] if self.grade(trial)} & self.good
 
     def tests_still_work(self, member: int) -> bool:
-        """Whether any test has passed since its last one."""
-        return all(id(trial) in self._before_a_pass for trial in self.tests[member][-1:])
+        """Whether its last test lay outside any outage."""
+        return all(id(trial) in self._outside_outages for trial in self.tests[member][-1:])
 
     def record(self, member: int) -> Tally:
         return Tally(len(self.fair_tests(member)), len(self.strikes(member)))

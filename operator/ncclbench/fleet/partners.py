@@ -64,14 +64,15 @@ class Partners:
         other = next((each for each in stand_ins if each != member and evidence.members[each].domain != theirs), None)
         return [] if other is None else [[other, partner]]
 
-    def controls(self, count: int, last_partner: int) -> list[Pair]:
-        """Tests that should pass. The last two share a node with the wave's last test, so they run after it."""
+    def between_controls(self, tests: list[Pair], count: int) -> list[Pair]:
+        """With tests that should pass: `count` before, and two after, which share a node with the last to wait for it."""
         pairs = disjoint_pairs(self.all, self._evidence) or two_by_two(self.all)
         if not pairs:
-            return []
-        near = self._near[self._evidence.members[last_partner].domain]
-        beside = next(([last_partner, each] for each in near if each != last_partner), pairs[0])
-        return [list(pair) for pair in (*islice(cycle(pairs), count - 2), beside, beside)]
+            return tests
+        last = tests[-1][1]
+        near = self._near[self._evidence.members[last].domain]
+        after = next(([last, each] for each in near if each != last), pairs[0])
+        return [list(pair) for pair in (*islice(cycle(reversed(pairs)), count), *tests, after, after)]
 
 
 def _take(lines: list[deque[int]], met: set[int]) -> int | None:

@@ -1,6 +1,6 @@
 """The next wave of tests in one group: only for the nodes, and the norms, that are still in doubt."""
 
-from itertools import combinations
+from itertools import combinations, zip_longest
 
 from ncclbench.fleet import norms
 from ncclbench.fleet.chance import Tally
@@ -29,15 +29,18 @@ def plan(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
     working = [] if evidence.is_too_noisy(group) else [each for each in undecided if each in evidence.passed]
     doubts = {each: evidence.doubt(each) for each in working}
 
-    retests = []
-    for member in unproven:
-        retests += partners.tests_of(member, _tests_to_decide(number, member, len(partners.all), evidence))
-    for member in filter(doubts.get, working):
-        retests += partners.tests_of(member, min(doubts[member], PASSES_AFTER_A_FAILURE))
-    if retests and number == RETEST_ROUND:
-        lacking = _BACKGROUND - evidence.flakiness(group).tests
-        retests += partners.controls(max(lacking, 2), last_partner=retests[-1][1])
+    counts = {each: _tests_to_decide(number, each, len(partners.all), evidence) for each in unproven}
+    counts |= {each: min(doubts[each], PASSES_AFTER_A_FAILURE) for each in working if doubts[each]}
+    # Turn by turn, so that the ledger's order is that of time.
+    turns = zip_longest(*(partners.tests_of(member, count) for member, count in counts.items()))
+    retests = [pair for turn in turns for pair in turn if pair]
+    if retests and number == RETEST_ROUND and any(_has_fallen_short(member, evidence) for member in counts):
+        retests = partners.between_controls(retests, max(_BACKGROUND - evidence.flakiness(group).tests - 2, 2))
     return [*repeats, *_further_passes([each for each in working if not doubts[each]], partners, evidence), *retests]
+
+
+def _has_fallen_short(member: int, evidence: Evidence) -> bool:
+    return any(evidence.grade(trial) == "short" for trial in evidence.tests[member])
 
 
 def _is_fruitless(member: int, evidence: Evidence) -> bool:
@@ -56,7 +59,7 @@ def _tests_to_decide(number: int, member: int, peers: int, evidence: Evidence) -
         return 2 if peers <= _TOO_FEW_PEERS else 1
     if evidence.ledger.is_from_logs:  # each wave costs the user a round trip
         return 2
-    if number < RETEST_ROUND or all(evidence.grade(trial) != "short" for trial in tests):
+    if number < RETEST_ROUND or not _has_fallen_short(member, evidence):
         return 1
     own, others = evidence.record(member), evidence.others(member)
     # With room for the failures that this wave itself will bring.

@@ -30,8 +30,8 @@ def of_scan(
     notes = [
         *_bad_nodes([node for node in nodes if node.outcome == "bad"]),
         *_broken_tests(evidence),
-        *_mixed_evidence(nodes, evidence),
         *_inconclusive(nodes, evidence.ledger, spec.tolerance_percent),
+        *_mixed_evidence(nodes, evidence),
         *_unconfirmed_norms(evidence),
         *links.findings(evidence),
         *_final_runs(evidence.ledger, status.groups or [], name_of),
@@ -43,6 +43,8 @@ def of_scan(
         *_not_judged(evidence.ledger),
         *pair_spec.ignored_fields(spec),
     ]
+    if any(each.code == Code.TooNoisy for each in notes):  # that is why
+        notes = [each for each in notes if each.code != Code.Inconclusive]
     return sorted(notes, key=lambda each: ("Failed", "Error", "Passed").index(each.outcome))
 
 

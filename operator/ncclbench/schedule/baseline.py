@@ -13,7 +13,7 @@ _FEW_RUNS, _FEW_RUNS_FACTOR = 3, 1.5
 # So many runs show their own noise, and so many in a row make a level.
 _LEVEL = 5
 # The chance that noise alone gives one such run, or two in a row.
-_RISK_OF_ONE, _RISK_OF_TWO = 0.003, 0.0015
+_RISK_OF_ONE, _RISK_OF_TWO = 0.0025, 0.0007
 # A run this far from the others is no sample of their noise.
 _OUTLIER = 0.25
 # The anchor is the luckiest level of many, so a decay must stand out by this many deviations.

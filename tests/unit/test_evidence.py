@@ -1,0 +1,152 @@
+"""The rule of evidence in untidy fleets. `make bench-scan` has the rates; these are the cases."""
+
+import base64
+import json
+import random
+import zlib
+
+import pytest
+
+from ncclbench.api import documents
+from ncclbench.api.scan import ScanSpec
+from ncclbench.fleet import chance, tracking
+from ncclbench.fleet.chance import Tally
+from ncclbench.fleet.ledger import Ledger
+from testbed.shell import REPOSITORY
+from testbed.simulated_fleets import Fleet, accused, in_domains
+from tests.logs import codes
+from tests.scans import of_node, scanned
+
+CRASH = {"state": "Error", "reason": "Timeout", "busbw": None}
+
+
+def once(result):
+    return lambda number, *_: result if number == 0 else None
+
+
+@pytest.mark.parametrize(
+    ("own", "others", "expected"),
+    [((1, 1), (0, 0), 1 / 2), ((5, 5), (5, 0), 1 / 462), ((3, 0), (9, 2), 1), ((2, 1), (0, 0), 2 / 3)],
+)
+def test_the_chance_of_doing_as_badly_follows_laplaces_rule(own, others, expected):
+    assert chance.of_doing_as_badly(Tally(*own), Tally(*others)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("trouble", [{"one_offs": 0.07}, {"one_offs": 0.5}, {"congestion": 0.3}, {"noise": 0.07}])
+def test_a_flaky_fleet_has_no_scapegoat_and_its_dead_node_is_still_named(trouble):
+    for seed in range(8):
+        status = Fleet(in_domains(64, 16), {9: 0}, **trouble).scan(random.Random(seed))[0]
+        assert accused(status) == {9} or (trouble == {"one_offs": 0.5} and not accused(status))
+
+
+def test_a_fleet_that_is_too_noisy_is_called_that():
+    status = Fleet(in_domains(64, 16), one_offs=0.3).scan(random.Random(0))[0]
+    assert (status.phase, status.reason, "too noisy to tell" in status.message) == ("Failed", "TooNoisy", True)
+    assert 20 < status.groups[0].flaky_percent < 40
+
+
+@pytest.mark.parametrize("start", range(2, 40, 3))
+def test_an_outage_that_passes_accuses_nobody(start):
+    fleet = Fleet(in_domains(32, 16), one_offs=0, outage_after=start % 16, outage_lasts=start)
+    assert not fleet.scan(random.Random(0))[0].bad_nodes
+
+
+def test_a_node_that_fails_every_other_test_is_bad_and_its_partners_are_not():
+    def play(_, members, ledger):
+        earlier = [trial for trial in ledger.trials if 3 in trial.members]
+        return CRASH if 3 in members and len(earlier) % 2 == 0 else None
+
+    status, _ = scanned(play)
+    assert ([(node.name, node.reason) for node in status.bad_nodes], status.counts.good) == (
+        [("n3", "Intermittent")],
+        7,
+    )
+    assert codes(status, "error") == ["BadNodes", "Intermittent"]
+
+
+def test_one_failure_costs_both_of_its_nodes_six_passes_and_is_kept():
+    status, ledger = scanned(once(CRASH))
+    assert (status.phase, codes(status)) == ("Passed", ["OneOffFailure"])
+    assert min(len([trial for trial in ledger.trials[1:] if node in trial.members]) for node in (0, 1)) >= 6
+    existing = set(map(str, range(len(ledger.trials)))) - set(map(str, tracking.spent(ledger, ScanSpec(), True)))
+    assert tracking.evidence(status, ledger, str, existing) == ["0"]
+
+
+def test_min_passes_asks_more_of_every_node():
+    status, ledger = scanned(lambda *_: None, 9, minPasses=4)
+    assert (status.counts.good, len(ledger.trials) <= 22) == (9, True)
+    assert min(len([trial for trial in ledger.trials if node in trial.members]) for node in range(9)) >= 4
+
+
+def test_a_speed_that_a_pair_reaches_again_is_the_norm():
+    status, _ = scanned(lambda _, members, __: {"busbw": 260} if max(members) > 3 else None, 20)
+    assert accused(status) == set(range(4, 20))
+    assert scanned(once({"busbw": 600}), 20)[0].phase == "Passed"
+
+
+def test_a_fast_pair_that_cannot_be_run_again_is_no_pass():
+    def play(number, _, ledger):
+        ledger.members[0].left_out = "Busy"
+        return {"busbw": 260} if number else None
+
+    assert scanned(play, 20)[0].reason == "Inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("result", "reason", "words"),
+    [
+        ({"others": {"alltoall": 62}}, "BelowPeers", "alltoall at 62 GB/s"),
+        ({"latency_us": 300}, "HighLatency", "300 us"),
+    ],
+)
+def test_every_collective_and_the_latency_are_held_against_peers(result, reason, words):
+    (bad,) = scanned(of_node(5, result))[0].bad_nodes
+    assert (bad.name, bad.reason, words in bad.message) == ("n5", reason, True)
+
+
+def test_half_as_much_latency_again_is_no_fault():
+    assert scanned(of_node(5, {"latency_us": 45}))[0].phase == "Passed"
+
+
+def test_wrong_values_never_pass():
+    status, _ = scanned(once({"state": "Failed", "reason": "DataCorruption"}))
+    assert (status.phase, status.reason, status.findings[0].nodes) == ("Failed", "DataCorruption", ["n0", "n1"])
+    assert (status.counts.good, status.bad_nodes) == (6, None)
+
+
+@pytest.mark.parametrize("reason", ["WorkerLost", "WorkerDeleted"])
+def test_a_node_that_dies_under_its_test_never_passes_and_its_partner_does(reason):
+    def play(number, _, ledger):
+        ledger.members[0].left_out = "NotReady"
+        return CRASH | {"reason": reason} if number == 0 else None
+
+    status, _ = scanned(play)
+    assert (status.reason, status.findings[0].nodes, status.counts.good) == ("NodeLost", ["n0"], 7)
+
+
+@pytest.mark.parametrize("reason", ["ImagePullFailed", "StartTimeout", "LogUnreadable", "FromTheFuture"])
+def test_a_code_that_may_not_accuse_leaves_a_node_untested(reason):
+    status, ledger = scanned(of_node(5, CRASH | {"reason": reason}))
+    assert (status.bad_nodes, status.nodes[5].outcome, status.nodes[5].reason) == (None, "untested", reason)
+    assert len(ledger.trials) < 10
+
+
+def test_a_scan_ends_when_its_partners_are_taken_away():
+    def play(_, members, ledger):
+        for member in {2: [1], 3: [1, 3]}.get(ledger.round + 1, ()):
+            ledger.members[member].left_out = "Busy"
+        return {"busbw": 100} if 0 in members else None
+
+    status, ledger = scanned(play, 4)
+    assert (status.phase, len(ledger.trials) < 40) == ("Failed", True)
+
+
+def test_a_scan_that_the_released_build_began_finishes_and_could_go_back():
+    (body,) = documents.load_all((REPOSITORY / "tests/stored/0.1.0/running-scan.yaml").read_bytes())
+    ledger = Ledger.unpack(body["status"]["ledger"])
+    for trial in ledger.trials:
+        trial.state, trial.busbw = "Passed", 100 if 0 in trial.members else 400
+    status, ledger = scanned(of_node(0, {"busbw": 100}), ledger=ledger)
+    assert accused(status) == {0}
+    members, trials, _, _ = json.loads(zlib.decompress(base64.b64decode(ledger.pack())))
+    assert (len(members), len(trials), Ledger.unpack(ledger.pack())) == (5, 5, ledger)
