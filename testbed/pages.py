@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from pathlib import Path
 
 from ncclbench.api import crd
 from ncclbench.api.base import Json
 from ncclbench.findings import table
 from ncclbench.findings.table import Entry
+from ncclbench.fleet.chance import RISK, Tally, of_doing_as_badly
 from ncclbench.logs import causes
 from ncclbench.platforms import schema
 from ncclbench.platforms.settings import Settings
@@ -129,7 +131,18 @@ def _schema(name: str) -> str:
     return _table(("Field", "Meaning"), ((f"`{each.alias}`", each.description) for each in fields.values()))
 
 
+def _proof() -> str:
+    def failures(nodes: int, flakiness: float) -> str:
+        tests = max(nodes // 2, 12)
+        others = Tally(tests, round(tests * flakiness))
+        return str(next(n for n in count(3) if of_doing_as_badly(Tally(n, n), others) * nodes <= RISK))
+
+    rows = ((f"{nodes:,}", *(failures(nodes, share) for share in (0, 0.07, 0.3))) for nodes in (8, 64, 1000, 10_000))
+    return _table(("Nodes", "Failures in a row, with no flakiness", "At 7%", "At 30%"), rows)
+
+
 _PARTS: dict[str, Callable[..., str]] = {
+    "proof": _proof,
     "fields": _fields,
     "codes": _codes,
     "platforms": _platforms,

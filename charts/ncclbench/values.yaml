@@ -40,7 +40,7 @@ readNodes: true
 userRoles: true
 # Patterns for spec.image, such as registry.example.com/*. Default: any. The platforms' own images are always allowed.
 allowedImages: []
-# 0 is no limit.
+# Also the most that one scan holds at once. 0 is no limit.
 maxNodesPerBenchmark: 0
 # A spec may not put labels or annotations on pods that are known to grant host devices or credentials. These patterns
 # deny more, and make exceptions.

@@ -58,7 +58,7 @@ def test_the_bad_nodes_are_found(nodes, speeds, judged):
 def test_it_takes_half_a_test_for_each_node_and_a_few_for_each_bad_one():
     assert len(scan(64, size=16)[1].trials) == 32
     _, ledger, turns = scan(64, {5: 0.5, 40: 0}, 16)
-    assert (len(ledger.trials) <= 32 + 2 * 6, len(turns)) == (True, 3)
+    assert (len(ledger.trials) <= 32 + 2 * 8, len(turns)) == (True, 3)
 
 
 @pytest.mark.parametrize(

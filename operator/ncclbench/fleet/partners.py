@@ -31,7 +31,8 @@ class Partners:
     def __init__(self, members: list[int], evidence: Evidence) -> None:
         working = [member for member in members if member in evidence.passed and member not in evidence.bad]
         trusted = [member for member in working if not evidence.doubt(member)]
-        self.all = trusted if trusted[1:] else working
+        is_too_noisy = evidence.is_too_noisy(evidence.members[members[0]].group)  # then nearly all are in doubt
+        self.all = trusted if trusted[1:] and not is_too_noisy else working
         self._evidence = evidence
         self._near = defaultdict(deque, {name: deque(own) for name, own in by_domain(self.all, evidence).items()})
         self._far = deque(member for row in zip_longest(*self._near.values()) for member in row if member is not None)
@@ -65,7 +66,7 @@ class Partners:
         return [] if other is None else [[other, partner]]
 
     def between_controls(self, tests: list[Pair], count: int) -> list[Pair]:
-        """With tests that should pass: `count` before, and two after, which share a node with the last to wait for it."""
+        """With tests that should pass: `count` before, and two after, which wait for a node of the last."""
         pairs = disjoint_pairs(self.all, self._evidence) or two_by_two(self.all)
         if not pairs:
             return tests
