@@ -143,7 +143,7 @@ spec:
                   x-kubernetes-int-or-string: true
                   x-kubernetes-validations:
                   - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
-                    rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|it|w|da|op|ru|h|$))'')'
+                    rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|i|w|da|op|ru|h|$))'')'
                 maxItems: 32
                 type: array
                 description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
@@ -1723,7 +1723,7 @@ spec:
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
-                            rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|it|w|da|op|ru|h|$))'')'
+                            rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|i|w|da|op|ru|h|$))'')'
                         maxItems: 32
                         type: array
                         description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
@@ -3196,7 +3196,7 @@ spec:
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
-                            rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|it|w|da|op|ru|h|$))'')'
+                            rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|i|w|da|op|ru|h|$))'')'
                         maxItems: 32
                         type: array
                         description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
@@ -4042,7 +4042,7 @@ spec:
                                   x-kubernetes-int-or-string: true
                                   x-kubernetes-validations:
                                   - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
-                                    rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|it|w|da|op|ru|h|$))'')'
+                                    rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|i|w|da|op|ru|h|$))'')'
                                 maxItems: 32
                                 type: array
                                 description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.

@@ -13,8 +13,8 @@ def add_zone(nodes, zone, count):
         nodes.add(f"{zone}{index}", P5_LABELS | {ZONE: zone})
 
 
-def hold(user, name, node):
-    container = {"name": "c", "image": "x", "resources": {"limits": {"nvidia.com/gpu": 8}}}
+def hold(user, name, node, limits=None):
+    container = {"name": "c", "image": "x", "resources": {"limits": limits or {"nvidia.com/gpu": 8}}}
     pod = {"metadata": {"name": name, "labels": {"a": "b"}}, "spec": {"nodeName": node, "containers": [container]}}
     user.cluster.api.request("POST", f"/api/v1/namespaces/{user.namespace}/pods", pod)
 
@@ -87,3 +87,27 @@ def test_a_long_list_of_names_is_kept_to(user, nodes):
     names = [f"a{index}" for index in range(66)]
     assert user.run("many", placement={"nodeNames": names}, sizes={"max": 8})["phase"] == "Passed"
     assert nodes.jobs[-1].nodes == sorted(names)
+
+
+@pytest.mark.parametrize("zone_is_gone", [False, True])
+def test_a_run_that_has_no_node_yet_moves_to_the_zone_that_gets_room(user, nodes, zone_is_gone):
+    add_zone(nodes, "b", 2)
+    for node in ("b0", "b1"):
+        hold(user, f"on-{node}", node)
+    user.cluster.kubectl("cordon", "n1")
+    user.apply("pinned")
+    user.wait("pinned", "NotEnoughGpus")
+    if zone_is_gone:
+        user.cluster.kubectl("delete", "node", "b0", "b1")
+    user.cluster.kubectl("uncordon", "n1")
+    assert (user.wait("pinned", seconds=60)["phase"], nodes.jobs[-1].nodes) == ("Passed", ["n0", "n1"])
+    for node in ("b0", "b1"):
+        release(user, f"on-{node}")
+
+
+def test_a_node_with_free_gpus_and_no_cores_is_named(user, nodes):
+    hold(user, "hog", "n1", {"cpu": 190})
+    user.apply("starved")
+    message = user.wait("starved", "Unschedulable", seconds=30)["message"]
+    assert ("n1 has free GPUs" in message, "Insufficient cpu" in message) == (True, True)
+    release(user, "hog")

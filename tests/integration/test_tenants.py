@@ -10,7 +10,6 @@ from ncclbench.platforms.settings import Settings
 from testbed import tools
 from testbed.benchmarks import User
 from testbed.shell import TestbedError, until
-from testbed.simulated_nodes import P5_LABELS
 from tests.clouds import add_pair, needs_dra
 from tests.specs import rendered, templates
 
@@ -98,10 +97,13 @@ def is_resumed_after_yielding(user, root, plural, name, spec):
 
 
 def give_back_and_move(user, nodes):
-    """In a cluster with a second zone, then with a Workload, and then under a quota."""
+    """From a zone that is gone, then with a Workload, and then under a quota."""
     api, root = user.cluster.api, "/apis/batch/v1"
     nodes.plays["moved"] = None
     user.apply("moved", machine="p5.48xlarge")
+    until(lambda: "resolved" in user.status("moved"), "the job")
+    elsewhere = {"metadata": {"annotations": {"ncclbench.dev/domains": "gone"}}}
+    api.request("PATCH", f"{root}/namespaces/{user.namespace}/jobs/moved", elsewhere)
     is_resumed_after_yielding(user, root, "jobs", "moved", {"suspend": True})
     crd = {
         "group": "kueue.x-k8s.io",
@@ -146,7 +148,6 @@ def test_the_chart_grants_no_right_that_goes_unused(user, nodes, cluster, operat
     schedules = replace(user, kind="NcclSchedule")
     schedules.apply("all", schedule="0 0 29 2 *", historyLimit=0, scanTemplate={"spec": {"onBadNode": "Label"}})
     schedules.trigger("all")
-    nodes.add("far", P5_LABELS | {"topology.kubernetes.io/zone": "b"})
     add_pair(cluster, nodes, "a4x-maxgpu-4g-metal")
     # A name that is taken is read, to tell whether an earlier attempt of ours took it.
     for body in rendered("job", "taken", machine="a4x-maxgpu-4g-metal", settings=ISOLATING)[:-1]:

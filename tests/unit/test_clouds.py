@@ -48,6 +48,7 @@ def test_one_rank_on_a_time_slice_only_warns():
     ("spec", "words"),
     [
         ({"machine": "g7e.48xlarge"}, "no code for"),
+        ({"machine": "g4dn.12xlarge", "platform": "tcp", "gpusPerNode": 4}, "no code for the T4"),
         ({"nodes_seen": pair(None, {"nvidia.com/gpu.product": "Tesla-T4"}, {"nvidia.com/gpu": 1})}, "7.5"),
         ({"nodes_seen": pair("g4dn.12xlarge", devices={"nvidia.com/gpu": 4})}, "7.5"),
         ({"nodes_seen": pair(labels={"nvidia.com/cuda.driver-version.full": "550.54.15"})}, "needs 580"),
@@ -120,6 +121,8 @@ def test_ranks_get_cores_past_a_default_limit():
 
     assert cores() == (8, None, [])
     assert cores(default={"cpu": "500m"}) == (8, 128, [])
+    assert cores(default={"cpu": "16"}) == (8, 16, [])
+    assert cores(default={"cpu": "1"}, maxLimitRequestRatio={"cpu": "4"}) == (8, 32, [])
     assert cores(default={"cpu": "500m"}, max={"cpu": "2"}) == (2, 2, ["CpuLimitTooLow"])
 
 
@@ -161,3 +164,25 @@ def test_p5_and_what_the_user_states_keep_their_sizes():
     assert (size_bytes(spec.sizes.max), spec.iterations) == (16 << 30, 100)
     slow = plan(platform="tcp", gpusPerNode=8, sizes={"max": "16G"}, iterations=50).spec
     assert (slow.sizes.max, slow.iterations) == ("16G", 50)
+
+
+def test_large_a100_runs_keep_the_size_that_their_verdict_needs():
+    assert size_bytes(plan(machine="Standard_ND96amsr_A100_v4", nodes=200).spec.sizes.max) == 16 << 30
+
+
+def test_whole_gpus_beside_mig_serve_a_run_that_asks_for_no_more():
+    nodes = pair(devices={"nvidia.com/gpu": 7, "nvidia.com/mig-1g.10gb": 7} | EFA)
+    assert (plan(nodes, gpusPerNode=4).spec.gpus_per_node, refusal(nodes_seen=nodes).reason) == (4, "SharedGpus")
+
+
+@pytest.mark.parametrize(
+    ("values", "platform"),
+    [
+        ({}, "amd-pollara-vf"),
+        ({"allowPrivilegedPlatforms": ["amd-pollara"]}, "amd-pollara"),
+        ({"platforms": {"amd-pollara": {"multusNetwork": "mine"}}}, "amd-pollara"),
+    ],
+)
+def test_a_new_variant_leaves_an_admins_choice_alone(values, platform):
+    nodes = pair(None, devices={"amd.com/gpu": 8, "amd.com/vnic": 8})
+    assert plan(nodes, Settings.of(values)).spec.platform == platform

@@ -235,6 +235,16 @@ CASES = {
         seen(599, BUSY_REGISTRY),
         "WAIT Pending ImagePullFailed",
     ),
+    "three failed pulls": (
+        after(launched(), seen(10, BUSY_REGISTRY)),
+        seen(70, BUSY_REGISTRY, events=[WarningEvent("Failed", "Failed to pull image: i/o timeout", count=3)]),
+        "FINISH ImagePullFailed",
+    ),
+    "room only in another zone": (
+        launched(),
+        seen(5, job(unplaced(NO_GPUS), unplaced(NO_GPUS)), has_room_elsewhere=True),
+        "SUSPEND Pending NotEnoughGpus",
+    ),
     "and no good one": (launched(), seen(600, BUSY_REGISTRY), "FINISH ImagePullFailed"),
     "a webhook stays down": (
         after(new(), seen(0, launch_failure=start_blockers.outage("failed calling webhook"))),

@@ -10,7 +10,7 @@ from ncclbench.api.base import int_or_string, rules
 # Those that we set, and those that would change the ranks or the sizes behind our back. Each long one is given by the
 # least of it that getopt takes for the whole.
 _SHORT = "befgcnwdoNtih"
-_LONG = ("mi", "ma", "ste", "ng", "nt", "ch", "it", "w", "da", "op", "ru", "h")
+_LONG = ("mi", "ma", "ste", "ng", "nt", "ch", "i", "w", "da", "op", "ru", "h")
 _OURS = f"^(-[{_SHORT}]|--({'|'.join(_LONG)}|$))"
 _REFUSAL = "ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op"
 _ONE_WORD = r"^[^\s\x00]+$"

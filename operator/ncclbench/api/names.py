@@ -13,6 +13,8 @@ OWNER_ANNOTATION = f"{GROUP}/benchmark-name"
 RESOLVED_ANNOTATION = f"{GROUP}/resolved"
 # On a job that we suspended, as opposed to a queue. The value says why, and when.
 YIELDED_ANNOTATION = f"{GROUP}/yielded"
+# On a job: the zones or racks that its affinity keeps the workers to, with commas.
+DOMAINS_ANNOTATION = f"{GROUP}/domains"
 # On what a scan or a schedule creates, with its UID as the value.
 SCAN_LABEL = f"{GROUP}/scan-uid"
 SCHEDULE_LABEL = f"{GROUP}/schedule-uid"

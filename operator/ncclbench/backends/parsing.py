@@ -3,11 +3,19 @@
 from datetime import datetime, timedelta
 
 from ncclbench.api.base import Json, quantity_value
-from ncclbench.api.names import OWNER_ANNOTATION, QUEUE_LABEL, ROLE_LABEL, UID_LABEL, YIELDED_ANNOTATION
+from ncclbench.api.names import (
+    DOMAINS_ANNOTATION,
+    OWNER_ANNOTATION,
+    QUEUE_LABEL,
+    ROLE_LABEL,
+    UID_LABEL,
+    YIELDED_ANNOTATION,
+)
 from ncclbench.render.pods import CONTAINER
 from ncclbench.workload.job_state import ContainerExit, JobEnd, JobState, PodState, WaitingContainer, YieldCause
 
 INDEX_ANNOTATION = "batch.kubernetes.io/job-completion-index"
+_ANNOTATIONS = (OWNER_ANNOTATION, YIELDED_ANNOTATION, DOMAINS_ANNOTATION, INDEX_ANNOTATION)
 _POD_CONDITIONS = ("PodScheduled", "DisruptionTarget")
 _METADATA = (
     "name", "namespace", "uid", "resourceVersion", "creationTimestamp", "deletionTimestamp",
@@ -32,6 +40,7 @@ def job_state(job: Json, pods: list[PodState], is_suspended: bool) -> JobState:
         has_queue=QUEUE_LABEL in metadata["labels"],
         started_at=datetime.fromisoformat(status["startTime"]) if status.get("startTime") else None,
         end=_end_of(job),
+        domains=tuple(filter(None, metadata.get("annotations", {}).get(DOMAINS_ANNOTATION, "").split(","))),
     )
 
 
@@ -104,7 +113,7 @@ def slim_job(job: Json) -> Json:
 def _slim_metadata(metadata: Json) -> Json:
     return _only(metadata, *_METADATA) | {
         "labels": _only(metadata.get("labels", {}), ROLE_LABEL, UID_LABEL, QUEUE_LABEL),
-        "annotations": _only(metadata.get("annotations", {}), OWNER_ANNOTATION, YIELDED_ANNOTATION, INDEX_ANNOTATION),
+        "annotations": _only(metadata.get("annotations", {}), *_ANNOTATIONS),
     }
 
 

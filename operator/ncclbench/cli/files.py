@@ -88,7 +88,7 @@ def nodes(name: str | None) -> list[Node]:
             found = [Node.of(each) for each in objects if each.get("kind", "Node") == "Node"]
         except (KeyError, TypeError, ValueError, AttributeError):
             found = []
-        if not found:
+        if objects and not found:
             raise InputError("expected the output of `kubectl get nodes -o yaml`")
         return found
 

@@ -58,6 +58,9 @@ def with_cluster(
 ) -> T:
     from ncclbench.cluster import kube
 
+    if as_groups and not as_user:
+        raise InputError("--as-group needs --as")
+
     async def connected() -> T:
         async with kube.connect(kubeconfig, context, as_user, as_groups or ()) as client:
             client.namespace = namespace or client.namespace

@@ -57,7 +57,8 @@ def _path(namespace: str | None) -> str:
 
 
 def _warning(event: Json) -> _Warning:
-    subject, told = event["involvedObject"], WarningEvent(event.get("reason"), event.get("message"))
+    subject, count = event["involvedObject"], (event.get("series") or event).get("count") or 1
+    told = WarningEvent(event.get("reason"), event.get("message"), subject.get("uid", ""), count)
     created_at = event["metadata"]["creationTimestamp"]
     return _Warning(subject.get("uid", ""), subject.get("name", ""), created_at, _last_seen(event), told)
 

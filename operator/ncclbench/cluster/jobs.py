@@ -7,11 +7,13 @@ from ncclbench.api.base import Json
 from ncclbench.api.benchmark import Backend, NcclBenchmark
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
-from ncclbench.api.names import BENCHMARK_LABEL, UID_LABEL, YIELDED_ANNOTATION
+from ncclbench.api.names import BENCHMARK_LABEL, DOMAINS_ANNOTATION, UID_LABEL, YIELDED_ANNOTATION
 from ncclbench.backends import BACKENDS, candidates, of_job, slim_job, slim_pod
 from ncclbench.cluster import kueue
 from ncclbench.cluster.kube import ApiError, Kube, collection_path, plural, pods_path, selector
+from ncclbench.render import affinity
 from ncclbench.render.identity import Identity
+from ncclbench.render.plan import Plan
 from ncclbench.render.pods import CONTAINER
 from ncclbench.workload.job_state import JobState, YieldCause
 
@@ -131,18 +133,20 @@ async def suspend(kube: Kube, benchmark: NcclBenchmark, job: JobState, cause: Yi
         await kueue.set_active(kube, workload, False)
 
 
-async def resume(kube: Kube, benchmark: NcclBenchmark, job: JobState, node_affinity: Json | None = None) -> None:
-    """With `node_affinity`, on those nodes. The mark goes last, so that an attempt that is cut off is repeated."""
+async def resume(kube: Kube, benchmark: NcclBenchmark, job: JobState, plan: Plan | None = None) -> None:
+    """With `plan`, in its zones or racks. The mark goes last, so that an attempt that is cut off is repeated."""
     assert benchmark.status.resolved
     backend = BACKENDS[benchmark.status.resolved.backend]
     path = _path(benchmark, backend.name)
+    marks: Json = {YIELDED_ANNOTATION: None}
     if workload := await kueue.workload_of(kube, benchmark.metadata.namespace, job.uid):
         await kueue.set_active(kube, workload, True)
-    elif node_affinity is not None:
-        for end, patch in backend.move(node_affinity):
+    elif plan and tuple(plan.domains) != job.domains:
+        for end, patch in backend.move(affinity.node_affinity(plan)):
             await kube.request("PATCH", path + end, patch)
+        marks[DOMAINS_ANNOTATION] = ",".join(plan.domains) or None
     spec = {} if workload else backend.suspend(False)
-    await kube.request("PATCH", path, {"metadata": {"annotations": {YIELDED_ANNOTATION: None}}, "spec": spec})
+    await kube.request("PATCH", path, {"metadata": {"annotations": marks}, "spec": spec})
 
 
 async def delete(kube: Kube, benchmark: NcclBenchmark, uid: str | None = None) -> None:

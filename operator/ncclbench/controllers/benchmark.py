@@ -20,7 +20,7 @@ from ncclbench.controllers import common, launching, observing, status_store
 from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
-from ncclbench.render import affinity
+from ncclbench.render.plan import Plan
 from ncclbench.workload import finishing
 from ncclbench.workload.job_state import JobState
 from ncclbench.workload.observation import Observation
@@ -142,7 +142,7 @@ class _Pass:
             self.runtime.cache.keep_job(self.key, None)
         elif decision.action is Action.RESUME:
             assert seen.job
-            await jobs.resume(self.runtime.kube, self.benchmark, seen.job, await self._nodes_with_room())
+            await jobs.resume(self.runtime.kube, self.benchmark, seen.job, await self._plan_now())
             self.runtime.cache.keep_job(self.key, None)
         elif decision.action is Action.FINISH:
             log = finishing.whole_log(self.log, decision)
@@ -151,15 +151,13 @@ class _Pass:
             )
             await self._store(log)
 
-    async def _nodes_with_room(self) -> Json | None:
+    async def _plan_now(self) -> Plan | None:
         """The zone or rack that had room at the launch may not be the one that has it now."""
         assert self.benchmark.status.resolved
         with suppress(PlanError):
-            plan = await self.runtime.inventory.plan(
+            return await self.runtime.inventory.plan(
                 self.benchmark.status.resolved.spec, uid=self.benchmark.metadata.uid
             )
-            if plan.room({}).has_several_domains:
-                return affinity.node_affinity(plan)
         return None
 
     async def _store(self, log: bytes) -> None:

@@ -16,6 +16,7 @@ from ncclbench.verdict import context
 from ncclbench.workload import autoscalers, clocks, state_machine, status
 from ncclbench.workload.job_state import JobState, YieldCause
 from ncclbench.workload.observation import Observation
+from ncclbench.workload.start_blockers import lacks_more_than_gpus
 
 _PROGRESS_LINES = 1000
 
@@ -73,7 +74,8 @@ async def _while_starting(
         return replace(seen, ranks_started=await _ranks_started(runtime, benchmark, job))
     if clocks.is_settled(benchmark, seen.now):
         seen = replace(seen, events=await runtime.events.warnings(namespace, job))
-    if job.unscheduled is not None:
+    # No autoscaler can bring a node of a given name.
+    if job.unscheduled is not None and not (benchmark.spec.placement and benchmark.spec.placement.node_names):
         events = await runtime.events.of_autoscalers(namespace)
         seen = replace(seen, autoscaler=autoscalers.last_word(job, events, seen.now))
     if job.unscheduled is not None or (seen.events and job.lacks_pods(benchmark.spec.node_count)):
@@ -93,6 +95,10 @@ async def _with_room(runtime: Runtime, benchmark: NcclBenchmark, job: JobState, 
     room = plan.room(await inventory.holders(metadata.uid))
     if shortfall := room.shortfall():
         return replace(seen, shortfall=shortfall, may_fit_anyway=room.may_fit_anyway)
+    seen = replace(seen, has_room_elsewhere=bool(job.domains) and not room.fits_in(job.domains))
+    if lacks_more_than_gpus(job.unscheduled or ""):
+        taken = {pod.node for pod in job.workers}
+        seen = replace(seen, idle=[node.name for node in room.free if node.name not in taken])
     if len(job.workers) >= plan.spec.node_count:
         return seen
     return replace(seen, shortfall=quota.shortfall(plan, await inventory.quotas(metadata.namespace), len(job.workers)))

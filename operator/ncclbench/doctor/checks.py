@@ -38,7 +38,8 @@ def examine(survey: ClusterSurvey) -> Checkup:
     attempts, pools = survey.attempts(), survey.pools
     findings = _installation(survey)
     for attempt, dry_run in zip_longest(attempts, survey.dry_runs):
-        findings += _of_attempt(attempt, dry_run or DryRun(), survey)
+        own = _of_attempt(attempt, dry_run or DryRun(), survey)
+        findings += [_as_warning(each) if _is_stray(each, attempts) else each for each in own]
     if not (pools or survey.spec):
         findings.append(finding(Code.NoGpuNodes, "No node advertises a GPU").with_severity("warning"))
     elif not survey.spec and len([pool for pool in pools if len(pool.nodes) > 1]) > 1:
@@ -49,6 +50,15 @@ def examine(survey: ClusterSurvey) -> Checkup:
         findings=list({(each.code, each.message): each for each in findings}.values()),
         values=helm_values.that_help([each for each in attempts if isinstance(each, Plan)], survey) or None,
     )
+
+
+def _is_stray(found: Finding, attempts: list[Plan | PlanError]) -> bool:
+    """GPUs that are meant for other work are no fault of a cluster that has nodes to benchmark."""
+    return found.code in (Code.ImageMismatch, Code.SharedGpus) and any(isinstance(each, Plan) for each in attempts)
+
+
+def _as_warning(found: Finding) -> Finding:
+    return found.model_copy(update={"severity": "warning"})
 
 
 def _report(pool: detect.Pool, survey: ClusterSurvey) -> PoolReport:

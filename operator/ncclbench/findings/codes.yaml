@@ -77,7 +77,7 @@ A benchmark waits:
     remedy: Read the evidence, and check the node's plugins.
   ImagePullFailed:
     outcome: Error
-    waits: until `startTimeout`, or a minute if the registry lacks or denies it
+    waits: until `startTimeout`, or a minute if the registry lacks or denies it or three pulls have failed
     meaning: A node cannot pull the image
     remedy: Check spec.image and spec.imagePullSecrets.
   ContainerNotStarted:

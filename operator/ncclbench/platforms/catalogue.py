@@ -82,6 +82,15 @@ def _built_in() -> Json:
     return entries
 
 
+def without_detection(named: set[str]) -> Json:
+    """Changes that keep new variants from taking over the nodes of the platforms that an admin has `named`."""
+    return {
+        name: {"detect": None}
+        for name, entry in _built_in()["platforms"].items()
+        if entry.get("detect", {}).get("yieldsToParent") and entry["extends"] in named and name not in named
+    }
+
+
 def load(changes: Json | None = None) -> Catalogue:
     raw = merged(_built_in(), changes or {})
     platforms = {name: _extended(name, raw["platforms"], {}) for name in raw["platforms"]}

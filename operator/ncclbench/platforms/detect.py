@@ -140,8 +140,11 @@ def _signs(nodes: list[Node], catalogue: Catalogue) -> Iterator[tuple[str, str]]
     vendors, gpus = {node.vendor for node in nodes}, max((node.gpus for node in nodes), default=0)
     labels = sorted({f"{key}={value}" for node in nodes for key, value in node.labels.items()})
     resources = sorted({name for node in nodes for name in node.allocatable})
+    classes = {source.device_class for node in nodes for source in node.claimed.values()}
     for name, platform in sorted(catalogue.platforms.items(), key=lambda entry: -entry[1].priority):
         detect = platform.detect
+        if detect.resources and platform.device_class and platform.device_class not in classes:
+            continue
         if platform.accelerator in vendors and max(gpus, 1) >= detect.gpus:
             patterns = [(resources, each) for each in detect.resources] + [(labels, each) for each in detect.labels]
             if signs := [sign for candidates, pattern in patterns for sign in fnmatch.filter(candidates, pattern)]:

@@ -7,7 +7,7 @@ from typing import Literal
 from ncclbench.api.names import INSTANCE_TYPE_LABEL
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.schema import Machine
-from ncclbench.platforms.vendors import Gpu, find_gpu
+from ncclbench.platforms.vendors import Gpu, Vendor, find_gpu
 
 Sharing = Literal["MIG", "time slices"]
 _MOST_ON_A_BOARD = 8
@@ -36,10 +36,19 @@ def model(node: Node) -> Gpu | None:
     for name in filter(None, (node.gpu_product, *map(node.labels.get, vendor.model_labels))):
         if found := find_gpu(name):
             return found[1]
-    instance_type = node.labels.get(INSTANCE_TYPE_LABEL, "")
-    return next(
-        (gpu for gpu in vendor.gpus if any(fnmatchcase(instance_type, each) for each in gpu.instance_types)), None
-    )
+    return of_instance_type(node.labels.get(INSTANCE_TYPE_LABEL, ""), vendor)
+
+
+def of_instance_type(name: str, vendor: Vendor) -> Gpu | None:
+    return next((gpu for gpu in vendor.gpus if any(fnmatchcase(name, each) for each in gpu.instance_types)), None)
+
+
+def whole(node: Node) -> int:
+    """How many of its GPUs are not divided. MIG's mixed strategy leaves some so."""
+    vendor = node.vendor
+    if not vendor or _shows(node, vendor.partition_signs) or _shows(node, vendor.time_slice_signs):
+        return 0
+    return node.gpus if node.gpus <= _MOST_ON_A_BOARD else 0
 
 
 def target(node: Node) -> str | None:

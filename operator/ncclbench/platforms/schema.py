@@ -36,6 +36,8 @@ class Detection(Model):
     """Patterns of allocatable resources."""
     gpus: int = 1
     """The fewest GPUs of a node on which the signs count."""
+    yields_to_parent: bool = False
+    """Whether the signs do not count where an admin has changed or allowed the platform that it extends, and not it."""
 
 
 class NumaNode(Model):

@@ -68,7 +68,8 @@ class Settings(Record):
     def catalogue(self) -> catalogue.Catalogue:
         repository = self.probe_image.repository or f"{self.image.repository}-probe"
         probe = {catalogue.CPU: {"image": f"{repository}:{self.probe_image.tag or self.image.tag or __version__}"}}
-        platforms = catalogue.merged(probe, self.platforms)
+        named = {*self.platforms, *self.allow_privileged_platforms}
+        platforms = catalogue.merged(probe | catalogue.without_detection(named), self.platforms)
         return catalogue.load({"platforms": platforms, "machines": self.machines, "images": self.image_contents})
 
     @property

@@ -1,7 +1,7 @@
 """The parts of the manifests that every back end shares, besides the pods."""
 
 from ncclbench.api.base import Json, seconds
-from ncclbench.api.names import QUEUE_LABEL
+from ncclbench.api.names import DOMAINS_ANNOTATION, QUEUE_LABEL
 from ncclbench.platforms import dra
 from ncclbench.platforms.nodes import DeviceSource
 from ncclbench.platforms.vendors.nvidia import compute_domain
@@ -22,6 +22,8 @@ def job_metadata(plan: Plan, identity: Identity) -> Json:
     metadata = identity.metadata(own=plan.spec.job_metadata)
     if plan.placement.queue:
         metadata["labels"][QUEUE_LABEL] = plan.placement.queue
+    if plan.domains:
+        metadata["annotations"][DOMAINS_ANNOTATION] = ",".join(plan.domains)
     return metadata
 
 

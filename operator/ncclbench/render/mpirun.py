@@ -12,7 +12,7 @@ from ncclbench.render.runs import PlannedRun, effective
 _FOR_MPIRUN = ("OMPI_", "PRTE_", "PMIX_")
 # scripts/rank.sh acts on these, inside the rank. So mpirun and its daemons load no library of the user's.
 _PRELOAD, _LIBRARY_PATH = "NCCLBENCH_LD_PRELOAD", "NCCLBENCH_LD_LIBRARY_PATH"
-_OWN_PATH = "NCCLBENCH_OWN_PATH"
+_OWN_PATH, _TESTS_PATH = "NCCLBENCH_OWN_PATH", "NCCLBENCH_TESTS_PATH"
 _DEBUG = ("NCCL_DEBUG", "NCCL_DEBUG_FILE", "NCCL_DEBUG_SUBSYS")
 STATE_PATH = "/ncclbench"
 
@@ -37,7 +37,8 @@ def _words(plan: Plan, setup: Variant) -> dict[str, str]:
     visible = {vendor.visible_devices: devices} if vendor and platform.lists_visible_devices else {}
     topology = {"NCCL_TOPO_FILE": f"{STATE_PATH}/{topology_file.NAME}"} if platform.pci_topology else {}
     own_path = {_OWN_PATH: ":".join(setup.library_path)} if setup.library_path else {}
-    ours = visible | topology | own_path
+    tests_path = {_TESTS_PATH: plan.spec.tests_path} if plan.spec.tests_path else {}
+    ours = visible | topology | own_path | tests_path
     env = environment.layered(ours, _image_env(plan, setup), platform.env, *libraries.layers(setup, vendor, _PRELOAD))
     words = {name: environment.shell_word(name, entries) for name, entries in env.items()}
     return words | {_LIBRARY_PATH: f"NCCLBENCH_{words['LD_LIBRARY_PATH']}"}

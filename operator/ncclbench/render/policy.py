@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
-from ncclbench.api.names import SCAN_LABEL, YIELDED_ANNOTATION
+from ncclbench.api.names import DOMAINS_ANNOTATION, SCAN_LABEL, YIELDED_ANNOTATION
 from ncclbench.api.spec import Metadata
 from ncclbench.platforms.settings import Settings
 from ncclbench.render.plan import Plan
@@ -21,7 +21,7 @@ _GRANTING_METADATA = (
 
 
 # We overwrite our other labels and annotations.
-_ACTED_ON = (SCAN_LABEL, YIELDED_ANNOTATION)
+_ACTED_ON = (SCAN_LABEL, YIELDED_ANNOTATION, DOMAINS_ANNOTATION)
 
 
 def _matches(name: str, patterns: list[str]) -> bool:

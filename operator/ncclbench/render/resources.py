@@ -62,13 +62,19 @@ def _for_ranks(pool: Pool, gpus: int) -> Amounts:
 
 
 def _outbid_default_limit(name: str, gpus: int, requests: Amounts, limits: Amounts, ranges: Sequence[Json]) -> None:
-    """A LimitRange gives its default to a container with no limit, and that is meant for far smaller ones."""
+    """A LimitRange gives its default to a container with no limit, and that may be meant for far smaller ones."""
     items = [item for each in ranges for item in each["spec"]["limits"] if item["type"] in ("Container", "Pod")]
-    caps = [quantity_value(item["max"][name]) for item in items if name in item.get("max", ())]
-    if not caps and not any(name in item.get("default", ()) for item in items):
+
+    def stated(part: str) -> list[float]:
+        return [quantity_value(item[part][name]) for item in items if name in item.get(part, ())]
+
+    reserved, defaults = quantity_value(requests.get(name, 0)), stated("default")
+    if not (defaults or stated("max")):
         return
-    reserved = quantity_value(requests.get(name, 0))
-    limit = min([max(_AMPLE[name] * gpus, reserved), *caps])
+    # One with room for the plugins' threads will do, and a quota may be counting on it.
+    is_enough = defaults and min(defaults) >= max(2 * _RESERVED[name] * gpus, reserved)
+    wanted = min(defaults) if is_enough else max(_AMPLE[name] * gpus, reserved)
+    limit = min([wanted, *stated("max"), *(ratio * reserved for ratio in stated("maxLimitRequestRatio"))])
     limits[name] = _as_quantity(name, limit)
     if reserved > limit:
         requests[name] = limits[name]

@@ -1,7 +1,7 @@
 """Whether a cluster has room for all workers of a run, where, and if not, what is in the way."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -56,10 +56,6 @@ class Room:
         return len(self._large_enough(self.usable)) > 1
 
     @property
-    def has_several_domains(self) -> bool:
-        return len(self.by_domain(self.allowed)) > 1
-
-    @property
     def may_fit_anyway(self) -> bool:
         """Whether busy nodes might take a worker: by preemption, or as the claims on them are not for GPUs."""
         has_claims = any(each.gpus == inf for node in self.usable for each in self.holders.get(node.name, ()))
@@ -68,6 +64,9 @@ class Room:
     @property
     def is_too_small(self) -> bool:
         return not self._large_enough(self.usable)
+
+    def fits_in(self, domains: Iterable[str]) -> bool:
+        return not self.nodes or not set(domains).isdisjoint(self._large_enough(self.free))
 
     def domains(self) -> list[str]:
         """Those to keep the workers in; empty for any. The scheduler itself would follow its first choice anywhere."""
@@ -123,8 +122,15 @@ def why_excluded(placement: Placement, nodes: list[Node]) -> list[str]:
             causes.append(_lack_label(f"{key}={value}", lacking, nodes))
     selected = [node for node in nodes if node.has_labels(placement.node_selector or {})]
     if len(allowed_by(placement, selected)) < len(selected):
-        causes.append("the node affinity rules others out")
+        causes.append(f"the node affinity ({_in_words(placement)}) rules others out")
     return causes or [f"the cluster has only {counted(len(nodes), 'node')}"]
+
+
+def _in_words(placement: Placement) -> str:
+    required = placement.node_affinity and placement.node_affinity.required_during_scheduling_ignored_during_execution
+    terms = required.node_selector_terms if required else []
+    parts = (each for term in terms for each in (*(term.match_expressions or ()), *(term.match_fields or ())))
+    return listed(f"{each.key} {each.operator} {'|'.join(each.values or ())}".rstrip() for each in parts)
 
 
 def _lack_label(label: str, lacking: list[str], nodes: list[Node]) -> str:

@@ -11,8 +11,8 @@ from ncclbench.platforms.detect import Pool
 from ncclbench.render.expected import Expectation, RankTopology, expectation, plateau_bytes
 
 _BUDGET_SECONDS = 120
-# From this rate on the platform's defaults stay, as published figures are taken with them.
-_FAST_GBITS = 3200
+# It keeps the settings of AWS's reference job, with which published figures are taken.
+_REFERENCE_MACHINE = "p5.48xlarge"
 _USUAL_ITERATIONS, _FEWEST_ITERATIONS = 20, 5
 # Assumed where nothing better is known, each at the slow end.
 _ETHERNET_GBITS, _RDMA_GBITS, _PCIE_GBPS = 10, 400, 10
@@ -34,7 +34,7 @@ def choose(spec: BenchmarkSpec, pool: Pool, gpus: int) -> Sizing:
     if not platform.vendor or spec.node_count * gpus == 1:
         return Sizing(largest, iterations)
     size = size_bytes(largest) if sizes.max else _within_memory(size_bytes(largest), pool)
-    if _network_gbits(spec, pool) < _FAST_GBITS:
+    if not (pool.title.endswith(_REFERENCE_MACHINE) and pool.platform.fabric != "tcp"):
         size, iterations = _within_budget(spec, pool, gpus, size, iterations)
     return Sizing(largest if size == size_bytes(largest) else _as_text(size), iterations)
 
@@ -45,7 +45,8 @@ def _within_budget(spec: BenchmarkSpec, pool: Pool, gpus: int, size: int, iterat
     seconds_per_byte = sum(bus_factor(name, ranks) / (busbw * 1e9) for name, busbw in speeds.items())
 
     def is_too_long() -> bool:
-        all_sizes = size * sizes.factor / (sizes.factor - 1)
+        smallest = size_bytes(sizes.min or 1)
+        all_sizes = (max(size, smallest) * sizes.factor - smallest) / (sizes.factor - 1)
         return all_sizes * (2 * iterations + _OTHER_OPERATIONS) * seconds_per_byte > _BUDGET_SECONDS
 
     if is_too_long() and not spec.iterations:

@@ -39,7 +39,9 @@ def check_image(spec: BenchmarkSpec, pool: Pool, image: Image | None) -> None:
 
 
 def _lacks_for_machine(image: Image, pool: Pool) -> str | None:
-    model, cpu = pool.machine.model, pool.platform.architecture
+    model, cpu, vendor = pool.machine.model, pool.platform.architecture, pool.platform.accelerator
+    if vendor and not model and not pool.nodes:
+        model = gpus.of_instance_type(pool.title, vendor)
     if model and model.target and not _has_code_for(image, model.target):
         return f"has no code for the {model.name} ({model.target}), only for {', '.join(image.gpus)}"
     if cpu and image.cpus and cpu not in image.cpus:
@@ -69,12 +71,13 @@ def _has_code_for(image: Image, target: str) -> bool:
     return any(each <= wanted and (each[0] == wanted[0] or image.has_ptx) for each in built)
 
 
-def why_unfit(node: Node, pool: Pool, image: Image | None, takes_one_slice: bool = False) -> Unfit | None:
+def why_unfit(node: Node, pool: Pool, image: Image | None, asked: int | None = None) -> Unfit | None:
     """One rank on each node can live with time slices. NCCL refuses two ranks on one GPU, and any part of MIG's."""
     if not pool.platform.vendor:
         return None
     shared = gpus.sharing(node, pool.machine)
-    if shared == "MIG" or (shared and not takes_one_slice):
+    can_serve = asked and asked <= gpus.whole(node) if shared == "MIG" else asked == 1
+    if shared and not can_serve:
         return Unfit(Code.SharedGpus, f"GPUs that are divided by {shared}")
     return _image_misfit(node, image) if image else None
 
@@ -94,7 +97,7 @@ def _image_misfit(node: Node, image: Image) -> Unfit | None:
 
 def left_out(spec: BenchmarkSpec, pool: Pool, image: Image | None) -> dict[str, Unfit]:
     """By name. Refuses the run where too few nodes remain."""
-    found = {node.name: why for node in pool.nodes if (why := why_unfit(node, pool, image, spec.gpus_per_node == 1))}
+    found = {node.name: why for node in pool.nodes if (why := why_unfit(node, pool, image, spec.gpus_per_node))}
     if found and len(pool.nodes) - len(found) < spec.node_count:
         cause = _about(found)[0]
         raise PlanError(Code(cause.code), cause.sentence, nodes=cause.finding.nodes)

@@ -69,6 +69,8 @@ class JobEnd:
 class WarningEvent:
     reason: str | None
     message: str | None
+    subject_uid: str = ""
+    count: int = 1
 
 
 class YieldCause(StrEnum):
@@ -105,6 +107,8 @@ class JobState:
     """Whether the workers are deleted once the launcher has ended."""
     unattended: OutcomeFinding | None = None
     """Present while no controller has acted on the job."""
+    domains: tuple[str, ...] = ()
+    """The zones or racks that its workers are kept to; empty for any."""
 
     @property
     def suspended(self) -> bool:

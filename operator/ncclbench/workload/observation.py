@@ -23,6 +23,10 @@ class Observation:
     """Why the nodes or the quota have no room for all workers."""
     may_fit_anyway: bool = False
     """Whether the scheduler may know better than `shortfall`."""
+    idle: list[str] = field(default_factory=list)
+    """Nodes with free GPUs that the scheduler passes over, for want of something else."""
+    has_room_elsewhere: bool = False
+    """Whether the job would fit, but not in the zones or racks that it is kept to."""
     autoscaler: PodEvent | None = None
     queue_message: str | None = None
     ranks_started: bool = False

@@ -1,8 +1,10 @@
 """Why a benchmark is waiting, and how long that is worth it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
 from ncclbench.api.placement import Placement
 from ncclbench.api.spec import BenchmarkSpec
@@ -20,11 +22,11 @@ _SET_UP_FAULTS = ("FailedMount", "FailedCreatePodSandBox", "FailedPrepareDynamic
 # A registry's final answers. After any other, the reason stays on the pod all through a retry that is going well.
 _NO_SUCH_IMAGE = re.compile(
     r"not found|manifest unknown|name unknown|does not exist|denied|unauthorized|authoriz\w+ (failed|required)"
-    r"|403 forbidden|no basic auth|no match(ing manifest)? for",
+    r"|403 forbidden|no such host|x509|no basic auth|no match(ing manifest)? for",
     re.IGNORECASE,
 )
 # The kubelet tries three times within this.
-_RETRY_SECONDS = 60
+_RETRY_SECONDS, _MOST_PULLS = 60, 3
 
 WAITING_FOR_TURN = finding(
     Code.NotEnoughGpus,
@@ -51,6 +53,7 @@ def obstacle(
     nodes: list[Node],
     is_overdue: bool,
     shortfall: OutcomeFinding | None = None,
+    idle: Sequence[str] = (),
 ) -> Obstacle | None:
     """Why the ranks have not started. `events` are the warnings about the job and its pods."""
     for pod in job.pods:
@@ -61,7 +64,7 @@ def obstacle(
     if is_overdue and job.unattended:
         return Obstacle(job.unattended)
     if job.unscheduled is not None:
-        return Obstacle(unschedulable(job.unscheduled, spec, nodes, shortfall))
+        return Obstacle(unschedulable(job.unscheduled, spec, nodes, shortfall, idle))
     if fault := _first_of(events, _SET_UP_FAULTS):
         return Obstacle(finding(Code.PodNotStarted, "A node cannot set its pod up", evidence=fault.message))
     return None
@@ -78,7 +81,7 @@ def _stuck_container(pod: PodState, events: list[WarningEvent]) -> Obstacle | No
         if container.reason in (*_IMAGE_FAULTS, *_HOPELESS_IMAGE_FAULTS):
             message = f"Node {pod.node} cannot pull image {container.image}"
             found = finding(Code.ImagePullFailed, message, evidence=container.message, nodes=[pod.node])
-            return Obstacle(found, _patience_for_image(container, events))
+            return Obstacle(found, _patience_for_image(container, [e for e in events if e.subject_uid == pod.uid]))
         if container.reason in _CONTAINER_FAULTS:
             message = f"Container {container.name} on {pod.node} could not start"
             found = finding(Code.ContainerNotStarted, message, evidence=container.message, nodes=[pod.node])
@@ -90,9 +93,10 @@ def _patience_for_image(container: WaitingContainer, events: list[WarningEvent])
     if container.reason in _HOPELESS_IMAGE_FAULTS:
         return 0
     # Between two pulls, only the Event has the registry's answer.
-    pulls = [event.message for event in events if (event.message or "").startswith("Failed to pull")]
-    answers = " ".join(filter(None, [container.message, *pulls[:1]]))
-    return _RETRY_SECONDS if _NO_SUCH_IMAGE.search(answers) else None
+    pulls = [event for event in events if (event.message or "").startswith("Failed to pull")]
+    answers = " ".join(filter(None, [container.message, *(event.message for event in pulls[:1])]))
+    is_final = _NO_SUCH_IMAGE.search(answers) or sum(event.count for event in pulls) >= _MOST_PULLS
+    return _RETRY_SECONDS if is_final else None
 
 
 def outage(message: str) -> Obstacle:
@@ -115,9 +119,13 @@ def refusal(message: str) -> Obstacle:
 
 
 def unschedulable(
-    evidence: str, spec: BenchmarkSpec, nodes: list[Node], shortfall: OutcomeFinding | None = None
+    evidence: str,
+    spec: BenchmarkSpec,
+    nodes: list[Node],
+    shortfall: OutcomeFinding | None = None,
+    idle: Sequence[str] = (),
 ) -> OutcomeFinding:
-    """`evidence` is the scheduler's complaint, which names nothing. `shortfall` does, where we can see the cause."""
+    """`evidence` is the scheduler's complaint, which names nothing. `shortfall` does, or else `idle` nodes do."""
     if shortfall:
         return OutcomeFinding(shortfall.outcome, shortfall.finding.model_copy(update={"evidence": clipped(evidence)}))
     placement = spec.placement or Placement()
@@ -129,11 +137,20 @@ def unschedulable(
     if (nodes or "no nodes available" in evidence) and len(usable) < spec.node_count:
         message = f"{spec.node_count} nodes are needed and the placement allows {len(usable)} that can take pods"
         return finding(Code.NotEnoughNodes, message, evidence=evidence)
+    if idle:
+        who = f"{listed(idle)} {'have' if idle[1:] else 'has'}"
+        message = f"{who} free GPUs, but the scheduler says: {evidence.partition('. ')[0]}"
+        return finding(Code.Unschedulable, message, evidence=evidence, nodes=idle)
     if any(f"Insufficient {vendor.resource}" in evidence for vendor in VENDORS.values()):
         message = f"Fewer than {spec.node_count} nodes have {spec.gpus_per_node} free GPUs"
         return finding(Code.NotEnoughGpus, message, evidence=evidence)
     message = f"The scheduler cannot place the pods ({evidence.partition('. ')[0]})"
     return finding(Code.Unschedulable, message, evidence=evidence)
+
+
+def lacks_more_than_gpus(complaint: str) -> bool:
+    lacking = {name.rstrip(".") for name in re.findall(r"Insufficient ([\w./-]+)", complaint)}
+    return bool(lacking & {"cpu", "memory"}) or any(name.startswith("hugepages") for name in lacking)
 
 
 def unreadable_log(evidence: str, holds_gpus: bool) -> Obstacle:

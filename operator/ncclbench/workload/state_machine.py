@@ -155,10 +155,10 @@ def _pods_starting(draft: NcclBenchmark, job: JobState, seen: Observation) -> De
         status.set_phase(draft, "Running", Code.Running, f"The ranks are running on {spec.nodes} nodes.")
         return Decision(Action.WAIT, draft.status, _POLL_SECONDS if spec.has_several_runs else None)
     is_overdue = clocks.controller_is_overdue(draft, seen.now)
-    if obstacle := start_blockers.obstacle(job, seen.events, spec, seen.nodes, is_overdue, seen.shortfall):
+    if obstacle := start_blockers.obstacle(job, seen.events, spec, seen.nodes, is_overdue, seen.shortfall, seen.idle):
         decision = _blocked(draft, _with_autoscaler(obstacle, seen), seen, job)
         is_partial = job.unscheduled is not None or job.lacks_pods(spec.node_count)
-        if decision.action is Action.WAIT and is_partial and job.holds_a_node:
+        if decision.action is Action.WAIT and is_partial and (job.holds_a_node or yielding.must_move(job, seen)):
             return _half_placed(draft, job, seen)
         return decision
     if clocks.seconds_left(draft, seen.now) <= 0:

@@ -12,11 +12,18 @@ _SHORT_HOLD_SECONDS = 5
 _UNKNOWN_PAUSE_SECONDS, _RETRY_PAUSE_SECONDS = 120, 300
 
 
+def must_move(job: JobState, seen: Observation) -> bool:
+    """Only a suspended job can be given other nodes. A queue has admitted it as it is."""
+    return seen.has_room_elsewhere and not job.has_queue
+
+
 def cause_to_yield(job: JobState, seen: Observation, admitted_at: datetime) -> YieldCause | None:
     if seen.autoscaler and seen.autoscaler.is_promise:
         return None
-    first_placed = min(pod.scheduled_at or admitted_at for pod in job.workers if pod.node)
-    held = (seen.now - first_placed).total_seconds()
+    placed = [pod.scheduled_at or admitted_at for pod in job.workers if pod.node]
+    held = (seen.now - min(placed, default=admitted_at)).total_seconds()
+    if must_move(job, seen) and held >= _SHORT_HOLD_SECONDS:
+        return YieldCause.ROOM
     # A queue has its own order.
     if seen.is_behind_another and not job.has_queue and held >= _SHORT_HOLD_SECONDS:
         return YieldCause.TURN

@@ -161,7 +161,7 @@ platforms:
   gke-gib-dra:
     extends: gke-gib
     description: gke-gib with GKE's managed RDMA, where the adapters are claimed through DRA and there are no networks.
-    detect: {resources: [dra.net/rdma], gpus: 4}
+    detect: {resources: [dra.net/rdma], gpus: 4, yieldsToParent: true}
     # Only for the machines of gke-gib.
     priority: -1
     gkeNetworks: null

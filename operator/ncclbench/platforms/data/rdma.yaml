@@ -64,7 +64,7 @@ platforms:
   amd-pollara-vf:
     extends: amd-pollara
     description: amd-pollara with virtual functions, which have a network of their own.
-    detect: {resources: [amd.com/vnic]}
+    detect: {resources: [amd.com/vnic], yieldsToParent: true}
     priority: 21
     nics: {resources: [amd.com/vnic]}
     multusNetwork: vf-amd-host-device-nad

@@ -31,8 +31,8 @@ NVIDIA = Vendor(
     partition_prefix="nvidia.com/mig-",
     time_slice_resource="nvidia.com/gpu.shared",
     gpus=(
-        Gpu("A100", 300, target="8.0", memory_gb=40),
-        Gpu("A800", 200, target="8.0", memory_gb=40),
+        Gpu("A100", 300, target="8.0"),
+        Gpu("A800", 200, target="8.0"),
         Gpu("H100", 450, switch_reduction=True, two_node_share=1.07, target="9.0"),
         Gpu("H200", 450, switch_reduction=True, two_node_share=1.07, target="9.0"),
         Gpu("B200", 900, switch_reduction=True, two_node_share=0.93, target="10.0"),

@@ -22,7 +22,10 @@ fi
 # Where an image has both builds, only the one with the suffix knows MPI.
 program=$1
 shift
-for candidate in "${program}_mpi" "$program" "${program##*/}_mpi" "${program##*/}"; do
+# The PATH stands in for the platform's folder, and never for one that the user has named.
+other=${program##*/}
+[ -z "${NCCLBENCH_TESTS_PATH-}" ] || other=$program
+for candidate in "${program}_mpi" "$program" "${other}_mpi" "$other"; do
   if command -v "$candidate" >/dev/null; then exec "$candidate" "$@"; fi
 done
 exec "$program" "$@"
