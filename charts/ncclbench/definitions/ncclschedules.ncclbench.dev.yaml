@@ -2060,6 +2060,11 @@ spec:
                     regression:
                       type: string
                       description: 'While this figure is a regression: by how much, and what changed.'
+                    lows:
+                      items:
+                        type: number
+                      type: array
+                      description: The latest figures of that regression.
                   required:
                   - series
                   - figure

@@ -92,6 +92,8 @@ class Baseline(Record):
     """The best level that they have held, so that a slow decay shows."""
     regression: str | None = None
     """While this figure is a regression: by how much, and what changed."""
+    lows: list[float] | None = None
+    """The latest figures of that regression."""
 
     @property
     def usual(self) -> float | None:

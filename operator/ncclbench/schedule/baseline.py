@@ -12,8 +12,11 @@ _SAMPLES = 20
 _FEW_RUNS, _FEW_RUNS_FACTOR = 3, 1.5
 # So many runs show their own noise, and so many in a row make a level.
 _LEVEL = 5
-# The chance that noise alone gives one such run, or two in a row.
-_RISK_OF_ONE, _RISK_OF_TWO = 0.0025, 0.0007
+# The chance that noise alone gives such a run. With under ten earlier ones, two low runs in a row take half of it.
+_RISK = 0.003
+_DEVIATIONS_OF_TWO = 3.7
+# A regression ends once its runs are no longer this far down.
+_SHARE_TO_STAY, _DEVIATIONS_TO_STAY = 0.75, 3.5
 # A run this far from the others is no sample of their noise.
 _OUTLIER = 0.25
 # The anchor is the luckiest level of many, so a decay must stand out by this many deviations.
@@ -22,41 +25,57 @@ _DEVIATIONS_OF_A_DECAY = 3.2
 
 def dropped_from(baseline: Baseline, speed: float, limit: float, counts: bool) -> float | None:
     """Takes a run in. Returns the level that it is a regression from. `limit` is a share, and higher is better."""
-    samples = baseline.samples
-    if not samples:
-        baseline.samples = [speed] if counts else []
-        return None
-    level = _regressed_from(baseline, speed, limit)
-    if level is None and _is_drop(samples[:-1], [samples[-1], speed], limit):
-        baseline.samples = samples[:-1]
-        level = median(baseline.samples)
-    if level is None and counts:
-        _add(baseline, speed, limit)
-    return level
+    lows = baseline.lows or []
+    if baseline.samples and _confirms_the_last(baseline, speed, limit):
+        baseline.samples, baseline.lows = baseline.samples[:-1], [baseline.samples[-1], speed]
+        return median(baseline.samples)
+    if baseline.samples and (level := _regressed_from(baseline, speed, limit)):
+        baseline.lows = [*lows, speed][-_LEVEL:]
+        return level
+    baseline.lows = None
+    # A low run or two were noise after all, and leaving them out would make the noise look smaller.
+    for each in [*(lows if len(lows) <= 2 else ()), speed] if counts else ():
+        _add(baseline, each, limit)
+    return None
+
+
+def _confirms_the_last(baseline: Baseline, speed: float, limit: float) -> bool:
+    """With few earlier runs, one low run proves little, and two in a row much."""
+    *earlier, last = baseline.samples
+    if baseline.regression or len(earlier) < _LEVEL:
+        return False
+    deviations = _DEVIATIONS_OF_TWO if len(earlier) < 2 * _LEVEL else _DEVIATIONS_OF_TWO + 1
+    return _are_low(earlier, [last, speed], limit, deviations)
 
 
 def _regressed_from(baseline: Baseline, speed: float, limit: float) -> float | None:
     samples = baseline.samples
-    usual = median(samples)
     if _has_decayed(baseline, speed, limit):
         return baseline.anchor
     if baseline.regression:  # one lucky run must not end it
-        is_still_low = speed < usual * (1 - max(limit / 2, 2 * _noise(samples)))
-        return usual if is_still_low else None
-    return usual if _is_drop(samples, [speed], limit) else None
+        is_low = _are_low(samples, [*(baseline.lows or ()), speed], _SHARE_TO_STAY * limit, _DEVIATIONS_TO_STAY)
+    else:
+        is_low = _is_low(samples, speed, limit)
+    return median(samples) if is_low else None
 
 
-def _is_drop(earlier: list[float], latest: list[float], limit: float) -> bool:
+def _is_low(earlier: list[float], speed: float, limit: float) -> bool:
     """A t test, from five earlier runs on."""
     if len(earlier) < _LEVEL:
-        factor = _FEW_RUNS_FACTOR if len(earlier) < _FEW_RUNS else 1
-        return len(latest) == 1 and latest[0] < median(earlier) * (1 - limit * factor)
+        return speed < median(earlier) * (1 - limit * (_FEW_RUNS_FACTOR if len(earlier) < _FEW_RUNS else 1))
     ordinary = _ordinary(earlier)
-    drop = 1 - fmean(latest) / fmean(ordinary)
-    if drop <= limit or max(latest) > fmean(ordinary) * (1 - limit / 2):
-        return False
-    error = _noise(earlier) * sqrt(1 / len(latest) + 1 / len(ordinary))
-    return not error or chance_above(drop / error, len(ordinary) - 1) < (_RISK_OF_TWO if latest[1:] else _RISK_OF_ONE)
+    drop, error = 1 - speed / fmean(ordinary), _noise(earlier) * sqrt(1 + 1 / len(ordinary))
+    risk = _RISK / 2 if len(earlier) < 2 * _LEVEL else _RISK
+    return drop > limit and (not error or chance_above(drop / error, len(ordinary) - 1) < risk)
+
+
+def _are_low(earlier: list[float], latest: list[float], limit: float, deviations: float) -> bool:
+    """How the latest differ from each other is noise too."""
+    usual, ordinary = fmean(_ordinary(earlier)), _ordinary(latest)
+    squares = (len(earlier) - 1) * _noise(earlier) ** 2 + (len(ordinary) - 1) * _noise(ordinary) ** 2
+    noise = sqrt(squares / max(len(earlier) + len(ordinary) - 2, 1))
+    is_each_low = max(latest[-2:]) < usual * (1 - limit * 2 / 3)
+    return is_each_low and 1 - fmean(latest) / usual > max(limit, min(deviations * noise, _OUTLIER))
 
 
 def _ordinary(samples: list[float]) -> list[float]:

@@ -133,5 +133,5 @@ def accept(status: ScheduleStatus) -> None:
     latest = {(entry.series, name): each for entry in measured for name, each in _figures(entry).items()}
     for baseline in (each for each in status.baselines or () if each.regression):
         baseline.samples = list(filter(None, [latest.get((baseline.series, baseline.figure))]))
-        baseline.anchor = baseline.regression = None
+        baseline.anchor = baseline.regression = baseline.lows = None
     status.regression, status.last_normal = None, measured[-1] if measured else None
