@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from testbed import cluster as clusters
@@ -20,9 +21,22 @@ def measure(count: int = 4096) -> int:
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(nodes.add, names))
         with cluster.local_operator() as operator:
-            status = User(cluster).run("named", 3600, placement={"nodeNames": names[:count]}, startTimeout="1h")
+            user = User(cluster)
+            user.apply("named", placement={"nodeNames": names[:count], "schedulerName": "none"})
+            _bind(cluster, names[:count])
+            status = user.wait("named", seconds=1800)
             assert (status["phase"], nodes.jobs[0].nodes) == ("Passed", sorted(names[:count])), status["message"]
             return peak_rss_mib(operator.pid)
+
+
+def _bind(cluster: clusters.Cluster, names: list[str]) -> None:
+    """The real scheduler takes half an hour on two cores for so many workers, which must all avoid each other."""
+    path, free = "/api/v1/namespaces/default/pods", list(names)
+    while free:
+        time.sleep(1)
+        for pod in cluster.api.items(path, fieldSelector="spec.nodeName=", limit="200"):
+            binding = {"metadata": {"name": pod["metadata"]["name"]}, "target": {"name": free.pop()}}
+            cluster.api.request("POST", f"{path}/{pod['metadata']['name']}/binding", binding)
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ class SimulatedNodes:
         while not stopped.is_set():
             try:
                 self._pods.clear()
-                for event in self._api.watch("/api/v1/pods", labelSelector=ROLE_LABEL):
+                for event in self._api.watch("/api/v1/pods", labelSelector=ROLE_LABEL, resourceVersion="0"):
                     if event.get("object", {}).get("kind") == "Pod":
                         with suppress(TestbedError):  # the pod changed meanwhile
                             self._changed(event["object"], event["type"] == "DELETED")

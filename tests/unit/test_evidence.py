@@ -11,7 +11,7 @@ from ncclbench.api import documents
 from ncclbench.api.scan import ScanSpec
 from ncclbench.fleet import chance, tracking
 from ncclbench.fleet.chance import Tally
-from ncclbench.fleet.ledger import Ledger
+from ncclbench.fleet.ledger import Ledger, Member
 from testbed.shell import REPOSITORY
 from testbed.simulated_fleets import Fleet, accused, in_domains
 from tests.logs import codes
@@ -150,3 +150,50 @@ def test_a_scan_that_the_released_build_began_finishes_and_could_go_back():
     assert accused(status) == {0}
     members, trials, _, _ = json.loads(zlib.decompress(base64.b64decode(ledger.pack())))
     assert (len(members), len(trials), Ledger.unpack(ledger.pack())) == (5, 5, ledger)
+
+
+@pytest.mark.parametrize(
+    ("result", "reason"), [({"state": "Failed", "reason": "DataCorruption"}, "DataCorruption"), (CRASH, "NodeLost")]
+)
+def test_a_test_across_domains_can_break_a_scan_too(result, reason):
+    def play(number, members, ledger):
+        if number == 8 and result is CRASH:
+            ledger.members[members[0]].left_out = "NotReady"
+        return result if number == 8 else None
+
+    ledger = Ledger([Member(f"n{index}", "p5", str(index // 4)) for index in range(16)])
+    assert scanned(play, ledger=ledger, acrossDomains=True)[0].reason == reason
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_switch_that_flaps_gets_no_node_accused(seed):
+    dice = random.Random(seed)
+    ledger = Ledger([Member(f"n{index}", "p5", str(index // 8)) for index in range(128)])
+    status, _ = scanned(
+        lambda _, members, __: CRASH if min(members) < 8 and dice.random() < 0.5 else None, ledger=ledger
+    )
+    assert (status.phase, status.bad_nodes) == ("Failed", None)
+
+
+@pytest.mark.parametrize("across", [{"busbw": 340}, {"latency_us": 66}])
+@pytest.mark.parametrize("bad", [0, 7, 14, 33])
+def test_leaves_that_no_label_shows_get_no_node_accused(across, bad):
+    def play(_, members, __):
+        return CRASH if bad in members else across if members[0] // 8 != members[1] // 8 else None
+
+    assert accused(scanned(play, 64)[0]) == {bad}
+
+
+def test_two_slow_nodes_of_four_do_not_vouch_for_each_other():
+    ledger = Ledger([Member(f"n{index}", "p5") for index in range(4)], all_judged=False)
+    assert accused(
+        scanned(lambda _, members, __: {"busbw": 240} if {0, 2} & set(members) else None, ledger=ledger)[0]
+    ) == {0, 2}
+
+
+def test_a_node_that_leaves_before_its_test_could_start_is_only_untested():
+    def play(number, _, ledger):
+        ledger.members[0].left_out = "Gone"
+        return CRASH | {"reason": "ImagePullFailed"} if number == 0 else None
+
+    assert codes(scanned(play)[0]) == ["Untested"]

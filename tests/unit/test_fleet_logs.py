@@ -76,3 +76,28 @@ def test_its_result_can_be_saved_and_reported(cli, run, file):
 def test_many_logs_start_with_one_line_each(cli, run):
     lines = cli("analyze", run([(0, 1), (2, 3)])).out.splitlines()
     assert [line.split()[-2:] for line in lines[2:4]] == [["gpu-0,", "gpu-1"], ["gpu-2,", "gpu-3"]]
+
+
+def test_a_failed_run_that_names_no_pair_keeps_the_fleet_from_passing(cli, run, file):
+    folder = run(combinations(range(4), 2))
+    file(logs.header(1) + logs.row(1024, 10, 8, wrong=3) + logs.FOOTER.replace("0 OK", "3 FAILED"), "alone.out")
+    ran = cli("analyze", "--fleet", folder, "-o", "json")
+    assert (ran.code, "alone.out (DataCorruption)" in ran.json["message"]) == (1, True)
+
+
+def test_runs_of_the_whole_fleet_vouch_for_nobody(cli, run):
+    ran = cli(
+        "analyze", "--fleet", run([*((at, (at + 1) % 8) for at in range(8)), range(8), range(8)], [4]), "-o", "json"
+    )
+    assert bad(ran) == ["gpu-4"]
+
+
+def test_a_run_that_slurm_preempted_counts_against_nobody(cli, run, file):
+    folder = run(combinations(range(1, 5), 2))
+    for partner in (1, 2, 3):
+        text = logs.header().replace("host-0 ", "gpu-0 ").replace("host-1 ", f"gpu-{partner} ")
+        file(
+            text + "slurmstepd: error: *** JOB 7 ON gpu-0 CANCELLED AT 2030-01-01T00:00:00 DUE TO PREEMPTION ***\n",
+            f"p{partner}",
+        )
+    assert cli("analyze", "--fleet", folder, "-o", "json").json["nodes"][0]["outcome"] == "untested"

@@ -168,6 +168,7 @@ def template(**spec):
         ("DataCorruption", {}, template(check=False), "check: true"),
         ("HighLatency", {}, template(sizes={"min": "1G"}), "sizes from 1 KiB"),
         ("BelowPeers", template(collectives=["all_reduce", "alltoall"]), {}, "alltoall"),
+        ("LowBandwidth", template(expect={"minBusbwGBps": 380}), {}, "the same expect.minBusbwGBps"),
         ("BelowPeers", {"tolerancePercent": 5}, {}, "tolerancePercent 5"),
         ("LowBandwidth", template(platform="cpu"), template(platform="cpu"), None),
     ],

@@ -41,6 +41,8 @@ def analyze(
     tolerance_percent: Annotated[float | None, typer.Option(help="With --fleet: how far below its peers.")] = None,
 ) -> None:
     """Read logs of nccl-tests or rccl-tests, judge them and name the cause of a failure."""
+    if tolerance_percent is not None and not fleet:
+        raise typer.BadParameter("give --tolerance-percent only with --fleet")
     expect = options.expect(min_busbw, min_percent, max_latency, fail_on_warning)
     rates: Any = {"networkGbits": network_gbits, "gpuLinkGBps": gpu_link, "nodesPerDomain": nodes_per_domain}
     flags = context.Context(

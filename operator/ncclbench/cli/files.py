@@ -52,9 +52,7 @@ def within(names: list[str]) -> list[str]:
             if not any(part.startswith(".") for part in path.relative_to(name).parts)
         )
         own = sorted(str(path) for path in shown if path.is_file())
-        if not own:
-            raise InputError(f"{name}: the folder holds no files")
-        found += own
+        found += own or [name]  # which is then refused like a file
     return found
 
 

@@ -31,7 +31,7 @@ class Inventory:
         self._last_plan: tuple[BenchmarkSpec, list[Node], ClusterState, Plan] | None = None
         self.nodes = Listing(self._read_nodes)
         self._holders = Listing(self._read_holders)
-        self._classes = Listing(lambda: kube.items(f"/apis/{dra.API}/deviceclasses"))
+        self._classes = Listing(lambda: kube.items(f"/apis/{dra.API}/deviceclasses"), _RARELY_CHANGING_SECONDS)
         self._slices = Listing(self._read_slices)
         self._limit_ranges = Listings(kube.items)
         self._quotas = Listings(kube.items, _RARELY_CHANGING_SECONDS)
@@ -77,7 +77,7 @@ class Inventory:
 
     async def _read_nodes(self) -> list[Node]:
         nodes = [Node.of(body) async for body in self._kube.each("/api/v1/nodes")]
-        classes = await self._classes(fresh=True)
+        classes = await self._classes()
         return dra.with_devices(nodes, await self._slices(fresh=True), classes) if classes else nodes
 
     async def _read_slices(self) -> list[dra.Slice]:

@@ -186,7 +186,7 @@ A benchmark ends:
     outcome: Failed
     accuses: true
     measured: true
-    meaning: Small messages take longer than expect.maxLatencyUs, or in a scan twice as long as on its peers
+    meaning: Small messages take longer than expect.maxLatencyUs, or in a scan three times as long as on its peers
     remedy: Check how far apart the nodes are, and their CPU load.
   Timeout:
     outcome: Error
@@ -380,7 +380,7 @@ A scan ends:
     remedy: "Look at what they share: image, settings, fabric."
   SlowDomain:
     outcome: Failed
-    meaning: No node of a topology domain passed, or the domain is slow to both of its neighbours
+    meaning: No node of a topology domain passed, most of them fail now and then, or the domain is slow to both of its neighbours
     remedy: Check what those nodes share.
   SlowLink:
     outcome: Failed
@@ -436,7 +436,7 @@ A scan ends:
     remedy: Scan again.
   OneOffFailure:
     outcome: Passed
-    meaning: A test fell short, and both of its nodes then passed six more
+    meaning: A test fell short, and both of its nodes then passed six more, or its link between domains did not fail again
     remedy: Watch whether the same nodes recur.
   ActionNotAllowed:
     outcome: Passed
@@ -460,7 +460,7 @@ A scan ends:
     remedy: Remove it.
   LogsLeftOut:
     outcome: Passed
-    meaning: "`analyze --fleet` could not use some files, and went on without them"
+    meaning: "`analyze --fleet` could not use some files, and went on without them. If one shows a failed run, the fleet does not pass"
     remedy: Read them by themselves with `ncclbench analyze`.
 
 A node in a scan:

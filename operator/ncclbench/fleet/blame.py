@@ -68,7 +68,7 @@ def _convicted(evidence: Evidence, index: int) -> NodeOutcome:
         f"It fell short in {len(strikes)} of {evidence.record(index).tests} tests with good nodes: {listed(shown)}. "
         f"Without it, {others.failures} of {counted(others.tests, 'test')} did."
     )
-    if all(map(evidence.crosses, strikes)):
+    if all(map(evidence.crosses, evidence.tests[index])):
         message += " It has no partner in its own domain, so the fault may be in its uplink."
     if evidence.comes_and_goes(index):
         return NodeOutcome(name=name, outcome="bad", reason=Code.Intermittent, message=f"{cause}. {message}")

@@ -1,12 +1,13 @@
 """What a scan's test of a node can find. A mark is removed only by a test that could have found its cause."""
 
+import hashlib
 import json
 from contextlib import suppress
 
 from pydantic import Field
 
 from ncclbench.api import stored
-from ncclbench.api.base import Record, format_size, listed, size_bytes
+from ncclbench.api.base import Json, Record, format_size, listed, size_bytes
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import InputError, PlanError
 from ncclbench.api.names import BAD_NODE
@@ -28,6 +29,8 @@ class Coverage(Record):
     has_latency: bool = False
     checks_values: bool = False
     tolerance_percent: float = 100
+    settings: dict[str, str] = Field(default_factory=dict)
+    """A digest of each variable, expectation and rate that the template states. Anybody may read a Node."""
 
 
 def of_test(spec: ScanSpec, node: Node, settings: Settings) -> Coverage:
@@ -46,7 +49,17 @@ def of_test(spec: ScanSpec, node: Node, settings: Settings) -> Coverage:
         has_latency=size_bytes(asked.sizes.min) <= _SMALL_ENOUGH,
         checks_values=asked.check,
         tolerance_percent=spec.tolerance_percent,
+        settings=_settings(spec.template.spec.dump() if spec.template else {}),
     )
+
+
+def _settings(template: Json) -> dict[str, str]:
+    return {
+        f"{part}.{name}": hashlib.sha256(str(value).encode()).hexdigest()[:6]
+        for part in ("env", "expect", "hardware")
+        for name, value in template.get(part, {}).items()
+        if not name.startswith("NCCL_DEBUG")
+    }
 
 
 def of_mark(node: Node, settings: Settings) -> Coverage:
@@ -63,12 +76,15 @@ def why_not_enough(spec: ScanSpec, node: Node, settings: Settings) -> str | None
     if cause == Code.MissingDevices:  # any scan of the GPUs counts them
         return None if test.gpus and needed.platform in ("", test.platform) else "its GPUs and its own platform"
     untested = [name for name in needed.collectives if name not in test.collectives]
+    changed = [name for name, digest in needed.settings.items() if test.settings.get(name) != digest]
+    may_be_latency = cause == Code.HighLatency or (cause == Code.Intermittent and needed.has_latency)
     lacks = {
         f"platform {needed.platform}": needed.platform not in ("", test.platform),
         f"{needed.gpus} GPUs": test.gpus < needed.gpus,
         listed(untested): bool(untested),
         f"sizes up to {format_size(needed.largest_bytes)}": test.largest_bytes < needed.largest_bytes,
-        "sizes from 1 KiB": cause == Code.HighLatency and not test.has_latency,
+        "sizes from 1 KiB": may_be_latency and not test.has_latency,
+        f"the same {listed(changed)} as then": bool(changed),
         "check: true": needed.checks_values and not test.checks_values,
         f"tolerancePercent {needed.tolerance_percent:g}": test.tolerance_percent > needed.tolerance_percent,
     }

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from typing import Literal
 
 from ncclbench.api.codes import Code
-from ncclbench.findings import table
 from ncclbench.fleet import chance, norms
 from ncclbench.fleet.chance import Tally
-from ncclbench.fleet.ledger import ACROSS_ROUND, RETEST_ROUND, Ledger, PairRun
+from ncclbench.fleet.ledger import ACROSS_ROUND, Ledger, PairRun
 
 Grade = Literal["good", "short", "unclear"]
 # A node that fails half of its tests gets through these 3 times in 100.
@@ -17,6 +16,10 @@ PASSES_AFTER_A_FAILURE, _PASSES_AFTER_ANOTHER = 6, 3
 _MARGINAL, _PASSES_IF_MARGINAL = 0.5, 3
 _FEWEST_STRIKES = 3
 _TOO_NOISY = Tally(tests=40, failures=6)
+# In tolerances. Where most pairs differ from the norm, a smaller shortfall may be a matter of distance.
+_BEYOND_NOISE = 3
+# These may not accuse, but do say that a test had begun.
+_BROKEN_OFF = (Code.WorkerDeleted, Code.WorkerEvicted, Code.LauncherStopped, Code.LogUnavailable, Code.LogTruncated)
 
 
 class Evidence:
@@ -41,11 +44,21 @@ class Evidence:
         """The domains that have been seen to reach another at full speed."""
         self._groups_crossed = {group for group, _ in self.crossed}
         self._outside_outages = self._tests_outside_outages()
+        self._across: dict[int, list[PairRun]] = defaultdict(list)
+        for trial in (each for each in ledger.trials if each.round == ACROSS_ROUND and not each.is_open):
+            for member in trial.members:
+                self._across[member].append(trial)
         self.lost = {member for member in self.tests if self._died_in_a_test(member)}
 
         self.bad: set[int] = set()
         self.background = {group: self._tally(own) for group, own in self._by_group.items()}
         """By group, the tests among nodes that work and are not bad. Its share of failures is the flakiness."""
+        self._by_place: dict[tuple[str, str], Tally] = defaultdict(Tally)
+        """Likewise for the tests that touch each domain."""
+        for trial in self.ended:
+            for place in set(map(self.place, trial.members)):
+                self._by_place[place] += self._tally([trial])
+        self._noisy = set(filter(self.is_too_noisy, self.background))
         self._convict()
         self.good = {member for member in self.passed - self.bad - self.lost if self._is_cleared(member)}
 
@@ -95,9 +108,9 @@ class Evidence:
         return bool(self.grade(trial)) and (not self.crosses(trial) or all(map(self.uplink_is_proven, trial.members)))
 
     def _tests_outside_outages(self) -> set[int]:
-        """A retest must lie between two passes of its wave. The rounds before are too short to convict a node."""
+        """A retest must lie between two passes of its wave. Round one is too short to convict a node."""
         between = self._after_a_pass(self.ended) & self._after_a_pass(reversed(self.ended))
-        return between | {id(trial) for trial in self.ended if trial.round < RETEST_ROUND}
+        return between | {id(trial) for trial in self.ended if trial.round == 1}
 
     def _after_a_pass(self, trials: Iterable[PairRun]) -> set[int]:
         found, working = set(), set()
@@ -142,9 +155,16 @@ class Evidence:
     def record(self, member: int) -> Tally:
         return Tally(len(self.fair_tests(member)), len(self.strikes(member)))
 
-    def others(self, member: int) -> Tally:
-        """The background without its own tests."""
+    def _group_without(self, member: int) -> Tally:
         return self.background.get(self.members[member].group, Tally()) - self._tally(self.tests[member])
+
+    def others(self, member: int) -> Tally:
+        """The background without its own tests: that of its domain, if a switch there seems to be failing them."""
+        group, domain = (
+            self._group_without(member),
+            self._by_place[self.place(member)] - self._tally(self.tests[member]),
+        )
+        return domain if domain.failures >= _FEWEST_STRIKES and domain.share > 2 * group.share else group
 
     def is_proof(self, own: Tally, others: Tally) -> bool:
         is_unlikely = chance.of_doing_as_badly(own, others) * len(self.members) <= chance.RISK
@@ -152,16 +172,32 @@ class Evidence:
 
     def _convict(self) -> None:
         """The plainest case first, as its failures then count against neither its partners nor the fleet."""
-        records = {member: self.record(member) for member in list(self.tests)}
-        suspects = [member for member, own in records.items() if own.failures >= 2]
-        suspects.sort(key=lambda member: chance.of_doing_as_badly(records[member], self.others(member)))
+        failed = {member for trial in self.ended if self.grade(trial) == "short" for member in trial.members}
+        suspects = [member for member in sorted(failed) if self.strikes(member)[1:]]
+        suspects.sort(key=lambda member: chance.of_doing_as_badly(self.record(member), self.others(member)))
         for member in suspects:
-            if len({trial.partners_of(member) for trial in self.strikes(member)}) < 2:
+            if self._may_be_its_links(member):
                 continue
             others = self.others(member)
             if self.is_proof(self.record(member), others) or self._is_plain_from_logs(member, others):
-                self.background[self.members[member].group] = others
+                self._take_out_of_background(member)
                 self.bad.add(member)
+
+    def _may_be_its_links(self, member: int) -> bool:
+        """Whether it fails only with one partner, or with some partners always and with others never."""
+        strikes = self.strikes(member)
+        failed_with = {trial.partners_of(member) for trial in strikes}
+        passed_with = {trial.partners_of(member) for trial in self.passes(member)}
+        if len(failed_with) < 2 or (passed_with and passed_with.isdisjoint(failed_with)):
+            return True
+        is_slightly_slow = all(1 < self.shortfall(trial)[0] < _BEYOND_NOISE for trial in strikes)
+        return is_slightly_slow and self.members[member].group in self._noisy
+
+    def _take_out_of_background(self, member: int) -> None:
+        self.background[self.members[member].group] = self._group_without(member)
+        for trial in self.tests[member]:
+            for place in set(map(self.place, trial.members)):
+                self._by_place[place] -= self._tally([trial])
 
     def _is_plain_from_logs(self, member: int, others: Tally) -> bool:
         """Logs cannot be added to at will and mark no node, so less will do where they show no flakiness at all."""
@@ -180,8 +216,8 @@ class Evidence:
     def _died_in_a_test(self, member: int) -> bool:
         if self.members[member].left_out not in (Code.NotReady, Code.Gone):
             return False
-        ran = [trial for trial in self.tests[member] if trial.state != "dropped"]
-        return bool(ran) and not norms.speeds(ran[-1]) and not table.entry(ran[-1].reason).unplaced
+        ran = [trial for trial in (*self.tests[member], *self._across[member]) if trial.state != "dropped"]
+        return bool(ran) and not norms.speeds(ran[-1]) and (not ran[-1].is_void or ran[-1].reason in _BROKEN_OFF)
 
     # What a node must still show
 
@@ -226,7 +262,7 @@ class Evidence:
 
     def wrong_values(self, member: int) -> list[PairRun]:
         """No number of passes makes up for these, unless a partner was the cause."""
-        own = (trial for trial in self.tests[member] if trial.reason == Code.DataCorruption)
+        own = (trial for trial in (*self.tests[member], *self._across[member]) if trial.reason == Code.DataCorruption)
         return [trial for trial in own if self.bad.isdisjoint(trial.partners_of(member))]
 
     def _is_cleared(self, member: int) -> bool:
@@ -239,7 +275,7 @@ class Evidence:
         """Without the node that fails most, which may be the only cause."""
         failed = (trial for trial in self._by_group[group] if self.grade(trial) == "short")
         counts = Counter(member for trial in failed if all(map(self._works, trial.members)) for member in trial.members)
-        return self.others(counts.most_common(1)[0][0]) if counts else self.background.get(group, Tally())
+        return self._group_without(counts.most_common(1)[0][0]) if counts else self.background.get(group, Tally())
 
     def is_too_noisy(self, group: str) -> bool:
         """Whether retests would raise doubts faster than they clear them."""

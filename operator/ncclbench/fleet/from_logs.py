@@ -1,20 +1,35 @@
 """A scan's result from logs that somebody else ran, of pairs or groups of hosts."""
 
-from collections import Counter
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
 from ncclbench.api import conditions
 from ncclbench.api.base import Json, counted, listed
 from ncclbench.api.codes import Code
-from ncclbench.api.result import Result
+from ncclbench.api.result import Environment, Result
 from ncclbench.api.scan import ScanSpec, ScanStatus
-from ncclbench.findings.finding import finding
+from ncclbench.findings import table
+from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.fleet import outcome, rounds, tracking
 from ncclbench.fleet.ledger import RETEST_ROUND, Ledger, Member, PairRun
 
 _GROUP = "the logs"
 _MOST_PAIRS = 200
+# By Slurm. At its time limit, a run may well have hung.
+_CANCELLED = re.compile(r"CANCELLED(?!.*TIME LIMIT)")
+# A scan's own remedies name fields that somebody with only logs does not have.
+_RUN_NEXT = "Run the pairs that are listed, and add their logs."
+_REMEDIES: dict[str, str] = {
+    Code.BadNodes: "Check their adapters, cables and GPUs.",
+    Code.BandwidthNotJudged: "Give --machine or --network-gbits.",
+    Code.TooNoisy: "Look at what the hosts share; if only speed varies, raise --tolerance-percent.",
+    Code.TooFewToTell: "Run them with more hosts of their kind.",
+    Code.TooManyUntested: "Run them in pairs.",
+    Code.Inconclusive: _RUN_NEXT,
+    Code.Intermittent: _RUN_NEXT,
+}
 
 
 @dataclass(frozen=True)
@@ -29,42 +44,72 @@ class Log:
     def of(cls, name: str, hosts: list[str], result: Result) -> "Log":
         first = result.runs[0] if result.runs else None
         largest = max((row.size_bytes for row in first.rows or ()), default=0) if first else 0
-        gpu = result.environment.gpu if result.environment else None
-        setup = f"{first.collective} {first.ranks} {len(hosts)} {largest} {gpu}" if first else ""
-        return cls(name, hosts, setup, tracking.essentials(result.dump()))
+        seen = result.environment or Environment()
+        setup = (
+            f"{first.collective} {first.ranks} {len(hosts)} {largest} {seen.gpu} {seen.nccl_version}" if first else ""
+        )
+        essentials = tracking.essentials(result.dump())
+        if result.phase == "Error" and any(_CANCELLED.search(each.evidence or "") for each in result.findings or ()):
+            essentials["reason"] = Code.Cancelled
+        return cls(name, hosts, setup, essentials)
+
+    @property
+    def speaks_against_its_hosts(self) -> bool:
+        return self.essentials["phase"] != "Passed" and table.entry(self.essentials["reason"]).accuses
 
 
 def conclude(logs: list[Log], unusable: list[str], spec: ScanSpec, now: datetime) -> ScanStatus:
-    """`unusable` says, of each file that is left out already, its name and why."""
-    logs, left_out = _comparable(logs)
-    ledger, status = _ledger(logs), ScanStatus()
-    outcome.conclude(status, ledger, spec, lambda index: logs[index].name, None)
-    if left_out := [*unusable, *left_out]:
-        message = f"{counted(len(left_out), 'file')} of {len(left_out) + len(logs)} could not be used"
+    """`unusable` says, of each file that could not be read, its name and why."""
+    why_not = _reasons_to_leave_out(logs)
+    usable = [log for log in logs if log.name not in why_not]
+    ledger, status = _ledger(usable, sorted({host for log in logs for host in log.hosts})), ScanStatus()
+    failed = [log for log in logs if log.name in why_not and log.speaks_against_its_hosts]
+    outcome.conclude(status, ledger, spec, lambda index: usable[index].name, _unplaced_failures(failed))
+    if left_out := [*unusable, *(f"{name}: {why}" for name, why in why_not.items())]:
+        message = f"{counted(len(left_out), 'file')} of {len(unusable) + len(logs)} could not be used"
         note = finding(Code.LogsLeftOut, message, evidence=listed(left_out, 10)).finding
         status.findings = [*(status.findings or ()), note]
     if status.phase != "Passed":
         status.next_pairs = _next_pairs(ledger, spec) or None
+    _reword(status)
     status.conditions = conditions.updated([], conditions.of_result(status), None, now)
     return status
 
 
-def _comparable(logs: list[Log]) -> tuple[list[Log], list[str]]:
-    """A log that passed with no other like it and no expected figure would vouch for a slow host."""
-    alike, kept, left_out = Counter(log.setup for log in logs), [], []
+def _unplaced_failures(logs: list[Log]) -> OutcomeFinding | None:
+    """A run that dies before its list of devices is how a dead GPU often looks, so the fleet cannot pass."""
+    if not logs:
+        return None
+    names = listed(f"{log.name} ({log.essentials['reason']})" for log in logs)
+    message = f"Runs failed that name no pair of hosts: {names}"
+    has_failed = any(log.essentials["phase"] == "Failed" for log in logs)
+    return finding(Code.LogsLeftOut, message, outcome="Failed" if has_failed else "Error")
+
+
+def _reword(status: ScanStatus) -> None:
+    for found in status.findings or ():
+        found.remedy = _REMEDIES.get(found.code, found.remedy)
+    if status.findings and status.phase != "Passed":
+        status.message = OutcomeFinding("Failed", status.findings[0]).sentence
+
+
+def _reasons_to_leave_out(logs: list[Log]) -> dict[str, str]:
+    """By name. A pass with no expected figure and no other hosts to compare with would vouch for a slow host."""
+    teams: dict[str, set[frozenset[str]]] = defaultdict(set)
+    for log in logs:
+        teams[log.setup].add(frozenset(log.hosts))
+    reasons = {}
     for log in logs:
         is_unjudged = log.essentials["phase"] == "Passed" and not log.essentials["bandwidthJudged"]
         if len(log.hosts) < 2:
-            left_out.append(f"{log.name}: it names {'one host' if log.hosts else 'no hosts'}")
-        elif is_unjudged and alike[log.setup] == 1 and len(logs) > 1:
-            left_out.append(f"{log.name}: no other log has its collective, ranks, largest size and GPU")
-        else:
-            kept.append(log)
-    return kept, left_out
+            reasons[log.name] = f"it names {'one host' if log.hosts else 'no hosts'}"
+        elif is_unjudged and len(teams[log.setup]) == 1 and len(teams) > 1:
+            reasons[log.name] = "no log of other hosts has its collective, ranks, largest size, GPU and NCCL"
+    return reasons
 
 
-def _ledger(logs: list[Log]) -> Ledger:
-    numbers = {host: index for index, host in enumerate(sorted({host for log in logs for host in log.hosts}))}
+def _ledger(logs: list[Log], hosts: list[str]) -> Ledger:
+    numbers = {host: index for index, host in enumerate(hosts)}
     ledger = Ledger([Member(host, _GROUP) for host in numbers], is_from_logs=True)
     for log in logs:
         ledger.trials.append(PairRun(1, [numbers[host] for host in log.hosts], setup=log.setup))

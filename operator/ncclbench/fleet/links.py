@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from ncclbench.api.base import counted
 from ncclbench.api.codes import Code
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.fleet.evidence import Evidence
@@ -27,6 +28,13 @@ def findings(evidence: Evidence) -> list[OutcomeFinding]:
     domains = _slow_domains(list(slow), healthy=[link for link in tests if link not in slow])
     found = [_slow_domain(domain, slow) for domain in sorted(domains)]
     found += [_slow_link(link, own) for link, own in slow.items() if domains.isdisjoint(link)]
+    once = [
+        trial for link, own in tests.items() if link not in slow for trial in own if evidence.grade(trial) != "good"
+    ]
+    if once:
+        message = f"{counted(len(once), 'test')} across domains fell short, on links that did not fail twice"
+        names = (evidence.members[member].name for trial in once for member in trial.members)
+        found.append(finding(Code.OneOffFailure, message, evidence=_figures(once), nodes=names))
     if lost := [trial for trial in across if trial.is_void]:
         found.append(finding(Code.LinksUntested, f"{len(lost)} tests across domains could not run"))
     return found

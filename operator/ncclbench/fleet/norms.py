@@ -8,8 +8,8 @@ from ncclbench.api.codes import Code
 from ncclbench.fleet.ledger import PairRun
 
 LATENCY = "latency"
-# Latency is noisier than bandwidth and grows with distance, so a pair may take twice as long as its peers.
-_LATENCY_TOLERANCE = 0.5
+# Latency is noisier than bandwidth and grows with distance, so a pair may take three times as long as its peers.
+_LATENCY_TOLERANCE = 2 / 3
 # How many of the fastest pairs are run again, and how often.
 _FAST_PAIRS, REPEATS = 3, 2
 _Team = tuple[int, ...]
@@ -40,7 +40,12 @@ def of_group(trials: list[PairRun], tolerance: float) -> dict[tuple[str, str], N
     for trial in trials:
         for figure, speed in speeds(trial).items():
             measured[trial.setup, figure].append((trial, speed))
-    return {key: _norm(own, _LATENCY_TOLERANCE if key[1] == LATENCY else tolerance) for key, own in measured.items()}
+    return {key: _latency(own) if key[1] == LATENCY else _norm(own, tolerance) for key, own in measured.items()}
+
+
+def _latency(measured: list[tuple[PairRun, float]]) -> Norm:
+    """A pair that is much quicker than the others is only closer together."""
+    return Norm(_usual(measured, _LATENCY_TOLERANCE), _LATENCY_TOLERANCE, [])
 
 
 def _norm(measured: list[tuple[PairRun, float]], tolerance: float) -> Norm:

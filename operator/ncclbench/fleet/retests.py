@@ -8,7 +8,7 @@ from ncclbench.fleet.evidence import PASSES_AFTER_A_FAILURE, Evidence
 from ncclbench.fleet.ledger import RETEST_ROUND
 from ncclbench.fleet.partners import Pair, Partners, by_domain, two_by_two
 
-# A group this small with no working node tries every pair.
+# A group this small can try every pair.
 _ALL_PAIRS_UP_TO = 5
 _TOO_FEW_PEERS = 4
 _MOST_FRUITLESS_WAVES = 3
@@ -24,6 +24,8 @@ def plan(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
     repeats = _repeats_of_fast_pairs(group, set(members), evidence)
     if not partners.all:
         return _among_themselves(members, evidence) if number < RETEST_ROUND else repeats
+    if number < RETEST_ROUND and (rest := _rest_of_a_small_group(members, evidence)):
+        return rest
     undecided = [each for each in members if each not in evidence.bad and not _is_fruitless(each, evidence)]
     unproven = [each for each in undecided if each not in evidence.passed]
     working = [] if evidence.is_too_noisy(group) else [each for each in undecided if each in evidence.passed]
@@ -37,6 +39,15 @@ def plan(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
     if retests and number == RETEST_ROUND and any(_has_fallen_short(member, evidence) for member in counts):
         retests = partners.between_controls(retests, max(_BACKGROUND - evidence.flakiness(group).tests - 2, 2))
     return [*repeats, *_further_passes([each for each in working if not doubts[each]], partners, evidence), *retests]
+
+
+def _rest_of_a_small_group(members: list[int], evidence: Evidence) -> list[Pair]:
+    """Each of its few pairs may hold one slow node. With no expected figure, only other pairings show that."""
+    is_check_of_a_repair = any(evidence.members[member].is_partner for member in members)
+    if len(members) > _ALL_PAIRS_UP_TO or (evidence.ledger.all_judged and not is_check_of_a_repair):
+        return []
+    met = {frozenset(trial.members) for member in members for trial in evidence.passes(member)}
+    return [list(pair) for pair in combinations(members, 2) if frozenset(pair) not in met]
 
 
 def _has_fallen_short(member: int, evidence: Evidence) -> bool:

@@ -13,7 +13,7 @@ from ncclbench.fleet.partners import Pair, by_domain, disjoint_pairs
 
 __all__ = ["Pair", "next_trials", "shared_setup_error", "startable"]
 
-# So that a scan always ends, and its ledger fits in its status.
+# So that a scan always ends, and its ledger stays below etcd's limit.
 _MOST_WAVES, _MOST_TESTS = 10, 60_000
 _SEVERAL_PAIRS = 3
 

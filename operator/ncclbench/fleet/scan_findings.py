@@ -58,12 +58,11 @@ def _bad_nodes(bad: list[NodeOutcome]) -> list[OutcomeFinding]:
 
 def _broken_tests(evidence: Evidence) -> list[OutcomeFinding]:
     """Those that no later pass makes up for."""
-    found, names = [], [member.name for member in evidence.members]
-    if lost := [names[member] for member in sorted(evidence.lost - evidence.bad)]:
+    found, members = [], evidence.members
+    if lost := [members[index].name for index in sorted(evidence.lost - evidence.bad)]:
         found.append(finding(Code.NodeLost, f"{listed(lost)} went down during a test", nodes=lost))
-    if wrong := [
-        names[member] for member in range(len(names)) if member not in evidence.bad and evidence.wrong_values(member)
-    ]:
+    not_named_bad = (index for index, member in enumerate(members) if member.is_partner or index not in evidence.bad)
+    if wrong := [members[index].name for index in not_named_bad if evidence.wrong_values(index)]:
         message, first = (
             f"A test on {listed(wrong)} gave wrong values",
             evidence.ledger.messages.get(Code.DataCorruption),
@@ -81,6 +80,11 @@ def _mixed_evidence(nodes: list[NodeOutcome], evidence: Evidence) -> list[Outcom
         if evidence.is_too_noisy(group) or (group in in_doubt and _is_noisy(evidence.flakiness(group)))
     ]
     found = [_too_noisy(group, evidence) for group in noisy]
+    sizes, counts = Counter(node.domain for node in nodes), Counter(node.domain for node in mixed)
+    shaky = [name for name, count in counts.items() if name and count > max(sizes[name] / 2, 2)]
+    if shaky and not any(map(evidence.is_too_noisy, noisy)) and len(shaky) <= len(sizes) / 2:
+        message = f"Most nodes of domain {listed(shaky)} fail now and then, so its switch may be at fault"
+        found.insert(0, finding(Code.SlowDomain, message, nodes=(node.name for node in mixed if node.domain in shaky)))
     if names := [node.name for node in mixed if node.outcome == "bad" or node.group not in noisy]:
         found.append(finding(Code.Intermittent, f"{listed(names)} passed some tests and failed others", nodes=names))
     return found
