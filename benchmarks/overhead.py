@@ -1,4 +1,4 @@
-"""The time from apply to Finished, over the time that the same pods take when applied by hand."""
+"""The time from apply to Finished, over that of the same pods applied by hand; and what the network check adds."""
 
 import json
 import time
@@ -33,20 +33,23 @@ def _by_hand(user: User, benchmark: str) -> float:
 
 def main() -> None:
     stop_on_signals()
-    times: dict[str, list[float]] = {"operator": [], "hand": []}
+    ways = {"operator": (_by_operator, []), "hand": (_by_hand, []), "checked": (_by_operator, ["network"])}
+    times: dict[str, list[float]] = {way: [] for way in ways}
     with clusters.with_real_nodes(2) as cluster:
         cluster.install_chart()
         user = User(cluster)
         for index in range(_ROUNDS + 1):
-            for way, measure in (("operator", _by_operator), ("hand", _by_hand)):
-                elapsed = measure(user, json.dumps(resource(f"{way}-{index}", {"platform": "cpu"})))
+            for way, (measure, checks) in ways.items():
+                elapsed = measure(user, json.dumps(resource(f"{way}-{index}", {"platform": "cpu", "checks": checks})))
                 until(lambda: not user.objects("pods"), "the pods to go")
                 if index:  # the first round unpacks the image
                     times[way].append(elapsed)
     for way, each in times.items():
         print(f"{way:>8}  {'  '.join(f'{seconds:5.1f} s' for seconds in each)}")
     medians = {f"{way}Seconds": round(median(each), 2) for way, each in times.items()}
-    print(json.dumps({"ratio": round(median(times["operator"]) / median(times["hand"]), 3), **medians}))
+    plain = median(times["operator"])
+    ratios = {"ratio": plain / median(times["hand"]), "checksRatio": median(times["checked"]) / plain}
+    print(json.dumps({name: round(ratio, 3) for name, ratio in ratios.items()} | medians))
 
 
 if __name__ == "__main__":

@@ -848,6 +848,26 @@ spec:
                 default: false
                 description: Stop the run and keep its rows so far. Can be changed.
                 type: boolean
+              stallTimeout:
+                maxLength: 20
+                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                  rule: self.matches('[1-9]')
+                description: 'With no progress for this long, the run has hung and is ended. Default: 3m, and more for a large run.'
+              checks:
+                items:
+                  enum:
+                  - network
+                  - rails
+                  - nvlink
+                  - loopback
+                  type: string
+                maxItems: 4
+                type: array
+                description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
+                x-kubernetes-list-type: set
             type: object
             x-kubernetes-validations:
             - message: nodes must not be above the number of placement.nodeNames
@@ -914,6 +934,10 @@ spec:
               message: 'startTimeout cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.timeout) ? has(oldSelf.timeout) && self.timeout == oldSelf.timeout : !has(oldSelf.timeout)'
               message: 'timeout cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.stallTimeout) ? has(oldSelf.stallTimeout) && self.stallTimeout == oldSelf.stallTimeout : !has(oldSelf.stallTimeout)'
+              message: 'stallTimeout cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.checks) ? has(oldSelf.checks) && self.checks == oldSelf.checks : !has(oldSelf.checks)'
+              message: 'checks cannot be changed: delete the resource and apply it again'
             description: What to run. Only ttlSecondsAfterFinished and cancel can be changed.
             default: {}
           status:
@@ -966,6 +990,39 @@ spec:
                     run:
                       type: integer
                       description: The index in runs that it belongs to.
+                    parts:
+                      items:
+                        properties:
+                          node:
+                            description: The node that it is in.
+                            type: string
+                          kind:
+                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            enum:
+                            - adapter
+                            - gpu
+                            - nvlink
+                            - pcie
+                            type: string
+                          name:
+                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            type: string
+                          pciAddress:
+                            type: string
+                            description: Its PCI address.
+                          serial:
+                            type: string
+                            description: Its serial number; for an adapter, its GUID or MAC address.
+                          reading:
+                            type: string
+                            description: What was read of it that is not as it should be.
+                        required:
+                        - node
+                        - kind
+                        - name
+                        type: object
+                      type: array
+                      description: The parts that a measured shortfall was traced to.
                   required:
                   - code
                   - severity
@@ -973,6 +1030,9 @@ spec:
                   type: object
                 type: array
                 description: What is worth knowing, root cause first.
+              cluster:
+                type: string
+                description: The name of the cluster, where the chart's clusterName gives one.
               peakBusbwGBps:
                 type: number
                 description: The first run's peak bus bandwidth, in GB/s.
@@ -1322,6 +1382,121 @@ spec:
                 - variants
                 type: object
                 description: What a sweep found.
+              checks:
+                items:
+                  properties:
+                    name:
+                      description: Which check this is.
+                      enum:
+                      - network
+                      - rails
+                      - nvlink
+                      - loopback
+                      type: string
+                    rail:
+                      type: integer
+                      description: 'With rails: the index of the GPU that ran with its adapters, from 0.'
+                    nodes:
+                      items:
+                        type: string
+                      type: array
+                      description: The nodes that took part; absent where they are more than 32.
+                    phase:
+                      description: This check's outcome.
+                      enum:
+                      - Passed
+                      - Failed
+                      - Error
+                      type: string
+                    reason:
+                      type: string
+                      description: Why it did not pass, as one CamelCase code.
+                    busbwGBps:
+                      type: number
+                      description: Its bus bandwidth, in GB/s.
+                    expectedBusbwGBps:
+                      type: number
+                      description: What the hardware should reach in it, or else what its peers did, in GB/s.
+                    ends:
+                      items:
+                        properties:
+                          node:
+                            description: The node that it is in.
+                            type: string
+                          kind:
+                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            enum:
+                            - adapter
+                            - gpu
+                            - nvlink
+                            - pcie
+                            type: string
+                          name:
+                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            type: string
+                          pciAddress:
+                            type: string
+                            description: Its PCI address.
+                          serial:
+                            type: string
+                            description: Its serial number; for an adapter, its GUID or MAC address.
+                          reading:
+                            type: string
+                            description: What was read of it that is not as it should be.
+                        required:
+                        - node
+                        - kind
+                        - name
+                        type: object
+                      type: array
+                      description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                  required:
+                  - name
+                  - phase
+                  type: object
+                type: array
+                description: The short tests that followed the runs, on the same workers.
+              readings:
+                items:
+                  properties:
+                    node:
+                      description: The node that it is in.
+                      type: string
+                    kind:
+                      description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                      enum:
+                      - adapter
+                      - gpu
+                      - nvlink
+                      - pcie
+                      type: string
+                    name:
+                      description: Its name on the node, such as mlx5_3 or GPU 3.
+                      type: string
+                    pciAddress:
+                      type: string
+                      description: Its PCI address.
+                    serial:
+                      type: string
+                      description: Its serial number; for an adapter, its GUID or MAC address.
+                    reading:
+                      type: string
+                      description: What was read of it that is not as it should be.
+                    slows:
+                      items:
+                        enum:
+                        - network
+                        - nvlink
+                        type: string
+                      type: array
+                      description: What it is certain to slow down, where no check has shown otherwise.
+                  required:
+                  - node
+                  - kind
+                  - name
+                  type: object
+                type: array
+                description: The devices whose readings, before and after the runs, were not as they should be. They accuse nobody.
               observedGeneration:
                 type: integer
                 description: The generation that this status describes.
@@ -1462,6 +1637,39 @@ spec:
                         run:
                           type: integer
                           description: The index in runs that it belongs to.
+                        parts:
+                          items:
+                            properties:
+                              node:
+                                description: The node that it is in.
+                                type: string
+                              kind:
+                                description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                                enum:
+                                - adapter
+                                - gpu
+                                - nvlink
+                                - pcie
+                                type: string
+                              name:
+                                description: Its name on the node, such as mlx5_3 or GPU 3.
+                                type: string
+                              pciAddress:
+                                type: string
+                                description: Its PCI address.
+                              serial:
+                                type: string
+                                description: Its serial number; for an adapter, its GUID or MAC address.
+                              reading:
+                                type: string
+                                description: What was read of it that is not as it should be.
+                            required:
+                            - node
+                            - kind
+                            - name
+                            type: object
+                          type: array
+                          description: The parts that a measured shortfall was traced to.
                       required:
                       - code
                       - severity
@@ -1475,6 +1683,29 @@ spec:
                   operatorVersion:
                     description: The version of ncclbench that made the job.
                     type: string
+                  stallTimeout:
+                    type: string
+                    description: How long the ranks may make no progress.
+                  checks:
+                    items:
+                      enum:
+                      - network
+                      - rails
+                      - nvlink
+                      - loopback
+                      type: string
+                    type: array
+                    description: The checks that follow the runs.
+                  checksIfShort:
+                    items:
+                      enum:
+                      - network
+                      - rails
+                      - nvlink
+                      - loopback
+                      type: string
+                    type: array
+                    description: Those that follow only if a run falls short.
                 required:
                 - spec
                 - backend

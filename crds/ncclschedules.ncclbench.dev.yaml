@@ -885,6 +885,26 @@ spec:
                         default: false
                         description: Stop the run and keep its rows so far. Can be changed.
                         type: boolean
+                      stallTimeout:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: 'With no progress for this long, the run has hung and is ended. Default: 3m, and more for a large run.'
+                      checks:
+                        items:
+                          enum:
+                          - network
+                          - rails
+                          - nvlink
+                          - loopback
+                          type: string
+                        maxItems: 4
+                        type: array
+                        description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
+                        x-kubernetes-list-type: set
                     type: object
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
@@ -1731,6 +1751,26 @@ spec:
                                 default: false
                                 description: Stop the run and keep its rows so far. Can be changed.
                                 type: boolean
+                              stallTimeout:
+                                maxLength: 20
+                                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                                  rule: self.matches('[1-9]')
+                                description: 'With no progress for this long, the run has hung and is ended. Default: 3m, and more for a large run.'
+                              checks:
+                                items:
+                                  enum:
+                                  - network
+                                  - rails
+                                  - nvlink
+                                  - loopback
+                                  type: string
+                                maxItems: 4
+                                type: array
+                                description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
+                                x-kubernetes-list-type: set
                             type: object
                             x-kubernetes-validations:
                             - message: nodes must not be above the number of placement.nodeNames

@@ -114,12 +114,12 @@ class Cluster:
         self.kubectl("delete", "--filename", crd)
 
     @contextmanager
-    def throttled(self, node: str, megabits: int) -> Iterator[None]:
-        network.shape(self.nodes[node].network, megabits)
+    def throttled(self, node: str, megabits: int, link: str = "eth0") -> Iterator[None]:
+        network.shape(self.nodes[node].network, megabits, link)
         try:
             yield
         finally:
-            network.shape(self.nodes[node].network, self.megabits)
+            network.shape(self.nodes[node].network, self.megabits, link)
 
     def advertise(self, node: str, labels: dict[str, str], devices: dict[str, str]) -> None:
         """Makes a real node look like a machine with these devices."""
@@ -138,8 +138,11 @@ def without_nodes(hurried: bool = True) -> Iterator[Cluster]:
 
 
 @contextmanager
-def with_real_nodes(count: int, megabits: int = 400) -> Iterator[Cluster]:
-    """Needs root. Links are shaped, which keeps their speed steady where the nodes share a few cores."""
+def with_real_nodes(count: int, megabits: int = 400, rails: int = 0) -> Iterator[Cluster]:
+    """Needs root. Links are shaped, which keeps their speed steady where the nodes share a few cores.
+
+    With `rails`, each node has so many further links of that rate.
+    """
     real_nodes.check_possible()
     sandbox = images.sandbox()
     with ExitStack() as stack:
@@ -150,8 +153,9 @@ def with_real_nodes(count: int, megabits: int = 400) -> Iterator[Cluster]:
         say(f"Starting {count} kubelets")
         real_nodes.start_dns(stack, state, hub)
         for index in range(1, count + 1):
-            node = real_nodes.RealNode(stack, state, hub, index, count)
-            network.shape(node.network, megabits)
+            node = real_nodes.RealNode(stack, state, hub, index, count, rails)
+            for link in ("eth0", *(f"rail{rail}" for rail in range(rails))):
+                network.shape(node.network, megabits, link)
             cluster.nodes[node.name] = node
         until(lambda: len(cluster.api.items("/api/v1/nodes")) == count, "the kubelets")
         cluster.load(sandbox)

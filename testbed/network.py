@@ -60,6 +60,25 @@ def connect(hub: Namespace, node: Namespace, index: int, total: int) -> None:
     )
 
 
-def shape(node: Namespace, megabits: int) -> None:
+def shape(node: Namespace, megabits: int, link: str = "eth0") -> None:
     limit = f"tbf rate {megabits}mbit burst 24kb latency 50ms"
-    run(*node.enter, "tc", *f"qdisc replace dev eth0 root {limit}".split())
+    run(*node.enter, "tc", *f"qdisc replace dev {link} root {limit}".split())
+
+
+def rail_subnet(rail: int, index: int | None = None) -> str:
+    """That of one node's pods, or of all."""
+    return f"10.{245 + rail}.0.0/16" if index is None else f"10.{245 + rail}.{index}.0/24"
+
+
+def connect_rail(hub: Namespace, node: Namespace, index: int, total: int, rail: int) -> None:
+    """A further link, to a switch of its own. Pods reach it through an interface of their own."""
+    switch, port, link = f"switch{rail}", f"n{index}r{rail}", f"rail{rail}"
+    if index == 1:
+        hub.ip(f"link add {switch} type bridge", f"link set {switch} up")
+    hub.ip(f"link add {port} type veth peer name {link} netns {node.pid}", f"link set {port} master {switch} up")
+    peers = (peer for peer in range(1, total + 1) if peer != index)
+    node.ip(
+        f"addr add 10.{201 + rail}.0.{10 + index}/24 dev {link}",
+        f"link set {link} up",
+        *(f"route add {rail_subnet(rail, peer)} via 10.{201 + rail}.0.{10 + peer}" for peer in peers),
+    )

@@ -4,6 +4,8 @@ set -eu
 folder=$1
 shift
 for private in /var/lib /var/log /run; do mount -t tmpfs tmpfs "$private"; done
+mkdir /var/lib/devices
+mount --bind "$folder/devices" /var/lib/devices
 echo 1 >/proc/sys/net/ipv4/ip_forward
 # The kubelet would change these for the whole machine; let it write to copies.
 for setting in vm/overcommit_memory vm/panic_on_oom kernel/panic kernel/panic_on_oops \

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ncclbench.api import crd
 from ncclbench.api.base import Json
+from ncclbench.devices import rules
 from ncclbench.findings import table
 from ncclbench.findings.table import Entry
 from ncclbench.fleet.chance import RISK, Tally, of_doing_as_badly
@@ -32,6 +33,23 @@ def _table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
     return "\n".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 
+def _readings() -> str:
+    def judged(rule: rules.Rule) -> str | None:
+        if rule.max_rise is not None:
+            return f"It rises by more than {rule.max_rise:,} in five minutes" if rule.max_rise else "It rises"
+        if rule.healthy or rule.fault_bits:
+            return f"It is not `{rule.healthy}`" if rule.healthy else f"A bit of {rule.fault_bits:#x} is set"
+        return "It is below its peers'" if rule.like_peers else None
+
+    names: dict[tuple[str, str], list[str]] = {}
+    for rule in rules.by_name().values():
+        if how := judged(rule):
+            names.setdefault((rule.source, how), []).append(f"`{rule.name}`")
+    return _table(
+        ("Source", "Reading", "Odd when"), ((source, ", ".join(own), how) for (source, how), own in names.items())
+    )
+
+
 def _fields(kind: str, section: str) -> str:
     (definition,) = (each for each in crd.definitions() if each["spec"]["names"]["kind"] == kind)
     schema = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"][section]
@@ -49,6 +67,9 @@ _NOT_UNFOLDED = (
     "emplate.spec",
     "lastNormal",
     "pair",
+    "ends",
+    "odes[].parts",
+    "odes[].checks",
 )
 
 
@@ -142,6 +163,7 @@ def _proof() -> str:
 
 
 _PARTS: dict[str, Callable[..., str]] = {
+    "readings": _readings,
     "proof": _proof,
     "fields": _fields,
     "codes": _codes,

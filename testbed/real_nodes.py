@@ -23,12 +23,20 @@ def check_possible() -> None:
 
 
 class RealNode:
-    def __init__(self, stack: ExitStack, state: Path, hub: network.Namespace, index: int, total: int) -> None:
+    def __init__(
+        self, stack: ExitStack, state: Path, hub: network.Namespace, index: int, total: int, rails: int = 0
+    ) -> None:
         self.name = f"node{index}"
         self._folder = state / self.name
         self.network = network.Namespace(stack, state)
         network.connect(hub, self.network, index, total)
-        self._write_configuration(index)
+        for rail in range(rails):
+            network.connect_rail(hub, self.network, index, total, rail)
+        self.devices = self._folder / "devices"
+        """Stand-ins for its GPUs and adapters go here. Pods can mount it from /var/lib/devices."""
+        self.devices.mkdir(parents=True)
+        self._write_networks(index, rails)
+        self._write_configuration(rails)
         kubelet = [
             str(tools.kubernetes("kubelet")),
             f"--config={self._folder}/kubelet.json",
@@ -54,13 +62,18 @@ class RealNode:
             os.kill(int(Path(f"/proc/{pid}/task/{pid}/children").read_text()), signal.SIGKILL)
             self._process.wait()
 
-    def _write_configuration(self, index: int) -> None:
+    def _write_networks(self, index: int, rails: int) -> None:
+        """A pod gets eth0, and eth1 and up for the rails."""
+        networks = [(network.pod_subnet(index), "0.0.0.0/0")]
+        networks += [(network.rail_subnet(rail, index), network.rail_subnet(rail)) for rail in range(rails)]
+        (self._folder / "cni").mkdir()
+        for number, (subnet, reach) in enumerate(networks):
+            ipam = {"type": "host-local", "subnet": subnet, "routes": [{"dst": reach}]}
+            cni = {"cniVersion": "0.4.0", "name": f"pods{number}", "plugins": [{"type": "ptp", "ipam": ipam}]}
+            (self._folder / f"cni/{number}-pods.conflist").write_text(json.dumps(cni))
+
+    def _write_configuration(self, rails: int) -> None:
         folder = self._folder
-        (folder / "cni").mkdir(parents=True)
-        routes = [{"dst": "0.0.0.0/0"}]
-        ipam = {"type": "host-local", "subnet": network.pod_subnet(index), "routes": routes}
-        cni = {"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "ptp", "ipam": ipam}]}
-        (folder / "cni/10-pods.conflist").write_text(json.dumps(cni))
         (folder / "containerd.toml").write_text(f"""version = 2
 root = "{folder}/containerd"
 disabled_plugins = ["io.containerd.internal.v1.opt"]
@@ -70,7 +83,7 @@ sandbox_image = "{images.sandbox().name}"
 restrict_oom_score_adj = true
 disable_hugetlb_controller = true
 disable_apparmor = true
-cni = {{ bin_dir = "/usr/lib/cni", conf_dir = "{folder}/cni" }}
+cni = {{ bin_dir = "/usr/lib/cni", conf_dir = "{folder}/cni", max_conf_num = {1 + rails} }}
 """)
         kubelet = {
             "apiVersion": "kubelet.config.k8s.io/v1beta1",
@@ -91,6 +104,7 @@ cni = {{ bin_dir = "/usr/lib/cni", conf_dir = "{folder}/cni" }}
             "imageGCHighThresholdPercent": 100,
             "evictionHard": {"nodefs.available": "0%", "imagefs.available": "0%"},
             "nodeStatusUpdateFrequency": "2s",
+            "providerID": f"testbed://{self.name}",
         }
         (folder / "kubelet.json").write_text(json.dumps(kubelet))
 

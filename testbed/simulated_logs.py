@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from testbed import nccl_tests
 
 _LATENCY_SECONDS = 30e-6
+# Of H100 nodes: a ring over a default all_reduce on two of them, and a ring inside one in GB/s.
+RING_SHARE, NVLINK_GBPS = 0.75, 360
 
 
 @dataclass(frozen=True)
@@ -21,33 +23,96 @@ class Job:
     def slots(self) -> int:
         return int(re.findall(r"slots=(\d+)", self.script)[0])
 
+    @property
+    def is_ring(self) -> bool:
+        return "-x NCCL_ALGO=Ring" in self.script
+
+
+@dataclass(frozen=True)
+class Step:
+    """One start of nccl-tests."""
+
+    check: str | None
+    rail: int | None
+    workers: list[int]
+
+
+class Behaviour:
+    """How the nodes of a job behave. By default all their parts are alike."""
+
+    def __init__(self, job: Job, busbw_gbps: float) -> None:
+        self.job, self.busbw = job, busbw_gbps
+
+    def speed(self, step: Step) -> float:
+        ring = self.busbw * (1 if self.job.is_ring or len(self.job.nodes) == 1 else RING_SHARE)
+        of_checks = {"network": ring, "rails": ring / self.job.slots, "loopback": 42, "nvlink": NVLINK_GBPS}
+        return of_checks[step.check] if step.check else self.busbw
+
+    def debug_lines(self, step: Step) -> list[str]:
+        return []
+
+    def readings(self) -> str:
+        return ""
+
 
 def opening(job: Job) -> str:
     workers = [f"worker host=w{index} node={node}" for index, node in enumerate(job.nodes)]
-    about = re.findall(r"\b(?:platform|machine)=[\w.-]+", job.script.partition("\n")[0])
-    begin = f"begin runs={len(_runs(job))} nodes={len(job.nodes)} slots={job.slots} {' '.join(about)}"
+    about = re.findall(r"\b(?:platform|machine|checks)=[\w.-]+", job.script.partition("\n")[0])
+    runs = len(re.findall(r"run 'index=", job.script))
+    begin = f"begin runs={runs} nodes={len(job.nodes)} slots={job.slots} {' '.join(about)}"
     return "".join(f"#ncclbench {line}\n" for line in (begin, "waiting", f"started at={time.time():.0f}", *workers))
 
 
 def whole(job: Job, busbw_gbps: float, wrong: int = 0) -> str:
-    runs = (
-        f"#ncclbench run {marker}\n" + "\n".join(_table(job, collective, arguments.split(), busbw_gbps, wrong)) + "\n"
-        f"#ncclbench exit status={7 if wrong else 0}\n"
-        for marker, collective, arguments in _runs(job)
-    )
-    return f"{opening(job)}{''.join(runs)}#ncclbench end reason=Completed at={time.time():.0f}\n"
+    return played(Behaviour(job, busbw_gbps), wrong)
 
 
-def _runs(job: Job) -> list[tuple[str, str, str]]:
-    return re.findall(r"run '(index=\d+ collective=(\w+)[^']*)' .*_perf (-b .*)", job.script)
+def played(behaviour: Behaviour, wrong: int = 0) -> str:
+    """Follows the steps of the launcher's script."""
+    job, lines, last_speed, is_short, is_skipped = behaviour.job, [], 0.0, False, False
+    for command in job.script.partition("benchmarks() {\n")[2].partition("\n}")[0].splitlines():
+        word, _, rest = command.strip().partition(" ")
+        if word in ("if", "fi"):
+            is_skipped = not is_short if "fell_short" in rest else word == "if" and wrong > 0
+        elif word == "short_of" and not is_skipped:
+            is_short = is_short or (last_speed < float(rest.split()[0]) and not wrong)
+        elif not is_skipped:
+            for marker, step in _steps(job, word, rest):
+                last_speed = behaviour.speed(step)
+                lines += _printed(behaviour, marker, step, rest, last_speed, wrong)
+    return f"{opening(job)}{''.join(lines)}{behaviour.readings()}#ncclbench end reason=Completed at={time.time():.0f}\n"
 
 
-def _table(job: Job, collective: str, arguments: list[str], busbw_gbps: float, wrong: int) -> Iterator[str]:
-    flags, ranks = dict(zip(arguments[::2], arguments[1::2], strict=True)), len(job.nodes) * job.slots
+def _steps(job: Job, word: str, rest: str) -> list[tuple[str, Step]]:
+    marker, everyone = rest.split("'")[1], list(range(len(job.nodes)))
+    values = dict(pair.split("=", 1) for pair in marker.split())
+    rail = int(values["rail"]) if "rail" in values else None
+    if word == "check_each":
+        return [(f"{marker} worker={each}", Step(values["name"], None, [each])) for each in everyone]
+    return [(marker, Step(values.get("name"), rail, everyone))]
+
+
+def _printed(behaviour: Behaviour, marker: str, step: Step, command: str, speed: float, wrong: int) -> list[str]:
+    collective, arguments = re.findall(r"(\w+)_perf (-b .*)", command)[0]
+    slots = 1 if step.check == "rails" else behaviour.job.slots
+    lines = [*behaviour.debug_lines(step), *_table(step.workers, slots, collective, arguments.split(), speed, wrong)]
+    lines, status = "\n".join(lines).splitlines(), f"status={7 if wrong else 0}"
+    if step.check:
+        return [
+            f"#ncclbench {line}\n"
+            for line in (f"check {marker}", *(f"| {each}" for each in lines), f"checked {status}")
+        ]
+    return [f"{line}\n" for line in (f"#ncclbench run {marker}", *lines, f"#ncclbench exit {status}")]
+
+
+def _table(
+    workers: list[int], slots: int, collective: str, arguments: list[str], busbw_gbps: float, wrong: int
+) -> Iterator[str]:
+    flags, ranks = dict(zip(arguments[::2], arguments[1::2], strict=True)), len(workers) * slots
     yield f"# Collective test starting: {collective}_perf"
     for rank in range(ranks):
-        worker, device = divmod(rank, job.slots)
-        yield f"#  Rank {rank:2} Group  0 Pid {100 + rank:6} on w{worker} device {device:2} [0x00] CPU"
+        worker, device = divmod(rank, slots)
+        yield f"#  Rank {rank:2} Group  0 Pid {100 + rank:6} on w{workers[worker]} device {device:2} [0x00] CPU"
     yield nccl_tests.COLUMNS.rstrip()
     factor = nccl_tests.bus_factor(collective, ranks)
     for size in list(_sizes(flags)) * int(flags.get("-N", 1)):

@@ -21,7 +21,6 @@ from testbed.simulated_logs import Job
 
 P5_LABELS = {"node.kubernetes.io/instance-type": "p5.48xlarge"}
 P5_DEVICES = {"nvidia.com/gpu": "8", "vpc.amazonaws.com/efa": "32"}
-_RING_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -139,7 +138,9 @@ class SimulatedNodes:
 
     def healthy(self, job: Job) -> Play:
         busbw = min(self.speeds.get(node, 1) for node in job.nodes)
-        return Play(simulated_logs.whole(job, busbw * (_RING_SHARE if "NCCL_ALGO=Ring" in job.script else 1)))
+        return Play(
+            simulated_logs.whole(job, busbw * (simulated_logs.RING_SHARE if job.is_ring and job.nodes[1:] else 1))
+        )
 
     def _set_state(self, pod: Json, name: str, state: Json) -> None:
         container = pod["spec"]["containers"][0]

@@ -13,6 +13,9 @@ imageRegistry: ""
 # For the operator and every benchmark's pods, so each namespace needs Secrets with these names: [{name: mirror}]
 imagePullSecrets: []
 
+# Results and reports carry it. Without it, a report names the kubeconfig's context.
+clusterName: ""
+
 # Platforms that need privileges or host access run only if they are listed here. ["*"] allows all.
 allowPrivilegedPlatforms: []
 # Added to the built-in ones or merged over them, in the schema of docs/platforms.md.

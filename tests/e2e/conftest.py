@@ -13,9 +13,8 @@ _IMAGES = Path(__file__).with_name("images")
 
 @pytest.fixture(scope="module")
 def cluster(request):
-    with clusters.with_real_nodes(
-        getattr(request.module, "NODES", 2), getattr(request.module, "MEGABITS", 400)
-    ) as started:
+    shape = (getattr(request.module, name, usual) for name, usual in (("NODES", 2), ("MEGABITS", 400), ("RAILS", 0)))
+    with clusters.with_real_nodes(*shape) as started:
         started.install_chart(getattr(request.module, "VALUES", None))
         yield started
 

@@ -145,6 +145,8 @@ def test_a_job_that_ends_as_it_is_suspended_has_an_outcome(user, nodes, cluster,
         nodes.succeed(pods[index])
     marks = {YIELDED_ANNOTATION: "true"} if ours else {}
     job = f"/apis/batch/v1/namespaces/{user.namespace}/jobs/late"
+    # Until the Job's controller has seen a pod end, it would delete that one too.
+    until(lambda: cluster.api.get(job)["status"].get("succeeded") == len(ended), "the pods to be counted")
     cluster.api.request("PATCH", job, {"metadata": {"annotations": marks}, "spec": {"suspend": True}})
     until(lambda: len(user.objects("pods")) == len(ended), "the other pods to go")
     operator.start()

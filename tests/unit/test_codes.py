@@ -27,6 +27,7 @@ EXPECTED = {
         UnnamedNode Unschedulable UnsupportedAlgorithm UnsupportedCollective WorkerDeleted WorkerEvicted
     """,
     ("Error", True): """
+        CollectiveHung NoGpuDriver
         ContainerNotStarted CudaDriverTooOld EfaProviderMissing EfaSecurityGroup GpuNotVisible GpuOutOfMemory
         IbDeviceMissing IbGidMismatch ImexMissing Incomplete LibraryMissing MemlockLimit MpiTransportFailure
         NetPluginInitFailed NoResults NodeRefusedPod PeerUnreachable ProcessKilled Segfault Timeout UnknownFailure
@@ -34,11 +35,11 @@ EXPECTED = {
     """,
     ("Failed", False): """
         BadNodes BandwidthDropped FinalRunFailed FleetFailing FleetSlow Inconclusive Intermittent MissingNodes
-        NodeLost Regressed SlowDomain SlowLink TooFewToTell TooNoisy
+        FaultyParts NodeLost Regressed SlowDomain SlowLink TooFewToTell TooNoisy
     """,
     ("Failed", True): """
         BelowPeers DataCorruption FabricManagerDown GpuDirectFault GpuHardwareFault HighLatency IbRetryExceeded
-        LowBandwidth MissingDevices NvlsFailure P2pFailure TcpFallback
+        LowBandwidth MissingDevices NvlsFailure P2pFailure SlowNvlink SlowRail TcpFallback
     """,
     ("Passed", False): """
         ActionNotAllowed BandwidthNotJudged BareRows BelowExpected Completed CrdOutdated DoubtfulPartner
@@ -47,6 +48,7 @@ EXPECTED = {
         NoFastFabric NoGangScheduling NoRuntimeClass NotSaved OneOffFailure OperatorNotChecked PodsNotChecked
         SamePlugin SettingDiffers TaintCapReached TunerNotLoaded UnknownField UnknownNode UnknownVariable Untested
         UnusedExpectation ValuesNotChecked VersionNotChecked
+        CheckFailed MissingAdapter NcclDiagnostic OddReading ReadingsIncomplete SwitchPathUnproven
     """,
     (None, False): """
         BadNode Busy Cordoned Created Gone Judged NoPartner NoRegression NodeCleared NotJudged NotReady Pending Queued
@@ -73,9 +75,9 @@ def test_each_code_has_its_outcome_and_accuses_only_where_meant():
 @pytest.mark.parametrize(
     ("flag", "codes"),
     [
-        ("measured", {"LowBandwidth", "HighLatency", "TcpFallback"}),
+        ("measured", {"LowBandwidth", "HighLatency", "TcpFallback", "SlowRail", "SlowNvlink"}),
         ("proves_fault", {"DataCorruption", "TcpFallback"}),
-        ("symptom", {"Timeout", "StartTimeout", "WorkerFailed"}),
+        ("symptom", {"Timeout", "StartTimeout", "WorkerFailed", "CollectiveHung"}),
         ("unplaced", {"NoGpuNodes", "NotEnoughNodes", "NotEnoughGpus", "Unschedulable"}),
     ],
 )

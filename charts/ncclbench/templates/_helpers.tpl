@@ -32,7 +32,7 @@ labels: {{- include "ncclbench.labels" . | nindent 2 }}
 {{ pick .Values "image" "probeImage" "imageRegistry" "imagePullSecrets" "backend" "platforms" "machines" | toYaml }}
 {{ pick .Values "allowPrivilegedPlatforms" "allowedImages" "maxNodesPerBenchmark" "deniedPodMetadata" | toYaml }}
 {{ pick .Values "allowedPodMetadata" "networkPolicy" "nodeActions" "watchNamespaces" | toYaml }}
-{{ pick .Values "imageContents" "workerServiceAccount" | toYaml }}
+{{ pick .Values "imageContents" "workerServiceAccount" "clusterName" | toYaml }}
 {{- end }}
 
 {{/* A role, and unless `unbound`, its binding to the operator. With no namespace it is cluster-wide. */}}

@@ -7,7 +7,7 @@ from pydantic import Field, WithJsonSchema
 
 from ncclbench.api.base import Record, listed
 from ncclbench.api.resource import Observed, Resource, StoredReference
-from ncclbench.api.result import Environment, Finding, Result
+from ncclbench.api.result import CheckName, Environment, Finding, Result
 from ncclbench.api.spec import BenchmarkSpec
 
 Backend = Literal["mpijob", "job"]
@@ -60,6 +60,12 @@ class Resolved(Record):
     """The digest of the image that ran."""
     operator_version: str
     """The version of ncclbench that made the job."""
+    stall_timeout: str | None = None
+    """How long the ranks may make no progress."""
+    checks: list[CheckName] | None = None
+    """The checks that follow the runs."""
+    checks_if_short: list[CheckName] | None = None
+    """Those that follow only if a run falls short."""
 
 
 class Timings(Record):

@@ -56,6 +56,10 @@ class Code(StrEnum):
     # A benchmark ends
     LowBandwidth = auto()
     HighLatency = auto()
+    SlowRail = auto()
+    SlowNvlink = auto()
+    CollectiveHung = auto()
+    NoGpuDriver = auto()
     Timeout = auto()
     StartTimeout = auto()
     QueueTimeout = auto()
@@ -98,6 +102,11 @@ class Code(StrEnum):
     MscclppFellBack = auto()
     SamePlugin = auto()
     NotSaved = auto()
+    CheckFailed = auto()
+    MissingAdapter = auto()
+    OddReading = auto()
+    ReadingsIncomplete = auto()
+    NcclDiagnostic = auto()
 
     # A scan ends
     BadNodes = auto()
@@ -125,6 +134,8 @@ class Code(StrEnum):
     DoubtfulPartner = auto()
     IgnoredInScan = auto()
     LogsLeftOut = auto()
+    FaultyParts = auto()
+    SwitchPathUnproven = auto()
 
     # A node in a scan
     BelowPeers = auto()
@@ -175,6 +186,8 @@ class Code(StrEnum):
 
     # The causes in a log that the code refers to
     LibraryMissing = auto()
+    CudaDriverTooOld = auto()
+    GpuNotVisible = auto()
     NcclTooOld = auto()
     UnknownFlag = auto()
     NcclVersionMismatch = auto()

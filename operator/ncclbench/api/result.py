@@ -8,6 +8,9 @@ from ncclbench.api.sweep import BASELINE
 Phase = Literal["Pending", "Running", "Passed", "Failed", "Error"]
 Outcome = Literal["Passed", "Failed", "Error"]
 Severity = Literal["error", "warning", "info"]
+CheckName = Literal["network", "rails", "nvlink", "loopback"]
+PartKind = Literal["adapter", "gpu", "nvlink", "pcie"]
+Link = Literal["network", "nvlink"]
 EXIT_CODES: dict[str, int] = {"Passed": 0, "Failed": 1, "Error": 3}
 
 
@@ -89,6 +92,49 @@ class Environment(Record):
     """Whether MSCCL++ was loaded; absent where it was neither asked for nor seen."""
 
 
+class Part(Record):
+    node: str
+    """The node that it is in."""
+    kind: PartKind
+    """What it is: a network adapter with its cable, a GPU, a GPU's NVLinks, or a PCIe switch's link."""
+    name: str
+    """Its name on the node, such as mlx5_3 or GPU 3."""
+    pci_address: str | None = None
+    """Its PCI address."""
+    serial: str | None = None
+    """Its serial number; for an adapter, its GUID or MAC address."""
+    reading: str | None = None
+    """What was read of it that is not as it should be."""
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.name} of {self.node}" + (f" ({self.reading})" if self.reading else "")
+
+
+class OddReading(Part):
+    slows: list[Link] | None = None
+    """What it is certain to slow down, where no check has shown otherwise."""
+
+
+class Check(Record):
+    name: CheckName
+    """Which check this is."""
+    rail: int | None = None
+    """With rails: the index of the GPU that ran with its adapters, from 0."""
+    nodes: list[str] | None = None
+    """The nodes that took part; absent where they are more than 32."""
+    phase: Outcome
+    """This check's outcome."""
+    reason: str | None = None
+    """Why it did not pass, as one CamelCase code."""
+    busbw_gbps: float | None = None
+    """Its bus bandwidth, in GB/s."""
+    expected_busbw_gbps: float | None = None
+    """What the hardware should reach in it, or else what its peers did, in GB/s."""
+    ends: list[Part] | None = None
+    """For a rail that fell short between two nodes: what it runs through on each. They are not all at fault."""
+
+
 class Finding(Record):
     code: str
     """What was found, as one CamelCase word."""
@@ -104,6 +150,8 @@ class Finding(Record):
     """The nodes that reported it."""
     run: int | None = None
     """The index in runs that it belongs to."""
+    parts: list[Part] | None = None
+    """The parts that a measured shortfall was traced to."""
 
 
 class Run(Record):
@@ -211,6 +259,8 @@ class Conclusion(Record):
     """Whether the speed of every run was checked against an expectation."""
     findings: list[Finding] | None = None
     """What is worth knowing, root cause first."""
+    cluster: str | None = None
+    """The name of the cluster, where the chart's clusterName gives one."""
 
     @property
     def finished(self) -> bool:
@@ -230,3 +280,7 @@ class Result(Conclusion):
     """What the log says of the software and hardware."""
     sweep: SweepResult | None = None
     """What a sweep found."""
+    checks: list[Check] | None = None
+    """The short tests that followed the runs, on the same workers."""
+    readings: list[OddReading] | None = None
+    """The devices whose readings, before and after the runs, were not as they should be. They accuse nobody."""

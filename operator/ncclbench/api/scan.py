@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, StrictInt, model_validator
 from ncclbench.api.base import Duration, Model, Name, Record, Seconds, StringMap, Text, int_or_string, rules
 from ncclbench.api.benchmark import Resolved, Software
 from ncclbench.api.resource import Observed, Resource, StoredReference
-from ncclbench.api.result import Conclusion
+from ncclbench.api.result import Check, Conclusion, Part
 from ncclbench.api.spec import BenchmarkTemplate
 
 MAX_NODES = 10_000
@@ -126,6 +126,14 @@ class NodeOutcome(Record):
     """The best that it reached, in GB/s."""
     tests: list[PairTest] | None = None
     """The first 20 tests of a node that is not good."""
+    provider_id: str | None = Field(None, alias="providerID")
+    """The cloud's name for a node that is bad or in doubt."""
+    expected_busbw_gbps: float | None = None
+    """What such a node should have reached, in GB/s: its hardware's figure, or else its peers'."""
+    parts: list[Part] | None = None
+    """The parts that a bad node's fault was traced to."""
+    checks: list[Check] | None = None
+    """Its checks with good partners, or alone."""
 
 
 class Counts(Record):
@@ -167,6 +175,10 @@ class Group(Record):
     """The share of tests that fell short between nodes that work."""
     good_partners: int | None = None
     """With targets: how many other nodes took part and were good."""
+    expected_busbw_gbps: float | None = None
+    """What a pair of this hardware should reach, in GB/s."""
+    nvlink_busbw_gbps: float | None = None
+    """What its nodes usually reach alone, in GB/s."""
 
 
 class ScanStatus(Observed, Conclusion):

@@ -1,5 +1,6 @@
 """What a user asks of an NcclBenchmark."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
@@ -26,6 +27,7 @@ from ncclbench.api.collectives import COLLECTIVES, Collective, Datatype, Op
 from ncclbench.api.expect import Expect, Hardware
 from ncclbench.api.extra_args import ExtraArgument
 from ncclbench.api.placement import MAX_NODES, Placement
+from ncclbench.api.result import CheckName
 from ncclbench.api.sweep import Mscclpp, Paths, Sweep, Variant
 
 DEFAULT_MIN_NCCL_VERSION = "2.19"
@@ -178,11 +180,20 @@ class BenchmarkSpec(Model):
     """Delete this resource and its saved log so long after it finishes. Can be changed."""
     cancel: bool = False
     """Stop the run and keep its rows so far. Can be changed."""
+    stall_timeout: Duration | None = None
+    """With no progress for this long, the run has hung and is ended. Default: 3m, and more for a large run."""
+    checks: list[CheckName] | None = Field(None, max_length=4, json_schema_extra={"x-kubernetes-list-type": "set"})
+    """Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         names = (self.placement and self.placement.node_names) or []
-        for field, values in (("collectives", self.collectives), ("placement.nodeNames", names)):
+        lists: dict[str, Sequence[str]] = {
+            "collectives": self.collectives,
+            "placement.nodeNames": names,
+            "checks": self.checks or [],
+        }
+        for field, values in lists.items():
             if len(set(values)) < len(values):
                 raise ValueError(f"{field} must not repeat a value")
         if names and (self.nodes or 0) > len(names):

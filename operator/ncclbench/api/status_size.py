@@ -36,6 +36,9 @@ def fitted(whole: BenchmarkStatus) -> BenchmarkStatus:
     def shorten(field: str, most: int) -> None:
         setattr(status, field, (getattr(status, field) or [])[:most] or None)
 
+    def without_most_checks() -> None:
+        status.checks = sorted(status.checks or (), key=lambda check: check.phase == "Passed")[:64] or None
+
     def without_long_fields_of_spec() -> None:
         if status.resolved and status.finished:  # until then the operator reads them
             spec = status.resolved.spec.model_copy(update=dict.fromkeys(_LONG_FIELDS))
@@ -44,6 +47,7 @@ def fitted(whole: BenchmarkStatus) -> BenchmarkStatus:
     steps: tuple[Callable[[], None], ...] = (
         lambda: without("rows", 1),
         lambda: shorten("nodes", 256),
+        without_most_checks,
         lambda: without("expectation", 1),
         lambda: without("environment", 0),
         lambda: without("rows", 0),
@@ -66,6 +70,8 @@ def fitted_scan(whole: ScanStatus) -> ScanStatus:
     if size_of(status) > MAX_STATUS_BYTES:
         status.nodes = None
         status.groups = status.groups and status.groups[:100]
+    if size_of(status) > MAX_STATUS_BYTES and status.bad_nodes:
+        status.bad_nodes = [node.model_copy(update={"checks": None}) for node in status.bad_nodes]
     while size_of(status) > MAX_STATUS_BYTES and status.bad_nodes:
         status.bad_nodes = status.bad_nodes[: len(status.bad_nodes) // 2]
     return status

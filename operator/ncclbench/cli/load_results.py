@@ -2,6 +2,8 @@
 
 import io
 import re
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -51,7 +53,9 @@ def log(name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogu
         raise InputError("this is not a log of nccl-tests: it has no table and no message of NCCL or MPI")
     devices = ((rank, each) for segment in reading.segments for rank, each in segment.table.devices.items())
     hosts = dict.fromkeys(reading.launch.node_of(device.host, rank) or device.host for rank, device in devices)
-    return Subject("standard input" if name == "-" else name, result, hosts=list(hosts))
+    end = reading.launch.events.get("end")
+    ended_at = datetime.fromtimestamp(stamp, UTC) if end and (stamp := end.number("at")) else None
+    return Subject("standard input" if name == "-" else name, result, hosts=list(hosts), ended_at=ended_at)
 
 
 def document(name: str, body: Json) -> Subject:
@@ -63,6 +67,10 @@ def document(name: str, body: Json) -> Subject:
     if "kind" in body or not body.keys() & {"phase", "conditions"}:
         raise InputError("it holds no result of ncclbench")
     return Subject(name, stored.parse(_kind_of_status(body), body))
+
+
+def fetched(kube: "Kube", body: Json) -> Subject:
+    return replace(document("", body), context=kube.context)
 
 
 def _kind_of_status(status: Json) -> type[Status]:
@@ -82,6 +90,7 @@ def names(
     kubeconfig: str | None,
     as_user: str | None = None,
     as_groups: list[str] | None = None,
+    with_files: bool = False,
 ) -> list[Subject]:
     found = []
     for word in words:
@@ -89,31 +98,39 @@ def names(
         kind = kind.lower().partition(".")[0] if kind else "nb"
         is_bare_file = "/" not in word and "." in word
         if word == "-" or Path(word).exists() or kind not in _KINDS or is_bare_file:
-            found += _file(word, machine, settings)
+            found += _file(word, machine, settings, with_files)
         else:
-            found.append(_from_cluster(_KINDS[kind], name, namespace, own_context, kubeconfig, as_user, as_groups))
+            found.append(
+                _from_cluster(_KINDS[kind], name, with_files, namespace, own_context, kubeconfig, as_user, as_groups)
+            )
     return found
 
 
-def _from_cluster(kind: type[Resource], name: str, *connection: Any) -> Subject:
+def _from_cluster(kind: type[Resource], name: str, with_files: bool, *connection: Any) -> Subject:
     from ncclbench.cluster import results
 
-    async def fetch(kube: "Kube") -> Json:
-        return await results.whole(kube, kind, name)
+    async def fetch(kube: "Kube") -> Subject:
+        body = await results.whole(kube, kind, name)
+        evidence = await results.evidence(kube, kind, body) if with_files else {}
+        return replace(fetched(kube, body), files=evidence)
 
     try:
-        return document(name, session.with_cluster(fetch, *connection))
+        return session.with_cluster(fetch, *connection)
     except InputError as error:
         raise InputError(f"{name} is no file, and {error}") from error
 
 
-def _file(name: str, machine: str | None, settings: Settings) -> list[Subject]:
+def _file(name: str, machine: str | None, settings: Settings, with_files: bool) -> list[Subject]:
     with files.opened(name) as stream:
         head = stream.read(_HEAD_BYTES)
         whole = io.BufferedReader(_Rejoined(head, stream))
         if _SAVED.match(head.replace(b"\0", b"")):
             return [document(name, body) for body in files.objects_in(whole)]
-        return [log(name, whole, context.Context(), settings.catalogue, machine)]
+        if not with_files:
+            return [log(name, whole, context.Context(), settings.catalogue, machine)]
+        content = whole.read()
+        subject = log(name, io.BytesIO(content), context.Context(), settings.catalogue, machine)
+        return [replace(subject, files={"run.log": content})]
 
 
 class _Rejoined(io.RawIOBase):

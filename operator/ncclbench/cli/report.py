@@ -1,5 +1,6 @@
 """`ncclbench report` and `ncclbench compare`"""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,12 +24,21 @@ def report(
     kubeconfig: session.Kubeconfig = None,
     as_user: session.As = None,
     as_group: session.AsGroup = None,
+    bundle: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also pack the report, results and logs: .tar.gz or .zip.")
+    ] = None,
 ) -> None:
     """Present results, and exit with their outcome."""
-    output.finish(
-        load_results.names(names, machine, files.settings(values), namespace, context, kubeconfig, as_user, as_group),
-        form,
-    )
+    if bundle and bundle.resolve() in [Path(name).resolve() for name in names]:
+        raise typer.BadParameter(f"--bundle would overwrite {bundle}, which it is to read")
+    connection = namespace, context, kubeconfig, as_user, as_group
+    subjects = load_results.names(names, machine, files.settings(values), *connection, with_files=bool(bundle))
+    if bundle:
+        from ncclbench.report.bundle import write  # matplotlib takes a second to load
+
+        write(subjects, bundle)
+        typer.echo(f"Wrote {bundle}.", err=True)
+    output.finish(subjects, form)
 
 
 def compare(

@@ -13,6 +13,7 @@ from ncclbench.api.spec import MUTABLE_FIELDS
 from ncclbench.cli import files, load_results, options, output, selectors, session
 from ncclbench.logs import reader
 from ncclbench.platforms.catalogue import merged
+from ncclbench.report.subject import Subject
 
 if TYPE_CHECKING:
     from ncclbench.cluster.kube import Kube
@@ -57,6 +58,8 @@ def run(
     tests_path: options.TestsPath = None,
     extra_arg: options.ExtraArg = None,
     runtime_class: options.RuntimeClass = None,
+    check: Annotated[Words, typer.Option(help="network, rails, nvlink, loopback or none; repeats.")] = None,
+    stall_timeout: Annotated[str | None, typer.Option(help="With no progress for this long, it has hung.")] = None,
 ) -> None:
     """Run a benchmark, follow it and print its result. Flags override the file. Ctrl-C cancels it."""
     from ncclbench.cluster import results, submit
@@ -89,11 +92,12 @@ def run(
         "hardware": {"networkGbits": network_gbits, "gpuLinkGBps": gpu_link},
         "expect": options.expect(min_busbw, min_percent, max_latency, fail_on_warning),
         "timeout": timeout,
+        "stallTimeout": stall_timeout,
     }
     start = files.only(files.resources(filename, NcclBenchmark)).dump() if filename else {}
     narrator = session.Narrator()
 
-    async def follow_it(kube: "Kube") -> Json | None:
+    async def follow_it(kube: "Kube") -> Subject | None:
         async def watch(body: Json) -> None:
             narrator.status(body)
             if body["status"].get("phase") == "Running":
@@ -111,15 +115,17 @@ def run(
         own_name = name or base.get("metadata", {}).get("name") or session.new_name(earlier or "run")
         affinity = {"nodeAffinity": selection.affinity(base.get("spec", {}).get("placement", {}))}
         asked = merged(options.given(flags), options.given({"placement": affinity}))
+        if check:
+            asked["checks"] = [each for each in options.each(check) or () if each != "none"]
         wanted = merged(base, {"metadata": {"name": own_name}, "spec": asked})
         finished = await submit.run(kube, documents.parse(NcclBenchmark, wanted), detach, narrator.say, watch)
         if detach:
             print(own_name)
-        return finished
+        return load_results.fetched(kube, finished) if finished else None
 
     namespace = namespace or start.get("metadata", {}).get("namespace")
-    if body := session.with_cluster(follow_it, namespace, context, kubeconfig, as_user, as_group):
-        output.finish([load_results.document("", body)], form)
+    if subject := session.with_cluster(follow_it, namespace, context, kubeconfig, as_user, as_group):
+        output.finish([subject], form)
 
 
 def _repeat(body: Json, same_nodes: bool) -> Json:

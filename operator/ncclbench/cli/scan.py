@@ -11,6 +11,7 @@ from ncclbench.api.errors import InputError
 from ncclbench.api.scan import Action, NcclScan
 from ncclbench.cli import files, load_results, options, output, selectors, session
 from ncclbench.platforms.catalogue import merged
+from ncclbench.report.subject import Subject
 
 if TYPE_CHECKING:
     from ncclbench.cluster.kube import Kube
@@ -98,14 +99,15 @@ def scan(
     async def watch(body: Json) -> None:
         narrator.status(body)
 
-    async def follow_it(kube: "Kube") -> Json | None:
+    async def follow_it(kube: "Kube") -> Subject | None:
         scan = _on_nodes_of(await results.benchmark(kube, earlier), wanted) if earlier else wanted
-        return await submit.run(kube, scan, detach, narrator.say, watch)
+        finished = await submit.run(kube, scan, detach, narrator.say, watch)
+        return load_results.fetched(kube, finished) if finished else None
 
-    if body := session.with_cluster(
+    if subject := session.with_cluster(
         follow_it, namespace or wanted.metadata.namespace, context, kubeconfig, as_user, as_group
     ):
-        output.finish([load_results.document(name, body)], form)
+        output.finish([subject], form)
     print(name)
 
 

@@ -8,6 +8,7 @@ from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
 from ncclbench.api.names import API_VERSION
 from ncclbench.api.resource import Resource, StoredReference
+from ncclbench.api.scan import NcclScan
 from ncclbench.cluster import configmap_store, jobs
 from ncclbench.cluster.kube import Kube
 from ncclbench.doctor.checks import INSTALL
@@ -42,6 +43,23 @@ async def live_log(kube: Kube, running: NcclBenchmark, **limits: int) -> bytes |
     if job and job.launcher and job.launcher.has_log:
         return await jobs.read_log(kube, running.metadata.namespace, job.launcher.name, **limits)
     return None
+
+
+async def evidence(kube: Kube, kind: type[Resource], body: Json) -> dict[str, bytes]:
+    """By file name: a benchmark's log, or the results and logs that a scan or a schedule has kept."""
+    if kind is NcclBenchmark:
+        own = stored.parse(NcclBenchmark, body)
+        reference = own.status.log_ref
+        return {f"{own.metadata.name}.log": await configmap_store.load(kube, own, reference)} if reference else {}
+    status, files = body["status"], {}
+    of_scans = "scanTemplate" in body["spec"]
+    child_kind: type[Resource] = NcclScan if of_scans else NcclBenchmark
+    for name in status.get("kept") or [each["name"] for each in status.get("history", ())][-1:]:
+        if child := await kube.get(child_kind.path(kube.namespace, name)):  # it may have been deleted since
+            child = await with_details(kube, child_kind, child)
+            files[f"{name}.json"] = json.dumps(child["status"], indent=2).encode()
+            files |= await evidence(kube, child_kind, child)
+    return files
 
 
 async def benchmark(kube: Kube, name: str) -> NcclBenchmark:

@@ -109,6 +109,9 @@ async def _resolve(runtime: Runtime, benchmark: NcclBenchmark, backend: Backend)
         installed_gpus=plan.pool.machine.gpus,
         warnings=[*plan.warnings, *manifests.warnings] or None,
         operator_version=__version__,
+        stall_timeout=plan.spec.stall_timeout or f"{plan.stall_seconds // 60}m",
+        checks=[check.name for check in plan.checks if not check.only_if_short] or None,
+        checks_if_short=[check.name for check in plan.checks if check.only_if_short] or None,
     )
     await jobs.require_drivers(runtime.kube, manifests.needs)
     record = gzip.compress(resolved.model_dump_json(by_alias=True, exclude_none=True).encode())

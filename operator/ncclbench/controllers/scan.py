@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ncclbench.api import conditions, status_size, stored
-from ncclbench.api.base import Json, seconds
+from ncclbench.api.base import Json, counted, seconds
 from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import InputError, PlanError
 from ncclbench.api.names import SCAN_LABEL
-from ncclbench.api.scan import MAX_NODES, NcclScan
-from ncclbench.api.spec import Metadata
+from ncclbench.api.result import is_finished
+from ncclbench.api.scan import MAX_NODES, NcclScan, NodeOutcome
+from ncclbench.api.spec import BenchmarkSpec, Metadata
 from ncclbench.cluster.kube import ApiError
 from ncclbench.controllers import common, marking, status_store
 from ncclbench.controllers.queue import Key
@@ -19,6 +20,8 @@ from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
 from ncclbench.findings.finding import OutcomeFinding, finding, finding_of, make_finding
 from ncclbench.fleet import node_selection, outcome, pair_spec, rounds, tracking, waiting
+from ncclbench.fleet.evidence import Evidence
+from ncclbench.fleet.follow_ups import FollowUps
 from ncclbench.fleet.ledger import FINAL_ROUND, Ledger, PairRun
 
 # So that one pass stays short, and its results are saved as they come.
@@ -44,6 +47,8 @@ class _Pass:
     ledger: Ledger = field(default_factory=lambda: Ledger([]))
     children: dict[str, Json] = field(default_factory=dict)
     """The status of each benchmark, by name."""
+    following: int = 0
+    """The follow-ups that are running."""
 
     async def run(self) -> float | None:
         scan, status, pause = self.scan, self.scan.status, None
@@ -71,7 +76,8 @@ class _Pass:
             if not self.scan.status.software and status.get("phase") in ("Passed", "Failed") and self.ledger.trials:
                 first = stored.parse(BenchmarkStatus, status)
                 self.scan.status.software, self.scan.status.pair = first.software, first.resolved
-            self.children[body["metadata"]["name"]] = tracking.essentials(status)
+            nodes = body["spec"].get("placement", {}).get("nodeNames", [])[:2]
+            self.children[body["metadata"]["name"]] = tracking.essentials(status) | {"nodes": nodes}
 
     async def _advance(self) -> float | None:
         await self._record()
@@ -86,8 +92,7 @@ class _Pass:
             await self._notice_lost_nodes()
             planned = rounds.next_trials(self.ledger, self.scan.spec)
             if not planned:
-                await self._finish(None)
-                return None
+                return await self._follow_up()
             self.ledger.trials += planned
             await self._save()
         return await self._start_due_tests()
@@ -102,7 +107,52 @@ class _Pass:
             return self.store.invalid_spec
         if self.scan.spec.cancel:
             return _CANCELLED
-        return _TIMEOUT if self._seconds_left() <= 0 else None
+        return _TIMEOUT if self._seconds_left() <= 0 and not self._has_had_its_rounds() else None
+
+    def _has_had_its_rounds(self) -> bool:
+        trials = self.ledger.trials
+        return (
+            bool(trials)
+            and not any(each.is_open for each in trials)
+            and not rounds.next_trials(self.ledger, self.scan.spec)
+        )
+
+    async def _follow_up(self) -> float | None:
+        """The verdict on the pairs stands by now, so the timeout only cuts these short."""
+        self.following = len(self._follow_ups.running())
+        if self._seconds_left() > 0:
+            await self._start_follow_ups()
+            if self.following:
+                return min(self._seconds_left(), _RESYNC_SECONDS)
+        await self._finish(None)
+        return None
+
+    @property
+    def _follow_ups(self) -> FollowUps:
+        return FollowUps(self.scan.metadata, self.children)
+
+    async def _start_follow_ups(self) -> None:
+        spec, settings, members = self.scan.spec, self.runtime.settings, self.ledger.members
+        evidence = Evidence(self.ledger, spec.tolerance_percent, spec.min_passes or 1)
+        if not evidence.bad and all(member.left_out != Code.NoPartner for member in members):
+            return
+        nodes = {node.name: node for node in await self.runtime.inventory.nodes()}
+        busy = await self.runtime.inventory.busy(self.scan.metadata.uid)
+
+        def is_free(index: int) -> bool:
+            node = nodes.get(members[index].name)
+            placement = pair_spec.placement_on(spec, [node] if node else [], settings)
+            return not node_selection.why_unavailable(node, placement, members[index].name in busy)[0]
+
+        most = min(spec.max_parallel or _STARTS_PER_PASS, settings.max_nodes_per_benchmark // 2 or _STARTS_PER_PASS)
+        for name, team in self._follow_ups.due(evidence, spec, is_free):
+            if self.following >= most:
+                return
+            # The nodes may have changed, or a quota be used up. Neither touches the verdict.
+            with suppress(PlanError):
+                if checks := pair_spec.checks_of(spec, [nodes[members[each].name] for each in team], settings):
+                    await self._create(name, checks)
+                    self.following += 1
 
     async def _stop_for_shared_error(self, reason: str) -> float | None:
         # Errors come sooner than results, so the tests still running may yet pass.
@@ -180,29 +230,37 @@ class _Pass:
         except PlanError as error:  # the nodes have changed since the scan began
             trial.state, trial.reason = "dropped", error.reason
             return
-        pods = spec.pod_metadata or Metadata()
+        await self._create(self._name(index), spec)
+        trial.state = "started"
+
+    async def _create(self, name: str, spec: BenchmarkSpec) -> None:
+        scan, pods = self.scan, spec.pod_metadata or Metadata()
         spec.pod_metadata = pods.model_copy(
             update={"labels": (pods.labels or {}) | {SCAN_LABEL: str(scan.metadata.uid)}}
         )
         own = scan.spec.template.metadata if scan.spec.template else None
         asked = self.store.with_unknown_fields(spec.dump(), "template")
         try:
-            await self.runtime.kube.create(
-                common.child(scan, "NcclBenchmark", self._name(index), SCAN_LABEL, own, asked)
-            )
+            await self.runtime.kube.create(common.child(scan, "NcclBenchmark", name, SCAN_LABEL, own, asked))
         except ApiError as error:
-            if not error.is_refusal:
+            if spec.checks is not None and 'unknown field "spec.checks"' in str(error):  # the CRD is older than we are
+                await self._create(name, spec.model_copy(update={"checks": None}))
+            elif error.is_refusal:
+                raise PlanError(Code.BenchmarkRefused, f"The cluster refuses the scan's benchmarks: {error}") from error
+            else:
                 raise
-            raise PlanError(Code.BenchmarkRefused, f"The cluster refuses the scan's benchmarks: {error}") from error
-        trial.state = "started"
 
     async def _finish(self, ending: OutcomeFinding | None) -> None:
         scan, status = self.scan, self.scan.status
-        outcome.conclude(status, self.ledger, scan.spec, self._name, ending)
-        status.finished_at = now()
+        outcome.conclude(status, self.ledger, scan.spec, self._name, ending, self._follow_ups)
+        status.finished_at, status.cluster = now(), self.runtime.settings.cluster_name or None
+        await self._identify([node for node in status.nodes or () if node.outcome in ("bad", "inconclusive")])
         notes = await marking.mark(self.runtime, scan)
         spent = map(self._name, tracking.spent(self.ledger, scan.spec, is_over=True))
-        status.kept = tracking.evidence(status, self.ledger, self._name, self.children.keys() - spent) or None
+        status.kept = (
+            tracking.evidence(status, self.ledger, self._name, self.children.keys() - spent, self._checks_kept())
+            or None
+        )
         of_pairs = (status.pair and status.pair.warnings) or ()
         notes += [OutcomeFinding("Passed", each) for each in of_pairs if each.code in _WARNINGS_OF_PAIRS]
         if self.store.ignored_fields:
@@ -215,10 +273,24 @@ class _Pass:
                 raise
             status.findings = [*(status.findings or ()), common.not_saved(str(error)).finding]
 
+    def _checks_kept(self) -> list[str]:
+        named = {node.name for node in self.scan.status.nodes or () if node.outcome != "good"}
+        members = (index for index, member in enumerate(self.ledger.members) if member.name in named)
+        return [
+            name for index in members for name, each in self._follow_ups.of(index).items() if is_finished(each["phase"])
+        ]
+
+    async def _identify(self, accused: list[NodeOutcome]) -> None:
+        ids = {node.name: node.provider_id for node in await self.runtime.inventory.nodes()} if accused else {}
+        for node in accused:
+            node.provider_id = ids.get(node.name)
+
     async def _save(self) -> None:
         scan, status, before = self.scan, self.scan.status, self.store.saved
         if status.started_at and not status.finished:
             outcome.show_progress(status, self.ledger, scan.spec)
+            if self.following:
+                status.message = f"The rounds are over. Checking {counted(self.following, 'node')} part by part."
             status.ledger = self.ledger.pack()
         await self.store.save(conditions.of_result(status), status_size.fitted_scan)
         if before.get("reason") != status.reason:

@@ -188,12 +188,35 @@ A benchmark ends:
     measured: true
     meaning: Small messages take longer than expect.maxLatencyUs, or in a scan three times as long as on its peers
     remedy: Check how far apart the nodes are, and their CPU load.
+  SlowRail:
+    outcome: Failed
+    accuses: true
+    measured: true
+    meaning: One GPU and its adapters, tested alone, are much slower than the other rails, or fail
+    remedy: Run `ncclbench scan --from BENCHMARK`, which tries each end with other partners.
+  SlowNvlink:
+    outcome: Failed
+    accuses: true
+    measured: true
+    meaning: A node alone is much slower between its own GPUs than it should be
+    remedy: Reset its GPUs and restart its fabric manager; if it stays slow, have the board replaced.
+  CollectiveHung:
+    outcome: Error
+    accuses: true
+    symptom: true
+    meaning: The ranks made no progress for spec.stallTimeout. What they had measured is kept
+    remedy: Look at the node that is named, or scan the nodes. If the run was only slow, raise spec.stallTimeout.
+  NoGpuDriver:
+    outcome: Error
+    accuses: true
+    meaning: A pod was given no GPU driver at all
+    remedy: Set placement.runtimeClassName to the GPUs' runtime, such as nvidia, or check the node's driver and container toolkit.
   Timeout:
     outcome: Error
     accuses: true
     symptom: true
     meaning: A benchmark, a variant or a scan had not finished at its timeout. What it measured is kept
-    remedy: Raise spec.timeout if rows were still coming; if none were, the run hung, so try fewer nodes.
+    remedy: Raise spec.timeout, or measure fewer sizes or iterations.
   StartTimeout:
     outcome: Error
     symptom: true
@@ -287,7 +310,28 @@ Warnings and notes:
     outcome: Passed
     severity: info
     meaning: On two nodes all_reduce can pass with a network at half speed
-    remedy: "To test the network, run all_gather, or set NCCL_ALGO: Ring."
+    remedy: "To test the network, add the network check, run all_gather, or set NCCL_ALGO: Ring."
+  CheckFailed:
+    outcome: Passed
+    meaning: A check did not pass, in a way that does not decide the outcome
+    remedy: Read the log, with `ncclbench logs`. Loopback fails on healthy nodes whose rails cannot reach each other.
+  MissingAdapter:
+    outcome: Passed
+    meaning: NCCL lists fewer adapters on a host than on its peers. It skips a port that is down without a word
+    remedy: Check that adapter's port and cable, and that the pod was given it.
+  OddReading:
+    outcome: Passed
+    meaning: A device's reading is not as it should be, and no measured shortfall was traced to it
+    remedy: Watch that device, and have it checked if the reading comes back.
+  ReadingsIncomplete:
+    outcome: Passed
+    severity: info
+    meaning: The GPUs' own tool did not answer in time on a node, so its GPUs were not read
+    remedy: Run nvidia-smi or amd-smi on the node; one that hangs there points to a GPU or its driver.
+  NcclDiagnostic:
+    outcome: Passed
+    meaning: NCCL's own diagnostics, which NCCL_RUN_DIAGNOSTICS=1 turns on, report a problem
+    remedy: Check the GPUs or the adapter that the line names.
   BareRows:
     outcome: Passed
     meaning: The rows have no header or footer, so nothing shows that the run finished
@@ -365,7 +409,15 @@ A scan ends:
   BadNodes:
     outcome: Failed
     meaning: The scan has named bad nodes
-    remedy: See status.badNodes for the evidence.
+    remedy: Have each repaired or replaced, then check it with `ncclbench scan --node NAME`.
+  FaultyParts:
+    outcome: Failed
+    meaning: The bad nodes' faults were traced to these parts
+    remedy: Have the part reseated or replaced, and for an adapter its cable and switch port checked.
+  SwitchPathUnproven:
+    outcome: Passed
+    meaning: A node had no free partner, and passed alone. Its path through the switches to other nodes was not tested
+    remedy: Scan it again when another node of its kind is free.
   MissingNodes:
     outcome: Failed
     meaning: Fewer nodes match than spec.expectedNodes

@@ -1,11 +1,12 @@
 """A finding together with the outcome that it leads to."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
-from ncclbench.api.result import Finding, Outcome, Severity
+from ncclbench.api.result import Finding, Outcome, Part, Severity
 from ncclbench.findings import table
 from ncclbench.logs.lines import printable
 
@@ -35,6 +36,19 @@ class OutcomeFinding:
 
     def with_severity(self, severity: Severity) -> Finding:
         return self.finding.model_copy(update={"severity": severity})
+
+    def with_parts(self, parts: list[Part]) -> "OutcomeFinding":
+        """Traced to these, it names their nodes."""
+        if not parts:
+            return self
+        named = listed(part.sentence for part in parts)
+        changes = {
+            "message": clipped(f"{self.finding.message.rstrip('.')}, traced to {named}") + ".",
+            "parts": parts[:_MAX_NODES],
+            "nodes": list(dict.fromkeys(part.node for part in parts))[:_MAX_NODES],
+            "remedy": table.entry(Code.FaultyParts).remedy,
+        }
+        return replace(self, finding=self.finding.model_copy(update=changes))
 
     @property
     def sentence(self) -> str:

@@ -28,6 +28,7 @@ class Coverage(Record):
     largest_bytes: int = 0
     has_latency: bool = False
     checks_values: bool = False
+    checks: list[str] = Field(default_factory=list)
     tolerance_percent: float = 100
     settings: dict[str, str] = Field(default_factory=dict)
     """A digest of each variable, expectation and rate that the template states. Anybody may read a Node."""
@@ -48,6 +49,7 @@ def of_test(spec: ScanSpec, node: Node, settings: Settings) -> Coverage:
         largest_bytes=min(size_bytes(asked.sizes.max), _LARGE_ENOUGH),
         has_latency=size_bytes(asked.sizes.min) <= _SMALL_ENOUGH,
         checks_values=asked.check,
+        checks=list(asked.checks or ()),
         tolerance_percent=spec.tolerance_percent,
         settings=_settings(spec.template.spec.dump() if spec.template else {}),
     )
@@ -85,6 +87,7 @@ def why_not_enough(spec: ScanSpec, node: Node, settings: Settings) -> str | None
         f"sizes up to {format_size(needed.largest_bytes)}": test.largest_bytes < needed.largest_bytes,
         "sizes from 1 KiB": may_be_latency and not test.has_latency,
         f"the same {listed(changed)} as then": bool(changed),
+        f"the checks {listed(needed.checks)}": not set(needed.checks).issubset(test.checks),
         "check: true": needed.checks_values and not test.checks_values,
         f"tolerancePercent {needed.tolerance_percent:g}": test.tolerance_percent > needed.tolerance_percent,
     }

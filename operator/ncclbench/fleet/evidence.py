@@ -21,6 +21,8 @@ _BEYOND_NOISE = 3
 # These may not accuse, but do say that a test had begun.
 _BROKEN_OFF = (Code.WorkerDeleted, Code.WorkerEvicted, Code.LauncherStopped, Code.LogUnavailable, Code.LogTruncated)
 
+_CAUSES = {norms.LATENCY: Code.HighLatency, norms.NVLINK: Code.SlowNvlink}
+
 
 class Evidence:
     def __init__(self, ledger: Ledger, tolerance_percent: float, min_passes: int = 1) -> None:
@@ -97,7 +99,7 @@ class Evidence:
             return None
         if trial.state != "Passed":
             return trial.reason
-        return Code.HighLatency if self.shortfall(trial)[1] == norms.LATENCY else Code.BelowPeers
+        return _CAUSES.get(self.shortfall(trial)[1], Code.BelowPeers)
 
     def uplink_is_proven(self, member: int) -> bool:
         """Whether a failure with a partner in another domain is a node's, and not that of the links between."""

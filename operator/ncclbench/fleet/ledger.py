@@ -76,6 +76,8 @@ class Ledger:
     all_judged: bool = True
     """Whether every test that passed was checked against the hardware."""
     is_from_logs: bool = False
+    expected: dict[str, float] = field(default_factory=dict)
+    """By group, what a pair of its hardware should reach."""
 
     @property
     def round(self) -> int:
@@ -92,7 +94,7 @@ class Ledger:
             for kind, rows in ((Member, self.members), (PairRun, self.trials))
         ]
         first = [*(columns[:_FIRST_COLUMNS] for columns in tables), self.messages, self.all_judged]
-        second = [columns[_FIRST_COLUMNS:] for columns in tables]
+        second = [*(columns[_FIRST_COLUMNS:] for columns in tables), self.expected]
         parts = (zlib.compress(json.dumps(part, separators=(",", ":")).encode()) for part in (first, second))
         return base64.b64encode(b"".join(parts)).decode()
 
@@ -101,7 +103,15 @@ class Ledger:
         """A later release may have added columns and parts at the end."""
         stream = zlib.decompressobj()
         members, trials, messages, all_judged, *_ = json.loads(stream.decompress(base64.b64decode(packed)))
-        of_members, of_trials, *_ = json.loads(zlib.decompress(stream.unused_data)) if stream.unused_data else ([], [])
+        of_members, of_trials, *rest = (
+            json.loads(zlib.decompress(stream.unused_data)) if stream.unused_data else ([], [])
+        )
         members = [*members[:_FIRST_COLUMNS], *of_members][: len(fields(Member))]
         trials = [*trials[:_FIRST_COLUMNS], *of_trials][: len(fields(PairRun))]
-        return cls(list(map(Member, *members)), list(map(PairRun, *trials)), messages, all_judged)
+        return cls(
+            list(map(Member, *members)),
+            list(map(PairRun, *trials)),
+            messages,
+            all_judged,
+            expected=rest[0] if rest else {},
+        )

@@ -18,6 +18,8 @@ def is_marked(node: Node) -> bool:
 def cleared(status: ScanStatus, nodes: dict[str, Node]) -> list[str]:
     """The marked nodes that passed. Marked nodes that only match each other prove nothing."""
     good = [each for each in status.nodes or () if each.outcome == "good" and each.name in nodes]
+    # Of all faults, only that of its NVLink is sure to show in a node alone.
+    good = [each for each in good if not each.reason or nodes[each.name].labels.get(BAD_NODE) == Code.SlowNvlink]
     vouched = {each.group for each in good if not is_marked(nodes[each.name])}
     vouched |= {group.name for group in status.groups or () if group.good_partners}
     as_expected = status.bandwidth_judged and all(each.code != Code.FleetSlow for each in status.findings or ())

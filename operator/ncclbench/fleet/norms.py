@@ -7,7 +7,7 @@ from statistics import median, median_high
 from ncclbench.api.codes import Code
 from ncclbench.fleet.ledger import PairRun
 
-LATENCY = "latency"
+LATENCY, NVLINK = "latency", "nvlink"
 # Latency is noisier than bandwidth and grows with distance, so a pair may take three times as long as its peers.
 _LATENCY_TOLERANCE = 2 / 3
 # How many of the fastest pairs are run again, and how often.
@@ -29,7 +29,7 @@ class Norm:
 
 def speeds(trial: PairRun) -> dict[str, float]:
     """By figure, of a test that measured in full. The first collective's name is empty. Higher is better in each."""
-    if trial.busbw is None or not (trial.state == "Passed" or trial.reason == Code.LowBandwidth):
+    if trial.busbw is None or not (trial.state == "Passed" or trial.reason in (Code.LowBandwidth, Code.SlowNvlink)):
         return {}
     return {"": trial.busbw} | (trial.others or {}) | ({LATENCY: 1 / trial.latency_us} if trial.latency_us else {})
 

@@ -10,6 +10,7 @@ from ncclbench.api.scan import Counts, Group, NodeOutcome, ScanProgress, ScanSpe
 from ncclbench.findings.finding import OutcomeFinding
 from ncclbench.fleet import blame, norms, scan_findings
 from ncclbench.fleet.evidence import Evidence
+from ncclbench.fleet.follow_ups import FollowUps
 from ncclbench.fleet.ledger import FINAL_ROUND, Ledger
 
 _MAX_FINDINGS = 40
@@ -32,19 +33,36 @@ def _progress(ledger: Ledger) -> ScanProgress:
 
 
 def conclude(
-    status: ScanStatus, ledger: Ledger, spec: ScanSpec, name_of: Callable[[int], str], ending: OutcomeFinding | None
+    status: ScanStatus,
+    ledger: Ledger,
+    spec: ScanSpec,
+    name_of: Callable[[int], str],
+    ending: OutcomeFinding | None,
+    follow_ups: FollowUps | None = None,
 ) -> None:
     evidence = Evidence(ledger, spec.tolerance_percent, spec.min_passes or 1)
-    _record_nodes(status, blame.outcomes(evidence, name_of, ending.code if ending else None), evidence)
+    outcomes = blame.outcomes(evidence, name_of, ending.code if ending else None)
+    for index, node in enumerate(outcomes):
+        if follow_ups and (node.outcome == "bad" or node.reason == Code.NoPartner):
+            follow_ups.add_to(node, index)
+        if node.tests:
+            node.expected_busbw_gbps = _expected(str(node.group), evidence)
+    _record_nodes(status, outcomes, evidence)
     status.progress, status.ledger = _progress(ledger), None
     judged_any = any(trial.state == "Passed" or trial.reason == Code.LowBandwidth for trial in ledger.trials)
-    status.bandwidth_judged = ledger.all_judged and judged_any
+    passed_alone = any(node.reason == Code.SwitchPathUnproven for node in outcomes)
+    status.bandwidth_judged = ledger.all_judged and (judged_any or passed_alone)
     found = scan_findings.of_scan(status, evidence, spec, name_of, ending)
     status.findings = [each.finding for each in found[:_MAX_FINDINGS]] or None
     if found and found[0].is_fault:
         status.phase, status.reason, status.message = found[0].outcome, found[0].code, found[0].sentence
     else:
         status.phase, status.reason, status.message = "Passed", Code.Completed, _summary(status)
+
+
+def _expected(group: str, evidence: Evidence) -> float | None:
+    usual = (norm.speed for (_, figure), norm in evidence.norms.get(group, {}).items() if not figure)
+    return evidence.ledger.expected.get(group) or next(usual, None)
 
 
 def _record_nodes(status: ScanStatus, outcomes: list[NodeOutcome], evidence: Evidence) -> None:
@@ -60,7 +78,9 @@ def _record_nodes(status: ScanStatus, outcomes: list[NodeOutcome], evidence: Evi
 
 def _summary(status: ScanStatus) -> str:
     counts = status.counts or Counts()
-    text = f"{counts.good} of {counts.total} nodes are good, at a median of {status.median_busbw_gbps} GB/s"
+    text = f"{counts.good} of {counts.total} nodes are good"
+    if status.median_busbw_gbps:
+        text += f", at a median of {status.median_busbw_gbps} GB/s"
     return f"{text}." if status.bandwidth_judged else f"{text}; speed was judged only against their peers."
 
 
@@ -78,6 +98,9 @@ def _groups(nodes: list[NodeOutcome], evidence: Evidence) -> list[Group]:
             group.flaky_percent = round(100 * background.share, 1) if background.tests else None
         if latency := evidence.norms.get(name, {}).get(("", norms.LATENCY)):
             group.latency_us = rounded(1 / latency.speed)
+        if nvlink := evidence.norms.get(name, {}).get(("", norms.NVLINK)):
+            group.nvlink_busbw_gbps = rounded(nvlink.speed)
+        group.expected_busbw_gbps = ledger.expected.get(name)
         if figures := speeds[name]:
             group.median_busbw_gbps = rounded(median(figures))
         if len(figures) > 1:

@@ -1,6 +1,6 @@
 """The benchmark that a scan runs on a set of nodes."""
 
-from ncclbench.api.base import listed, size_bytes
+from ncclbench.api.base import Json, listed, size_bytes
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BAD_NODE
@@ -11,10 +11,13 @@ from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.platforms.nodes import CORDON_TAINT, Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.render import sizing
+from ncclbench.render.checks import Planner
 from ncclbench.render.plan import make_plan
 
 _FIXED = {"nodes": 1, "ttl_seconds_after_finished": None, "cancel": False}
 _FACTOR, _SMALLEST = 4, 16
+# The verdict on a bad node waits for its checks.
+_START_OF_CHECKS, _TIMEOUT_OF_CHECKS = "5m", "15m"
 
 
 def scope(spec: ScanSpec) -> Placement:
@@ -66,13 +69,32 @@ def benchmark_for(spec: ScanSpec, nodes: list[Node], settings: Settings, final: 
         env["NCCL_MNNVL_ENABLE"] = 0
     sized = sizing.choose(base, plan.pool, plan.spec.gpus_per_node or 1)
     short = _short_sizes(sized.largest, final) if plan.platform.vendor else Sizes(min="1M", max="4M")
-    defaults = {
+    defaults: Json = {
         "env": env | (base.env or {}) or None,
         "sizes": base.sizes or short,
         "iterations": base.iterations or min(sized.iterations, 20),
         "timeout": base.timeout or (None if final else "5m"),
     }
+    if base.checks is None and not final and plan.spec.gpus_per_node != 1:
+        # Rails take long, so only the nodes that turn out bad get them.
+        defaults["checks"] = ["nvlink"] if Planner(plan.spec, plan.pool).has_links else []
     return base.model_copy(update=defaults)
+
+
+def checks_of(spec: ScanSpec, nodes: list[Node], settings: Settings) -> BenchmarkSpec | None:
+    """For a bad node and a good partner, or for a node that has no partner. None where no check would tell more."""
+    asked = spec.template.spec if spec.template else BenchmarkSpec()
+    pair = benchmark_for(spec, nodes, settings, final=False)
+    plan = make_plan(pair.model_copy(update={"checks": None}), nodes, settings)
+    planner = Planner(plan.spec, plan.pool)
+    changes: Json = {"timeout": asked.timeout or _TIMEOUT_OF_CHECKS, "start_timeout": _START_OF_CHECKS}
+    if len(nodes) == 1:  # what was expected of a pair does not fit
+        changes |= {"checks": planner.called_for(), "expect": None, "collectives": ["all_reduce"]}
+        is_worth_it = planner.has_links
+    else:
+        changes["checks"] = planner.to_find_a_part()
+        is_worth_it = bool(changes["checks"])
+    return pair.model_copy(update=changes) if is_worth_it and asked.checks != [] else None
 
 
 def _short_sizes(affordable: int | str, final: bool) -> Sizes:

@@ -37,6 +37,7 @@ def of_scan(
         *_final_runs(evidence.ledger, status.groups or [], name_of),
         *filter(None, [ending]),
         *(_coverage(nodes, counts, spec) if nodes or not ending else ()),
+        *_passed_alone(nodes),
         *_doubtful_partners(evidence),
         *_one_off_failures(evidence),
         *_slow_groups(evidence.ledger),
@@ -53,7 +54,19 @@ def _bad_nodes(bad: list[NodeOutcome]) -> list[OutcomeFinding]:
         return []
     how_many = "1 node is" if len(bad) == 1 else f"{len(bad)} nodes are"
     which = listed(f"{node.name} ({node.reason})" for node in bad)
-    return [finding(Code.BadNodes, f"{how_many} bad: {which}", nodes=(node.name for node in bad))]
+    found = [finding(Code.BadNodes, f"{how_many} bad: {which}", nodes=(node.name for node in bad))]
+    if parts := [part for node in bad for part in node.parts or ()]:
+        found.append(
+            finding(Code.FaultyParts, "Their checks fell short" if bad[1:] else "Its checks fell short").with_parts(
+                parts
+            )
+        )
+    return found
+
+
+def _passed_alone(nodes: list[NodeOutcome]) -> list[OutcomeFinding]:
+    names = [node.name for node in nodes if node.reason == Code.SwitchPathUnproven]
+    return [finding(Code.SwitchPathUnproven, f"{listed(names)} passed only alone", nodes=names)] if names else []
 
 
 def _broken_tests(evidence: Evidence) -> list[OutcomeFinding]:
@@ -150,7 +163,7 @@ def _why_inconclusive(
         message = f"{listed(names)} fell short ({cause}), and {len(tested)} nodes are too few to tell who is at fault"
         return finding(Code.TooFewToTell, message, evidence=evidence, nodes=names)
     if len(tested) > _TOO_FEW_TO_TELL and _fall_short_alike(unsure, tested, tolerance_percent):
-        code = Code.FleetSlow if cause in (Code.LowBandwidth, Code.BelowPeers) else Code.FleetFailing
+        code = Code.FleetSlow if cause in (Code.LowBandwidth, Code.BelowPeers, Code.SlowNvlink) else Code.FleetFailing
         message = f"{len(unsure)} of {len(tested)} nodes of {group} fall short alike ({cause}), so none is accused"
         return finding(code, message, evidence=evidence)
     if domains := _whole_domains(unsure, tested):

@@ -1,6 +1,6 @@
 """Brings a scan's ledger up to date with its benchmarks and its nodes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ncclbench.api.base import Json, rounded
 from ncclbench.api.codes import Code
@@ -9,6 +9,7 @@ from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.result import Run, is_finished
 from ncclbench.api.scan import ScanSpec, ScanStatus
 from ncclbench.findings import table
+from ncclbench.fleet import norms
 from ncclbench.fleet.evidence import Evidence
 from ncclbench.fleet.ledger import FINAL_ROUND, Ledger, PairRun
 from ncclbench.fleet.node_selection import why_unavailable
@@ -30,12 +31,27 @@ def essentials(status: Json) -> Json:
     if known["phase"] == "Passed":
         is_below = any(each["code"] == Code.BelowExpected for each in status.get("findings") or ())
         known["reason"] = Code.BelowExpected if is_below else ""
+    known |= {"expected": status.get("expectedBusbwGBps"), "traces": _traces(status)}
     runs = [Run.model_validate(run | {"rows": None}) for run in status.get("runs") or ()]
     if not runs or runs[0].peak_busbw_gbps is None:
         return known | {"busbw": None}
     others = {str(run.collective): rounded(run.judged_busbw) for run in runs[1:] if run.peak_busbw_gbps is not None}
     others.pop(str(runs[0].collective), None)
+    checks = (each for each in status.get("checks") or () if each.get("name") == "nvlink")
+    if alone := [each["busbwGBps"] for each in checks if "busbwGBps" in each]:
+        others[norms.NVLINK] = min(alone)
     return known | {"busbw": runs[0].judged_busbw, "others": others or None, "latencyUs": runs[0].latency_us}
+
+
+def _traces(status: Json) -> Json | None:
+    """What may name a part. Most pairs have none."""
+    parts = [part for each in status.get("findings") or () for part in each.get("parts", ())]
+    checks = status.get("checks") or []
+    is_routine = len(checks) == 2 and all(
+        each.get("name") == "nvlink" and each.get("phase") == "Passed" for each in checks
+    )
+    found = {"parts": parts, "readings": status.get("readings"), "checks": None if is_routine else checks}
+    return found if any(found.values()) else None
 
 
 def record(ledger: Ledger, trial: PairRun, status: Json | None) -> None:
@@ -53,6 +69,8 @@ def record(ledger: Ledger, trial: PairRun, status: Json | None) -> None:
         trial.others, trial.latency_us = status.get("others"), status.get("latencyUs")
     if trial.state == "Passed" and not status.get("bandwidthJudged"):
         ledger.all_judged = False
+    if status.get("expected") and len(trial.members) == 2:
+        ledger.expected.setdefault(ledger.group_of(trial), status["expected"])
     if trial.reason:
         ledger.messages.setdefault(trial.reason, status["message"])
 
@@ -91,10 +109,12 @@ def spent(ledger: Ledger, spec: ScanSpec, is_over: bool = False) -> list[int]:
     return [*good, *(index for index, trial in enumerate(trials) if trial.state == "dropped")]
 
 
-def evidence(status: ScanStatus, ledger: Ledger, name_of: Callable[[int], str], existing: set[str]) -> list[str]:
+def evidence(
+    status: ScanStatus, ledger: Ledger, name_of: Callable[[int], str], existing: set[str], checks: Sequence[str] = ()
+) -> list[str]:
     """Of the `existing` benchmarks, those to keep. Where there are too many, the most telling."""
     ended = {name_of(index): trial for index, trial in enumerate(ledger.trials) if not trial.is_open}
     first = [name for name, trial in ended.items() if trial.round == FINAL_ROUND or trial.reason == Code.DataCorruption]
     shown = [test.benchmark for node in (*(status.bad_nodes or ()), *(status.nodes or ())) for test in node.tests or ()]
-    kept = dict.fromkeys([*first, *shown, *sorted(ended, key=lambda name: ended[name].is_void)])
+    kept = dict.fromkeys([*first, *checks, *shown, *sorted(ended, key=lambda name: ended[name].is_void)])
     return [name for name in kept if name in existing][:_MAX_KEPT]

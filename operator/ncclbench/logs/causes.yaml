@@ -145,8 +145,8 @@ CudaDriverTooOld:
     - unsupported display driver / cuda driver combination
     - forward compatibility was attempted on non supported HW
     - Driver/library version mismatch
-  message: The node's GPU driver does not fit the image's CUDA
-  remedy: Set spec.image to one with an older CUDA, or upgrade the driver and reboot.
+  message: The node's GPU driver does not fit the image's CUDA, or the container has no driver
+  remedy: Set spec.image to one with an older CUDA, or upgrade the driver and reboot. If nvidia-smi fails in the container, check its runtime.
 CudaArchMismatch:
   tier: 20
   outcome: Error

@@ -6,6 +6,8 @@ from urllib.parse import quote, unquote
 from ncclbench.logs.lines import printable
 
 PREFIX = "#ncclbench "
+# Before each line of a check, so that release 0.1.0 does not take its table for a run.
+CHECK_PREFIX = f"{PREFIX}| "
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Launch:
     """The latest of each kind: begin, waiting, started, end."""
     workers: list[Marker] = field(default_factory=list)
     """In the order of the host file, and so of the ranks."""
+    readings: list[Marker] = field(default_factory=list)
+    """One for each device."""
 
     def node_of(self, host: str | None, rank: int | None) -> str | None:
         """The node's name where the launcher told it, else the host's."""

@@ -113,6 +113,9 @@ class _Reader:
         """Says whether the line was part of a table or a marker."""
         self._splitter.rank = lines.srun_label(text) if rank is None else rank
         text = lines.without_prefixes(text[: 2 * lines.MAX_KEPT_CHARACTERS])
+        if text.lstrip().startswith(markers.CHECK_PREFIX):
+            self._splitter.add_check_line(text.partition(markers.CHECK_PREFIX)[2])
+            return True
         if marker := markers.parse(text):
             self._splitter.add_marker(marker)
             return True

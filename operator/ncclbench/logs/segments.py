@@ -21,7 +21,7 @@ _STRUCTURE = re.compile(
     r"""Collective\ test\ starting:\s*(?P<start>\S+)
       | (?P<settings>nThread\s+\d+\s+nGpus\s+\d+)
       | (?P<device>Rank\s+(?P<rank>\d{1,7})\s+(?:Group\s+(?P<group>\d{1,9})\s+)?(?:Pid\s+(?P<pid>\d+)\s+)?
-           on\s+(?P<host>\S{1,253})\s+device\s+\d+\s+\[[^\]]*\](?P<gpu>.*))
+           on\s+(?P<host>\S{1,253})\s+device\s+\d+\s+\[(?P<bus>[^\]]*)\](?P<gpu>.*))
       | (?P<columns>\b(?:size\s+count|bytes\s+N)\s+type\s.*algbw\s+busbw.*)
       | (?P<units>\(B\)\s+\(elements\))
       | (?P<places>(?:out-of-place|in-place)\s*$)
@@ -82,10 +82,29 @@ class Segment:
 
 
 @dataclass
+class CheckLog:
+    marker: Marker
+    lines: list[str] = field(default_factory=list)
+    """What its program printed."""
+    exit: Marker | None = None
+
+
+@dataclass
 class Reading:
     segments: list[Segment]
     launch: Launch
     has_debug_lines: bool = False
+    checks: list[CheckLog] = field(default_factory=list)
+
+    def runs(self) -> list[Segment]:
+        """Text above a table, such as NCCL's start-up or a launcher's early attempts, belongs to that table."""
+        runs: list[Segment] = []
+        for segment in self.segments:
+            if runs and not runs[-1].is_run:
+                runs[-1] = segment.below(runs[-1])
+            else:
+                runs.append(segment)
+        return runs
 
 
 class RunSplitter:
@@ -105,7 +124,7 @@ class RunSplitter:
         self._open_row = ""
         self._in_place_only = False
         self._typed_command: Collective | None = None
-        self._rows = self._lines = self._devices = 0
+        self._rows = self._lines = self._devices = self._lines_of_checks = 0
 
     @property
     def _segment(self) -> Segment:
@@ -120,8 +139,26 @@ class RunSplitter:
             self._segment.table.counted = (marker.number("ranks") or 0, marker.number("nodes") or 0)
         elif marker.event == "worker":
             self.reading.launch.workers.append(marker)
+        elif marker.event == "reading":
+            self._count_line()
+            self.reading.launch.readings.append(marker)
+        elif marker.event == "check":
+            self._count_line()
+            self.reading.checks.append(CheckLog(marker))
+        elif marker.event == "checked" and self.reading.checks:
+            self.reading.checks[-1].exit = marker
         else:
             self.reading.launch.events[marker.event] = marker
+
+    def add_check_line(self, text: str) -> None:
+        if self.reading.checks:
+            self._count_line()
+            self.reading.checks[-1].lines.append(text)
+
+    def _count_line(self) -> None:
+        self._lines_of_checks += 1
+        if self._lines_of_checks > _MAX_KEPT_LINES:
+            raise InputError(f"the log has more than {_MAX_KEPT_LINES:,} lines of checks and readings; split it")
 
     def add_line(self, line: Line, wanted: bool, key: object = None) -> None:
         """`wanted` lines hold a fact or a signature; of those with the same `key`, one is enough."""
@@ -244,7 +281,8 @@ class RunSplitter:
 
     def _add_device(self, match: re.Match[str], text: str) -> None:
         table = self._segment.table
-        device = Device(match["host"], match["pid"], int(match["group"] or 0), " ".join(match["gpu"].split())[:100])
+        gpu = " ".join(match["gpu"].split())[:100]
+        device = Device(match["host"], match["pid"], int(match["group"] or 0), gpu, match["bus"][:20])
         if table.devices.setdefault(int(match["rank"]), device) != device:
             table.copy_evidence = text
         if text.endswith("..."):

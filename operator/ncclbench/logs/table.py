@@ -19,6 +19,8 @@ class Device:
     pid: str | None
     group: int
     gpu: str
+    bus: str = ""
+    """As much of its PCI address as this version prints."""
 
 
 @dataclass

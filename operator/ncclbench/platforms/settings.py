@@ -50,6 +50,7 @@ class Settings(Record):
     machines: Json = Field(default_factory=dict)
     image_contents: Json = Field(default_factory=dict)
     worker_service_account: str = ""
+    cluster_name: str = ""
 
     @classmethod
     def of(cls, values: Json) -> Self:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
-from typing import Any
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from mpi4py import MPI
 from numpy.typing import NDArray
+
+from ncclbench.probe import rails
 
 Array = NDArray[Any]
 _COMBINE: dict[str, np.ufunc] = {
@@ -19,6 +21,13 @@ _COMBINE: dict[str, np.ufunc] = {
 }
 # Small enough to go without a handshake, which on a busy link would queue behind the peer's data.
 _SEGMENT_BYTES = 60 << 10
+
+
+class _Move(NamedTuple):
+    sent: Array
+    to: int
+    received: Array
+    source: int
 
 
 @dataclass(frozen=True)
@@ -43,15 +52,14 @@ class Collectives:
             self._ring_gather(out)
 
     def reduce_scatter(self, data: Array, out: Array) -> None:
-        rank, ranks = self.world.rank, self.world.size
         out[:] = data
-        shares = self._shares(out)
-        for step in range(1, ranks):
-            target = shares[(rank - step - 1) % ranks]
-            arrived = np.empty_like(target)
-            self._exchange(shares[(rank - step) % ranks], rank + 1, arrived, rank - 1)
-            _COMBINE[self.op](target, arrived, out=target)
-        self._finish(shares[rank])
+        for step in range(1, self.world.size):
+            moves = self._moves(out, step)
+            arrivals = [np.empty_like(move.received) for move in moves]
+            self._exchange_all([move._replace(received=arrived) for move, arrived in zip(moves, arrivals, strict=True)])
+            for move, arrived in zip(moves, arrivals, strict=True):
+                _COMBINE[self.op](move.received, arrived, out=move.received)
+        self._finish(self._own(out))
 
     def all_gather(self, data: Array, out: Array) -> None:
         self._own(out)[:] = self._own(data)
@@ -129,7 +137,7 @@ class Collectives:
 
     def _shares(self, array: Array) -> list[Array]:
         ranks = self.world.size
-        return [array[len(array) * rank // ranks : len(array) * (rank + 1) // ranks] for rank in range(ranks)]
+        return [_piece(array, rank, ranks) for rank in range(ranks)]
 
     def _own(self, array: Array) -> Array:
         return self._shares(array)[self.world.rank]
@@ -138,15 +146,35 @@ class Collectives:
         return [(peer, share) for peer, share in enumerate(self._shares(array)) if peer != self.world.rank]
 
     def _ring_gather(self, out: Array) -> None:
-        rank, ranks, shares = self.world.rank, self.world.size, self._shares(out)
-        for step in range(ranks - 1):
-            self._exchange(shares[(rank - step) % ranks], rank + 1, shares[(rank - step - 1) % ranks], rank - 1)
+        for step in range(self.world.size - 1):
+            self._exchange_all(self._moves(out, step))
+
+    @cached_property
+    def _rings(self) -> list[list[int]]:
+        return rails.rings(self.world.size)
+
+    def _moves(self, array: Array, step: int) -> list[_Move]:
+        """On each ring: pass on its piece of the share of the rank that is `step` places back."""
+        shares, ranks, moves = self._shares(array), self.world.size, []
+        for index, ring in enumerate(self._rings):
+            place = ring.index(self.world.rank)
+            sent, received = (
+                _piece(shares[ring[(place - back) % ranks]], index, len(self._rings)) for back in (step, step + 1)
+            )
+            moves.append(_Move(sent, ring[(place + 1) % ranks], received, ring[place - 1]))
+        return moves
 
     def _exchange(self, sent: Array, to: int, received: Array, source: int) -> None:
-        ranks = self.world.size
-        requests = [self.world.Irecv(segment, source % ranks) for segment in _segments(received)]
-        requests += [self.world.Isend(segment, to % ranks) for segment in _segments(sent)]
+        self._exchange_all([_Move(sent, to % self.world.size, received, source % self.world.size)])
+
+    def _exchange_all(self, moves: list[_Move]) -> None:
+        requests = [self.world.Irecv(segment, move.source) for move in moves for segment in _segments(move.received)]
+        requests += [self.world.Isend(segment, move.to) for move in moves for segment in _segments(move.sent)]
         MPI.Request.Waitall(requests)
+
+
+def _piece(array: Array, index: int, pieces: int) -> Array:
+    return array[len(array) * index // pieces : len(array) * (index + 1) // pieces]
 
 
 def _segments(array: Array) -> list[Array]:

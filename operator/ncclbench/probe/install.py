@@ -11,7 +11,8 @@ def install(folder: Path) -> None:
     for collective in COLLECTIVES:
         program = folder / binary_name(collective)
         program.write_text(
-            f"#!{sys.executable}\nfrom ncclbench.probe.main import main\nraise SystemExit(main({collective!r}))\n"
+            f"#!{sys.executable}\nfrom ncclbench.probe import rails\nrails.take_own()\n"
+            f"from ncclbench.probe.main import main\nraise SystemExit(main({collective!r}))\n"
         )
         program.chmod(0o755)
 

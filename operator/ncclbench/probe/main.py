@@ -10,7 +10,7 @@ from mpi4py import MPI
 
 from ncclbench.api.collectives import REDUCING, ROOTED, SHARED, UNCHECKED_IN_PLACE, binary_name, bus_factor
 from ncclbench.probe import flags as flag_parser
-from ncclbench.probe import table
+from ncclbench.probe import rails, table
 from ncclbench.probe.collectives import Array, Collectives
 
 _WRONG_VALUES_STATUS = 7  # as nccl-tests
@@ -83,8 +83,7 @@ def _say_header(collective: str, flags: argparse.Namespace) -> None:
         f"warmup iters: {flags.warmup_iters} iters: {flags.iters} agg iters: 1 validation: {flags.check} graph: 0\n"
         "#\n# Using devices"
     )
-    local_rank = int(os.environ.get("OMPI_COMM_WORLD_LOCAL_RANK", 0))
-    own = table.device(MPI.COMM_WORLD.rank, os.getpid(), socket.gethostname().partition(".")[0], local_rank)
+    own = table.device(MPI.COMM_WORLD.rank, os.getpid(), socket.gethostname().partition(".")[0], rails.device())
     _say("\n".join([*(MPI.COMM_WORLD.gather(own) or []), table.HEADER]))
 
 

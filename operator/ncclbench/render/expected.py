@@ -5,12 +5,15 @@ from math import inf
 
 from ncclbench.render.algorithms import ALGORITHMS
 
+FAIL_PERCENT, WARN_PERCENT = 72, 88
 _RINGS = ("all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce")
 # Shares of the GPU links' rate.
 _LINK_SHARE, _LINK_SHARE_OF_TREE, _LINK_LIMIT_OF_RING = 0.76, 0.5, 0.82
 # Shares of the network's rate.
 _ALL_REDUCE_SHARE, _RING_SHARE, _ALLTOALL_SHARE, _TREE_SHARE = 0.92, 0.88, 0.85, 0.80
 _ACROSS_DOMAINS_SHARE = 0.85
+# So that a warning comes at the floor of Azure/azurehpc-health-checks, 18 GB/s for 200 Gbit/s.
+_LOOPBACK_SHARE = 0.8
 _TWO_NODE_GAIN = 1.7
 # Bandwidth levels off once an operation takes this long, and this long for each rank.
 _PLATEAU_SECONDS, _PLATEAU_SECONDS_PER_RANK = 2.2e-3, 40e-6
@@ -74,6 +77,20 @@ def expectation(shape: RankTopology) -> Expectation | Unknown:
 
 def plateau_bytes(busbw: float, ranks: int) -> float:
     return busbw * 1e9 * max(_PLATEAU_SECONDS, ranks * _PLATEAU_SECONDS_PER_RANK)
+
+
+def may_hide_the_network(shape: RankTopology) -> bool:
+    reduces_first = shape.collective == "all_reduce" and bool(shape.algorithms & {"tree", "nvlstree"})
+    return reduces_first and shape.domains == 2 and shape.ranks > 2
+
+
+def of_one_rail(network: float, gpus: int) -> float:
+    """A ring of one GPU in each node, with its share of the node's network."""
+    return _ALL_REDUCE_SHARE * network / gpus
+
+
+def of_loopback(network: float, gpus: int) -> float:
+    return _LOOPBACK_SHARE * network / gpus
 
 
 def _forced(shape: RankTopology) -> Unknown:

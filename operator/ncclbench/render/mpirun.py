@@ -1,11 +1,13 @@
 """The shell functions that start the ranks of each run."""
 
+from collections.abc import Iterator
 from shlex import quote
 
 from ncclbench.api.base import size_bytes
 from ncclbench.api.sweep import Variant
 from ncclbench.logs import markers
-from ncclbench.render import environment, libraries, topology_file
+from ncclbench.render import checks, environment, libraries, topology_file
+from ncclbench.render.checks import Floor, PlannedCheck, Planner
 from ncclbench.render.plan import Plan
 from ncclbench.render.runs import PlannedRun, effective
 
@@ -27,7 +29,7 @@ def functions(plan: Plan) -> str:
         own = [f"-x {word}" for name, word in words[position].items() if name not in shared]
         parts = [*own, *map(quote, plan.platform.rank_prefix), *_env_script(plan, setup, words[position])]
         lines.append(f'setup_{position}() {{ {" ".join(["ranks", *parts])} /bin/sh $state/rank "$@"; }}')
-    runs = "\n  ".join(_run(plan, index, run) for index, run in enumerate(plan.runs))
+    runs = "\n  ".join(_steps(plan))
     return "\n".join([*lines, f"benchmarks() {{\n  {runs}\n}}"])
 
 
@@ -51,7 +53,7 @@ def _image_env(plan: Plan, setup: Variant) -> dict[str, str | int]:
 
 def _mpirun(plan: Plan, baseline: dict[str, str], shared: dict[str, str]) -> str:
     spec, platform = plan.spec, plan.platform
-    assert spec.nodes and spec.gpus_per_node
+    assert spec.nodes
     mca = {name: value for name, value in platform.mca.items() if f"OMPI_MCA_{name}" not in baseline}
     prelude = [f"export {word}" for name, word in shared.items() if name.startswith(_FOR_MPIRUN)]
     # Open MPI refuses to have both.
@@ -62,7 +64,7 @@ def _mpirun(plan: Plan, baseline: dict[str, str], shared: dict[str, str]) -> str
         prelude.append("unset OMPI_MCA_btl_tcp_if_exclude")
     options = [
         'exec "$mpirun" --allow-run-as-root --tag-output --hostfile "$hostfile"',
-        f"-np {spec.nodes * spec.gpus_per_node} -N {spec.gpus_per_node} --bind-to {quote(platform.bind_to)}",
+        f"${{layout:- {_layout(plan, spec.nodes)} }}",
         " ".join(f"--mca {quote(name)} {quote(value)}" for name, value in mca.items()),
         *(f"-x {word}" for word in shared.values()),
         '"$@"',
@@ -86,12 +88,40 @@ def _env_script(plan: Plan, setup: Variant, words: dict[str, str]) -> list[str]:
     ]
 
 
+def _layout(plan: Plan, nodes: int) -> str:
+    slots = plan.spec.gpus_per_node or 1
+    return f"-np {nodes * slots} -N {slots} --bind-to {quote(plan.platform.bind_to)}"
+
+
+def _steps(plan: Plan) -> Iterator[str]:
+    planner, may_fall_short = Planner(plan.spec, plan.pool), any(check.only_if_short for check in plan.checks)
+    for index, run in enumerate(plan.runs):
+        yield _run(plan, index, run)
+        if may_fall_short and not run.variant and (floor := planner.floor_of_run(run.collective)):
+            yield _short_of(floor)
+    for check in plan.checks:
+        lines = _check(plan, check)
+        if may_fall_short and check.name == "network" and (floor := planner.floor_of_network_check()):
+            lines.append(_short_of(floor))
+        if plan.spec.checks is None:
+            condition = '[ -n "$fell_short" ]' if check.only_if_short else '[ -z "$failed" ]'
+            lines = [f"if {condition}; then", *lines, "fi"]
+        yield from lines
+
+
+def _short_of(floor: Floor) -> str:
+    return f"short_of {floor.busbw:.4g}" + (f" {floor.per_gbit:.4g}" if floor.per_gbit else "")
+
+
+def _program(plan: Plan, collective: str) -> str:
+    vendor = plan.platform.accelerator
+    folder = plan.spec.tests_path or plan.platform.tests_path
+    return quote(f"{folder}/{collective}{vendor.binary_suffix if vendor else '_perf'}")
+
+
 def _run(plan: Plan, index: int, run: PlannedRun) -> str:
     spec, vendor = plan.spec, plan.platform.accelerator
     assert spec.sizes and spec.sizes.min and spec.sizes.max
-    program = (
-        f"{spec.tests_path or plan.platform.tests_path}/{run.collective}{vendor.binary_suffix if vendor else '_perf'}"
-    )
     datatype = vendor.datatype_names.get(spec.datatype, spec.datatype) if vendor else spec.datatype
     # Byte counts, which every version reads alike.
     flags = (
@@ -103,4 +133,23 @@ def _run(plan: Plan, index: int, run: PlannedRun) -> str:
     flags += "".join(f" {quote(str(word))}" for word in spec.extra_args or ())
     variant = effective(spec, run.variant).name if spec.sweep else None
     marker = markers.pairs(index=index, collective=run.collective, variant=variant, position=run.position or None)
-    return f"run '{marker}' setup_{run.position} {quote(program)} {flags}"
+    return f"run '{marker}' setup_{run.position} {_program(plan, run.collective)} {flags}"
+
+
+def _check(plan: Plan, check: PlannedCheck) -> list[str]:
+    spec = plan.spec
+    removed = [f"{name}=" for name in checks.NOT_FOR_CHECKS if name in (spec.env or ())]
+    flags = (
+        f"-b {check.size} -e {check.size} -f 2 -g 1 -c 0 -n {check.iterations} -w {min(spec.warmup_iterations or 1, 5)}"
+    )
+
+    def line(function: str, layout: str, rail: int | None = None) -> str:
+        env = [*removed, *(f"{name}={value}" for name, value in checks.env_of(check.name, rail).items())]
+        marker = markers.pairs(name=check.name, rail=rail, optional=1 if check.only_if_short else None)
+        return f"{function} '{marker}' {quote(layout)} setup_0 {' '.join(env)} {_program(plan, 'all_reduce')} {flags}"
+
+    if check.name == "rails":  # unbound, as the rank's GPU may be on any socket
+        return [line("check", f"-np {spec.nodes} -N 1 --bind-to none", rail) for rail in range(spec.gpus_per_node or 1)]
+    if check.name in checks.ON_ONE_NODE:
+        return [line("check_each", _layout(plan, 1))]
+    return [line("check", _layout(plan, spec.node_count))]

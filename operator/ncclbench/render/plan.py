@@ -15,7 +15,8 @@ from ncclbench.platforms.cluster_state import OFFLINE, ClusterState, Holders
 from ncclbench.platforms.nodes import CORDON_TAINT, DeviceSource, Node, allowed_by
 from ncclbench.platforms.schema import Image, Platform
 from ncclbench.platforms.settings import Settings
-from ncclbench.render import defaults, fabric, resources, room, runs, suitability, variables
+from ncclbench.render import defaults, fabric, resources, room, runs, stalls, suitability, variables
+from ncclbench.render.checks import PlannedCheck, Planner
 from ncclbench.render.room import Room
 from ncclbench.render.suitability import Unfit
 
@@ -46,6 +47,11 @@ class Plan:
     image: Image | None = None
     """What the image is known to hold."""
     service_account: str = ""
+    checks: list[PlannedCheck] = field(default_factory=list)
+
+    @property
+    def stall_seconds(self) -> int:
+        return stalls.timeout_seconds(self.spec, self.pool, self.image)
 
     @property
     def platform(self) -> Platform:
@@ -135,6 +141,7 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings, state:
         is_watched=state.is_live,
         image=image,
         service_account=settings.worker_service_account,
+        checks=Planner(resolved, pool).checks(),
     )
     if plan.rows > MAX_ROWS:
         message = f"This would print {plan.rows:,} rows and the limit is {MAX_ROWS:,}"

@@ -33,7 +33,7 @@ def choose(spec: BenchmarkSpec, pool: Pool, gpus: int) -> Sizing:
     largest, iterations = sizes.max or platform.max_size, spec.iterations or platform.iterations
     if not platform.vendor or spec.node_count * gpus == 1:
         return Sizing(largest, iterations)
-    size = size_bytes(largest) if sizes.max else _within_memory(size_bytes(largest), pool)
+    size = size_bytes(largest) if sizes.max else within_memory(size_bytes(largest), pool)
     if not (pool.title.endswith(_REFERENCE_MACHINE) and pool.platform.fabric != "tcp"):
         size, iterations = _within_budget(spec, pool, gpus, size, iterations)
     return Sizing(largest if size == size_bytes(largest) else _as_text(size), iterations)
@@ -41,7 +41,7 @@ def choose(spec: BenchmarkSpec, pool: Pool, gpus: int) -> Sizing:
 
 def _within_budget(spec: BenchmarkSpec, pool: Pool, gpus: int, size: int, iterations: int) -> tuple[int, int]:
     ranks, sizes = spec.node_count * gpus, spec.sizes or Sizes()
-    speeds = {name: _busbw(name, spec, pool, gpus) for name in spec.collectives}
+    speeds = {name: assumed_busbw(assumed_shape(name, spec, pool, gpus)) for name in spec.collectives}
     seconds_per_byte = sum(bus_factor(name, ranks) / (busbw * 1e9) for name, busbw in speeds.items())
 
     def is_too_long() -> bool:
@@ -60,7 +60,11 @@ def _within_budget(spec: BenchmarkSpec, pool: Pool, gpus: int, size: int, iterat
     return size, iterations
 
 
-def _within_memory(size: int, pool: Pool) -> int:
+def operations_per_row(spec: BenchmarkSpec) -> int:
+    return 2 * ((spec.iterations or 1) + (spec.warmup_iterations or 0)) + _OTHER_OPERATIONS
+
+
+def within_memory(size: int, pool: Pool) -> int:
     """nccl-tests needs three buffers of each size, and a GiB besides."""
     memory = pool.machine.model.memory_gb if pool.machine.model else None
     while memory and 3 * size > (memory - 1) << 30:
@@ -77,18 +81,25 @@ def _network_gbits(spec: BenchmarkSpec, pool: Pool) -> float:
     return (pool.machine.network_gbits or _RDMA_GBITS) * pool.platform.efficiency
 
 
-def _busbw(collective: str, spec: BenchmarkSpec, pool: Pool, gpus: int) -> float:
+def link_gbps(spec: BenchmarkSpec, pool: Pool) -> float | None:
     model, stated = pool.machine.model, spec.hardware or Hardware()
-    link = stated.gpu_link_gbps or pool.machine.gpu_link_gbps or (model.link_gbps if model else None)
+    return stated.gpu_link_gbps or pool.machine.gpu_link_gbps or (model.link_gbps if model else None)
+
+
+def assumed_shape(collective: str, spec: BenchmarkSpec, pool: Pool, gpus: int) -> RankTopology:
+    """Before the run, with a guess for each rate that is not known."""
     share = min(gpus / pool.machine.gpus, 1)
-    shape = RankTopology(
+    return RankTopology(
         collective="alltoall" if collective in _OF_PAIRS else collective,
         ranks=spec.node_count * gpus,
         nodes=spec.node_count,
         domains=ceil(spec.node_count / pool.machine.domain_size),
         network=_network_gbits(spec, pool) / 8 * share,
-        link=link or _PCIE_GBPS,
+        link=link_gbps(spec, pool) or _PCIE_GBPS,
     )
+
+
+def assumed_busbw(shape: RankTopology) -> float:
     expected = expectation(shape)
     assert isinstance(expected, Expectation)
     return expected.busbw

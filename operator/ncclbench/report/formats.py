@@ -20,12 +20,18 @@ def as_csv(subjects: list[Subject]) -> str:
         raise InputError("one CSV file holds one kind: benchmarks and logs, scans, or schedules")
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(["name", "result", *grids[0].headings])
+    writer.writerow(["name", "result", *grids[0].headings, "time", "cluster", "toRepair"])
     for subject, grid in zip(subjects, grids, strict=True):
-        writer.writerows(
-            map(_inert, [subject.name, subject.phase, *row]) for row in grid.rows or [[None] * len(grid.headings)]
-        )
+        accused = {each.node: each.sentence for each in subject.accused}
+        of_all, when = " ".join(accused.values()), _timestamp(subject)
+        for row in grid.rows or [[None] * len(grid.headings)]:
+            to_repair = accused.get(str(row[0])) if isinstance(subject.status, ScanStatus) else of_all
+            writer.writerow(map(_inert, [subject.name, subject.phase, *row, when, subject.cluster, to_repair]))
     return out.getvalue()
+
+
+def _timestamp(subject: Subject) -> str:
+    return f"{subject.time:%FT%TZ}"
 
 
 def _inert(cell: Cell) -> str:
@@ -61,12 +67,14 @@ def as_markdown(subjects: list[Subject]) -> str:
 def _blocks(subject: Subject) -> Iterator[str]:
     yield f"# {_escaped(subject.name)}: {subject.phase}"
     yield f"**{_escaped(subject.reason)}**: {_escaped(subject.message)}"
+    yield _escaped(subject.when_and_where)
+    yield from map(markdown_table, subject.for_repair())
     if subject.findings:
         rows: list[list[Cell]] = [
             [f.severity, f.code, f.message, ", ".join(f.nodes or ()), f.evidence, f.remedy] for f in subject.findings
         ]
         yield markdown_table(Grid("Findings", ["severity", "code", "message", "nodes", "evidence", "remedy"], rows))
-    yield from map(markdown_table, subject.overview())
+    yield from map(markdown_table, [*subject.overview(), *subject.checks()])
     if sweep := subject.sweep:
         yield "## Winners\n\n" + "\n".join(f"- {_escaped(each.message)}" for each in sweep.ranges or ())
         yield from (_fenced(block, "sh") for block in env_snippets.blocks(sweep))
@@ -95,8 +103,9 @@ def _cases(subject: Subject) -> Iterator[_Case]:
         name = " ".join(filter(None, (str(index), run.collective, run.variant)))
         excused = run.is_variant and run.phase != "Passed"
         yield name, "skip" if excused else run.phase, run.reason or f"{run.peak_busbw_gbps} GB/s"
+    accused = {each.node: f" {each.sentence}" for each in subject.accused}
     for node in subject.status.nodes or () if isinstance(subject.status, ScanStatus) else ():
-        yield node.name, node.outcome, f"{node.reason}: {node.message or ''}"
+        yield node.name, node.outcome, f"{node.reason}: {node.message or ''}{accused.get(node.name, '')}"
 
 
 def as_junit(subjects: list[Subject]) -> str:
@@ -109,6 +118,7 @@ def as_junit(subjects: list[Subject]) -> str:
         kinds = [kind for _, kind, _ in cases]
         counts = {"failures": kinds.count("failure"), "errors": kinds.count("error"), "skipped": kinds.count("skipped")}
         suite = ElementTree.SubElement(root, "testsuite", attributes(name=subject.name, tests=len(cases), **counts))
+        suite.attrib |= attributes(timestamp=_timestamp(subject), hostname=subject.cluster or "unknown")
         for name, kind, message in cases:
             case = ElementTree.SubElement(suite, "testcase", attributes(classname=subject.name, name=name))
             if kind:
@@ -117,6 +127,8 @@ def as_junit(subjects: list[Subject]) -> str:
             " ".join(filter(None, (f"{f.severity} {f.code}:", f.message, f.evidence, f.remedy)))
             for f in subject.findings
         )
-        ElementTree.SubElement(suite, "system-out").text = attributes(text="\n".join(lines))["text"]
+        ElementTree.SubElement(suite, "system-out").text = attributes(
+            text="\n".join([*lines, *(each.sentence for each in subject.accused)])
+        )["text"]
     ElementTree.indent(root)
     return ElementTree.tostring(root, "unicode", xml_declaration=True) + "\n"

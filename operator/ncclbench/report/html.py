@@ -5,7 +5,7 @@ from importlib.resources import files
 import jinja2
 
 from ncclbench.api import documents
-from ncclbench.report import env_snippets, plots
+from ncclbench.report import env_snippets, plots, ticket
 from ncclbench.report.subject import Subject, text_of
 from ncclbench.version import __version__
 
@@ -18,6 +18,7 @@ def as_html(subjects: list[Subject]) -> str:
             "subject": subject,
             "plots": plots.of(subject, str(index)),
             "sweep": subject.sweep,
+            "rails": ticket.rail_map(ticket.checks_in(subject.status)),
             "settings": env_snippets.blocks(subject.sweep) if subject.sweep else [],
             "manifest": documents.dump_all([subject.to_repeat]) if subject.to_repeat else None,
         }

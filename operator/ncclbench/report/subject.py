@@ -1,6 +1,7 @@
 """What a report is about."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from ncclbench.api.base import Json, listed
 from ncclbench.api.benchmark import BenchmarkStatus
@@ -11,7 +12,7 @@ from ncclbench.api.scan import ScanStatus
 from ncclbench.api.schedule import ScheduleStatus
 from ncclbench.api.spec import MUTABLE_FIELDS
 from ncclbench.logs.lines import printable
-from ncclbench.report import tables
+from ncclbench.report import tables, ticket
 from ncclbench.report.tables import Grid
 
 Status = Result | ScanStatus | ScheduleStatus
@@ -25,6 +26,46 @@ class Subject:
     """The resource without its status, where it came from one."""
     hosts: list[str] = field(default_factory=list)
     """Those that a log names."""
+    context: str | None = None
+    """The kubeconfig's context that it was fetched from."""
+    ended_at: datetime | None = None
+    """The time at the end of a launcher's log."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    """By name, for a bundle: its log, and the results and logs of its evidence."""
+
+    @property
+    def cluster(self) -> str | None:
+        return (None if isinstance(self.status, ScheduleStatus) else self.status.cluster) or self.context
+
+    @property
+    def finished_at(self) -> datetime | None:
+        status = self.status
+        if isinstance(status, BenchmarkStatus):
+            return status.timings.finished_at
+        if isinstance(status, ScheduleStatus):
+            return status.history[-1].finished_at if status.history else None
+        return status.finished_at if isinstance(status, ScanStatus) else self.ended_at
+
+    @property
+    def time(self) -> datetime:
+        """A plain log holds none, so that of the report stands in."""
+        return (self.finished_at or datetime.now(UTC)).astimezone(UTC)
+
+    @property
+    def when_and_where(self) -> str:
+        text = f"{'Finished' if self.finished_at else 'Reported'} {self.time:%Y-%m-%d %H:%M:%S} UTC"
+        return f"{text}, in cluster {self.cluster}." if self.cluster else f"{text}."
+
+    @property
+    def accused(self) -> list[ticket.Accused]:
+        return ticket.accused_in(self.status)
+
+    def for_repair(self) -> list[Grid]:
+        return [tables.without_empty_columns(grid) for grid in ticket.grids(self.status) if grid.rows]
+
+    def checks(self) -> list[Grid]:
+        grid = ticket.of_checks(ticket.checks_in(self.status))
+        return [tables.without_empty_columns(grid)] if grid.rows else []
 
     @property
     def phase(self) -> str:

@@ -68,12 +68,24 @@ def of_nodes(status: ScanStatus) -> Grid:
 
 def of_scan(status: ScanStatus) -> list[Grid]:
     groups: list[list[Cell]] = [
-        [group.name, group.nodes, group.median_busbw_gbps, group.spread_percent, group.final_busbw_gbps]
+        [
+            group.name,
+            group.nodes,
+            group.median_busbw_gbps,
+            group.expected_busbw_gbps,
+            group.spread_percent,
+            group.nvlink_busbw_gbps,
+            group.final_busbw_gbps,
+        ]
         for group in status.groups or ()
     ]
     return [
         Grid("Nodes", list(Counts.model_fields), [list(status.counts.dump().values())] if status.counts else []),
-        Grid("Groups", ["group", "nodes", "median (GB/s)", "spread (%)", "final run (GB/s)"], groups),
+        Grid(
+            "Groups",
+            ["group", "nodes", "median (GB/s)", "expected (GB/s)", "spread (%)", "NVLink (GB/s)", "final run (GB/s)"],
+            groups,
+        ),
         _of_evidence(status),
         Grid("Next tests", ["run these next"], [[" ".join(pair)] for pair in status.next_pairs or ()]),
     ]

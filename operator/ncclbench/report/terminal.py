@@ -37,15 +37,17 @@ def show(subject: Subject, titled: bool) -> Iterator[RenderableType]:
         yield plain(subject.name, "bold underline")
     phase = Text(subject.phase, f"bold {_STYLES.get(subject.phase, '')}")
     yield Text.assemble(phase, plain(f" ({subject.reason}): {subject.message}"))
+    if subject.finished_at or subject.accused:
+        yield plain(subject.when_and_where, "dim")
     for finding in subject.findings:
         yield Text()
         yield from finding_lines(finding)
     for run in subject.runs[:1] if subject.sweep else subject.runs:
         yield from _run_lines(run)
-    if subject.sweep or not subject.runs:
-        for each in subject.overview():
-            yield Text()
-            yield grid(each.headings, each.rows)
+    overview = subject.overview() if subject.sweep or not subject.runs else []
+    for each in (*overview, *subject.checks(), *subject.for_repair()):
+        yield Text()
+        yield grid(each.headings, each.rows)
     if subject.facts:
         yield Text()
         yield plain(f"Environment: {', '.join(f'{name}={value}' for name, value in subject.facts.items())}", "dim")

@@ -38,6 +38,8 @@ class Context:
     interruption: OutcomeFinding | None = None
     """What the cluster did to the run."""
     min_nccl_version: str | None = None
+    read_gbits: float | None = None
+    """The rate of a node's adapters, as the workers read it."""
 
     @cached_property
     def _variants(self) -> dict[str | None, Variant]:

@@ -1,6 +1,7 @@
 """The result of a whole log."""
 
 import re
+from dataclasses import replace
 from itertools import chain
 
 from ncclbench.api.base import counted
@@ -10,9 +11,10 @@ from ncclbench.api.result import Finding, Result, Run
 from ncclbench.findings.finding import OutcomeFinding, lower_first
 from ncclbench.logs.segments import Reading, Segment
 from ncclbench.platforms.settings import Settings
-from ncclbench.verdict import sweep, termination
+from ncclbench.verdict import check_findings, checks, hangs, survey, sweep, termination
 from ncclbench.verdict.context import Context, of_benchmark
 from ncclbench.verdict.run import JudgedRun, judge_run
+from ncclbench.verdict.tracing import Tracer
 
 _SEVERITIES = ("error", "warning", "info")
 _NOT_OF_THE_NODES = (Code.UnknownField, Code.UnknownNode, Code.CpuLimitTooLow, Code.NoGangScheduling, Code.SharedGpus)
@@ -23,24 +25,56 @@ _OWN_WORDS = re.compile(
 
 def judge(reading: Reading, context: Context) -> Result:
     """Leaves its input alone, so one reading can be judged in several contexts."""
-    segments = _runs_of(reading)
+    segments, launch = reading.runs(), reading.launch
+    devices = survey.of(segments[0], launch, context)
+    context = replace(context, read_gbits=devices.fabric.gbits())
     ending = termination.interruption(reading, context)
-    ending_of_last = None if _exited_well(segments[-1]) else ending
-    judged = [judge_run(segment, reading.launch, context, None) for segment in segments[:-1]]
-    judged.append(judge_run(segments[-1], reading.launch, context, ending_of_last))
+    checked = checks.judge_checks(reading, context, devices.gpus, ending)
+    tracer = Tracer(devices, checked, launch)
+    if ending and ending.code == Code.CollectiveHung:
+        ending = hangs.explained(ending, segments[-1], launch, devices, tracer.of_hang())
+
+    ending_of_last = None if _exited_well(segments[-1]) or checked else ending
+    judged = [judge_run(segment, launch, context, None) for segment in segments[:-1]]
+    judged.append(judge_run(segments[-1], launch, context, ending_of_last))
+    judged = [_in_light_of_checks(each, checked, tracer) for each in judged]
     deciding = [each for each in judged if not sweep.is_variant(each)] or judged
     # The end of the job is the benchmark's outcome, also where a variant was running.
     is_told_by_last = ending_of_last and judged[-1] is deciding[-1]
     of_job = None if is_told_by_last else ending or termination.gap(reading)
 
+    of_checks = check_findings.of_checks(checked, tracer, not _worst(deciding), checks.has_own_floor(context))
+    of_no_run = [
+        *of_checks,
+        *check_findings.of_readings(devices, tracer),
+        *check_findings.of_diagnostics(segments, launch),
+        *(OutcomeFinding("Passed", warning) for warning in context.warnings),
+    ]
     result = _figures(segments, judged, context)
     result.bandwidth_judged = all(map(_speed_was_judged, deciding))
+    result.checks, result.readings = [each.check for each in checked] or None, tracer.readings() or None
     by_run = _findings_by_run(judged, context)
-    of_plan = [OutcomeFinding("Passed", warning) for warning in context.warnings]
-    decisive = _decide(result, deciding, of_job, [*chain(*by_run), *of_plan], context)
-    of_no_run = [of_job, *of_plan] if of_job else of_plan
+    decisive = _decide(result, deciding, _first_fault(of_checks, of_job), [*chain(*by_run), *of_no_run], context)
+    of_no_run = [of_job, *of_no_run] if of_job else of_no_run
     result.findings = _findings(by_run, result.runs or [], of_no_run, decisive) or None
     return result
+
+
+def _in_light_of_checks(judged: JudgedRun, checked: list[checks.JudgedCheck], tracer: Tracer) -> JudgedRun:
+    network_was_tested = any(each.check.name == "network" and each.check.busbw_gbps for each in checked)
+    notes = []
+    for note in judged.notes:
+        if note.code in check_findings.SHORTFALLS:
+            notes.append(note.with_parts(tracer.of_run(judged.run.nodes or 0)))
+        elif not (note.code == Code.NetworkMayBeHidden and network_was_tested):
+            notes.append(note)
+    return JudgedRun(judged.run, notes)
+
+
+def _first_fault(of_checks: list[OutcomeFinding], of_job: OutcomeFinding | None) -> OutcomeFinding | None:
+    """What decides where the runs passed. Failed outranks Error."""
+    faults = [each for each in (of_job, *of_checks) if each and each.is_fault]
+    return min(faults, key=lambda each: each.outcome != "Failed", default=None)
 
 
 def _exited_well(segment: Segment) -> bool:
@@ -86,17 +120,6 @@ def is_about_a_run(reading: Reading, result: Result) -> bool:
     return any(_OWN_WORDS.search(line.text) for segment in reading.segments for line in segment.lines)
 
 
-def _runs_of(reading: Reading) -> list[Segment]:
-    """Text above a table, such as NCCL's start-up or a launcher's early attempts, belongs to that table."""
-    runs: list[Segment] = []
-    for segment in reading.segments:
-        if runs and not runs[-1].is_run:
-            runs[-1] = segment.below(runs[-1])
-        else:
-            runs.append(segment)
-    return runs
-
-
 def _speed_was_judged(judged: JudgedRun) -> bool:
     codes = {each.code for each in judged.notes}
     if Code.BandwidthNotJudged in codes:
@@ -112,13 +135,17 @@ def _decide(
     context: Context,
 ) -> OutcomeFinding | None:
     """Sets the outcome, and returns the finding that decided it."""
-    if (worst := _worst(judged)) and (throttled := _throttling_behind(worst, advice)):
+    worst = _worst(judged)
+    fault = worst.notes[0] if worst else of_job
+    if fault and (throttled := _throttling_behind(fault.code, advice)):
         result.phase, result.reason = "Error", throttled.code
         result.message = f"The run was slow, which says nothing of the nodes: {lower_first(throttled.sentence)}"
         return throttled
     if worst:
         which = f"In {worst.run.collective}: " if len(judged) > 1 and worst.run.collective else ""
         result.phase, result.reason, result.message = worst.run.phase, worst.run.reason, which + worst.notes[0].sentence
+        if worst.run.reason == Code.LowBandwidth and of_job and of_job.code in (Code.SlowRail, Code.SlowNvlink):
+            result.message = f"{which}{worst.notes[0].finding.message} {of_job.sentence}"
         return worst.notes[0]
     if of_job:
         result.phase, result.reason, result.message = of_job.outcome, of_job.code, of_job.sentence
@@ -142,8 +169,8 @@ def _worst(judged: list[JudgedRun]) -> JudgedRun | None:
     return None
 
 
-def _throttling_behind(worst: JudgedRun, advice: list[OutcomeFinding]) -> OutcomeFinding | None:
-    if worst.run.reason not in (Code.LowBandwidth, Code.HighLatency, Code.Timeout):
+def _throttling_behind(reason: str | None, advice: list[OutcomeFinding]) -> OutcomeFinding | None:
+    if reason not in (Code.LowBandwidth, Code.HighLatency, Code.Timeout, Code.SlowRail, Code.SlowNvlink):
         return None
     return next((each for each in advice if each.code == Code.CpuLimitTooLow), None)
 

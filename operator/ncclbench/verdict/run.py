@@ -6,7 +6,7 @@ from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
 from ncclbench.api.collectives import COLLECTIVES
 from ncclbench.api.result import Outcome, Run
-from ncclbench.findings.finding import OutcomeFinding, make_finding
+from ncclbench.findings.finding import OutcomeFinding, finding, make_finding
 from ncclbench.findings.table import entry
 from ncclbench.logs import diagnosis, facts
 from ncclbench.logs.facts import Facts
@@ -112,6 +112,10 @@ def _finding_of_cause(found: diagnosis.Diagnosis, segment: Segment, launch: Laun
     hosts: dict[int | None, str] = {rank: device.host for rank, device in segment.table.devices.items()}
     places = (launch.node_of(line.host or hosts.get(line.rank), line.rank) for line in found.lines)
     nodes = list(dict.fromkeys(filter(None, places)))
+    driverless = [each.values.get("node") for each in launch.workers if "no_driver" in each.values]
+    if driverless and cause.code in (Code.CudaDriverTooOld, Code.GpuNotVisible):
+        message = f"The pod on {listed(map(str, driverless))} has no GPU driver at all"
+        return finding(Code.NoGpuDriver, message, evidence=found.lines[0].text, nodes=driverless)
     message = cause.message + libraries.details(cause.code, found.lines[0].text, logged)
     if nodes:
         message += f" (seen on {listed(nodes)})"

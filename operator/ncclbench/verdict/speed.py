@@ -10,11 +10,18 @@ from ncclbench.api.result import Run
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.table import Table
-from ncclbench.render.expected import Expectation, RankTopology, Unknown, expectation
+from ncclbench.render.expected import (
+    FAIL_PERCENT,
+    WARN_PERCENT,
+    Expectation,
+    RankTopology,
+    Unknown,
+    expectation,
+    may_hide_the_network,
+)
 from ncclbench.verdict.context import Context
-from ncclbench.verdict.topology import topology_of
+from ncclbench.verdict.topology import network_gbits, topology_of
 
-FAIL_PERCENT, WARN_PERCENT = 72, 88
 # What healthy runs reach within one doubling of the plateau's start.
 _NEAR_PLATEAU = 0.9
 _SMALL_BYTES = 1024
@@ -28,13 +35,16 @@ def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[s
     shape = topology_of(run, table, facts, context, env)
     expected = expectation(shape) if isinstance(shape, RankTopology) else shape
     share = _share_reached(run, table, expected) if isinstance(expected, Expectation) else expected
+    if run.expectation and run.nodes != 1 and context.read_gbits and not network_gbits(context):
+        run.expectation += " The network's rate was read from the adapters."
     notes = []
     if limits.min_busbw_gbps and run.judged_busbw < limits.min_busbw_gbps:
         message = f"Bus bandwidth is {run.judged_busbw:g} GB/s, below the floor of {limits.min_busbw_gbps:g}"
         notes.append(finding(Code.LowBandwidth, message))
     elif limits.min_percent_of_expected or not limits.min_busbw_gbps:
-        notes += [_not_judged(share)] if isinstance(share, Unknown) else _against_expected(run, share, limits)
-    if isinstance(shape, RankTopology) and _may_hide_the_network(shape) and not any(each.is_fault for each in notes):
+        notes += [_not_judged(share)] if isinstance(share, Unknown) else against_expected(run, share, limits)
+    is_doubtful = isinstance(shape, RankTopology) and shape.link and may_hide_the_network(shape)
+    if is_doubtful and not any(each.is_fault for each in notes):
         message = "On two nodes all_reduce can reduce inside each node first, which may hide a network at half speed"
         notes.append(finding(Code.NetworkMayBeHidden, message))
     return notes + _latency(run, limits)
@@ -61,7 +71,7 @@ def _share_reached(run: Run, table: Table, expected: Expectation) -> float | Unk
     return share
 
 
-def _against_expected(run: Run, share: float, limits: Limits) -> list[OutcomeFinding]:
+def against_expected(run: Run, share: float, limits: Limits) -> list[OutcomeFinding]:
     assert run.expected_busbw_gbps
     reached = rounded(share * run.expected_busbw_gbps / 100)
     message = (
@@ -76,11 +86,6 @@ def _against_expected(run: Run, share: float, limits: Limits) -> list[OutcomeFin
 
 def _not_judged(unknown: Unknown) -> OutcomeFinding:
     return finding(Code.BandwidthNotJudged, f"Speed was not judged, as {unknown.why}", remedy=unknown.remedy)
-
-
-def _may_hide_the_network(shape: RankTopology) -> bool:
-    reduces_first = shape.collective == "all_reduce" and bool(shape.algorithms & {"tree", "nvlstree"})
-    return reduces_first and shape.domains == 2 and shape.ranks > 2 and bool(shape.link)
 
 
 def latency_us(table: Table) -> float | None:

@@ -23,6 +23,8 @@ def interruption(reading: Reading, context: Context) -> OutcomeFinding | None:
         return None
     if reason == Code.Timeout:
         return TIMEOUT
+    if reason == Code.CollectiveHung:
+        return finding(Code.CollectiveHung, f"The ranks made no progress for {end.number('seconds')} s")
     if reason == Code.LibraryMissing:
         return _library_missing(launch)
     # What held the ranks up is past if they have started since.
@@ -73,4 +75,7 @@ def gap(reading: Reading) -> OutcomeFinding | None:
     ended = [segment for segment in runs if segment.exit]
     if begin and len(ended) < (begin.number("runs") or 0):
         return finding(Code.LogTruncated, "The launcher's log stops before its last run ended")
+    # Only the launcher's last line shows that no check was still to come.
+    if begin and "checks" in begin.values and "end" not in reading.launch.events:
+        return finding(Code.LogTruncated, "The launcher's log stops before its checks ended")
     return None

@@ -66,7 +66,8 @@ def _topology(run: Run, table: Table, facts: Facts, context: Context, env: Mappi
     domains = ceil(group.nodes / _nodes_per_domain(facts, context, env, gpu, ranks.per_node))
     if group.per_node < ranks.per_node and domains < max(group.nodes, 2):
         raise _UnknownError("the groups share the links between the GPUs")
-    gbits = _network_gbits(context)
+    # GPUs that only PCIe joins may not reach what their adapters could carry.
+    gbits = network_gbits(context) or (context.read_gbits if link else None)
     is_on_sockets = context.platform and context.platform.fabric == "tcp"
     return RankTopology(
         collective=collective,
@@ -148,7 +149,7 @@ def _require_more_than_pcie(gpu: Gpu, group: _Ranks, context: Context) -> None:
         raise _UnknownError(f"only PCIe joins {gpu.name} GPUs, and no model covers that", _STATE_THEM)
 
 
-def _network_gbits(context: Context) -> float | None:
+def network_gbits(context: Context) -> float | None:
     if context.hardware.network_gbits:
         return context.hardware.network_gbits
     if not (context.machine and context.machine.network_gbits):

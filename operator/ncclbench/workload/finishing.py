@@ -29,3 +29,4 @@ def finish(
     except InputError as error:
         reading, ending = reader.read_bytes(b""), finding(Code.LogUnreadable, str(error).capitalize(), remedy="")
     status.conclude(benchmark, judge_benchmark(reading, benchmark, settings, ending), reading.launch, now)
+    benchmark.status.cluster = settings.cluster_name or None

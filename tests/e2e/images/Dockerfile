@@ -9,4 +9,6 @@ RUN mkdir -p /opt/amazon/openmpi/bin /opt/custom/lib \
     && cp /opt/nccl-tests/build/all_reduce_perf /opt/ncclbench/bin/ \
     && rm /opt/ncclbench/bin/gather_perf \
     && sed 's/libc\.so\.6/libq.so.6/' /bin/true >/opt/ncclbench/bin/scatter_perf
+# Where a platform mounts stand-ins for a node's devices.
+ENV NCCLBENCH_ROOT=/devices PATH=/devices/bin:$PATH
 ENV LD_LIBRARY_PATH=/image/lib OMPI_MCA_mpi_yield_when_idle=1

@@ -19,6 +19,7 @@ hang) $probe "$@" | { awk -W interactive '{ print } $1 == 64 { exit }'; cat >/de
 stuck) trap '' TERM HUP && setsid sleep 601 ;;
 census) echo "left behind: $(grep -las 'MODE=stuck' /proc/[0-9]*/environ | wc -l)" ;;
 held) until [ -e /tmp/go ]; do sleep 0.2; done ;;
+stopped) [ "$rank" = 1 ] && { (sleep 5 && kill -STOP $$) & } ;;
 silent) exit 0 ;;
 alone)
   [ "$rank" = 0 ] || exit 0

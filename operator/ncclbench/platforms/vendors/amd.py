@@ -12,6 +12,7 @@ AMD = Vendor(
     product_label="amd.com/gpu.product-name",
     missing_collectives=("hypercube",),
     dra_driver="gpu.amd.com",
+    driver_device="/dev/kfd",
     datatype_names={"f8e4m3": "fp8_e4m3", "f8e5m2": "fp8_e5m2"},
     gpus=(
         Gpu("MI300X", 448, target="gfx942"),

@@ -14,6 +14,8 @@ NVIDIA = Vendor(
     domain_label="nvidia.com/gpu.clique",
     domain_env=("NCCL_MNNVL_ENABLE", "NCCL_CUMEM_ENABLE"),
     dra_driver="gpu.nvidia.com",
+    driver_device="/dev/nvidiactl",
+    driver_library="libcuda.so.1",
     model_labels=(
         "cloud.google.com/gke-accelerator",
         "karpenter.k8s.aws/instance-gpu-name",

@@ -57,6 +57,9 @@ class Vendor:
     """The names under which a device plugin may advertise those."""
     datatype_names: dict[str, str] = field(default_factory=dict, compare=False)
     """Where its test suite spells a type otherwise."""
+    driver_device: str = "/dev/null"
+    driver_library: str = ""
+    """What the container runtime must give a pod."""
 
     def is_partition(self, resource: str) -> bool:
         return bool(self.partition_prefix and resource.startswith(self.partition_prefix))

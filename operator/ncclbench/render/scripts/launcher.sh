@@ -1,6 +1,10 @@
 mark() { echo "#ncclbench $*"; }
 
 finish() {
+  case $1 in Completed | Timeout | CollectiveHung*)
+    read_devices
+    awk -v "nodes=$nodes" -v "serials=$serials" -f $state/alike.awk $state/read/* ;;
+  esac
   trap '' TERM INT
   mark end "reason=$*" "at=$(date +%s)"
   [ "$1" = Completed ] && [ -z "$failed" ]
@@ -28,9 +32,10 @@ stop() {
   end_run
 }
 
+# shellcheck disable=SC2086
 end_run() {
-  pid=$(cat $state/mpirun.pid 2>/dev/null) || return
-  kill "$pid" 2>/dev/null && sleep 5 && kill -KILL "$pid" 2>/dev/null
+  pids=$(cat ${1:-$state/run.*}.pid 2>/dev/null) || return
+  kill $pids 2>/dev/null && sleep 5 && kill -KILL $pids 2>/dev/null
 }
 
 finish_if_stopped() { if [ -e $state/stopped ]; then finish "$(cat $state/stopped)"; fi; }
@@ -38,7 +43,7 @@ finish_if_stopped() { if [ -e $state/stopped ]; then finish "$(cat $state/stoppe
 wait_for_workers() {
   mark waiting
   deadline=$(($(date +%s) + start_timeout))
-  mkfifo $state/open $state/output
+  mkfifo $state/open
   exec 3<>$state/open
   # With any number of workers, at most 160 attempts a second are made once the pauses have grown. They differ, so that
   # the attempts spread out.
@@ -75,34 +80,98 @@ run() {
   finish_if_stopped
   mark run "$1"
   shift
-  began=$(date +%s) watchdog=
-  # shellcheck disable=SC2086
-  awk $unbuffered -v "runs=$runs" -v "rows=$rows" -v "state=$state" -f $state/trim.awk <$state/output &
-  trim=$!
-  exec 4>$state/output
-  with_preload "$@" </dev/null >&4 2>&1 3>&- &
-  pid=$!
-  echo $pid >$state/mpirun.pid
-  [ -e $state/stopped ] && kill $pid
+  began=$(date +%s) runs_begun=$((runs_begun + 1)) watchdog='' watcher=end_hung_run
   if [ "$1" != setup_0 ]; then
-    (sleep "$(variant_limit)" && touch $state/overran && end_run) 3>&- 4>&- &
-    watchdog=$!
+    (sleep "$(variant_limit)" && touch $state/overran && end_run) 3>&- &
+    watchdog=$! watcher=
   fi
-  wait $pid
-  status=$?
+  launch $runs_begun "$@"
   [ -n "$watchdog" ] && kill $watchdog 2>/dev/null
-  rm -f $state/mpirun.pid
-  # Not end-of-file, which a process that mpirun left behind could put off.
-  printf '\n#ncclbench-drained\n' >&4
-  exec 4>&-
-  wait $trim
   overran=
   rm $state/overran 2>/dev/null && overran=1 status=124
   took=$(($(date +%s) - began))
+  # mpirun may exit well on our signal.
+  [ -e "$own.hung" ] && status=124
   mark exit "status=$status" ${overran:+"overran=$took"}
   [ -z "$watchdog" ] && [ $took -gt "$slowest_baseline" ] && slowest_baseline=$took
   [ $status = 0 ] && return
   [ -z "$watchdog" ] && failed=yes
+  after_failure
+}
+
+# Arguments: an id, then the command. It sets `status`, and calls `watcher` if the ranks stall.
+launch() {
+  own=$state/run.$1
+  shift
+  mkfifo "$own.output"
+  : >"$own.progress"
+  # shellcheck disable=SC2086
+  awk $unbuffered -v "runs=$share_of_log" -v "rows=$rows" -v "state=$state" -v "progress=$own.progress" \
+    -v "prefix=$prefix" -f $state/trim.awk <"$own.output" &
+  trim=$!
+  exec 4>"$own.output"
+  with_preload "$@" </dev/null >&4 2>&1 3>&- &
+  pid=$!
+  echo $pid >"$own.pid"
+  [ -e $state/stopped ] && kill $pid
+  { [ -n "$watcher" ] && wait_for_stall && $watcher; } >/dev/null 3>&- 4>&- &
+  watching=$!
+  wait $pid
+  status=$?
+  kill $watching 2>/dev/null
+  rm -f "$own.pid"
+  # Not end-of-file, which a process that mpirun left behind could put off.
+  printf '\n#ncclbench-drained\n' >&4
+  exec 4>&-
+  wait $trim
+}
+
+# Progress is a new line of output, or traffic. Each row takes longer than the last, so that one's time extends the wait.
+wait_for_stall() {
+  pause=$(((stall_timeout + 7) / 8)) since=$(date +%s) lines_before=0 bytes_before=
+  while sleep $pause; do
+    read -r lines micros _ <"$own.progress" || lines=$lines_before
+    bytes=
+    [ "$lines" = "$lines_before" ] && bytes=$(ask "$last_host" traffic)
+    now=$(date +%s)
+    if [ "$lines" != "$lines_before" ] || [ $((${bytes:-0} - ${bytes_before:-${bytes:-0}})) -gt $((pause * 10000)) ]; then
+      since=$now
+    fi
+    lines_before=$lines bytes_before=$bytes
+    [ $((now - since)) -ge "$stall_timeout" ] && [ $((now - since)) -ge $((${micros:-0} / 1000 * next_row / 1000)) ] && return
+  done
+}
+
+end_hung_run() {
+  read_devices ranks
+  touch "$own.hung"
+  stop "CollectiveHung seconds=$stall_timeout"
+}
+
+# Arguments: a host, and what its devices.sh is to do. A frozen worker never answers, so this gives up.
+ask() {
+  ssh -n -F $state/ssh_config "$1" "devices $2" 2>/dev/null 3>&- 4>&- &
+  asked=$!
+  (sleep 30 && kill $asked) >/dev/null 2>&1 3>&- 4>&- &
+  wait $asked
+  kill $! 2>/dev/null
+}
+
+read_devices() {
+  mkdir $state/read 2>/dev/null || return
+  asking=
+  for host in $hosts; do
+    ssh -n -F $state/ssh_config "$host" "devices after ${1-}" >"$state/read/$host" 2>/dev/null 3>&- 4>&- &
+    asking="$asking $!"
+  done
+  # shellcheck disable=SC2086
+  (sleep 30 && kill $asking) >/dev/null 2>&1 3>&- 4>&- &
+  # shellcheck disable=SC2086
+  wait $asking
+  kill $! 2>/dev/null
+}
+
+after_failure() {
   finish_if_stopped
   clear_workers
 }
@@ -123,7 +192,7 @@ clear_workers() {
 }
 
 launcher() {
-  failed='' slowest_baseline=0 unbuffered=''
+  failed='' fell_short='' slowest_baseline=0 unbuffered='' prefix='' runs_begun=0 checks_run=0 share_of_log=$runs
   # Some images preload NCCL, which would cost each of thousands of helper processes time and memory.
   image_preload=${LD_PRELOAD-}
   unset LD_PRELOAD
@@ -139,6 +208,7 @@ launcher() {
   export OMPI_MCA_regx=naive
   unset OMPI_MCA_orte_default_hostfile
   hosts=$(awk '{ print $1 }' "$hostfile")
+  last_host=$(awk '{ host = $1 } END { print host }' "$hostfile")
   mark begin "runs=$runs nodes=$nodes slots=$slots $about"
   wait_for_workers
   ends_at=$(($(date +%s) + timeout))

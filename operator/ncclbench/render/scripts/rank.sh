@@ -1,3 +1,14 @@
+true 2>/dev/null >"${0%/*}/loaded"
+# A check's variables come before the program, so that they win over all others. An empty one is removed.
+while :; do
+  case $1 in
+    /*) break ;;
+    *=) unset "${1%=}" ;;
+    *=*) export "${1?}" ;;
+    *) break ;;
+  esac
+  shift
+done
 # mpirun puts its own library folder first, where it could hide the user's. It goes last.
 if [ -n "$NCCLBENCH_LD_LIBRARY_PATH" ]; then
   added=${LD_LIBRARY_PATH%"$NCCLBENCH_LD_LIBRARY_PATH"}

@@ -30,13 +30,15 @@ BEGIN {
 
 END {
   for (tag in unfinished) handle(tag, unfinished[tag])
-  for (at = last - 19; at <= last; at++) if (at > 0) print tail[at % 20]
-  if (spent["devices"] > budget["devices"]) print "#ncclbench devices ranks=" ranks " nodes=" nodes
-  if (dropped) print "#ncclbench trimmed lines=" dropped
+  for (at = last - 19; at <= last; at++) if (at > 0) print prefix tail[at % 20]
+  if (spent["devices"] > budget["devices"]) print prefix "#ncclbench devices ranks=" ranks " nodes=" nodes
+  if (dropped) print prefix "#ncclbench trimmed lines=" dropped
 }
 
-function handle(tag, text,    is_info, fields) {
+function handle(tag, text,    is_info, fields, at) {
   is_info = index(text, "NCCL INFO ")
+  # A reader would take what stands before a tag for another rank's.
+  if (prefix != "") tag = ""
   if (text ~ /^ ?# +Rank +[0-9]+ .*on .* device /) {
     split(substr(text, index(text, " on ") + 4), fields, " ")
     if (!(fields[1] in hosts)) nodes += hosts[fields[1]] = 1
@@ -44,12 +46,21 @@ function handle(tag, text,    is_info, fields) {
     if (!(fields[3] in seen_ranks)) ranks += seen_ranks[fields[3]] = 1
     emit("devices", text)
   } else if (text ~ /^ *[0-9][-+.0-9e]* +[0-9]/ && text ~ /^ *[0-9]+ +[0-9]+ +[a-z]|^  +[0-9][^ ]* +[0-9][^ ]* +[0-9]/) {
+    note_row(text)
     emit("table", is_info && !has_hint(text, info_hints) ? substr(text, 1, is_info + 9) : text)
   } else if (text ~ /^ ?#/ && text ~ /^ ?#$|Collective test|nThread|Using devices|-place| algbw |elements|Out of bounds|Avg bus/) {
+    for (at = split(text, fields, " "); at > 1; at--) if (fields[at] == "busbw") busbw_column = at - 1
     emit("table", text)
   } else if (text != "" && !needed(tag, text, is_info)) {
     if (!emit(is_info ? "info" : "noise", tag text) && !is_info) tail[++last % 20] = substr(tag text, 1, 300)
   }
+}
+
+function note_row(text,    fields) {
+  split(text, fields, " ")
+  if (busbw_column < 3) return
+  micros = fields[busbw_column - 2] + 0
+  if (fields[busbw_column] + 0 > peak) peak = fields[busbw_column] + 0
 }
 
 function has_hint(text, count,    at) {
@@ -97,7 +108,12 @@ function emit(kind, line) {
     dropped++
     return 0
   }
-  print line
+  print prefix line
   fflush()
+  # For the launcher: how far the run has got, the time of its last row, and its best bus bandwidth.
+  if (progress != "" && kind != "noise" && kind != "info") {
+    printf "%d %.0f %g\n", ++emitted, micros, peak >progress
+    close(progress)
+  }
   return 1
 }

@@ -1,3 +1,13 @@
+# A container runtime that does not know GPUs gives a pod neither their device file nor the driver's library.
+has_driver() {
+  [ -e "${NCCLBENCH_ROOT-}$driver_device" ] || return
+  [ -z "$driver_library" ] && return
+  for folder in $(echo "${LD_LIBRARY_PATH-}" | tr : ' ') /usr/lib* /usr/lib/*-gnu /usr/local/nvidia/lib*; do
+    [ -e "$folder/$driver_library" ] && return
+  done
+  PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -qF "$driver_library"
+}
+
 # Serves ssh until the launcher lets go of it or time runs out, so that GPUs are freed with no operator running.
 worker() {
   mkdir -p /run/sshd 2>/dev/null
@@ -7,7 +17,10 @@ worker() {
     case $path in */) [ -d "$path" ] ;; *) [ -f "$path" ] ;; esac || missing=${missing:-$path}
   done
   set +f
-  printf '%s\n' "host=$(uname -n) node=$NCCLBENCH_NODE driver=$(cat "$driver_file" 2>/dev/null) missing=$missing" >$state/about
+  printf '%s\n' "host=$(uname -n) node=$NCCLBENCH_NODE driver=$(cat "$driver_file" 2>/dev/null) missing=$missing" \
+    "no_driver=$(has_driver || echo 1)" | tr '\n' ' ' >$state/about
+  echo >>$state/about
+  /bin/sh $state/devices before >/dev/null 2>&1 &
   # sshd drops the image's environment, without which mpirun's daemon and the ranks would miss their libraries.
   export -p >$state/session
   cat >>$state/session <<END
@@ -23,6 +36,7 @@ case \$SSH_ORIGINAL_COMMAND in
       file=\${file%/*}
       kill -KILL "\${file#/proc/}" 2>/dev/null
     done ;;
+  devices*) exec /bin/sh $state/devices \${SSH_ORIGINAL_COMMAND#devices } ;;
   *) exec /bin/sh -c "\$SSH_ORIGINAL_COMMAND" ;;
 esac
 END

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ncclbench.api.scan import NodeOutcome, ScanStatus
-from ncclbench.report.plots.style import BLUE, GREY, MAX_NAMED, RED, add_crosses, add_legend, new_figure
+from ncclbench.api.scan import Group, NodeOutcome, ScanStatus
+from ncclbench.report.plots.style import BLUE, GREEN, GREY, MAX_NAMED, RED, add_crosses, add_legend, new_figure
 from ncclbench.report.subject import text_of
 
 _NODE_STYLES = {"good": ("#8fcfa4", "s"), "untested": (GREY, "s"), "inconclusive": ("#f0a500", "D"), "bad": (RED, "X")}
@@ -30,8 +30,9 @@ class _Dot(NamedTuple):
 def figures(status: ScanStatus) -> Iterator[Figure]:
     if lines := _lines(status):
         yield _map(lines)
-    if measured := [node for node in status.nodes or () if node.busbw_gbps]:
-        yield _bandwidths(measured)
+    for group in status.groups or ():
+        if measured := [node for node in status.nodes or () if node.busbw_gbps and str(node.group) == group.name]:
+            yield _bandwidths(measured, group)
 
 
 def _lines(status: ScanStatus) -> list[_Line]:
@@ -88,12 +89,16 @@ def _name_bad_nodes(axes: Axes, dots: list[_Dot]) -> None:
         axes.annotate(label, (x, y), (8, -3), textcoords="offset points", bbox=box, in_layout=False)
 
 
-def _bandwidths(measured: list[NodeOutcome]) -> Figure:
+def _bandwidths(measured: list[NodeOutcome], group: Group) -> Figure:
     nodes = sorted(measured, key=lambda node: node.busbw_gbps or 0)
     speeds = [node.busbw_gbps or 0 for node in nodes]
     figure = new_figure(2.8)
     axes = figure.subplots()
-    axes.plot(speeds, color=BLUE, linewidth=2)
+    axes.plot(speeds, color=BLUE, linewidth=2, marker="o" if len(speeds) <= _MAP_WIDTH else None, markersize=4)
+    if expected := group.expected_busbw_gbps:
+        axes.axhline(expected, color=GREEN, linestyle="--", linewidth=1.2, label=f"expected {expected:g}")
+        axes.legend(loc="lower right")
     add_crosses(axes, [(index, speeds[index]) for index, node in enumerate(nodes) if node.outcome == "bad"], 60)
-    axes.set(title="Each node's best bus bandwidth (GB/s), slowest first", ylim=(0, 1.1 * axes.dataLim.y1), xticks=[])
+    title = f"{text_of(group.name)[:60]}: each node's best bus bandwidth (GB/s), slowest first"
+    axes.set(title=title, ylim=(0, 1.1 * max(speeds[-1], expected or 0)), xticks=[])
     return figure

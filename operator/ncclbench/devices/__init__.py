@@ -1,0 +1,1 @@
+"""What the workers read of their GPUs and adapters, and which of it is not as it should be."""

@@ -1,0 +1,125 @@
+"""Which adapters carry the GPUs' traffic. Nodes also have ones for storage and management, and unused ports."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from statistics import median_high
+
+from ncclbench.devices.hosts import Device, Host
+from ncclbench.logs.facts import Facts
+from ncclbench.logs.markers import Launch
+
+_LISTED = re.compile(r"\[(\d{1,3})\]([\w.+-]{1,64}):(?:\d+/(IB|RoCE))?")
+_BUSY_BYTES = 1e6
+# What is left of PCIe's raw rate after its encoding and packet headers.
+_PCIE_SHARE = 0.8
+
+
+def listings(facts: Facts, launch: Launch) -> dict[str, list[str]]:
+    """By node, the adapters that NCCL says it uses, of the commonest link layer."""
+    found = {
+        launch.node_of(line.host, line.rank): _LISTED.findall(text)
+        for text, line in facts.found.get("adapters") or facts.found.get("sockets") or ()
+    }
+    layers = Counter(layer for listed in found.values() for _, _, layer in listed).most_common(1)
+    return {
+        node: list(
+            dict.fromkeys(name for _, names, layer in listed if layer == layers[0][0] for name in names.split("+"))
+        )
+        for node, listed in found.items()
+        if node and listed
+    }
+
+
+@dataclass(frozen=True)
+class Lack:
+    node: str
+    has: int
+    usual: int
+    names: list[str]
+    """Empty where the hosts name their adapters differently."""
+
+
+class Fabric:
+    def __init__(self, hosts: dict[str, Host], listed: dict[str, list[str]], gpus: int, on_sockets: bool) -> None:
+        self._hosts, self._gpus, self._on_sockets = hosts, gpus, on_sockets
+        self._best_rates: dict[str, float] = defaultdict(float)
+        self._active = Counter[str]()
+        for host in hosts.values():
+            for adapter in host.of_kind("adapter"):
+                self._best_rates[adapter.name] = max(self._best_rates[adapter.name], adapter.number("rate") or 0)
+                self._active[adapter.name] += host.weight if "ACTIVE" in adapter.values.get("state", "") else 0
+        self._nodes = sum(host.weight for host in hosts.values())
+        self._listed = {node: self._fastest(names) for node, names in listed.items()}
+        self._usual = self._usual_listing()
+        self.lacks = [lack for node in self._listed if (lack := self._lack(node))]
+
+    def _fastest(self, names: list[str]) -> list[str]:
+        """Where there are more adapters than GPUs, the slower kind is for storage."""
+        top = max((self._best_rates[name] for name in names), default=0)
+        has_spares = len(self._best_rates) > self._gpus
+        return [name for name in names if not has_spares or self._best_rates[name] in (0, top)]
+
+    def _usual_listing(self) -> list[str]:
+        count = median_high([len(names) for names in self._listed.values()] or [0])
+        full = Counter(tuple(names) for names in self._listed.values() if len(names) == count)
+        return list(full.most_common(1)[0][0]) if full else []
+
+    def _lack(self, node: str) -> Lack | None:
+        own, usual = self._listed[node], self._usual
+        # A peer may have a port more for something else.
+        has_its_share = self._gpus > 1 and own and len(own) % self._gpus == 0 and len(usual) % self._gpus != 0
+        if len(own) >= len(usual) or has_its_share:
+            return None
+        names = [name for name in usual if name not in own]
+        return Lack(node, len(own), len(usual), names if len(names) == len(usual) - len(own) else [])
+
+    def adapters(self, host: Host) -> list[Device]:
+        """With those that it lacks."""
+        own = host.of_kind("adapter")
+        if self._usual:
+            lacking = [name for lack in self.lacks if lack.node == host.node for name in lack.names]
+            names = [*self._listed.get(host.node, self._usual), *lacking]
+            return [adapter for adapter in own if any(map(adapter.is_called, names))]
+        if self._on_sockets:
+            return [adapter for adapter in own if (adapter.number("tx_bytes") or 0) > _BUSY_BYTES]
+        names = self._fastest([adapter.name for adapter in own if 2 * self._active[adapter.name] > self._nodes])
+        return [adapter for adapter in own if adapter.name in names]
+
+    def gbits(self) -> float | None:
+        """The rate of a healthy node's RDMA adapters together."""
+        rates = [self._gbits_of(host) for host in self._hosts.values() for _ in range(min(host.weight, 4096))]
+        return None if self._on_sockets else median_high(rates or [0]) or None
+
+    def _gbits_of(self, host: Host) -> float:
+        cards: dict[str, list[Device]] = defaultdict(list)
+        for adapter in self.adapters(host):
+            cards[(adapter.pci_address or adapter.name).partition(".")[0]].append(adapter)
+        rates = sorted(map(_gbits_of_card, cards.values()), reverse=True)
+        # NCCL gives each GPU the same number, so those left over carry nothing.
+        return sum(rates[: len(rates) // self._gpus * self._gpus or len(rates)])
+
+    def of_rail(self, host: Host, gpu: Device | None) -> list[Device]:
+        """The adapters that are nearest to a GPU, which NCCL picks. Empty where they are all as near."""
+        adapters = self.adapters(host)
+        nearness = [len({*each.pci_path} & {*gpu.pci_path}) if gpu else 0 for each in adapters]
+        nearest = [each for each, near in zip(adapters, nearness, strict=True) if near == max(nearness)]
+        return nearest if len(nearest) < len(adapters) or len(adapters) == 1 else []
+
+
+def _gbits_of_card(ports: list[Device]) -> float:
+    """The two ports of a card may have more than its slot carries."""
+    total = sum(port.number("rate") or 0 for port in ports)
+    slot = (ports[0].number("max_link_width") or 0) * (ports[0].number("max_link_speed") or 0) * _PCIE_SHARE
+    return min(total, slot) if slot and len(ports) > 1 else total
+
+
+def used_in(facts: Facts, launch: Launch, node: str) -> list[str]:
+    """The adapters that NCCL's channels went through on a node, in a run with one rank on each."""
+
+    def of_node(fact: str) -> list[str]:
+        return [text for text, line in facts.found.get(fact, ()) if launch.node_of(line.host, line.rank) == node]
+
+    numbers = of_node("channel_adapter")
+    listed = _LISTED.findall(" ".join(of_node("adapters") or of_node("sockets")))
+    return list(dict.fromkeys(name for number, names, _ in listed if number in numbers for name in names.split("+")))

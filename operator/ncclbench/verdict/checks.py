@@ -1,0 +1,138 @@
+"""The outcome of each check: by itself, against the hardware, and beside the others of its kind."""
+
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from ncclbench.api.base import rounded
+from ncclbench.api.codes import Code
+from ncclbench.api.expect import Expect, Limits
+from ncclbench.api.result import Check, CheckName, Run
+from ncclbench.findings.finding import OutcomeFinding, finding
+from ncclbench.logs import facts, reader
+from ncclbench.logs.facts import Facts
+from ncclbench.logs.markers import Launch
+from ncclbench.logs.segments import CheckLog, Reading
+from ncclbench.logs.table import Table
+from ncclbench.render import expected
+from ncclbench.render.checks import NOT_FOR_CHECKS, ON_ONE_NODE, env_of
+from ncclbench.verdict import speed
+from ncclbench.verdict.context import Context
+from ncclbench.verdict.run import judge_run
+from ncclbench.verdict.topology import network_gbits
+
+# Below these shares of its peers, a rail or a node's NVLink is slow.
+_SHARE_OF_PEERS: dict[CheckName, float] = {"rails": 0.8, "nvlink": 0.85}
+_CODES: dict[CheckName, Code] = {"rails": Code.SlowRail, "nvlink": Code.SlowNvlink}
+_MOST_NODES_LISTED = 32
+# A floor, which replaces the check against the hardware.
+_ANY_SPEED = 1e-12
+
+
+@dataclass
+class JudgedCheck:
+    check: Check
+    nodes: list[str]
+    table: Table
+    facts: Facts
+    trouble: OutcomeFinding | None
+    """Its fault, or the warning that it is somewhat slow. None also where the end of the job cut it off."""
+    is_optional: bool
+    """Whether an error in it leaves the benchmark's outcome alone."""
+    peers: float | None = None
+    """What the others of its kind reached, where it is well below that."""
+
+
+def judge_checks(reading: Reading, context: Context, gpus: int, ending: OutcomeFinding | None) -> list[JudgedCheck]:
+    known: dict[str | None, CheckName] = {name: name for name in get_args(CheckName)}
+    judged = [
+        _judge(log, known[log.marker.values["name"]], reading.launch, context, gpus, ending)
+        for log in reading.checks
+        if log.marker.values.get("name") in known
+    ]
+    for name in _SHARE_OF_PEERS:
+        _compare([each for each in judged if each.check.name == name], name)
+    return judged
+
+
+def has_own_floor(context: Context) -> bool:
+    """Whether the user's floors replace the hardware's in every run."""
+    collectives = context.spec.collectives if context.spec else [context.collective or "all_reduce"]
+    return all(context.expect.of(each).min_busbw_gbps for each in collectives)
+
+
+def _judge(
+    log: CheckLog, name: CheckName, launch: Launch, context: Context, gpus: int, ending: OutcomeFinding | None
+) -> JudgedCheck:
+    nodes, rail = _nodes(log, name, launch), log.marker.number("rail")
+    segment = replace(reader.read_bytes("\n".join(log.lines).encode()).runs()[-1], exit=log.exit)
+    stalled = log.exit.number("stalled") if log.exit else None
+    hang = finding(Code.CollectiveHung, f"It made no progress for {stalled} s") if stalled else None
+    own = _context_of(name, rail, len(nodes), context)
+    judged = judge_run(segment, Launch(workers=launch.workers), own, hang)
+    run, notes = judged.run, judged.notes
+    if run.phase == "Passed" and name in ("rails", "loopback"):
+        notes = _against_one_rail(run, name, gpus, context)
+    trouble = next((each for each in notes if each.is_fault or each.code == Code.BelowExpected), None)
+    is_fault = trouble is not None and trouble.is_fault
+    check = Check(
+        name=name,
+        rail=rail,
+        nodes=nodes if 0 < len(nodes) <= _MOST_NODES_LISTED else None,
+        phase=trouble.outcome if trouble else "Passed",
+        reason=trouble.code if trouble and is_fault else None,
+        busbw_gbps=run.peak_busbw_gbps if run.reason in (None, Code.LowBandwidth) else None,
+        expected_busbw_gbps=run.expected_busbw_gbps,
+    )
+    # The survivors of an eviction print errors that accuse the fabric.
+    if not log.exit or (ending and log.exit.number("status") and not stalled):
+        check.phase, check.reason, trouble = "Error", ending.code if ending else Code.LogTruncated, None
+    is_optional = "optional" in log.marker.values or name == "loopback"
+    return JudgedCheck(check, nodes, segment.table, facts.gather(segment.all_lines), trouble, is_optional)
+
+
+def _nodes(log: CheckLog, name: CheckName, launch: Launch) -> list[str]:
+    workers, index = launch.workers, log.marker.number("worker") or 0
+    return [each.values.get("node", "") for each in (workers[index : index + 1] if name in ON_ONE_NODE else workers)]
+
+
+def _context_of(name: CheckName, rail: int | None, nodes: int, context: Context) -> Context:
+    asked = {key: value for key, value in (context.setup(None).env or {}).items() if key not in NOT_FOR_CHECKS}
+    percent = context.expect.of("all_reduce").min_percent_of_expected
+    own = Context(nodes=nodes or None, collective="all_reduce", env=asked | dict(env_of(name, rail)))
+    own = replace(own, platform=context.platform, expect=Expect(min_percent_of_expected=percent))
+    if name in ("rails", "loopback") or (name == "nvlink" and has_own_floor(context)):
+        return replace(own, expect=Expect(min_busbw_gbps=_ANY_SPEED))
+    return replace(own, machine=context.machine, hardware=context.hardware, read_gbits=context.read_gbits)
+
+
+def _against_one_rail(run: Run, name: CheckName, gpus: int, context: Context) -> list[OutcomeFinding]:
+    machine = context.machine
+    has_links = machine and (machine.gpu_link_gbps or (machine.model and machine.model.link_gbps))
+    gbits = context.hardware.network_gbits or ((network_gbits(context) or context.read_gbits) if has_links else None)
+    if not gbits or has_own_floor(context):
+        return []
+    model = expected.of_one_rail if name == "rails" else expected.of_loopback
+    figure = model(gbits / 8, max(gpus, machine.gpus if machine else 1))
+    share = 100 * run.judged_busbw / figure
+    run.expected_busbw_gbps, run.percent_of_expected = rounded(figure), round(share)
+    percent = context.expect.of("all_reduce").min_percent_of_expected
+    return speed.against_expected(run, share, Limits(min_percent_of_expected=percent))
+
+
+def _compare(peers: list[JudgedCheck], name: CheckName) -> None:
+    """With the upper quartile, so that several may be slow and one may be lucky."""
+    figures = sorted((each.check.busbw_gbps for each in peers if each.check.busbw_gbps), reverse=True)
+    if not figures:
+        return
+    usual = figures[(len(figures) - 1) // 4]
+    for each in peers:
+        check = each.check
+        is_as_expected = check.expected_busbw_gbps and not each.trouble
+        is_slow = check.busbw_gbps is not None and check.busbw_gbps < _SHARE_OF_PEERS[name] * usual
+        # A rail may have more than its share, where GPUs share adapters.
+        if is_slow and not (is_as_expected and name == "rails"):
+            each.peers, check.phase, check.reason = usual, "Failed", _CODES[name]
+        elif name == "nvlink" and check.reason == Code.LowBandwidth:
+            check.reason = Code.SlowNvlink
+        if len(figures) > 1:
+            check.expected_busbw_gbps = check.expected_busbw_gbps or usual
