@@ -35,7 +35,8 @@ class User:
             kind = definition["spec"]["names"]["kind"]
             self.cluster.api.request("DELETE", User(self.cluster, self.namespace, kind).path())
         until(
-            lambda: not any(ROLE_LABEL in pod["metadata"]["labels"] for pod in self.objects("pods")), "the pods to go"
+            lambda: not any(ROLE_LABEL in pod["metadata"].get("labels", ()) for pod in self.objects("pods")),
+            "the pods to go",
         )
 
     def path(self, name: str = "") -> str:
@@ -84,7 +85,7 @@ class User:
 
     def held_nodes(self) -> set[str]:
         """Those on which a worker holds its devices."""
-        workers = (pod for pod in self.objects("pods") if pod["metadata"]["labels"].get(ROLE_LABEL) == "worker")
+        workers = (pod for pod in self.objects("pods") if pod["metadata"].get("labels", {}).get(ROLE_LABEL) == "worker")
         return {pod["spec"]["nodeName"] for pod in workers if "nodeName" in pod["spec"] and not has_ended(pod)}
 
     def cli(self, *arguments: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:

@@ -1,4 +1,4 @@
-"""Runs benchmarks, scans and schedules while seeded faults strike, and then checks what must hold regardless."""
+"""Runs benchmarks, scans, schedules and guards while seeded faults strike, and then checks what must hold regardless."""
 
 import random
 import time
@@ -9,18 +9,20 @@ from subprocess import Popen
 
 from ncclbench.api.names import API_VERSION, ROLE_LABEL, TRIGGER_ANNOTATION
 from ncclbench.api.result import EXIT_CODES
+from testbed import guarded
 from testbed.api import Json
 from testbed.benchmarks import User
 from testbed.cluster import Cluster
 from testbed.faulty_proxy import FaultyProxy, faulty_proxy
 from testbed.shell import TestbedError, until
-from testbed.simulated_nodes import P5_LABELS, SimulatedNodes
+from testbed.simulated_nodes import P5_DEVICES, P5_LABELS, SimulatedNodes
 
 FAULTS = (
     "kill", "restart", "409", "429", "500", "lost", "dropped", "expired", "log", "job", "pod", "benchmark", "namespace",
 )  # fmt: skip
 _BAD_NODE = "scan-0"
 _BY_HAND = ("JobDeleted", "WorkerDeleted")
+_OTHERS_TAINT, _OTHERS_CONDITION = {"key": "example.com/other", "effect": "PreferNoSchedule"}, "OtherProblem"
 
 
 class Storm:
@@ -40,6 +42,7 @@ class Storm:
         for index in range(6):
             self._nodes.add(f"scan-{index}", P5_LABELS | {"pool": "scan"}, speed=485 if index else 200)
             self._nodes.add(f"work-{index}", P5_LABELS | {"pool": "work"})
+        self._start_guards()
         self._own = {"placement": {"nodeSelector": {"pool": "work"}}}
         schedules = replace(self._user, kind="NcclSchedule")
         schedules.apply("often", schedule="* * * * *", benchmarkTemplate={"spec": self._own}, historyLimit=100)
@@ -52,6 +55,8 @@ class Storm:
                     schedules.annotate("often", TRIGGER_ANNOTATION, index)
                 if index % 12 == 0:
                     replace(self._user, kind="NcclScan").apply(f"s{index}", nodeSelector={"pool": "scan"})
+                if index % 5 == 0:
+                    self._join(index)
                 time.sleep(self._chance.uniform(0, 0.3))
                 self._strike(fault, self._proxy)
                 self.struck[fault] += 1
@@ -62,6 +67,38 @@ class Storm:
                 until(lambda: not self._unfinished() and not self._leftovers(), "calm", 120 + 2 * count, 1)
             self._check()
         self._user.clear()
+        self._cluster.install_chart()
+
+    def _start_guards(self) -> None:
+        """Two, of the same nodes."""
+        self._cluster.install_chart({"nodeActions": {"allow": "Taint"}})
+        for index in range(4):
+            self._nodes.add(f"guarded-{index}", P5_LABELS | {"pool": "guarded"})
+        gate = {"key": guarded.GATE_KEY, "deadline": "20s"}
+        for name in ("first", "second"):
+            replace(self._user, kind="NcclGuard").apply(name, nodeSelector={"pool": "guarded"}, startupTaint=gate)
+
+    def _join(self, index: int) -> None:
+        """One in two never gets its devices. Another controller has put a taint and a condition on each."""
+        name, devices = f"new-{index}", P5_DEVICES if index % 2 else {}
+        self._nodes.add(name, P5_LABELS | {"pool": "guarded"}, devices, taints=[guarded.GATE, _OTHERS_TAINT])
+        conditions = [{"type": kind, "status": "True"} for kind in ("Ready", _OTHERS_CONDITION)]
+        self._cluster.api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": {"conditions": conditions}})
+
+    def _joined(self) -> list[Json]:
+        return [
+            node for node in self._cluster.api.items("/api/v1/nodes") if node["metadata"]["name"].startswith("new-")
+        ]
+
+    def _check_guards(self) -> list[str]:
+        found = []
+        for node in self._joined():
+            name, conditions = node["metadata"]["name"], {each["type"] for each in node["status"]["conditions"]}
+            if _OTHERS_TAINT["key"] not in guarded.taints(node) or not {"Ready", _OTHERS_CONDITION} <= conditions:
+                found.append(f"{name} has lost another controller's taint or condition")
+            if guarded.MARK in guarded.taints(node):
+                found.append(f"{name} was accused")
+        return found
 
     def _keep_operator_up(self) -> None:
         """As a kubelet would. Waits until it leads, so that the next fault finds it at work."""
@@ -131,6 +168,11 @@ class Storm:
     def _leftovers(self) -> list[str]:
         api = self._cluster.api
         pods = [pod["metadata"]["name"] for pod in api.items("/api/v1/pods", labelSelector=ROLE_LABEL)]
+        pods += [
+            f"the gate of {node['metadata']['name']}"
+            for node in self._joined()
+            if guarded.GATE_KEY in guarded.taints(node)
+        ]
         return pods + [name for name in self._doomed if api.get(f"/api/v1/namespaces/{name}")]
 
     def _repeats(self) -> list[str]:
@@ -144,7 +186,7 @@ class Storm:
         found = self.violations
         found += [f"{name} has no outcome" for name in self._unfinished()]
         found += [f"{name} is left" for name in self._leftovers()]
-        found += self._repeats()
+        found += self._repeats() + self._check_guards()
         for each in self._all("ncclbenchmarks"):
             name, status = each["metadata"]["name"], each["status"]
             ran = next((job.nodes for job in reversed(self._nodes.jobs) if job.name == name), [])
@@ -154,7 +196,8 @@ class Storm:
             ):
                 found.append(f"{name} ended with {status.get('message')}")
         for each in self._all("ncclscans"):
-            if [node["name"] for node in each["status"].get("badNodes", ())] != [_BAD_NODE]:
+            bad = [] if "ownerReferences" in each["metadata"] else [_BAD_NODE]
+            if [node["name"] for node in each["status"].get("badNodes", ())] != bad:
                 found.append(f"{each['metadata']['name']} ended with {each['status'].get('message')}")
         recorded = Counter(entry["name"] for entry in self._all("ncclschedules")[0]["status"].get("history", ()))
         started = {job.name for job in self._nodes.jobs if job.name.startswith("often-")}

@@ -17,5 +17,15 @@ done
 mount --make-rshared /
 containerd --config "$folder/containerd.toml" &
 until [ -S "$folder/containerd.sock" ]; do sleep 0.1; done
-"$@" &
-wait
+# A boot ID of its own, which a test can change. So can it the kubelet's settings, and then have it started anew.
+cat /proc/sys/kernel/random/uuid >"$folder/boot_id"
+mount --bind "$folder/boot_id" /proc/sys/kernel/random/boot_id
+mkfifo "$folder/orders"
+exec 3<>"$folder/orders"
+while :; do
+  "$@" &
+  read -r _ <&3
+  kill -KILL $!
+  wait $! || :
+  read -r _ <&3
+done

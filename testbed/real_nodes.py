@@ -5,8 +5,10 @@ import os
 import signal
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from uuid import uuid4
 
 from testbed import images, network, tools
+from testbed.api import Api, Json
 from testbed.control_plane import HUB_ADDRESS
 from testbed.shell import TestbedError, background, run
 
@@ -54,6 +56,25 @@ class RealNode:
     def load(self, image: images.Image) -> None:
         ctr = ["ctr", "--address", str(self._folder / "containerd.sock"), "--namespace", "k8s.io"]
         run(*ctr, "images", "import", "--no-unpack", image.archive)
+
+    def leave(self, api: Api) -> None:
+        self._order("stop")
+        api.request("DELETE", f"/api/v1/nodes/{self.name}")
+
+    def register_anew(self, taints: list[Json]) -> None:
+        """After `leave`."""
+        settings = self._folder / "kubelet.json"
+        settings.write_text(json.dumps(json.loads(settings.read_text()) | {"registerWithTaints": taints}))
+        self._order("start")
+
+    def reboot(self) -> None:
+        """As far as the cluster can tell."""
+        self._order("stop")
+        (self._folder / "boot_id").write_text(f"{uuid4()}\n")
+        self._order("start")
+
+    def _order(self, word: str) -> None:
+        (self._folder / "orders").write_text(f"{word}\n")
 
     def _stop(self) -> None:
         """Kills the node's first process; its parent returns only when everything in the namespace is gone."""

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlparse
+from uuid import uuid4
 
 import requests
 
@@ -28,6 +29,8 @@ class Play:
     log: str
     exit_code: int | None = 0
     """None keeps the launcher running."""
+    seconds: float = 0
+    """How long it takes."""
 
 
 class SimulatedNodes:
@@ -60,6 +63,15 @@ class SimulatedNodes:
         }
         self._api.request("POST", "/api/v1/nodes", node | {"status": self._ready() | {"capacity": capacity}})
 
+    def advertise(self, name: str, devices: Json = P5_DEVICES) -> None:
+        """As a device plugin does, some time after its node has joined."""
+        self._api.request(
+            "PATCH", f"/api/v1/nodes/{name}/status", {"status": {"capacity": devices, "allocatable": devices}}
+        )
+
+    def reboot(self, name: str) -> None:
+        self._api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": {"nodeInfo": {"bootID": str(uuid4())}}})
+
     def boot(self, name: str, speed: float = 485) -> None:
         """A Node that an autoscaler has made."""
         self.speeds[name] = speed
@@ -70,7 +82,7 @@ class SimulatedNodes:
             "conditions": [{"type": "Ready", "status": "True"}],
             "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
             "daemonEndpoints": {"kubeletEndpoint": {"Port": self._port}},
-            "nodeInfo": {"kernelVersion": "6.8.0-simulated"},
+            "nodeInfo": {"kernelVersion": "6.8.0-simulated", "bootID": "first"},
         }
 
     def remove_all(self) -> None:
@@ -119,9 +131,23 @@ class SimulatedNodes:
             return
         job = Job(owner, script, sorted(pod["spec"]["nodeName"] for pod in workers))
         self.jobs.append(job)
-        play = self._started[launcher["metadata"]["uid"]] = (self.plays.get(owner) or self.usual_play)(job)
-        self.logs[launcher["metadata"]["name"]] = play.log
+        play = (self.plays.get(owner) or self.usual_play)(job)
+        self._play(self.endless(job) if play.seconds else play, launcher, pods)
+        if play.seconds:
+            timer = threading.Timer(play.seconds, self._play_to_its_end, [play, launcher, pods])
+            timer.daemon = True
+            timer.start()
+
+    def _play(self, play: Play, launcher: Json, pods: list[Json]) -> None:
+        self._started[launcher["metadata"]["uid"]], self.logs[launcher["metadata"]["name"]] = play, play.log
         self._end(play, launcher, pods)
+
+    def _play_to_its_end(self, play: Play, launcher: Json, pods: list[Json]) -> None:
+        """Unless a pod was taken away meanwhile."""
+        left = self._pods.get(launcher["metadata"]["labels"].get(UID_LABEL), {})
+        if all(pod["metadata"]["name"] in left for pod in pods):
+            with suppress(TestbedError, requests.RequestException):
+                self._play(play, launcher, pods)
 
     def _end(self, play: Play, launcher: Json, pods: list[Json]) -> None:
         for pod in sorted(pods, key=lambda pod: pod is not launcher):

@@ -29,7 +29,8 @@ workerServiceAccount: ""
 # auto uses MPIJob where the cluster serves it, and the built-in Job elsewhere. mpijob or job forces one.
 backend: auto
 
-# What scans may do to bad nodes: Report, Label or Taint. The last two let the operator patch Nodes.
+# What scans may do to bad nodes: Report, Label or Taint. The last two let the operator patch Nodes and their status,
+# which a guard needs, and add the PriorityClass of its tests.
 nodeActions:
   allow: Report
   # The most nodes that carry the taint at once, across all scans.
@@ -60,6 +61,11 @@ metrics:
   dashboard: false
   # For the ServiceMonitor and the rules, so that your Prometheus selects them.
   labels: {}
+
+# A Secret in the release's namespace with a URL, to which each failure and each change of a node's health is posted.
+webhook:
+  secretName: ""
+  key: url
 
 # With more than one, they elect a leader through a Lease.
 replicas: 1

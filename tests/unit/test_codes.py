@@ -24,6 +24,7 @@ EXPECTED = {
         QueueCannotAdmit QueueTimeout QuotaExceeded RankSettingsMismatch RunRefused SharedGpus SharedMemoryTooSmall
         SpecTooLarge SshAuthFailed SshRefused StartTimeout TargetNotFound TooFewNodes TooFewRanks TooManyGpus
         TooManyNodes TooManyRows TooManyUntested UnknownFlag UnknownMachine UnknownPlatform UnknownTimeZone
+        GuardNotAllowed TestsKeepFailing
         UnnamedNode Unschedulable UnsupportedAlgorithm UnsupportedCollective WorkerDeleted WorkerEvicted
     """,
     ("Error", True): """
@@ -48,11 +49,12 @@ EXPECTED = {
         NoFastFabric NoGangScheduling NoRuntimeClass NotSaved OneOffFailure OperatorNotChecked PodsNotChecked
         SamePlugin SettingDiffers TaintCapReached TunerNotLoaded UnknownField UnknownNode UnknownVariable Untested
         UnusedExpectation ValuesNotChecked VersionNotChecked
-        CheckFailed MissingAdapter NcclDiagnostic OddReading ReadingsIncomplete SwitchPathUnproven
+        CheckFailed GateDeadline MissingAdapter NcclDiagnostic OddReading ReadingsIncomplete SwitchPathUnproven
     """,
     (None, False): """
         BadNode Busy Cordoned Created Gone Judged NoPartner NoRegression NodeCleared NotJudged NotReady Pending Queued
         RunError RunFailed RunPassed Running Scheduled Starting StillStarting Suspended Tainted WaitingForScan
+        Guarding NeverTested NodeChanged NodeReleased
     """,
 }
 SOURCE = sorted((REPOSITORY / "operator").rglob("*.py"))

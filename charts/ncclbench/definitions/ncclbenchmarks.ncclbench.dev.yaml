@@ -14,6 +14,8 @@ spec:
     singular: ncclbenchmark
     shortNames:
     - nb
+    categories:
+    - nccl
   versions:
   - name: v1alpha1
     served: true

@@ -14,6 +14,8 @@ spec:
     singular: ncclscan
     shortNames:
     - nscan
+    categories:
+    - nccl
   versions:
   - name: v1alpha1
     served: true

@@ -14,6 +14,8 @@ spec:
     singular: ncclschedule
     shortNames:
     - nsched
+    categories:
+    - nccl
   versions:
   - name: v1alpha1
     served: true
@@ -2181,6 +2183,25 @@ spec:
                 - phase
                 type: object
                 description: The latest measurement that was no regression.
+              badNodes:
+                items:
+                  properties:
+                    name:
+                      description: The node's name.
+                      type: string
+                    reason:
+                      type: string
+                      description: Its cause.
+                    parts:
+                      items:
+                        type: string
+                      type: array
+                      description: The names of its faulty parts.
+                  required:
+                  - name
+                  type: object
+                type: array
+                description: The first 20 bad nodes of the latest scan that tested any.
             type: object
             description: The next run, and the history.
             default:

@@ -27,12 +27,19 @@ labels: {{- include "ncclbench.labels" . | nindent 2 }}
 {{- $image }}
 {{- end }}
 
+{{- define "ncclbench.idle" -}}
+{{ include "ncclbench.name" . }}-idle
+{{- end }}
+
 {{/* The values that the operator reads. `ncclbench render --values` takes the same. */}}
 {{- define "ncclbench.settings" -}}
 {{ pick .Values "image" "probeImage" "imageRegistry" "imagePullSecrets" "backend" "platforms" "machines" | toYaml }}
 {{ pick .Values "allowPrivilegedPlatforms" "allowedImages" "maxNodesPerBenchmark" "deniedPodMetadata" | toYaml }}
 {{ pick .Values "allowedPodMetadata" "networkPolicy" "nodeActions" "watchNamespaces" | toYaml }}
 {{ pick .Values "imageContents" "workerServiceAccount" "clusterName" | toYaml }}
+{{- if ne .Values.nodeActions.allow "Report" }}
+idlePriorityClass: {{ include "ncclbench.idle" . }}
+{{- end }}
 {{- end }}
 
 {{/* A role, and unless `unbound`, its binding to the operator. With no namespace it is cluster-wide. */}}

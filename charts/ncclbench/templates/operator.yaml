@@ -41,6 +41,9 @@ spec:
             - operator
             - --values=/etc/ncclbench/values.yaml
             - --listen=:8080
+            {{- if (.Values.webhook).secretName }}
+            - --webhook-file=/etc/ncclbench-webhook/url
+            {{- end }}
             {{- if gt (int .Values.replicas) 1 }}
             - --lease={{ .Release.Namespace }}/{{ include "ncclbench.name" . }}
             {{- end }}
@@ -63,6 +66,14 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: settings, mountPath: /etc/ncclbench, readOnly: true}
+            {{- if (.Values.webhook).secretName }}
+            - {name: webhook, mountPath: /etc/ncclbench-webhook, readOnly: true}
+            {{- end }}
       volumes:
+        {{- with .Values.webhook }}{{ if .secretName }}
+        - name: webhook
+          # Optional, so that a Secret that is missing stops only the messages.
+          secret: {secretName: {{ .secretName | quote }}, optional: true, items: [{key: {{ .key | default "url" | quote }}, path: url}]}
+        {{- end }}{{ end }}
         - name: settings
           configMap: {name: {{ include "ncclbench.name" . }}}

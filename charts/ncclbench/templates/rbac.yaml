@@ -1,7 +1,7 @@
 {{- define "ncclbench.rules.work" -}}
 - {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks, ncclscans], verbs: [get, list, watch, create, delete]}
-- {apiGroups: [ncclbench.dev], resources: [ncclschedules], verbs: [get, list, watch]}
-- {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks/status, ncclscans/status, ncclschedules/status], verbs: [update]}
+- {apiGroups: [ncclbench.dev], resources: [ncclschedules, ncclguards], verbs: [get, list, watch]}
+- {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks/status, ncclscans/status, ncclschedules/status, ncclguards/status], verbs: [update]}
 - {apiGroups: [batch], resources: [jobs], verbs: [create, get, list, patch, delete]}
 - {apiGroups: [batch], resources: [jobs/status], verbs: [patch]}
 - {apiGroups: [kubeflow.org], resources: [mpijobs], verbs: [create, get, list, patch, delete]}
@@ -20,7 +20,10 @@
 {{- end }}
 
 {{- define "ncclbench.rules.nodes" -}}
-- {apiGroups: [""], resources: [nodes], verbs: [list{{ if ne .Values.nodeActions.allow "Report" }}, get, patch{{ end }}]}
+- {apiGroups: [""], resources: [nodes], verbs: [list{{ if ne .Values.nodeActions.allow "Report" }}, get, watch, patch{{ end }}]}
+{{- if ne .Values.nodeActions.allow "Report" }}
+- {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
+{{- end }}
 - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices], verbs: [list]}
 {{- end }}
 
@@ -30,10 +33,11 @@
 {{- end }}
 
 {{- define "ncclbench.rules.viewer" -}}
-- {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks, ncclscans, ncclschedules], verbs: [get, list, watch]}
+- {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks, ncclscans, ncclschedules, ncclguards], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [configmaps], verbs: [get]}
 {{- end }}
 
+{{/* A guard removes the taint that its spec names, so only an admin may write one. */}}
 {{- define "ncclbench.rules.user" -}}
 {{ include "ncclbench.rules.viewer" . }}
 - {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks, ncclscans, ncclschedules], verbs: [create, update, patch, delete]}

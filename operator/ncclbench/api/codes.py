@@ -158,6 +158,15 @@ class Code(StrEnum):
     Deleted = auto()
     Regressed = auto()
 
+    # A guard
+    Guarding = auto()
+    GuardNotAllowed = auto()
+    TestsKeepFailing = auto()
+    GateDeadline = auto()
+    NodeReleased = auto()
+    NodeChanged = auto()
+    NeverTested = auto()
+
     # Comparing two results
     NoDrop = auto()
     BandwidthDropped = auto()

@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from ncclbench.api.base import Json, rules
 from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.guard import GuardCounts, NcclGuard
 from ncclbench.api.names import GROUP, VERSION
 from ncclbench.api.scan import Counts, NcclScan
 from ncclbench.api.schedule import NcclSchedule
@@ -13,7 +14,7 @@ _UNSUPPORTED = ("title", "propertyNames", "$defs", "patternProperties")
 
 
 def definitions() -> list[Json]:
-    return [_benchmark(), _scan(), _schedule()]
+    return [_benchmark(), _scan(), _schedule(), _guard()]
 
 
 def _benchmark() -> Json:
@@ -43,6 +44,13 @@ def _schedule() -> Json:
     return _crd(NcclSchedule, ["nsched"], columns, None)
 
 
+def _guard() -> Json:
+    counts = [_column(name.title(), "integer", f".status.counts.{name}") for name in GuardCounts.model_fields]
+    definition = _crd(NcclGuard, ["nguard"], counts, None)
+    definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["default"] = {}
+    return definition
+
+
 def _column(name: str, kind: str, path: str) -> Json:
     return {"name": name, "type": kind, "jsonPath": path}
 
@@ -65,7 +73,13 @@ def _crd(model: type[BaseModel], short_names: list[str], columns: list[Json], mu
         fields["spec"]["default"] = {}
         _freeze(fields["spec"], mutable)
     kind, plural = model.__name__, f"{model.__name__.lower()}s"
-    names = {"kind": kind, "plural": plural, "singular": kind.lower(), "shortNames": short_names}
+    names = {
+        "kind": kind,
+        "plural": plural,
+        "singular": kind.lower(),
+        "shortNames": short_names,
+        "categories": ["nccl"],
+    }
     version = {
         "name": VERSION,
         "served": True,

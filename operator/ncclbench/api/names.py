@@ -18,10 +18,14 @@ DOMAINS_ANNOTATION = f"{GROUP}/domains"
 # On what a scan or a schedule creates, with its UID as the value.
 SCAN_LABEL = f"{GROUP}/scan-uid"
 SCHEDULE_LABEL = f"{GROUP}/schedule-uid"
+GUARD_LABEL = f"{GROUP}/guard-uid"
 # A bad node's label and taint. The value is the cause.
 BAD_NODE = f"{GROUP}/bad"
 # Beside them: what the test measured that found it, as JSON.
 FOUND_BY_ANNOTATION = f"{GROUP}/found-by"
+# On a Node: its health, and its last few results as JSON.
+HEALTH_CONDITION = "NcclHealthy"
+RECORD_ANNOTATION = f"{GROUP}/results"
 # On a schedule. Each new value starts a run, or accepts a regression.
 TRIGGER_ANNOTATION = f"{GROUP}/trigger"
 ACCEPT_ANNOTATION = f"{GROUP}/accept"

@@ -44,6 +44,10 @@ class Observed(Record):
     )
     """Ready and Stalled follow kstatus. A benchmark or scan also has Finished, and a schedule Regressed."""
 
+    @property
+    def is_stalled(self) -> bool:
+        return any(each.type == "Stalled" and each.status == "True" for each in self.conditions)
+
 
 class Resource(Model):
     plural: ClassVar[str]

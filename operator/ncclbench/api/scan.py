@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, StrictInt, model_validator
 
 from ncclbench.api.base import Duration, Model, Name, Record, Seconds, StringMap, Text, int_or_string, rules
 from ncclbench.api.benchmark import Resolved, Software
+from ncclbench.api.node_record import BadNode
 from ncclbench.api.resource import Observed, Resource, StoredReference
 from ncclbench.api.result import Check, Conclusion, Part
 from ncclbench.api.spec import BenchmarkTemplate
@@ -134,6 +135,9 @@ class NodeOutcome(Record):
     """The parts that a bad node's fault was traced to."""
     checks: list[Check] | None = None
     """Its checks with good partners, or alone."""
+
+    def in_brief(self) -> BadNode:
+        return BadNode(name=self.name, reason=self.reason, parts=[part.name for part in self.parts or ()][:4] or None)
 
 
 class Counts(Record):

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from ncclbench.api.base import Model, Record, Seconds, rules
 from ncclbench.api.benchmark import Software
+from ncclbench.api.node_record import BadNode
 from ncclbench.api.resource import Observed, Resource
 from ncclbench.api.result import Outcome
 from ncclbench.api.scan import ScanSpec
@@ -136,10 +137,8 @@ class ScheduleStatus(Observed):
     """What results are compared with."""
     last_normal: Summary | None = None
     """The latest measurement that was no regression."""
-
-    @property
-    def is_stalled(self) -> bool:
-        return any(each.type == "Stalled" and each.status == "True" for each in self.conditions)
+    bad_nodes: list[BadNode] | None = None
+    """The first 20 bad nodes of the latest scan that tested any."""
 
 
 class NcclSchedule(Resource):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ncclbench.api.errors import InputError
-from ncclbench.cli import analyze, catalogue, doctor, logs, operator, render, report, run, scan
+from ncclbench.cli import analyze, catalogue, doctor, logs, nodes, operator, render, report, run, scan
 from ncclbench.logs.lines import printable
 from ncclbench.version import __version__
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 for command in (
     run.run,
     scan.scan,
+    nodes.nodes,
     render.render,
     analyze.analyze,
     report.report,

@@ -1,6 +1,7 @@
 """`ncclbench operator`"""
 
 import asyncio
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +14,7 @@ def operator(
     values: files.Values = None,
     listen: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Serve /healthz and /metrics.")] = None,
     lease: Annotated[str | None, typer.Option(metavar="NAMESPACE/NAME", help="Act only while holding it.")] = None,
+    webhook_file: Annotated[Path | None, typer.Option(metavar="FILE", help="It holds the webhook's URL.")] = None,
 ) -> None:
     """Run the operator, in the cluster of its pod or of KUBECONFIG."""
     from ncclbench.cluster.kube import ApiError
@@ -27,7 +29,11 @@ def operator(
         raise typer.BadParameter("--lease takes NAMESPACE/NAME")
     settings = files.settings(values)
     try:
-        asyncio.run(process.run(settings, (host, int(port)) if listen else None, (namespace, name) if lease else None))
+        asyncio.run(
+            process.run(
+                settings, (host, int(port)) if listen else None, (namespace, name) if lease else None, webhook_file
+            )
+        )
     except* (ApiError, LeaseLostError, OSError) as errors:
         first: BaseException = errors
         while isinstance(first, BaseExceptionGroup):

@@ -8,8 +8,9 @@ from datetime import datetime
 from ncclbench.api.base import Json
 from ncclbench.api.names import ROLE_LABEL, SCAN_LABEL, UID_LABEL
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.cluster.kube import Kube, pods_path
+from ncclbench.cluster.kube import NODES, Kube, pods_path
 from ncclbench.cluster.listing import Listing, Listings
+from ncclbench.cluster.node_watch import NodeWatch
 from ncclbench.platforms import dra
 from ncclbench.platforms.cluster_state import ClusterState, Holder, Holders
 from ncclbench.platforms.nodes import Node, gpus_held
@@ -25,11 +26,17 @@ def running_pods(kube: Kube, namespace: str | None = None) -> AsyncIterator[Json
     return kube.each(pods_path(namespace), fieldSelector=on_nodes)
 
 
+async def read_nodes(kube: Kube, selector: str) -> list[Node]:
+    """With the devices that DRA offers. Unlike an inventory, it fails where Nodes may not be listed."""
+    nodes = [Node.of(body) async for body in kube.each(NODES, labelSelector=selector)]
+    return await Inventory(kube, Settings()).with_devices(nodes)
+
+
 class Inventory:
     def __init__(self, kube: Kube, settings: Settings) -> None:
         self._kube, self._settings = kube, settings
         self._last_plan: tuple[BenchmarkSpec, list[Node], ClusterState, Plan] | None = None
-        self.nodes = Listing(self._read_nodes)
+        self.watch, self.nodes = NodeWatch(kube), Listing(self._read_nodes)
         self._holders = Listing(self._read_holders)
         self._classes = Listing(lambda: kube.items(f"/apis/{dra.API}/deviceclasses"), _RARELY_CHANGING_SECONDS)
         self._slices = Listing(self._read_slices)
@@ -76,7 +83,9 @@ class Inventory:
         return {node for node, holder in await self._holders() if holder.scan_uid}
 
     async def _read_nodes(self) -> list[Node]:
-        nodes = [Node.of(body) async for body in self._kube.each("/api/v1/nodes")]
+        return await self.with_devices(self.watch.nodes() or [Node.of(body) async for body in self._kube.each(NODES)])
+
+    async def with_devices(self, nodes: list[Node]) -> list[Node]:
         classes = await self._classes()
         return dra.with_devices(nodes, await self._slices(fresh=True), classes) if classes else nodes
 

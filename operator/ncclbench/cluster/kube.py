@@ -17,10 +17,12 @@ from kubernetes.aio.client.configuration import Configuration
 from ncclbench.api.base import Json
 from ncclbench.cluster.kubeconfig import Flags, configure
 
-# A pod of a large run can take 100 kB.
+# A pod of a large run can take 100 kB, and a Node 25.
 _PAGE, _PAGE_OF_PODS = 250, 100
 _METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 _DISCOVERY_SECONDS = 2
+_WATCH_SECONDS = 60
+NODES = "/api/v1/nodes"
 # As client-go, but for the longest pause.
 _RETRIES, _LONGEST_PAUSE_SECONDS = 10, 60
 
@@ -41,6 +43,12 @@ class ApiError(Exception):
 def is_conflict(error: Exception) -> bool:
     """Whether a write only lost a race, which is no fault."""
     return isinstance(error, ApiError) and error.status == 409
+
+
+def _patch_type(path: str) -> str:
+    """A strategic patch merges a Node's conditions by their type, and so leaves those of others alone."""
+    is_strategic = path.startswith(NODES) and path.endswith("/status")
+    return "application/strategic-merge-patch+json" if is_strategic else "application/merge-patch+json"
 
 
 def collection_path(body: Json) -> str:
@@ -98,7 +106,7 @@ class Kube:
         return reply.content
 
     async def _send(self, method: str, path: str, body: Json | None, accept: str, query: Json) -> _Reply:
-        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        content_type = _patch_type(path) if method == "PATCH" else "application/json"
         headers = {"Content-Type": content_type, "Accept": accept}
         _, url, headers, *_ = await self.client.param_serialize(
             method, path, query_params=list(query.items()), header_params=headers, auth_settings=["BearerToken"]
@@ -140,7 +148,7 @@ class Kube:
     async def each(self, path: str, metadata_only: bool = False, **query: str) -> AsyncIterator[Json]:
         accept = _METADATA.replace("Metadata", "MetadataList") if metadata_only else "application/json"
         position: Json = {}
-        limit = _PAGE_OF_PODS if path.endswith("/pods") and not metadata_only else _PAGE
+        limit = _PAGE_OF_PODS if path.endswith(("/pods", "/nodes")) and not metadata_only else _PAGE
         while True:
             page = json.loads(await self.raw("GET", path, None, accept, limit=limit, **query, **position))
             for item in page["items"] or ():
@@ -148,6 +156,30 @@ class Kube:
             position = {"continue": page["metadata"].get("continue")}
             if not position["continue"]:
                 return
+
+    async def watch(self, path: str, version: str) -> AsyncIterator[Json]:
+        """The changes after `version`, for a minute. So a connection that has died in silence does not last."""
+        query = {
+            "watch": "true",
+            "resourceVersion": version,
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": _WATCH_SECONDS,
+        }
+        _, url, headers, *_ = await self.client.param_serialize(
+            "GET", path, query_params=list(query.items()), header_params={}, auth_settings=["BearerToken"]
+        )
+        try:
+            reply = await self.client.call_api("GET", url, headers, _request_timeout=_WATCH_SECONDS + 15)
+            async with reply.response as response:
+                if response.status >= 400:
+                    raise ApiError(response.status, await response.text())
+                rest = b""
+                async for chunk in response.content.iter_any():
+                    *lines, rest = (rest + chunk).split(b"\n")
+                    for line in lines:
+                        yield json.loads(line)
+        except (aiohttp.ClientError, OSError) as error:
+            raise ApiError(0, f"the watch broke off: {error}") from error
 
     async def items(self, path: str, **query: str) -> list[Json]:
         return [item async for item in self.each(path, False, **query)]

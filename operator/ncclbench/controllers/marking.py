@@ -1,12 +1,14 @@
 """Acts on the nodes that a scan has judged."""
 
-import json
 from collections import defaultdict
+from collections.abc import Callable, Container
 
-from ncclbench.api.base import listed
+from ncclbench.api.base import Json, listed
 from ncclbench.api.codes import Code
 from ncclbench.api.names import BAD_NODE
+from ncclbench.api.resource import Resource
 from ncclbench.api.scan import NcclScan
+from ncclbench.cluster.kube import NODES
 from ncclbench.controllers.runtime import Runtime
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.fleet import coverage, node_taints
@@ -17,8 +19,8 @@ _MAX_EVENTS = 100
 _STRENGTH = ("Report", "Label", "Taint")
 
 
-async def mark(runtime: Runtime, scan: NcclScan) -> list[OutcomeFinding]:
-    """Safe to repeat. Returns what was asked for and not done."""
+async def mark(runtime: Runtime, scan: NcclScan, changed: Container[str] = ()) -> list[OutcomeFinding]:
+    """Safe to repeat. Returns what was asked for and not done. `changed` are no longer the nodes that were tested."""
     asked, allowed = scan.spec.on_bad_node, runtime.settings.node_actions
     action, found = min(asked, allowed.allow, key=_STRENGTH.index), []
     if action != asked:
@@ -29,20 +31,22 @@ async def mark(runtime: Runtime, scan: NcclScan) -> list[OutcomeFinding]:
         return found
     async with runtime.marking:
         nodes = {node.name: node for node in await runtime.inventory.nodes(fresh=True)}
-        found += await _clear_good_nodes(runtime, scan, nodes)
-        spared = [] if action == "Report" else await _mark_bad_nodes(runtime, scan, nodes, action == "Taint")
+        found += await _clear_good_nodes(runtime, scan, nodes, changed)
+        spared = [] if action == "Report" else await _mark_bad_nodes(runtime, scan, nodes, action == "Taint", changed)
     if spared:
         message = f"{allowed.max_tainted} nodes carry our taint already, so {listed(spared)} got only the label"
         found.append(finding(Code.TaintCapReached, message, nodes=spared))
     return found
 
 
-async def _clear_good_nodes(runtime: Runtime, scan: NcclScan, nodes: dict[str, Node]) -> list[OutcomeFinding]:
+async def _clear_good_nodes(
+    runtime: Runtime, scan: NcclScan, nodes: dict[str, Node], changed: Container[str]
+) -> list[OutcomeFinding]:
     """Takes those that it clears out of `nodes`."""
     kept: dict[str, list[str]] = defaultdict(list)
     proven = node_taints.cleared(scan.status, nodes)
     for name in (each.name for each in scan.status.nodes or () if each.outcome == "good"):
-        if name not in nodes or not node_taints.is_marked(nodes[name]):
+        if name not in nodes or name in changed or not node_taints.is_marked(nodes[name]):
             continue
         if runtime.settings.node_actions.allow == "Report":
             kept["the chart's nodeActions.allow set to Label or Taint"].append(name)
@@ -52,7 +56,9 @@ async def _clear_good_nodes(runtime: Runtime, scan: NcclScan, nodes: dict[str, N
             kept[lack].append(name)
         else:
             await _patch(runtime, name, None, taint=False)
-            await _tell(runtime, scan, name, Code.NodeCleared, "It passed, so our marks were removed.", warning=False)
+            await tell_node(
+                runtime, scan, name, Code.NodeCleared, "It passed, so our marks were removed.", warning=False
+            )
             del nodes[name]
     return [
         finding(Code.MarkKept, f"The mark stays on {listed(names)}", remedy=f"Scan again with {lack}.", nodes=names)
@@ -60,12 +66,14 @@ async def _clear_good_nodes(runtime: Runtime, scan: NcclScan, nodes: dict[str, N
     ]
 
 
-async def _mark_bad_nodes(runtime: Runtime, scan: NcclScan, nodes: dict[str, Node], wants_taint: bool) -> list[str]:
+async def _mark_bad_nodes(
+    runtime: Runtime, scan: NcclScan, nodes: dict[str, Node], wants_taint: bool, changed: Container[str]
+) -> list[str]:
     """Returns those that the cap spared the taint."""
     tainted = {name for name, node in nodes.items() if node_taints.is_tainted(node)}
     spared = []
     for bad in scan.status.bad_nodes or ():
-        if bad.name not in nodes:
+        if bad.name not in nodes or bad.name in changed:
             continue
         has_room = bad.name in tainted or len(tainted) < runtime.settings.node_actions.max_tainted
         if wants_taint and has_room:
@@ -81,21 +89,26 @@ def _mark_for(scan: NcclScan, node: Node, cause: str | None, settings: Settings)
     """A mark that this scan could not clear stays as it is, or a second such scan could."""
     if BAD_NODE in node.labels and coverage.why_not_enough(scan.spec, node, settings):
         return node.labels[BAD_NODE] or cause, node.found_by
-    return cause, json.dumps(coverage.of_test(scan.spec, node, settings).dump())
+    return cause, coverage.as_annotation(scan.spec, node, settings)
 
 
 async def announce(runtime: Runtime, scan: NcclScan) -> None:
     for bad in (scan.status.bad_nodes or [])[:_MAX_EVENTS]:
-        await _tell(runtime, scan, bad.name, Code.BadNode, f"{bad.reason}. {bad.message}", warning=True)
+        await tell_node(runtime, scan, bad.name, Code.BadNode, f"{bad.reason}. {bad.message}", warning=True)
 
 
 async def _patch(runtime: Runtime, name: str, cause: str | None, taint: bool, found_by: str | None = None) -> None:
-    if body := await runtime.kube.get(f"/api/v1/nodes/{name}"):
-        await runtime.kube.request("PATCH", f"/api/v1/nodes/{name}", node_taints.patch(body, cause, taint, found_by))
+    await change_node(runtime, name, lambda body: node_taints.patch(body, cause, taint, found_by))
 
 
-async def _tell(runtime: Runtime, scan: NcclScan, node: str, reason: Code, message: str, warning: bool) -> None:
+async def change_node(runtime: Runtime, name: str, patch_for: Callable[[Json], Json]) -> None:
+    """The patch holds the version that was read, so it fails rather than undo another controller's change."""
+    if body := await runtime.kube.get(f"{NODES}/{name}"):
+        runtime.inventory.watch.offer(await runtime.kube.request("PATCH", f"{NODES}/{name}", patch_for(body)))
+
+
+async def tell_node(runtime: Runtime, by: Resource, node: str, reason: Code, message: str, warning: bool) -> None:
     # `kubectl describe node` looks for the name in the place of the UID, as the kubelet writes it.
     subject = {"apiVersion": "v1", "kind": "Node", "name": node, "uid": node}
-    text = f"NcclScan {scan.metadata.namespace}/{scan.metadata.name}: {message}"
+    text = f"{by.kind} {by.metadata.namespace}/{by.metadata.name}: {message}"
     await runtime.post_event(subject, reason, text, warning=warning)

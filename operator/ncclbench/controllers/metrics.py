@@ -15,10 +15,13 @@ from ncclbench.api import stored
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.errors import InputError
+from ncclbench.api.guard import GuardStatus
+from ncclbench.api.node_record import BadNode
 from ncclbench.api.result import Outcome, is_finished
 from ncclbench.api.scan import ScanStatus
-from ncclbench.api.schedule import ScheduleStatus
+from ncclbench.api.schedule import ScheduleSpec, ScheduleStatus
 from ncclbench.controllers.queue import Key
+from ncclbench.schedule import cron
 
 # The newest of each kind. What a scan or a schedule creates has no series of its own.
 MAX_RESOURCES = 200
@@ -32,8 +35,15 @@ _FAMILIES = {
     "last_success_timestamp_seconds": ("When a run last passed.", None),
     "regressed": ("1 while a schedule's latest measurement is a regression.", None),
     "next_run_timestamp_seconds": ("When a schedule's next run is due.", None),
+    "waiting_run_timestamp_seconds": ("The earliest time of a schedule for which no run has started.", None),
+    "stalled": ("1 while a schedule or a guard cannot do its work.", None),
+    "bad_node_info": ("1 for each of the first 20 bad nodes, with its cause and its parts.", "node cause parts"),
+    "guarded_nodes": ("A guard's nodes: total, proven, bad, due or gated.", "state"),
+    "coverage_ratio": ("The share of a guard's nodes that have a fresh proof.", None),
+    "gated_since_timestamp_seconds": ("Since when each of the 20 longest has waited at a guard's gate.", "node"),
 }
-# By family, the value for each value of its extra label.
+_BETWEEN_LABELS = "\0"
+# By family, the value for each value of its extra labels.
 Samples = dict[str, dict[str, float]]
 _Found = dict[str, Mapping[str, float | None]]
 
@@ -41,7 +51,10 @@ _Found = dict[str, Mapping[str, float | None]]
 def samples(body: Json) -> Samples:
     status = body.get("status", {})
     if body["kind"] == "NcclSchedule":
-        found = _of_schedule(stored.parse(ScheduleStatus, status))
+        schedule = stored.parse(ScheduleStatus, status)
+        found = _of_schedule(schedule) | {"waiting_run_timestamp_seconds": {"": _waiting_run(body, schedule)}}
+    elif body["kind"] == "NcclGuard":
+        found = _of_guard(stored.parse(GuardStatus, status))
     elif _is_child(body) or not is_finished(status.get("phase")):
         return {}
     elif body["kind"] == "NcclScan":
@@ -53,7 +66,10 @@ def samples(body: Json) -> Samples:
 
 
 def _is_child(body: Json) -> bool:
-    return any(owner["kind"] in ("NcclScan", "NcclSchedule") for owner in body["metadata"].get("ownerReferences", ()))
+    return any(
+        owner["kind"] in ("NcclScan", "NcclSchedule", "NcclGuard")
+        for owner in body["metadata"].get("ownerReferences", ())
+    )
 
 
 def _of_benchmark(status: BenchmarkStatus) -> _Found:
@@ -67,16 +83,16 @@ def _of_benchmark(status: BenchmarkStatus) -> _Found:
 
 def _of_scan(status: ScanStatus) -> _Found:
     figures = {group.name: group.median_busbw_gbps for group in (status.groups or [])[:_MAX_GROUPS]}
-    bad: _Found = {
-        "bad_nodes": {"": status.counts.bad if status.counts else None},
-        "bad_node": {node.name: 1 for node in (status.bad_nodes or [])[:_MAX_NAMED_NODES]},
-    }
+    bad = _of_bad_nodes([node.in_brief() for node in (status.bad_nodes or [])[:_MAX_NAMED_NODES]])
+    bad["bad_nodes"] = {"": status.counts.bad if status.counts else None}
     passed_at = status.finished_at if status.phase == "Passed" else None
     return _of_outcome(status.phase, passed_at) | _of_speed(figures, None) | bad
 
 
 def _of_schedule(status: ScheduleStatus) -> _Found:
     found: _Found = {
+        **_of_bad_nodes(status.bad_nodes or []),
+        "stalled": {"": 1 if status.is_stalled else 0},
         "regressed": {"": 1 if status.regression else 0},
         "next_run_timestamp_seconds": {"": _seconds(status.next_schedule_time)},
     }
@@ -87,6 +103,35 @@ def _of_schedule(status: ScheduleStatus) -> _Found:
     if measured := [entry for entry in history if entry.busbw_gbps]:
         found |= _of_speed(measured[-1].busbw_gbps or {}, measured[-1].percent_of_expected)
     return found
+
+
+def _waiting_run(body: Json, status: ScheduleStatus) -> float | None:
+    """A run that hangs lets no other start, while the next time keeps moving on."""
+    if status.active and status.last_schedule_time and status.next_schedule_time:
+        with suppress(InputError):
+            return _seconds(cron.next_time(stored.parse(ScheduleSpec, body["spec"]), status.last_schedule_time))
+    return _seconds(status.next_schedule_time)
+
+
+def _of_guard(status: GuardStatus) -> _Found:
+    counts = status.counts
+    return _of_bad_nodes(status.bad_nodes or []) | {
+        "stalled": {"": 1 if status.is_stalled else 0},
+        "bad_nodes": {"": counts.bad if counts else None},
+        "guarded_nodes": counts.dump() if counts else {},
+        "coverage_ratio": {"": counts.proven / counts.total if counts and counts.total else None},
+        "gated_since_timestamp_seconds": {
+            each.name: _seconds(each.since) for each in (status.gate or [])[:_MAX_NAMED_NODES]
+        },
+    }
+
+
+def _of_bad_nodes(nodes: list[BadNode]) -> _Found:
+    labels = ((node.name, node.reason or "", ", ".join(node.parts or ())) for node in nodes)
+    return {
+        "bad_node": {node.name: 1 for node in nodes},
+        "bad_node_info": {_BETWEEN_LABELS.join(each): 1 for each in labels},
+    }
 
 
 def _of_outcome(phase: str | None, passed_at: datetime | None) -> _Found:
@@ -126,10 +171,10 @@ class Results(Collector):
             )
         ]
         for name, (meaning, label) in _FAMILIES.items():
-            family = GaugeMetricFamily(f"ncclbench_{name}", meaning, labels=[*Key._fields, *filter(None, [label])])
+            family = GaugeMetricFamily(f"ncclbench_{name}", meaning, labels=[*Key._fields, *(label or "").split()])
             for key in shown:
                 for extra, value in self._latest[key][1].get(name, {}).items():
-                    family.add_metric([*key, extra], value)
+                    family.add_metric([*key, *extra.split(_BETWEEN_LABELS)], value)
             yield family
 
 

@@ -7,6 +7,7 @@ import signal
 import socket
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -15,27 +16,43 @@ from pythonjsonlogger.json import JsonFormatter
 from ncclbench.api.names import API_VERSION
 from ncclbench.cluster import kube
 from ncclbench.cluster.kube import ApiError, is_conflict
-from ncclbench.controllers import benchmark, scan, schedule
+from ncclbench.controllers import benchmark, guard, scan, schedule
 from ncclbench.controllers.lease import Lease
 from ncclbench.controllers.metrics import Metrics
 from ncclbench.controllers.queue import Key, WorkQueue
 from ncclbench.controllers.runtime import Runtime, log
 from ncclbench.controllers.watches import KINDS, Watches
+from ncclbench.controllers.webhook import Webhook
 from ncclbench.platforms.settings import Settings
 
 # A launch only waits for the API server, so many can be under way. Other passes may hold a whole log.
 _WORKERS, _LAUNCHERS = 8, 56
-_RECONCILES = {"NcclBenchmark": benchmark.reconcile, "NcclScan": scan.reconcile, "NcclSchedule": schedule.reconcile}
+_RECONCILES = {
+    "NcclBenchmark": benchmark.reconcile,
+    "NcclScan": scan.reconcile,
+    "NcclSchedule": schedule.reconcile,
+    "NcclGuard": guard.reconcile,
+}
 
 
-async def run(settings: Settings, listen: tuple[str, int] | None, lease_name: tuple[str, str] | None) -> None:
+async def run(
+    settings: Settings,
+    listen: tuple[str, int] | None,
+    lease_name: tuple[str, str] | None,
+    webhook_file: Path | None = None,
+) -> None:
     """Returns on SIGTERM. A reconcile may be cut off anywhere, so none is waited for."""
     _log_as_json()
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with kube.connect() as client:
-        runtime, queue, metrics = Runtime(client, settings), WorkQueue(), Metrics()
+        runtime, queue, metrics = (
+            Runtime(client, settings, webhook=Webhook(webhook_file, settings.cluster_name)),
+            WorkQueue(),
+            Metrics(),
+        )
+        metrics.registry.register(runtime.webhook.dropped)
         watches = Watches(runtime, queue, metrics.results)
         metrics.queue.set_function(queue.__len__)
         lease = Lease(client, *lease_name, f"{socket.gethostname()}-{secrets.token_hex(4)}") if lease_name else None
@@ -64,12 +81,15 @@ async def _lead(runtime: Runtime, queue: WorkQueue, watches: Watches, metrics: M
         for _ in range(_LAUNCHERS):
             tasks.create_task(queue.work(partial(_reconcile, runtime, metrics), only_urgent=True))
         tasks.create_task(watches.audit())
+        tasks.create_task(runtime.inventory.watch.run())
+        tasks.create_task(runtime.webhook.run())
         await watches.run()
 
 
 async def _has_crds(runtime: Runtime) -> bool:
     try:
-        if all([await runtime.kube.serves(API_VERSION, kind.plural) for kind in KINDS.values()]):
+        # Where something else manages the CRDs, an upgrade may not have brought that of guards yet.
+        if all([await runtime.kube.serves(API_VERSION, KINDS[kind].plural) for kind in KINDS.keys() - {"NcclGuard"}]):
             return True
         log.warning("Waiting for the CRDs, which the chart installs.")
     except ApiError as error:

@@ -14,7 +14,7 @@ from ncclbench.api.result import is_finished
 from ncclbench.api.scan import MAX_NODES, NcclScan, NodeOutcome
 from ncclbench.api.spec import BenchmarkSpec, Metadata
 from ncclbench.cluster.kube import ApiError
-from ncclbench.controllers import common, marking, status_store
+from ncclbench.controllers import common, health, marking, status_store
 from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
@@ -180,6 +180,8 @@ class _Pass:
             if wait := waiting.reason(scan, members, others, holders, now()):
                 scan.status.phase, (scan.status.reason, scan.status.message) = "Pending", wait
                 return False
+            if self.runtime.settings.may_change_nodes:
+                health.note_identities(members, nodes)
             self.ledger, scan.status.started_at = Ledger(members), now()
             await self._save()
         return True
@@ -255,7 +257,7 @@ class _Pass:
         outcome.conclude(status, self.ledger, scan.spec, self._name, ending, self._follow_ups)
         status.finished_at, status.cluster = now(), self.runtime.settings.cluster_name or None
         await self._identify([node for node in status.nodes or () if node.outcome in ("bad", "inconclusive")])
-        notes = await marking.mark(self.runtime, scan)
+        notes = await health.mark_and_record(self.runtime, scan, self.ledger)
         spent = map(self._name, tracking.spent(self.ledger, scan.spec, is_over=True))
         status.kept = (
             tracking.evidence(status, self.ledger, self._name, self.children.keys() - spent, self._checks_kept())
@@ -297,6 +299,7 @@ class _Pass:
             warning = status.phase in ("Failed", "Error")
             await self.runtime.announce(scan, status.reason or "", status.message or "", warning=warning)
             await marking.announce(self.runtime, scan)
+            self.runtime.tell_of_outcome(scan, status)
 
     async def _clean_up(self) -> None:
         status, path = self.scan.status, partial(NcclBenchmark.path, self.scan.metadata.namespace)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ncclbench.api import conditions, stored
-from ncclbench.api.base import Json
+from ncclbench.api.base import Json, listed
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
@@ -27,6 +27,7 @@ from ncclbench.schedule import cron, regression
 
 # A timer does not notice a change of the clock.
 _RESYNC_SECONDS = 60
+_MOST_BAD_NODES = 20
 _EVENT_REASONS = {"Passed": Code.RunPassed, "Failed": Code.RunFailed, "Error": Code.RunError}
 _KINDS: dict[str, type[NcclBenchmark] | type[NcclScan]] = {"NcclBenchmark": NcclBenchmark, "NcclScan": NcclScan}
 
@@ -83,11 +84,17 @@ class _Pass:
         schedule, status, ignored = self.schedule, self.schedule.status, self.store.ignored_fields
         if ended:
             message = f"{ended.name} ended with {ended.reason}."
+            if ended.bad_nodes and status.bad_nodes:
+                message += f" Bad: {listed((node.sentence for node in status.bad_nodes), 10)}."
+            if ended.phase != "Passed":
+                self.runtime.tell_admin(schedule, "failure", ended.reason, message, phase=ended.phase)
             await self.runtime.announce(schedule, _EVENT_REASONS[ended.phase], message, warning=ended.phase != "Passed")
         if status.regression and status.regression != before.get("regression"):
             await self.runtime.announce(schedule, Code.Regressed, status.regression, warning=True)
+            self.runtime.tell_admin(schedule, "regression", Code.Regressed, status.regression)
         if fault and fault.code != before.get("reason"):
             await self.runtime.announce(schedule, fault.code, fault.sentence, warning=True)
+            self.runtime.tell_admin(schedule, "stalled", fault.code, fault.sentence)
         if ignored and before.get("observedGeneration") != status.observed_generation:
             await self.runtime.announce(schedule, ignored.code, ignored.sentence, warning=True)
 
@@ -108,6 +115,8 @@ class _Pass:
             return None
         body = await status_store.restored(self.runtime, kind, body)
         run = stored.parse(NcclScan, body) if kind is NcclScan else stored.parse(NcclBenchmark, body)
+        if isinstance(run, NcclScan) and run.status.counts and (run.status.counts.good or run.status.counts.bad):
+            status.bad_nodes = [node.in_brief() for node in (run.status.bad_nodes or [])[:_MOST_BAD_NODES]] or None
         return self._end(regression.summary(run, now()))
 
     def _end(self, entry: Summary) -> Summary:

@@ -11,6 +11,7 @@ from ncclbench.api.base import Json, listed
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import InputError
+from ncclbench.api.guard import NcclGuard
 from ncclbench.api.resource import Resource
 from ncclbench.api.scan import NcclScan
 from ncclbench.api.schedule import NcclSchedule
@@ -20,7 +21,7 @@ from ncclbench.controllers.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.findings.finding import OutcomeFinding, finding
 
-R = TypeVar("R", NcclBenchmark, NcclScan, NcclSchedule)
+R = TypeVar("R", NcclBenchmark, NcclScan, NcclSchedule, NcclGuard)
 _SHORTEST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 2, 300
 # Until there is an outcome, each pass works these out anew. A ConfigMap for each change would only pile up.
 _ONLY_FOR_SHOW = {"progress", "counts", "message", "findings"}
@@ -85,7 +86,7 @@ class StatusStore(Generic[R]):
 
     async def _with_details(self, kept: Json, dropped: Json) -> Json | None:
         resource = self.resource
-        if isinstance(resource, NcclSchedule):  # its status has no detailsRef
+        if isinstance(resource, NcclSchedule | NcclGuard):  # their status has no detailsRef
             return None
         if resource.status.details_ref:  # those of a status that is too large hold everything
             return kept

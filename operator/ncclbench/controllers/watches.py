@@ -12,6 +12,7 @@ from kubernetes.aio.client.configuration import Configuration
 
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.guard import NcclGuard
 from ncclbench.api.names import API_VERSION, GROUP, OWNER_ANNOTATION, UID_LABEL, VERSION
 from ncclbench.api.resource import Resource
 from ncclbench.api.result import is_finished
@@ -25,11 +26,11 @@ from ncclbench.controllers.queue import Key, WorkQueue
 from ncclbench.controllers.runtime import Runtime, log
 from ncclbench.fleet.tracking import may_have_lost_a_node
 
-KINDS: dict[str, type[Resource]] = {kind.__name__: kind for kind in (NcclBenchmark, NcclScan, NcclSchedule)}
+KINDS: dict[str, type[Resource]] = {kind.__name__: kind for kind in (NcclBenchmark, NcclScan, NcclSchedule, NcclGuard)}
 _POD = "Pod"
 _AUDIT_SECONDS = 20
 # A scan hears of its benchmarks in batches.
-_PARENT_DELAY_SECONDS = 0.5
+_PARENT_DELAY_SECONDS, _GUARD_DELAY_SECONDS = 0.5, 0.2
 
 
 class Watches:
@@ -40,6 +41,11 @@ class Watches:
         self._owners: dict[Key, Key] = {}
         """Each pod's benchmark."""
         self.are_alive = True
+        runtime.inventory.watch.on_change = self._wake_guards
+
+    def _wake_guards(self) -> None:
+        for key in self._runtime.guards:
+            self._queue.add_soon(key, _GUARD_DELAY_SECONDS)
 
     async def run(self) -> None:
         """In a thread of its own, as kopf otherwise takes over the signals and cancels every task when it stops."""
@@ -148,6 +154,7 @@ class Watches:
         self._versions.pop(key, None)
         self._results.update(key, None)
         self._runtime.cache.forget(key)
+        self._runtime.guards.pop(key, None)
         if owner := self._owners.pop(key, None):
             self._runtime.cache.forget_pod(owner, key.name)
             self._runtime.cache.keep_job(owner, None)
@@ -159,8 +166,8 @@ class Watches:
         while True:
             await asyncio.sleep(_AUDIT_SECONDS)
             silent, behind = {kind for kind, events in behind.items() if events == self._events[kind]}, {}
-            with suppress(ApiError):  # a restart would not bring the API server back
-                for kind, events in list(self._events.items()):
+            for kind, events in list(self._events.items()):
+                with suppress(ApiError):  # a restart would not bring the API server back, nor a CRD
                     if await self._catch_up(kind):
                         behind[kind] = events
             self.are_alive = not silent & behind.keys()

@@ -577,6 +577,28 @@ A schedule:
     meaning: A figure is clearly below those of earlier runs
     remedy: Undo the change that the message names, or accept the drop with the annotation ncclbench.dev/accept.
 
+A guard:
+  Guarding:
+    meaning: It tests the nodes that are due, as they fall idle
+  GuardNotAllowed:
+    outcome: Error
+    meaning: The operator may not change Nodes, so a guard can keep no record and tests nothing
+    remedy: An admin can set the chart's value nodeActions.allow to Taint.
+  TestsKeepFailing:
+    outcome: Error
+    meaning: The guard's last three scans all ended in an Error, so it proves nothing. It keeps trying
+    remedy: Read the latest scan, and correct spec.scanTemplate.
+  GateDeadline:
+    outcome: Passed
+    meaning: A new node had not passed at its deadline, and was released or is held, as startupTaint.onDeadline says
+    remedy: If its devices never appeared, let the drivers and device plugins tolerate the taint.
+  NodeReleased:
+    meaning: A new node passed, and its start-up taint was removed
+  NodeChanged:
+    meaning: NcclHealthy is Unknown, as the node was replaced or rebooted, or has a new kernel or driver
+  NeverTested:
+    meaning: NcclHealthy is Unknown, as no scan has judged the node yet
+
 Comparing two results:
   NoDrop:
     outcome: Passed

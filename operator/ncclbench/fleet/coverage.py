@@ -55,6 +55,10 @@ def of_test(spec: ScanSpec, node: Node, settings: Settings) -> Coverage:
     )
 
 
+def as_annotation(spec: ScanSpec, node: Node, settings: Settings) -> str:
+    return json.dumps(of_test(spec, node, settings).dump())
+
+
 def _settings(template: Json) -> dict[str, str]:
     return {
         f"{part}.{name}": hashlib.sha256(str(value).encode()).hexdigest()[:6]

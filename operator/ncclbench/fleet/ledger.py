@@ -26,6 +26,10 @@ class Member:
     """Borrowed by a scan with targets, which does not report on it."""
     min_passes: int = 1
     """Its own, where an earlier scan found a fault that comes and goes."""
+    identity: str = ""
+    """Of the node as the scan found it. A result is not recorded on one that has changed since."""
+    is_unmarked: bool = False
+    """Whether it is known to have had no mark."""
 
 
 @dataclass(slots=True)

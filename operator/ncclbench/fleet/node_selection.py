@@ -10,7 +10,7 @@ from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.placement import Placement
 from ncclbench.api.scan import MAX_NODES, ScanSpec
-from ncclbench.fleet import targets
+from ncclbench.fleet import node_taints, targets
 from ncclbench.fleet.evidence import PASSES_AFTER_A_FAILURE
 from ncclbench.fleet.ledger import Member
 from ncclbench.fleet.pair_spec import base_spec, scope
@@ -158,6 +158,7 @@ def _members_of(
             member.left_out, member.detail = _why_short(node, lacking, now)
         elif not member.left_out and (why := plan.why_not_on(node)):
             member.left_out, member.detail = Code.Unschedulable, f"it is {why}"
+        member.is_unmarked = not node_taints.is_marked(node)
         if node.labels.get(BAD_NODE) == Code.Intermittent:
             member.min_passes = PASSES_AFTER_A_FAILURE
         roster.append(member)

@@ -35,3 +35,8 @@ def patch(body: Json, cause: str | None, taint: bool, found_by: str | None = Non
         ours = [{"key": BAD_NODE, "value": cause, "effect": "NoSchedule"}] if cause else []
         changes["spec"] = {"taints": others + ours}
     return changes
+
+
+def without_taint(body: Json, key: str) -> Json:
+    others = [each for each in body["spec"].get("taints", ()) if each["key"] != key]
+    return {"metadata": {"resourceVersion": body["metadata"]["resourceVersion"]}, "spec": {"taints": others}}

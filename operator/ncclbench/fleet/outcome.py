@@ -60,6 +60,19 @@ def conclude(
         status.phase, status.reason, status.message = "Passed", Code.Completed, _summary(status)
 
 
+def of_partners(ledger: Ledger, spec: ScanSpec) -> list[NodeOutcome]:
+    """A scan does not accuse a partner, so a bad one is only in doubt."""
+    if not spec.targets:
+        return []
+    outcomes = blame.outcomes(Evidence(ledger, spec.tolerance_percent, spec.min_passes or 1), str)
+    own = (node for node, member in zip(outcomes, ledger.members, strict=True) if member.is_partner)
+    return [
+        node.model_copy(update={"outcome": "inconclusive"}) if node.outcome == "bad" else node
+        for node in own
+        if node.outcome in ("good", "bad")
+    ]
+
+
 def _expected(group: str, evidence: Evidence) -> float | None:
     usual = (norm.speed for (_, figure), norm in evidence.norms.get(group, {}).items() if not figure)
     return evidence.ledger.expected.get(group) or next(usual, None)

@@ -43,7 +43,8 @@ def plan(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
 
 def _rest_of_a_small_group(members: list[int], evidence: Evidence) -> list[Pair]:
     """Each of its few pairs may hold one slow node. With no expected figure, only other pairings show that."""
-    is_check_of_a_repair = any(evidence.members[member].is_partner for member in members)
+    own = [evidence.members[member] for member in members]
+    is_check_of_a_repair = any(each.is_partner for each in own) and not all(each.is_unmarked for each in own)
     if len(members) > _ALL_PAIRS_UP_TO or (evidence.ledger.all_judged and not is_check_of_a_repair):
         return []
     met = {frozenset(trial.members) for member in members for trial in evidence.passes(member)}

@@ -7,6 +7,7 @@ from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.placement import Placement
 from ncclbench.api.scan import ScanSpec, Targets
+from ncclbench.fleet import records
 from ncclbench.fleet.ledger import Member
 from ncclbench.fleet.node_taints import is_marked
 from ncclbench.platforms.nodes import Node
@@ -14,6 +15,11 @@ from ncclbench.render import room
 
 # One for the target, and a pair that sets the norm without it.
 _FEWEST_PARTNERS = 3
+
+
+def partners_for(count: int) -> int:
+    """For so many targets in one domain, so that all can be paired."""
+    return _FEWEST_PARTNERS if count % 2 else _FEWEST_PARTNERS + 1
 
 
 def names(targets: Targets, nodes: list[Node]) -> set[str]:
@@ -50,7 +56,8 @@ def with_partners(roster: list[Member], spec: ScanSpec, nodes: list[Node]) -> li
     spare = [member for member in roster if member.name not in wanted and may_serve(member)]
     for (group, domain), count in Counter((each.group, each.domain) for each in chosen if not each.left_out).items():
         free = [member for member in spare if member.group == group and not member.is_partner]
-        free.sort(key=lambda member: member.domain != domain)
-        for member in free[: _FEWEST_PARTNERS if count % 2 else _FEWEST_PARTNERS + 1]:
+        # A partner's pass renews its own proof, so they take turns.
+        free.sort(key=lambda member: (member.domain != domain, records.tested_at(by_name[member.name])))
+        for member in free[: partners_for(count)]:
             member.is_partner = True
     return [*chosen, *(member for member in spare if member.is_partner)]

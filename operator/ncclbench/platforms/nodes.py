@@ -8,7 +8,7 @@ from math import inf
 from typing import Self
 
 from ncclbench.api.base import Json, quantity_value
-from ncclbench.api.names import FOUND_BY_ANNOTATION, HOSTNAME_LABEL
+from ncclbench.api.names import FOUND_BY_ANNOTATION, HEALTH_CONDITION, HOSTNAME_LABEL, RECORD_ANNOTATION
 from ncclbench.api.placement import NodeSelectorTerm, Placement, Requirement, Toleration
 from ncclbench.platforms.vendors import VENDORS, Vendor
 
@@ -43,6 +43,13 @@ class Node:
     """When it joined, or last became Ready."""
     found_by: str | None = None
     """Our annotation beside a mark."""
+    uid: str | None = None
+    boot_id: str | None = None
+    created_at: datetime | None = None
+    record: str | None = None
+    """Our annotation with its last results."""
+    health: Json | None = None
+    """Our condition."""
 
     @classmethod
     def of(cls, body: Json) -> Self:
@@ -58,6 +65,11 @@ class Node:
             kernel_version=(status.get("nodeInfo") or {}).get("kernelVersion") or None,
             up_since=_up_since(body["metadata"], status),
             found_by=(body["metadata"].get("annotations") or {}).get(FOUND_BY_ANNOTATION),
+            uid=body["metadata"].get("uid"),
+            boot_id=(status.get("nodeInfo") or {}).get("bootID") or None,
+            created_at=_up_since(body["metadata"], {}),
+            record=(body["metadata"].get("annotations") or {}).get(RECORD_ANNOTATION),
+            health=next((each for each in status.get("conditions") or () if each["type"] == HEALTH_CONDITION), None),
         )
 
     @cached_property

@@ -51,6 +51,8 @@ class Settings(Record):
     image_contents: Json = Field(default_factory=dict)
     worker_service_account: str = ""
     cluster_name: str = ""
+    idle_priority_class: str = ""
+    """The chart names the one that it makes."""
 
     @classmethod
     def of(cls, values: Json) -> Self:
@@ -72,6 +74,10 @@ class Settings(Record):
         named = {*self.platforms, *self.allow_privileged_platforms}
         platforms = catalogue.merged(probe | catalogue.without_detection(named), self.platforms)
         return catalogue.load({"platforms": platforms, "machines": self.machines, "images": self.image_contents})
+
+    @property
+    def may_change_nodes(self) -> bool:
+        return self.node_actions.allow != "Report"
 
     @property
     def namespaces(self) -> list[str | None]:

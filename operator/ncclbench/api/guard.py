@@ -1,0 +1,100 @@
+"""The NcclGuard resource and its status."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from ncclbench.api.base import Duration, Model, Record, StringMap, seconds
+from ncclbench.api.node_record import BadNode
+from ncclbench.api.resource import Observed, Resource
+from ncclbench.api.result import Finding
+from ncclbench.api.scan import MAX_NODES
+from ncclbench.api.schedule import ScanTemplate
+
+_TAINT_KEY = r"^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
+
+
+class StartupTaint(Model):
+    key: str = Field(pattern=_TAINT_KEY, max_length=317)
+    """The key of the taint with which new nodes register."""
+    deadline: Duration | None = None
+    """How long a new node may wait for its devices and its test. Default: 12m."""
+    on_deadline: Literal["Release", "Hold"] | None = None
+    """What becomes of a node that has not passed by then. Default: Release."""
+
+    @property
+    def deadline_seconds(self) -> int:
+        return seconds(self.deadline or "12m")
+
+
+class GuardSpec(Model):
+    node_selector: StringMap | None = None
+    """The labels of the nodes to guard. Default: every GPU node."""
+    scan_template: ScanTemplate | None = None
+    """Of the scans that test them. The guard chooses their targets and partners, and always marks bad nodes."""
+    retest_after: Duration | None = None
+    """How long a pass counts. Default: 168h."""
+    max_parallel: int | None = Field(None, ge=1, le=MAX_NODES, strict=True)
+    """The most pairs to test at once. Default: 8, or one for every 50 nodes, besides those of new nodes at the gate."""
+    startup_taint: StartupTaint | None = None
+    """Holds new nodes until they pass."""
+    suspend: bool | None = None
+    """Start no more tests. Deadlines still hold. Default: false."""
+
+    @property
+    def retest_seconds(self) -> int:
+        return seconds(self.retest_after or "168h")
+
+
+class GuardCounts(Record):
+    total: int = 0
+    """The nodes that it guards."""
+    proven: int = 0
+    """Those with a fresh pass."""
+    bad: int = 0
+    """Those that are marked."""
+    due: int = 0
+    """Those that will be tested when they are idle."""
+    gated: int = 0
+    """Those that still have the start-up taint."""
+
+
+class GatedNode(Record):
+    name: str
+    """The node's name."""
+    since: datetime
+    """When its wait began."""
+    overdue: bool | None = None
+    """Whether it is held past its deadline."""
+
+
+class GuardStatus(Observed):
+    reason: str | None = None
+    """Guarding, Suspended, or what is wrong."""
+    message: str | None = None
+    """One sentence for a person."""
+    findings: list[Finding] | None = None
+    """What is worth knowing."""
+    counts: GuardCounts | None = None
+    """The nodes, by what is known of them."""
+    coverage_percent: int | None = None
+    """The share of the nodes that have a fresh pass."""
+    active: list[str] | None = None
+    """The NcclScans that are running."""
+    bad_nodes: list[BadNode] | None = None
+    """The first 20 nodes that are marked."""
+    gate: list[GatedNode] | None = None
+    """The 100 nodes that have waited longest at the gate."""
+
+
+class NcclGuard(Resource):
+    """Keeps the proof of every GPU node fresh, and tests new nodes before work lands on them."""
+
+    plural = "ncclguards"
+
+    kind: Literal["NcclGuard"] = "NcclGuard"
+    spec: GuardSpec = Field(default_factory=GuardSpec)
+    """Which nodes to guard, and how. Every field can be changed."""
+    status: GuardStatus = Field(default_factory=GuardStatus)
+    """How many nodes are proven, and what is being tested."""

@@ -1,0 +1,41 @@
+"""What is kept on a Node of its tests."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from ncclbench.api.base import Record
+
+
+class NodeResult(Record):
+    time: datetime
+    outcome: Literal["good", "bad", "inconclusive"]
+    reason: str | None = None
+    busbw_gbps: float | None = None
+    parts: list[str] | None = None
+    scan: str
+    """With its namespace."""
+
+
+class NodeRecord(Record):
+    uid: str | None = None
+    boot_id: str | None = Field(None, alias="bootID")
+    kernel_version: str | None = None
+    driver_version: str | None = None
+    """These four are of the node as it was in its latest test."""
+    results: list[NodeResult] = Field(min_length=1)
+    """Oldest first."""
+
+
+class BadNode(Record):
+    name: str
+    """The node's name."""
+    reason: str | None = None
+    """Its cause."""
+    parts: list[str] | None = None
+    """The names of its faulty parts."""
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.name} ({', '.join(filter(None, [self.reason, *(self.parts or ())]))})"

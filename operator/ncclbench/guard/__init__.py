@@ -1,0 +1,1 @@
+"""Guards: which nodes are due, whom to test them with, and when to release a new one."""

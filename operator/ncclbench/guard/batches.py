@@ -1,0 +1,108 @@
+"""Which scans to start now: the targets of each, and their partners."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from ncclbench.api.codes import Code
+from ncclbench.api.guard import GuardSpec
+from ncclbench.api.scan import ScanSpec, Targets
+from ncclbench.fleet import node_taints, records
+from ncclbench.fleet.targets import partners_for
+from ncclbench.guard.roster import Entry
+
+# A scan records its results at its end, so a bad node holds up the others of its batch.
+_MOST_TARGETS = 8
+_LEAST_SLOTS, _NODES_FOR_A_SLOT = 8, 50
+# Each pod starts Karpenter's clock for an empty node anew.
+_KARPENTER_LABEL, _REST_OF_A_PARTNER = "karpenter.sh/nodepool", timedelta(hours=6)
+
+
+@dataclass(frozen=True)
+class Batch:
+    targets: list[str]
+    partners: list[str]
+    slots: int
+    """The pairs that it may test at once."""
+
+    def scan(self, base: ScanSpec) -> ScanSpec:
+        assert base.template and base.template.spec.placement
+        placement = base.template.spec.placement.model_copy(update={"node_names": [*self.targets, *self.partners]})
+        pair = base.template.spec.model_copy(update={"placement": placement, "nodes": None})
+        template = base.template.model_copy(update={"spec": pair})
+        own = {"template": template, "targets": Targets(node_names=self.targets), "max_parallel": self.slots}
+        return base.model_copy(update=own)
+
+
+@dataclass(frozen=True)
+class Load:
+    busy: set[str]
+    """The nodes that somebody's work holds."""
+    engaged: set[str]
+    """Those in any scan that has not finished."""
+    resting: set[str]
+    """Those whose last test came to nothing a short while ago."""
+    slots: int
+    """Those that this guard's running scans take."""
+
+
+def due(entries: list[Entry], resting: set[str], now: datetime) -> list[Entry]:
+    return [entry for entry in entries if entry.due_at <= now and entry.can_be_tested and entry.name not in resting]
+
+
+def plan(spec: GuardSpec, entries: list[Entry], load: Load, now: datetime) -> list[Batch]:
+    """`entries` are in the order of their urgency."""
+    taken = load.busy | load.engaged
+    waiting = [entry for entry in due(entries, load.resting, now) if entry.name not in taken]
+    spare: dict[str, list[Entry]] = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: records.tested_at(entry.node)):
+        if entry.name not in taken and _may_serve(entry, now):
+            spare[entry.member.group].append(entry)
+    in_use = {entry.member.group for entry in entries if entry.name in load.engaged}
+    slots = (spec.max_parallel or max(_LEAST_SLOTS, len(entries) // _NODES_FOR_A_SLOT)) - load.slots
+
+    batches = []
+    while waiting and (slots > 0 or (waiting[0].gated and not spec.max_parallel)):
+        first = waiting[0]
+        free = spare[first.member.group]
+        targets = _companions(first, waiting, len(free), slots)
+        partners = _partners(targets, free)
+        names = {entry.name for entry in (*targets, *partners)}
+        waiting = [entry for entry in waiting if entry.name not in names]
+        # A test alone proves less, so it waits for partners that a scan will soon let go.
+        can_wait = not (first.gated and first.gated.is_half_over(now))
+        if len(names) == 1 and first.member.group in in_use and can_wait:
+            continue
+        own = max(len(names) // 2, 1) if first.gated and not spec.max_parallel else min(max(len(names) // 2, 1), slots)
+        batches.append(Batch([entry.name for entry in targets], [entry.name for entry in partners], own))
+        free[:] = [entry for entry in free if entry.name not in names]
+        in_use.add(first.member.group)
+        slots -= own
+    return batches
+
+
+def _may_serve(entry: Entry, now: datetime) -> bool:
+    node = entry.node
+    is_sound = entry.can_be_tested and entry.member.left_out != Code.MissingDevices and not node_taints.is_marked(node)
+    has_rested = now.timestamp() - records.tested_at(node) >= _REST_OF_A_PARTNER.total_seconds()
+    return is_sound and not entry.gated and (has_rested or _KARPENTER_LABEL not in node.labels)
+
+
+def _companions(first: Entry, waiting: list[Entry], spare: int, slots: int) -> list[Entry]:
+    """A node at the gate goes by itself while there are partners for all."""
+    alike = [each for each in waiting if each.member.group == first.member.group and each.urgency == first.urgency]
+    if first.gated and spare >= partners_for(1) * len(alike):
+        return [first]
+    near = [each for each in alike if each.member.domain == first.member.domain]
+    if first.gated:
+        return (near if spare else alike)[:_MOST_TARGETS]
+    return near[: min(_MOST_TARGETS, max(2 * slots - partners_for(1), 1))]
+
+
+def _partners(targets: list[Entry], free: list[Entry]) -> list[Entry]:
+    """From their own domain, and those with the oldest proof, which a pass renews."""
+    names = {entry.name for entry in targets}
+    others = (entry for entry in free if entry.name not in names)
+    return sorted(others, key=lambda entry: entry.member.domain != targets[0].member.domain)[
+        : partners_for(len(targets))
+    ]

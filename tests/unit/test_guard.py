@@ -1,0 +1,178 @@
+"""A guard's decisions: what is due, with whom it is tested, and the gate."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from ncclbench.api import documents
+from ncclbench.api.guard import NcclGuard
+from ncclbench.api.node_record import NodeResult
+from ncclbench.fleet import records
+from ncclbench.guard import batches, gate, roster
+from ncclbench.platforms.settings import Settings
+from tests import specs
+
+NOW = datetime(2031, 1, 10, tzinfo=UTC)
+SETTINGS = Settings.of({"nodeActions": {"allow": "Taint"}, "idlePriorityClass": "idle"})
+GATE = ({"key": "gate", "effect": "NoSchedule"},)
+MARK = ({"key": "ncclbench.dev/bad", "value": "SlowRail", "effect": "NoSchedule"},)
+DRIVER = "nvidia.com/cuda.driver-version.full"
+
+
+def node(name, hours=None, outcome="good", **fields):
+    """Tested so many hours ago."""
+    tested = {"time": f"{NOW - timedelta(hours=hours or 0):%FT%TZ}", "outcome": outcome, "scan": "a/b"}
+    record = {"uid": "u", "bootID": "b", "kernelVersion": "k", "driverVersion": "580", "results": [tested]}
+    usual = {"uid": "u", "boot_id": "b", "kernel_version": "k", "created_at": NOW - timedelta(days=30)}
+    return specs.node(name, **usual | {"record": None if hours is None else json.dumps(record)} | fields)
+
+
+def new(name, minutes=1, **fields):
+    return node(name, **{"taints": GATE, "created_at": NOW - timedelta(minutes=minutes)} | fields)
+
+
+def guard(**spec):
+    return documents.parse(NcclGuard, {"metadata": {"name": "g"}, "spec": {"startupTaint": {"key": "gate"}} | spec})
+
+
+def planned(nodes, busy=(), engaged=(), slots=0, **spec):
+    own = guard(**spec)
+    entries = roster.entries(own.spec, nodes, gate.waiting(own, nodes, NOW), SETTINGS, NOW)
+    found = batches.plan(own.spec, entries, batches.Load(set(busy), set(engaged), set(), slots), NOW)
+    return [(" ".join(each.targets), " ".join(each.partners)) for each in found]
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        ({}, None),
+        ({"uid": "other"}, "was replaced"),
+        ({"boot_id": "other"}, "was rebooted"),
+        ({"kernel_version": "other"}, "has a new kernel"),
+        ({"labels": {DRIVER: "590"}}, "has a new driver"),
+        ({"labels": {DRIVER: "580"}}, None),
+    ],
+)
+def test_a_record_is_void_after_a_change(change, why):
+    assert records.why_void(node("a", 1, **change)) == why
+
+
+@pytest.mark.parametrize("text", ["", "{", "[]", '{"results": []}', '{"results": [{"time": "2031-01-01T00:00:00"}]}'])
+def test_a_record_that_somebody_has_spoilt_is_no_proof(text):
+    assert records.standing(node("a", record=text)) is None
+
+
+def test_the_last_five_results_stay_and_the_transition_moves_only_with_the_status():
+    known, transitions = node("a"), []
+    for day, outcome in enumerate(["bad", "good", "good", "bad", "inconclusive", "bad", "good"], 1):
+        if patch := records.patch(known, NodeResult(time=NOW.replace(day=day), outcome=outcome, scan=f"a/{day}")):
+            (health,), record = patch["status"]["conditions"], patch["metadata"]["annotations"]["ncclbench.dev/results"]
+            known = replace(known, health=health, record=record)
+        transitions.append((known.health["status"], int(known.health["lastTransitionTime"][8:10])))
+    assert transitions == [
+        ("False", 1),
+        ("True", 2),
+        ("True", 2),
+        ("False", 4),
+        ("False", 4),
+        ("False", 4),
+        ("True", 7),
+    ]
+    assert [each["outcome"] for each in json.loads(known.record)["results"]] == ["good", "good", "bad", "bad", "good"]
+
+
+def test_new_and_changed_nodes_go_first_then_repaired_ones_then_the_oldest_proof():
+    nodes = [
+        node("fresh", 1), node("old", 200), node("older", 300), node("repaired", 1, "bad", taints=MARK, boot_id="2"),
+        node("broken", 1, "bad", taints=MARK), node("rebooted", 1, boot_id="2"), new("joined"),
+    ]  # fmt: skip
+    own = guard()
+    entries = roster.entries(own.spec, nodes, gate.waiting(own, nodes, NOW), SETTINGS, NOW)
+    assert [each.name for each in batches.due(entries, set(), NOW)] == [
+        "joined",
+        "rebooted",
+        "repaired",
+        "older",
+        "old",
+    ]
+
+
+PROVEN = [node(f"p{hours}", hours) for hours in range(1, 7)]
+
+
+def test_partners_are_the_idle_unmarked_nodes_with_the_oldest_proof():
+    others = [node("marked", 9, "bad", taints=MARK), node("draining", 9, cordoned=True)]
+    assert planned([node("due"), *PROVEN, *others], busy=["p6"]) == [("due", "p5 p4 p3")]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"ready": False},
+        {"cordoned": True},
+        {"labels": {"nvidia.com/gpu-driver-upgrade-state": "drain-required"}},
+        {"taints": ({"key": "DeletionCandidateOfClusterAutoscaler", "effect": "PreferNoSchedule"},)},
+        {"taints": GATE, "devices": {"nvidia.com/gpu": 8}},
+    ],
+)
+def test_a_node_that_is_not_ready_for_a_test_gets_none(fields):
+    assert planned([node("due", **fields), *PROVEN]) == []
+
+
+def test_no_node_is_in_two_scans():
+    assert planned([node("due"), *PROVEN], engaged=["due"]) == []
+    assert planned([new("a"), new("b"), *PROVEN]) == [("a", "p6 p5 p4"), ("b", "p3 p2 p1")]
+    assert planned([new("a"), new("b"), new("c")]) == [("a b c", "")]
+
+
+def test_a_lone_node_waits_for_partners_in_a_scan_but_not_for_work():
+    names = [each.name for each in PROVEN]
+    assert planned([new("a"), *PROVEN], busy=names) == [("a", "")]
+    assert planned([new("a"), *PROVEN], engaged=names) == []
+    assert planned([new("a", minutes=7), *PROVEN], engaged=names) == [("a", "")]
+
+
+def test_max_parallel_holds_and_by_default_spares_the_gate():
+    assert planned([new("a"), node("due"), *PROVEN], slots=2, maxParallel=2) == []
+    assert planned([new("a"), node("due"), *PROVEN], slots=8) == [("a", "due p6 p5")]
+
+
+def test_karpenters_idle_node_is_not_kept_alive_as_a_partner():
+    lately = node("elastic", 1, labels={"karpenter.sh/nodepool": "gpu"})
+    assert planned([node("due"), lately]) == [("due", "")]
+
+
+def test_its_tests_tolerate_the_gate_and_are_in_nobodys_way():
+    scan = batches.Batch(["a"], ["b"], 1).scan(roster.base_scan(guard().spec, SETTINGS)).dump()
+    pair = scan["template"]["spec"]
+    assert (scan["targets"], scan["onBadNode"], pair["placement"]["priorityClassName"]) == (
+        {"nodeNames": ["a"]},
+        "Taint",
+        "idle",
+    )
+    assert (
+        pair["placement"]["tolerations"][0]["key"],
+        pair["podMetadata"]["annotations"]["karpenter.sh/do-not-disrupt"],
+    ) == ("gate", "false")
+
+
+@pytest.mark.parametrize(
+    ("joined", "on_deadline", "step"),
+    [
+        (new("a", 11), "Release", "WAIT"),
+        (new("a", 12), "Release", "RELEASE_LATE"),
+        (new("a", 12), "Hold", "HOLD"),
+        (new("a", 60, hours=0), "Hold", "RELEASE"),
+        (new("a", hours=0, outcome="inconclusive"), "Release", "WAIT"),
+        (new("a", hours=0, outcome="bad"), "Release", "WAIT"),
+        (new("a", hours=0, outcome="bad", taints=GATE + MARK), "Hold", "SWAP"),
+        (new("a", 9999, hours=5, boot_id="2", up_since=NOW), "Release", "WAIT"),
+    ],
+)
+def test_the_gate(joined, on_deadline, step):
+    (gated,) = gate.waiting(
+        guard(startupTaint={"key": "gate", "onDeadline": on_deadline}), [joined, node("other")], NOW
+    )
+    assert gated.step.name == step
