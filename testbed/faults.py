@@ -1,4 +1,4 @@
-"""Runs benchmarks, scans, schedules and guards while seeded faults strike, and then checks what must hold regardless."""
+"""Runs benchmarks, scans, schedules and guards while seeded faults strike, and checks what must hold regardless."""
 
 import random
 import time

@@ -190,3 +190,45 @@ def test_a_pod_with_no_driver_is_called_that():
         ["node-0"],
         True,
     )
+
+
+H100S = [
+    specs.node(name, None, {"nvidia.com/gpu.product": "NVIDIA-H100-80GB-HBM3"}, {"nvidia.com/gpu": 8, "rdma/ib": 1})
+    for name in "ab"
+]
+
+
+@pytest.mark.parametrize("spec", [{"nodes_seen": H100S}, {"platform": "infiniband", "gpusPerNode": 8}])
+def test_where_the_rate_is_unknown_the_check_is_large_enough_for_any(spec):
+    network = specs.plan(**spec).checks[0]
+    assert (network.name, network.size >= 2 << 30) == ("network", True)
+
+
+@pytest.mark.parametrize("env", [{"NCCL_PROTO": "LL"}, {"NCCL_IB_HCA": "=mlx5_0"}, {"NCCL_MAX_NCHANNELS": 2}])
+def test_a_node_that_the_user_has_slowed_is_not_accused(env):
+    assert judged(470, {"nodes": 1, "env": env}, loopback=5).phase == "Passed"
+
+
+def test_rails_that_are_all_slow_decide_where_nothing_else_tested_the_network():
+    assert judged(440, {"checks": ["rails"]}, rails=23).reason == "LowBandwidth"
+    assert judged(440, {"checks": ["network", "rails"]}, rails=23).phase == "Passed"
+
+
+def test_a_run_that_only_warns_is_followed_by_the_rails():
+    assert "rails" in [each.name for each in judged(410).checks]
+
+
+def test_graph_launches_lengthen_the_wait_for_a_row():
+    plain, graphs = (
+        int(re.search(r"next_row=(\d+)", specs.script(**P5, extraArgs=words))[1]) for words in ([], ["-G", 10])
+    )
+    assert graphs == 10 * plain
+
+
+def test_a_hang_in_a_check_names_its_node():
+    def hung(log):
+        stalled = broken(log, "network", "").replace("status=3", "status=124 stalled=180")
+        return f"{stalled}#ncclbench reading node=b kind=rank name=9 process=T\n"
+
+    result = judged(change=hung)
+    assert (result.reason, result.findings[0].nodes) == ("CollectiveHung", ["b"])

@@ -85,7 +85,8 @@ def listing(host, *numbers):
 
 
 def test_a_plain_log_names_the_adapter_that_a_host_lacks(cli, file):
-    log = listing("host-0", *range(8)) + listing("host-1", 0, 1, 2, 4, 5, 6, 7) + logs.table(400)
+    cut = listing("host-0", *range(5)).partition(" [RO]")[0] + "\n"
+    log = listing("host-0", *range(8)) + cut + listing("host-1", 0, 1, 2, 4, 5, 6, 7) + logs.table(400)
     findings = cli("analyze", file(log), "--machine", "Standard_ND96isr_H100_v5", "-o", "json").json["findings"]
     by_code = {each["code"]: each for each in findings}
     assert (by_code["MissingAdapter"]["nodes"], "it lacks mlx5_3" in by_code["MissingAdapter"]["message"]) == (

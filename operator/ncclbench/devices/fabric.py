@@ -17,10 +17,10 @@ _PCIE_SHARE = 0.8
 
 def listings(facts: Facts, launch: Launch) -> dict[str, list[str]]:
     """By node, the adapters that NCCL says it uses, of the commonest link layer."""
-    found = {
-        launch.node_of(line.host, line.rank): _LISTED.findall(text)
-        for text, line in facts.found.get("adapters") or facts.found.get("sockets") or ()
-    }
+    lines = facts.found.get("adapters") or facts.found.get("sockets") or []
+    # Each rank prints one, and a line may have been cut. So a host's longest counts.
+    by_length = sorted(lines, key=lambda each: len(each[0]))
+    found = {launch.node_of(line.host, line.rank): _LISTED.findall(text) for text, line in by_length}
     layers = Counter(layer for listed in found.values() for _, _, layer in listed).most_common(1)
     return {
         node: list(

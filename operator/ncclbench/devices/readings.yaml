@@ -60,15 +60,15 @@ nvidia:
 # From nvidia-smi nvlink -s and -e, summed over a GPU's links.
 nvlink:
   active_links: {likePeers: true, says: "{number:g} of {usual:g} NVLinks active", slows: [nvlink], isCertain: true}
-  replay_errors: &nvlink {maxRise: 5, slows: [nvlink]}
-  recovery_errors: *nvlink
-  crc_errors: *nvlink
-  symbol_errors: *nvlink
-  effective_errors: *nvlink
-  rx_errors: *nvlink
-  local_link_integrity_errors: *nvlink
-  link_recovery_successful_events: {maxRise: 0, slows: [nvlink]}
-  link_recovery_failed_events: {maxRise: 0, slows: [nvlink], stops: true}
+  nvlink_replay_errors: &nvlink {maxRise: 5, slows: [nvlink]}
+  nvlink_recovery_errors: *nvlink
+  nvlink_crc_errors: *nvlink
+  nvlink_symbol_errors: *nvlink
+  nvlink_effective_errors: *nvlink
+  nvlink_rx_errors: *nvlink
+  nvlink_local_link_integrity_errors: *nvlink
+  nvlink_link_recovery_successful_events: {maxRise: 0, slows: [nvlink]}
+  nvlink_link_recovery_failed_events: {maxRise: 0, slows: [nvlink], stops: true}
 
 # Files in an AMD GPU's PCI folder.
 amd:

@@ -49,9 +49,11 @@ class Rule(Model):
 @cache
 def by_name() -> dict[str, Rule]:
     (sources,) = documents.load_all((files(__package__) / "readings.yaml").read_bytes())
-    rules = (
+    rules = [
         documents.parse(Rule, {"source": source, "path": path, **fields})
         for source, paths in sources.items()
         for path, fields in paths.items()
-    )
-    return {rule.name: rule for rule in rules}
+    ]
+    named = {rule.name: rule for rule in rules}
+    assert len(named) == len(rules), "a worker reports a reading by its name alone"
+    return named

@@ -18,6 +18,7 @@ ON_ONE_NODE: tuple[CheckName, ...] = ("nvlink", "loopback")
 _MOST_NODES_ALONE, _MOST_NODES_ALONE_BY_DEFAULT = 1024, 64
 _LARGEST, _LARGEST_ON_CPUS = 16 << 30, 1 << 20
 _MOST_ITERATIONS = 20
+_GPUS_OF_A_BOARD, _USUAL_LINK_GBPS, _FASTEST_RAIL_GBPS = 8, 450, 100
 _BOUND_BY_THE_NETWORK = {"all_gather", "reduce_scatter", "broadcast", "reduce", "alltoall"}
 _SPLITS = ("NCCL_TESTS_SPLIT", "NCCL_TESTS_SPLIT_MASK")
 # Meant for the runs, these would spoil a check.
@@ -57,8 +58,11 @@ class Planner:
         self._spec, self._pool, self._gpus = spec, pool, spec.gpus_per_node
         self._largest = spec.sizes.each()[-1]
         self._env = {name: str(value) for name, value in (pool.platform.env | (spec.env or {})).items()}
-        self.has_links = self._gpus > 1 and bool(sizing.link_gbps(spec, pool) and pool.platform.vendor)
         self._is_fast = pool.platform.fabric != "tcp"
+        # Where no label names the GPUs, so many on a fast fabric are nearly always a board with links.
+        is_likely_a_board = not pool.machine.model and self._gpus >= _GPUS_OF_A_BOARD and self._is_fast
+        self._link = sizing.link_gbps(spec, pool) or (_USUAL_LINK_GBPS if is_likely_a_board else None)
+        self.has_links = self._gpus > 1 and bool(self._link and pool.platform.vendor)
 
     def checks(self) -> list[PlannedCheck]:
         asked, nodes = self._spec.checks, self._spec.node_count
@@ -81,7 +85,7 @@ class Planner:
         """Whether NCCL itself runs, on all ranks, at sizes that say something of the hardware."""
         spec = self._spec
         is_changed = spec.mscclpp or any(name in self._env for name in _SPLITS)
-        shape = self._shape(spec.collectives[0])
+        shape = sizing.assumed_shape(spec.collectives[0], spec, self._pool, self._gpus)
         return not is_changed and self._largest >= expected.plateau_bytes(sizing.assumed_busbw(shape), shape.ranks) / 2
 
     def called_for(self) -> list[CheckName]:
@@ -117,11 +121,20 @@ class Planner:
         return names
 
     def _shape(self, collective: str) -> RankTopology:
-        shape = sizing.assumed_shape(collective, self._spec, self._pool, self._gpus)
-        return replace(shape, algorithms=frozenset(allowed(self._env.get("NCCL_ALGO"), collective, ALGORITHMS)))
+        shape, gpu = sizing.assumed_shape(collective, self._spec, self._pool, self._gpus), self._pool.machine.model
+        return replace(
+            shape,
+            link=self._link or shape.link,
+            algorithms=frozenset(allowed(self._env.get("NCCL_ALGO"), collective, ALGORITHMS)),
+            switch_reduction=bool(gpu and gpu.switch_reduction),
+            two_node_share=gpu.two_node_share if gpu and self._is_fast else None,
+        )
 
     def _shape_of_check(self, name: CheckName) -> RankTopology:
         whole = sizing.assumed_shape("all_reduce", self._spec, self._pool, self._gpus)
+        whole = replace(whole, link=self._link or whole.link)
+        if self._is_fast and not self._knows_the_network():  # the workers may read any rate
+            whole = replace(whole, network=_FASTEST_RAIL_GBPS * self._gpus)
         if name == "network":
             return replace(whole, domains=whole.nodes)
         if name == "nvlink":
@@ -163,5 +176,8 @@ class Planner:
         if self._knows_the_network() or shape.domains == 1:
             return Floor(of(shape))
         if self._is_fast and self.has_links:
-            return Floor(of(replace(shape, network=1e6)), per_gbit=of(replace(shape, network=1 / 8, link=inf)))
+            return Floor(
+                of(replace(shape, network=1e6)),
+                per_gbit=of(replace(shape, network=1 / 8, link=inf, switch_reduction=False)),
+            )
         return None

@@ -1,7 +1,8 @@
 """The largest size and the iterations of a run that leaves them to us: enough for a verdict, in about two minutes."""
 
+import re
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, prod
 
 from ncclbench.api.base import size_bytes
 from ncclbench.api.collectives import bus_factor
@@ -19,6 +20,8 @@ _ETHERNET_GBITS, _RDMA_GBITS, _PCIE_GBPS = 10, 400, 10
 _OF_PAIRS = ("alltoall", "alltoallv", "scatter", "gather", "sendrecv", "hypercube")
 # Besides the timed ones, in and out of place: source NVIDIA/nccl-tests, src/common.cu.
 _OTHER_OPERATIONS = 9
+# CUDA graph launches and aggregated operations multiply them, while a row still shows the time of one.
+_REPEATING_FLAG = re.compile(r"(?<!\S)(?:-G|-m|--cudagraph|--agg_iters)[ =]?(\d{1,4})")
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,9 @@ def _within_budget(spec: BenchmarkSpec, pool: Pool, gpus: int, size: int, iterat
 
 
 def operations_per_row(spec: BenchmarkSpec) -> int:
-    return 2 * ((spec.iterations or 1) + (spec.warmup_iterations or 0)) + _OTHER_OPERATIONS
+    operations = 2 * ((spec.iterations or 1) + (spec.warmup_iterations or 0)) + _OTHER_OPERATIONS
+    repeats = _REPEATING_FLAG.findall(" ".join(map(str, spec.extra_args or ())))
+    return operations * prod(max(int(count), 1) for count in repeats)
 
 
 def within_memory(size: int, pool: Pool) -> int:

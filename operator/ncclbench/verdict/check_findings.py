@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import dataclass
 
 from ncclbench.api.base import counted, listed
 from ncclbench.api.codes import Code
@@ -23,29 +24,41 @@ _SLOW_RANK = re.compile(r"rank \d+ \(([^)]+)\): ([\d.]{1,12}) Gbit/s.* median ([
 _PROBLEM = re.compile(r"only \d+/\d+|off median|mismatch|differ|failed|uncorrect|inactive", re.IGNORECASE)
 
 
-def of_checks(checks: list[JudgedCheck], tracer: Tracer, runs_passed: bool, own_floor: bool) -> list[OutcomeFinding]:
-    """`own_floor` says that the user's floor replaces the hardware's."""
+@dataclass(frozen=True)
+class Runs:
+    """What the runs before the checks came to."""
+
+    passed: bool
+    own_floor: bool
+    """Whether the user's floor replaces the hardware's."""
+    may_hide_the_network: bool
+
+
+def of_checks(checks: list[JudgedCheck], tracer: Tracer, runs: Runs) -> list[OutcomeFinding]:
     some_rail_works = any(each.check.name == "rails" and each.check.busbw_gbps for each in checks)
     by_check: dict[str, list[OutcomeFinding]] = defaultdict(list)
     for each in checks:
-        if each.check.name == "rails" and some_rail_works and _has_broken(each, runs_passed):
+        if each.check.name == "rails" and some_rail_works and _has_broken(each, runs.passed):
             found = _slow_rail(each, tracer)
         elif each.check.reason == Code.SlowNvlink:
             found = _slow_nvlink(each, tracer)
-        elif each.trouble and _is_news(each.trouble, runs_passed, own_floor):
-            found = _other_trouble(each, each.trouble, tracer, own_floor)
+        elif each.trouble and _is_news(each.trouble, runs):
+            found = _other_trouble(each, each.trouble, tracer, runs)
         else:
             continue
         by_check[f"{each.check.name} {found.code}"].append(found)
-    most = (own[: _MOST_OF_A_KIND if own[0].is_fault else 1] for own in by_check.values())
+    most = (
+        own[: _MOST_OF_A_KIND if own[0].code == Code.SlowRail or own[0].finding.nodes else 1]
+        for own in by_check.values()
+    )
     # What names a part or a rail says more than the shortfall that it explains.
     return sorted((each for own in most for each in own), key=lambda each: each.code in SHORTFALLS)
 
 
-def _is_news(trouble: OutcomeFinding, runs_passed: bool, own_floor: bool) -> bool:
-    if trouble.code in SHORTFALLS and not runs_passed:
+def _is_news(trouble: OutcomeFinding, runs: Runs) -> bool:
+    if trouble.code in SHORTFALLS and not runs.passed:
         return False
-    return trouble.is_fault or not own_floor
+    return trouble.is_fault or not runs.own_floor
 
 
 def _has_broken(rail: JudgedCheck, runs_passed: bool) -> bool:
@@ -81,16 +94,17 @@ def _slow_nvlink(alone: JudgedCheck, tracer: Tracer) -> OutcomeFinding:
     return found.with_parts(tracer.of_node(node, "nvlink"))
 
 
-def _other_trouble(each: JudgedCheck, trouble: OutcomeFinding, tracer: Tracer, own_floor: bool) -> OutcomeFinding:
+def _other_trouble(each: JudgedCheck, trouble: OutcomeFinding, tracer: Tracer, runs: Runs) -> OutcomeFinding:
     check, said, is_slow = each.check, trouble.finding, trouble.code in SHORTFALLS
     where = f" on {each.nodes[0]}" if len(each.nodes) == 1 else ""
     message = f"In the {check.name} check{where}, {lower_first(said.message)}"
-    # Rails that are all alike have a common cause, which the runs measure better.
-    decides_nothing = check.name == "rails" if is_slow else each.is_optional
-    if trouble.is_fault and (decides_nothing or (own_floor and check.name == "network")):
+    # Rails that are all alike have a common cause, which a test of all of them together measures better.
+    decides_nothing = check.name == "rails" and not runs.may_hide_the_network if is_slow else each.is_optional
+    if trouble.is_fault and (decides_nothing or (runs.own_floor and check.name == "network")):
         return finding(Code.CheckFailed, message, evidence=said.evidence)
     nodes = said.nodes or (each.nodes if len(each.nodes) == 1 else ())
     found = make_finding(trouble.outcome, trouble.code, message, said.remedy, said.evidence, nodes)
+    found.finding.parts = said.parts
     if not is_slow or check.name == "rails":
         return found
     if check.name == "network":

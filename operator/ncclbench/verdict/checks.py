@@ -11,19 +11,20 @@ from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.logs import facts, reader
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.markers import Launch
-from ncclbench.logs.segments import CheckLog, Reading
-from ncclbench.logs.table import Table
+from ncclbench.logs.segments import CheckLog, Reading, Segment
+from ncclbench.platforms.vendors import find_gpu
 from ncclbench.render import expected
 from ncclbench.render.checks import NOT_FOR_CHECKS, ON_ONE_NODE, env_of
 from ncclbench.verdict import speed
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.run import judge_run
-from ncclbench.verdict.topology import network_gbits
+from ncclbench.verdict.topology import is_at_full_speed, network_gbits
 
 # Below these shares of its peers, a rail or a node's NVLink is slow.
 _SHARE_OF_PEERS: dict[CheckName, float] = {"rails": 0.8, "nvlink": 0.85}
 _CODES: dict[CheckName, Code] = {"rails": Code.SlowRail, "nvlink": Code.SlowNvlink}
 _MOST_NODES_LISTED = 32
+_CHOICE_OF_ADAPTERS = ("NCCL_IB_HCA", "NCCL_IB_DISABLE", "NCCL_NET", "NCCL_NET_GDR_LEVEL", "FI_PROVIDER")
 # A floor, which replaces the check against the hardware.
 _ANY_SPEED = 1e-12
 
@@ -32,12 +33,14 @@ _ANY_SPEED = 1e-12
 class JudgedCheck:
     check: Check
     nodes: list[str]
-    table: Table
+    segment: Segment
     facts: Facts
     trouble: OutcomeFinding | None
     """Its fault, or the warning that it is somewhat slow. None also where the end of the job cut it off."""
     is_optional: bool
     """Whether an error in it leaves the benchmark's outcome alone."""
+    was_judged: bool
+    """Whether its speed was held against the hardware's."""
     peers: float | None = None
     """What the others of its kind reached, where it is well below that."""
 
@@ -66,12 +69,12 @@ def _judge(
     nodes, rail = _nodes(log, name, launch), log.marker.number("rail")
     segment = replace(reader.read_bytes("\n".join(log.lines).encode()).runs()[-1], exit=log.exit)
     stalled = log.exit.number("stalled") if log.exit else None
-    hang = finding(Code.CollectiveHung, f"It made no progress for {stalled} s") if stalled else None
+    hang = finding(Code.CollectiveHung, f"The ranks made no progress for {stalled} s") if stalled else None
     own = _context_of(name, rail, len(nodes), context)
     judged = judge_run(segment, Launch(workers=launch.workers), own, hang)
     run, notes = judged.run, judged.notes
     if run.phase == "Passed" and name in ("rails", "loopback"):
-        notes = _against_one_rail(run, name, gpus, context)
+        notes = _against_one_rail(run, name, gpus, context) if _may_use_all(run, context) else []
     trouble = next((each for each in notes if each.is_fault or each.code == Code.BelowExpected), None)
     is_fault = trouble is not None and trouble.is_fault
     check = Check(
@@ -81,13 +84,21 @@ def _judge(
         phase=trouble.outcome if trouble else "Passed",
         reason=trouble.code if trouble and is_fault else None,
         busbw_gbps=run.peak_busbw_gbps if run.reason in (None, Code.LowBandwidth) else None,
-        expected_busbw_gbps=run.expected_busbw_gbps,
+        expected_busbw_gbps=None if run.percent_of_expected is None else run.expected_busbw_gbps,
     )
     # The survivors of an eviction print errors that accuse the fabric.
     if not log.exit or (ending and log.exit.number("status") and not stalled):
         check.phase, check.reason, trouble = "Error", ending.code if ending else Code.LogTruncated, None
     is_optional = "optional" in log.marker.values or name == "loopback"
-    return JudgedCheck(check, nodes, segment.table, facts.gather(segment.all_lines), trouble, is_optional)
+    return JudgedCheck(
+        check,
+        nodes,
+        segment,
+        facts.gather(segment.all_lines),
+        trouble,
+        is_optional,
+        run.percent_of_expected is not None,
+    )
 
 
 def _nodes(log: CheckLog, name: CheckName, launch: Launch) -> list[str]:
@@ -105,14 +116,28 @@ def _context_of(name: CheckName, rail: int | None, nodes: int, context: Context)
     return replace(own, machine=context.machine, hardware=context.hardware, read_gbits=context.read_gbits)
 
 
+def _may_use_all(run: Run, context: Context) -> bool:
+    """Whether the user has left NCCL all of its speed and the adapters."""
+    own, of_platform = context.setup(None).env or {}, context.platform.env if context.platform else {}
+    logged = (run.environment and run.environment.settings) or {}
+    env = {name: str(value) for name, value in (of_platform | own | logged).items() if name != "NCCL_P2P_DISABLE"}
+    is_narrowed = any(name in env and env[name] != str(of_platform.get(name)) for name in _CHOICE_OF_ADAPTERS)
+    has_fewer = any(each.code == Code.FewerAdapters for each in context.warnings)
+    return is_at_full_speed(env, own) and not has_fewer and (not is_narrowed or bool(context.hardware.network_gbits))
+
+
 def _against_one_rail(run: Run, name: CheckName, gpus: int, context: Context) -> list[OutcomeFinding]:
     machine = context.machine
-    has_links = machine and (machine.gpu_link_gbps or (machine.model and machine.model.link_gbps))
+    logged = find_gpu((run.environment and run.environment.gpu) or "")
+    model = logged[1] if logged else machine and machine.model
+    has_links = (machine and machine.gpu_link_gbps) or (model and model.link_gbps)
     gbits = context.hardware.network_gbits or ((network_gbits(context) or context.read_gbits) if has_links else None)
     if not gbits or has_own_floor(context):
         return []
-    model = expected.of_one_rail if name == "rails" else expected.of_loopback
-    figure = model(gbits / 8, max(gpus, machine.gpus if machine else 1))
+    figure_of = expected.of_one_rail if name == "rails" else expected.of_loopback
+    figure = figure_of(gbits / 8, max(gpus, machine.gpus if machine else 1))
+    if max(row.size_bytes for row in run.rows or ()) < expected.plateau_bytes(figure, run.ranks or 1):
+        return []
     share = 100 * run.judged_busbw / figure
     run.expected_busbw_gbps, run.percent_of_expected = rounded(figure), round(share)
     percent = context.expect.of("all_reduce").min_percent_of_expected

@@ -33,6 +33,9 @@ def judge(reading: Reading, context: Context) -> Result:
     tracer = Tracer(devices, checked, launch)
     if ending and ending.code == Code.CollectiveHung:
         ending = hangs.explained(ending, segments[-1], launch, devices, tracer.of_hang())
+    for each in checked:
+        if each.trouble and each.trouble.code == Code.CollectiveHung:
+            each.trouble = hangs.explained(each.trouble, each.segment, launch, devices, tracer.of_hang())
 
     ending_of_last = None if _exited_well(segments[-1]) or checked else ending
     judged = [judge_run(segment, launch, context, None) for segment in segments[:-1]]
@@ -43,7 +46,9 @@ def judge(reading: Reading, context: Context) -> Result:
     is_told_by_last = ending_of_last and judged[-1] is deciding[-1]
     of_job = None if is_told_by_last else ending or termination.gap(reading)
 
-    of_checks = check_findings.of_checks(checked, tracer, not _worst(deciding), checks.has_own_floor(context))
+    may_hide = any(note.code == Code.NetworkMayBeHidden for each in deciding for note in each.notes)
+    runs = check_findings.Runs(not _worst(deciding), checks.has_own_floor(context), may_hide)
+    of_checks = check_findings.of_checks(checked, tracer, runs)
     of_no_run = [
         *of_checks,
         *check_findings.of_readings(devices, tracer),
@@ -61,7 +66,7 @@ def judge(reading: Reading, context: Context) -> Result:
 
 
 def _in_light_of_checks(judged: JudgedRun, checked: list[checks.JudgedCheck], tracer: Tracer) -> JudgedRun:
-    network_was_tested = any(each.check.name == "network" and each.check.busbw_gbps for each in checked)
+    network_was_tested = any(each.check.name == "network" and each.was_judged for each in checked)
     notes = []
     for note in judged.notes:
         if note.code in check_findings.SHORTFALLS:

@@ -107,6 +107,14 @@ def _gpu_model(run: Run, machine: Machine | None) -> Gpu:
     return logged
 
 
+def is_at_full_speed(env: Mapping[str, str], own_env: Mapping[str, str | int]) -> bool:
+    try:
+        _require_full_speed("all_reduce", env, own_env)
+    except _UnknownError:
+        return False
+    return True
+
+
 def _require_full_speed(collective: str, env: Mapping[str, str], own_env: Mapping[str, str | int]) -> None:
     if "simple" not in allowed(env.get("NCCL_PROTO"), collective, PROTOCOLS) or env.get("NCCL_P2P_DISABLE") == "1":
         raise _UnknownError("NCCL_PROTO or NCCL_P2P_DISABLE keeps NCCL from its full speed")

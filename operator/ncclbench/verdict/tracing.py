@@ -106,7 +106,8 @@ class Tracer:
         """By the address in the table, as a program may number its GPUs unlike the driver. Else by its index."""
         gpus = self._host(node).of_kind("gpu")
         rank = rail.nodes.index(node) if node in rail.nodes else -1
-        bus = rail.table.devices[rank].bus.lower() if rank in rail.table.devices else ""
+        devices = rail.segment.table.devices
+        bus = devices[rank].bus.lower() if rank in devices else ""
         at_address = [gpu for gpu in gpus if ":" in bus and (gpu.pci_address or "").startswith(bus)]
         by_index = [gpu for gpu in gpus if gpu.name == f"GPU {rail.check.rail}"]
         return next(iter(at_address or by_index), None)

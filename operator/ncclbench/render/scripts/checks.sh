@@ -22,6 +22,7 @@ one_check() {
 }
 
 end_check() {
+  read_devices ranks
   touch "$own.stalled"
   end_run "$own"
 }

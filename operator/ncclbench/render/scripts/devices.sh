@@ -84,7 +84,7 @@ nvidia_gpus() {
   { nvidia-smi nvlink -s; nvidia-smi nvlink -e; } | awk -F ': *' '
     /^GPU [0-9]+:/ { gpu = $1; sums[gpu "\tactive_links"] += 0 }
     /Link [0-9]+: [0-9.]+ GB/ { sums[gpu "\tactive_links"]++ }
-    /Link [0-9]+: .*: [0-9]+$/ { gsub(/ /, "_", $2); sums[gpu "\t" tolower($2)] += $3 }
+    /Link [0-9]+: .*: [0-9]+$/ { gsub(/ /, "_", $2); sums[gpu "\tnvlink_" tolower($2)] += $3 }
     END { for (key in sums) printf "nvlink\t%s\t%.0f\n", key, sums[key] }'
 }
 
