@@ -1,12 +1,14 @@
-"""`ncclbench analyze` on 200 MB of debug lines, over a Python loop that splits each line."""
+"""`ncclbench analyze` on large logs, over a Python loop that splits each line, and how soon it refuses a huge file."""
 
 import json
 import os
 import random
+import string
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from testbed import simulated_logs
@@ -22,7 +24,22 @@ _MESSAGES = (
 )
 
 
-def _write_log(path: Path, megabytes: int) -> None:
+def _repeated_lines(chance: random.Random) -> Iterator[str]:
+    """Six templates, in which only the numbers change."""
+    for message in _MESSAGES * 20:
+        rank, a, b, c = chance.getrandbits(4), *(chance.getrandbits(bits) for bits in (24, 36, 40))
+        text = message.format(a=a, b=b, c=c, small=a % 64, rank=rank, gpu=rank % 8)
+        yield f"[1,{rank}]<stdout>:w{rank // 8}:{rank + 40}:{a % 999} [{rank % 8}] NCCL INFO {text}\n"
+
+
+def _distinct_lines(chance: random.Random) -> Iterator[str]:
+    """Warnings of which no two have the same words."""
+    for rank in range(16):
+        words = "".join(chance.choices(string.ascii_lowercase + "    ", k=30)).split()
+        yield f"w{rank // 8}:{rank + 40}:77 [{rank % 8}] net.cc:{rank} NCCL WARN {' '.join(words)} failed\n"
+
+
+def _write_log(path: Path, megabytes: float, noise: Callable[[random.Random], Iterator[str]]) -> None:
     chance = random.Random(0)
     script = "slots=8\nrun 'index=0 collective=all_reduce' all_reduce_perf -b 8 -e 17179869184 -f 2"
     lines = simulated_logs.whole(simulated_logs.Job("big", script, ["a", "b"]), 485).splitlines(keepends=True)
@@ -30,42 +47,70 @@ def _write_log(path: Path, megabytes: int) -> None:
         for index, line in enumerate(lines, 1):
             log.write(line)
             while log.tell() < index / len(lines) * megabytes * 1e6:
-                for message in _MESSAGES * 20:
-                    rank, a, b, c = chance.getrandbits(4), *(chance.getrandbits(bits) for bits in (24, 36, 40))
-                    text = message.format(a=a, b=b, c=c, small=a % 64, rank=rank, gpu=rank % 8)
-                    log.write(f"[1,{rank}]<stdout>:w{rank // 8}:{rank + 40}:{a % 999} [{rank % 8}] NCCL INFO {text}\n")
+                log.writelines(noise(chance))
 
 
-def _measure(*arguments: str | Path) -> tuple[float, float]:
+def _write_rows(path: Path, count: int) -> None:
+    with path.open("w") as log:
+        for index in range(count):
+            size = 1024 << index % 20
+            half = f"{20 + size / 4e5:9.2f} {size / (2e4 + size / 400):7.2f} {size / (2e4 + size / 400):7.2f}      0"
+            log.write(f"{size:12} {size // 4:12}     float     sum      -1 {half} {half}\n")
+
+
+def _measure(*arguments: str | Path, exit_status: int = 0) -> tuple[float, float]:
     """The best of three: seconds, and the peak in MiB."""
     runs = []
     for _ in range(3):
         start = time.monotonic()
-        process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+        process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, "the log was not read as Passed"
+        assert os.waitstatus_to_exitcode(status) == exit_status, f"{arguments} ended with another status"
         runs.append((time.monotonic() - start, usage.ru_maxrss / 1024))
     return min(runs)
 
 
 def main() -> None:
+    seconds, memory = {}, {}
+
+    def measure(name: str, *arguments: str | Path, exit_status: int = 0) -> None:
+        seconds[name], memory[name] = _measure(*arguments, exit_status=exit_status)
+        print(f"{name:>40} {seconds[name]:6.2f} s {memory[name]:5.0f} MiB", flush=True)
+
     with tempfile.TemporaryDirectory() as folder:
-        small, large = Path(folder, "small.log"), Path(folder, "large.log")
-        _write_log(small, 20)
-        _write_log(large, 200)
-        figures = {
-            "split, 200 MB": _measure("-c", _FLOOR, large),
-            "analyze, 200 MB": _measure("-m", "ncclbench", "analyze", large),
-            "analyze, 20 MB": _measure("-m", "ncclbench", "analyze", small),
-        }
-    for name, (seconds, memory) in figures.items():
-        print(f"{name:>16} {seconds:6.2f} s {memory:5.0f} MiB")
-    (floor, _), (seconds, memory), (tenth, _) = figures.values()
-    print(
-        json.dumps(
-            {"ratio": round(seconds / floor, 2), "peakRssMiB": round(memory), "growth": round(seconds / tenth, 1)}
-        )
-    )
+        log, analyze = Path(folder, "log"), ("-m", "ncclbench", "analyze")
+        for name, megabytes, noise in (
+            ("six templates, 200 MB", 200, _repeated_lines),
+            ("six templates, 20 MB", 20, _repeated_lines),
+            ("distinct warnings, 200 MB", 200, _distinct_lines),
+            ("distinct warnings, 7.5 MB", 7.5, _distinct_lines),
+        ):
+            _write_log(log, megabytes, noise)
+            measure(f"split {name}", "-c", _FLOOR, log)
+            measure(name, *analyze, log)
+        peak = max(memory.values())
+        for count in (1900, 19_000):
+            _write_rows(log, count)
+            measure(f"{count} rows as a table", *analyze, log)
+        measure("19000 rows as JSON", *analyze, log, "-o", "json")
+        _write_rows(log, 1_000_000)
+        measure("refusing rows", *analyze, log, exit_status=2)
+        log.write_text("a0: &a0 [x]\n" + "".join(f"a{at + 1}: &a{at + 1} [{f'*a{at}, ' * 9}]\n" for at in range(20)))
+        measure("refusing aliases", "-m", "ncclbench", "render", "-f", log, exit_status=2)
+
+    def ratio(name: str, over: str = "") -> float:
+        return round(seconds[name] / seconds[over or f"split {name}"], 2)
+
+    figures = {
+        "ratio": ratio("six templates, 200 MB"),
+        "distinctRatio": ratio("distinct warnings, 200 MB"),
+        "peakRssMiB": round(peak),
+        "growth": ratio("six templates, 200 MB", "six templates, 20 MB"),
+        "tableRatio": ratio("19000 rows as a table", "19000 rows as JSON"),
+        "refusalSeconds": round(max(seconds["refusing rows"], seconds["refusing aliases"]), 1),
+        "refusalRssMiB": round(max(memory["refusing rows"], memory["refusing aliases"])),
+    }
+    print(json.dumps(figures))
 
 
 if __name__ == "__main__":

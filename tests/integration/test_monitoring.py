@@ -7,15 +7,21 @@ import yaml
 from ncclbench.controllers.metrics import MAX_RESOURCES, Results
 from ncclbench.controllers.queue import Key
 from testbed.cluster import CHART
+from testbed.guarded import GATE, GATE_KEY
 from testbed.shell import until
 
 
-def test_the_metrics_hold_all_that_is_queried(user, operator):
+def test_the_metrics_hold_all_that_is_queried(user, operator, nodes):
+    operator.reinstall({"nodeActions": {"allow": "Taint"}})
     schedules = replace(user, kind="NcclSchedule")
     user.run("one")
+    nodes.add("lacking", devices={"nvidia.com/gpu": "7", "vpc.amazonaws.com/efa": "32"})
     schedules.apply("scans", schedule="0 0 29 2 *", scanTemplate={})
     schedules.trigger("scans")
     until(lambda: "ncclbench_bad_nodes{" in operator.metrics(), "the metrics")
+    nodes.add("new", taints=[GATE])
+    replace(user, kind="NcclGuard").apply("g", startupTaint={"key": GATE_KEY}, suspend=True)
+    until(lambda: "ncclbench_gated_since_timestamp_seconds{" in operator.metrics(), "the guard's metrics")
     queried = {
         name for path in (CHART / "monitoring").iterdir() for name in re.findall(r"ncclbench_\w+", path.read_text())
     }

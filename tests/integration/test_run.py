@@ -75,3 +75,27 @@ def test_a_large_sweep_shows_progress_and_keeps_every_row(user, nodes):
     assert [len(run["rows"]) for run in json.loads(ran.stdout)["runs"]] == [32] * 132
     status = user.status("big")
     assert (status["phase"], len(status["runs"]), len(json.dumps(status)) < 256 << 10) == ("Passed", 132, True)
+
+
+def test_a_manifest_runs_again_with_replace_or_with_kubectl(user, cluster, nodes):
+    gate = json.dumps(resource("gate", {"nodes": 2}))
+    command = ("run", "-n", user.namespace, "-f", "-")
+    assert user.cli(*command, stdin=gate).returncode == 0
+    assert "--replace" in user.cli(*command, stdin=gate).stderr
+    nodes.speeds["n0"] = 100
+    assert user.cli(*command, "--replace", stdin=gate).returncode == 1
+    del nodes.speeds["n0"]
+    cluster.kubectl("replace", "--force", "-n", user.namespace, "-f", "-", stdin=gate)
+    assert user.wait("gate")["phase"] == "Passed"
+
+
+def test_several_node_counts_run_in_turn_and_are_listed(user, nodes):
+    nodes.add("n2", taints=[{"key": "repair", "value": "yes", "effect": "NoSchedule"}])
+    flags = ("--nodes", "2,3", "--name", "curve", "--toleration", "repair=yes:NoSchedule", "--cycles", "2")
+    ran = user.cli("run", "-n", user.namespace, *flags, "--collective", "allreduce")
+    assert (ran.returncode, [line.split()[1] for line in ran.stdout.splitlines()[-2:]]) == (0, ["2", "3"])
+    assert "worstCycleBusbwGBps" in user.status("curve-3")["runs"][0]
+    replace(user, kind="NcclScan").run("fleet")
+    listed = json.loads(user.cli("list", "-n", user.namespace, "-o", "json").stdout)
+    assert [each["name"] for each in listed] == ["scan/fleet", "curve-2", "curve-3"]
+    assert "did you mean `ncclbench report scan/fleet`?" in user.cli("report", "fleet", "-n", user.namespace).stderr

@@ -43,7 +43,7 @@ def test_the_command_names_the_bad_nodes_and_keeps_their_evidence(scans, user, n
     status = scans.status("all")
     assert (ran.returncode, outcomes(status)) == (1, {"n3": "BelowPeers", "n6": "MissingDevices"})
     assert ("Round 1" in ran.stderr, "BelowPeers" in ran.stdout, "ActionNotAllowed" in ran.stdout) == (True,) * 3
-    assert nodes.jobs[-1].nodes == ["n0", "n1", "n2", "n4", "n5"]
+    assert [job.nodes for job in nodes.jobs if job.nodes[2:]] == [["n0", "n1", "n2", "n4", "n5"]]
     assert {test["benchmark"] for test in status["badNodes"][0]["tests"]} < set(status["kept"])
     until(
         lambda: {each["metadata"]["name"] for each in cluster.api.items(user.path())} == set(status["kept"]), "clean-up"
@@ -61,7 +61,8 @@ def test_a_restart_repeats_no_test(scans, nodes, operator):
         operator.start()
     status = scans.wait("again")
     assert outcomes(status) == {"n0": "LowBandwidth"}
-    assert list(Counter(job.name for job in nodes.jobs).values()) == [1] * status["progress"]["tests"]
+    rail_checks = 2
+    assert list(Counter(job.name for job in nodes.jobs).values()) == [1] * (status["progress"]["tests"] + rail_checks)
 
 
 def test_an_error_stops_the_scan_only_where_all_share_it(scans, nodes):

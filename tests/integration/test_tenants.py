@@ -172,6 +172,9 @@ def test_the_chart_grants_no_right_that_goes_unused(user, nodes, cluster, operat
     )
     assert user.run("orphan", machine="p5.48xlarge", startTimeout="3s")["reason"] == "MpiOperatorNotRunning"
     cluster.api.request("DELETE", "/apis/resource.k8s.io/v1/resourceslices")
+    guards = replace(user, kind="NcclGuard")
+    guards.apply("idle", suspend=True)
+    guards.wait("idle", "Suspended")
 
     roles = cluster.api.items(f"{RBAC}/clusterroles") + cluster.api.items(f"{RBAC}/namespaces/ncclbench/roles")
     own = [

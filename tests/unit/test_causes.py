@@ -1,5 +1,6 @@
 """One example of each cause in the catalogue, as a log and after the launcher's filter."""
 
+import itertools
 import shutil
 import subprocess
 
@@ -73,6 +74,20 @@ EXAMPLES = {
     + FALLOUT
     + "mpirun noticed that process rank 9 with PID 0 on node host-1 exited on signal 9 (Killed).\n",
     "WorkerLost": START + "ORTE has lost communication with a remote daemon.\n",
+    "MpiLaunchRefused": "mpirun has detected an attempt to run as root.\n",
+    "CudaStubLoaded": cuda("CUDA driver is a stub library"),
+    "GpuUnavailable": cuda("CUDA-capable device(s) is/are busy or unavailable"),
+    "GpuMemoryRegistrationFailed": nccl("Call to ibv_reg_dmabuf_mr failed with error Invalid argument"),
+    "OpenFilesLimit": nccl("socketTryAccept: Accept failed: Too many open files"),
+    "HostOutOfMemory": nccl("Failed to malloc 4194304 bytes"),
+    "IbLinkTypeMismatch": nccl("NET/IB : Attempted to merge incompatible devices: [0]a:1/IB and [1]b:1/RoCE."),
+    "GkeConfigRefused": nccl("NCCL/NET (shim) mismatch enforced: NCCL_PROTO=LL (expected Simple)"),
+    "TopologyUnusable": nccl("XML Topology has wrong version 7, 1 needed", "graph/xml.cc:290"),
+    "NetTransportMismatch": nccl("socketFinalizeAccept from 10.0.0.2<9>: wrong type 3 != 4"),
+    "IbAsyncEvent": nccl("NET/IB : mlx5_6:1 async fatal event: local catastrophic error"),
+    "MpiInitFailed": 'The application appears to have been direct launched using "srun",\n',
+    "GpuKernelFailed": cuda("an illegal memory access was encountered"),
+    "CollectiveHung": START + "host-1: Test timeout (600s) common.cu:321\n",
     "MpiNotBuilt": logs.header(1, 1) * 2 + logs.rows(ranks=1) * 2 + logs.FOOTER * 2,
     "DataCorruption": START + logs.row(1024, 1, wrong=256) + logs.FOOTER,
     "TcpFallback": info("NCCL_IB_HCA set to mlx5") + SOCKETS,
@@ -90,6 +105,7 @@ OUTCOMES = {
     "NvlsFailure": "Failed",
     "P2pFailure": "Failed",
     "IbRetryExceeded": "Failed",
+    "IbAsyncEvent": "Failed",
     "DataCorruption": "Failed",
     "TcpFallback": "Failed",
     "GpuDirectDisabled": "Passed",
@@ -161,3 +177,53 @@ def test_an_unknown_failure_shows_its_telling_lines():
     judged = result(START + "chatter\n" + warn("The flux capacitor is empty") + FALLOUT)
     assert (judged.phase, judged.reason) == ("Error", "UnknownFailure")
     assert judged.findings[0].evidence.splitlines()[0].endswith("The flux capacitor is empty")
+
+
+TORCH = "DistBackendError: NCCL error in: a.cpp:1, unhandled system error, NCCL version 2.21.5\nLast error:\n"
+
+
+@pytest.mark.parametrize(
+    ("paste", "code"),
+    [
+        ("Call to ibv_reg_mr failed", "MemlockLimit"),
+        (TORCH + "socketStartConnect: Connect to fe80::1%eth0<4711> failed : Network is unreachable", "WrongInterface"),
+        (TORCH + "Could not find real path of /sys/class/pci_bus/0001:00", "TopologyUnusable"),
+        (TORCH + "Something new", "UnknownFailure"),
+        (
+            "\x1b[36m(RayTrainWorker pid=7, ip=10.0.0.2)\x1b[0m RuntimeError: CUDA error: invalid device ordinal",
+            "GpuNotVisible",
+        ),
+        ("(pid=7) There are not enough\n(pid=7) slots available in the system", "MpiNotEnoughSlots"),
+        ("RayTaskError('Last error:\\nCuda failure 2 \\'out of memory\\'')", "GpuOutOfMemory"),
+        ("socketProgress: Connection closed by remote peer b<4711>", "UnknownFailure"),
+        ("b: Test HIP failure common.cu:9 'hipErrorInvalidDeviceFunction'", "CudaArchMismatch"),
+        (
+            "NET/OFI Unable to register memory (type = 1) for device 0. RC: -12, Error: Cannot allocate memory",
+            "MemlockLimit",
+        ),
+        ("[1700000000.1] [b:41 :0] ib_mlx5.c:9 UCX  ERROR something new", "MpiTransportFailure"),
+        (warn("Could not find real path of /sys/class/pci_bus/0001:00"), "NoResults"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_a_pasted_line_is_diagnosed(cli, file, paste, code):
+    assert cli("analyze", file(paste), "-o", "json").json["findings"][0]["code"] == code
+
+
+def test_a_clue_ranks_below_a_signature_and_never_spoils_a_whole_table():
+    clue = "[1700000000.1] [b:41 :0] sock.c:9 UCX  ERROR recv(9) failed: Connection reset by peer\n"
+    assert result(clue + EXAMPLES["Segfault"].replace(START, "")).reason == "Segfault"
+    assert result(logs.table() + clue).phase == "Passed"
+
+
+def test_a_finished_run_mentions_only_warnings_that_are_not_harmless():
+    assert "UnexplainedWarnings" in codes(result(warn("The flux capacitor is low") + logs.table()), "info")
+    assert "UnexplainedWarnings" not in codes(result(warn("NUMA auto balancing enabled which can") + logs.table()))
+
+
+def test_a_flood_of_distinct_warnings_hides_no_cause_and_no_row():
+    words = ["".join(letters) for letters in itertools.product("ghijklmnop", repeat=4)]
+    flood = "".join(warn(f"NET/IB: Got completion from peer {word} with status=5 opcode=1") for word in words[:3000])
+    judged = result(START + flood + logs.rows() + flood + warn("Got completion from peer x with status=12 a") + flood)
+    assert (judged.reason, len(judged.runs[0].rows)) == ("IbRetryExceeded", len(logs.SIZES))
+    assert result(logs.table() + flood + "srun: error: b: task 9: Exited with exit code 3\n").reason == "UnknownFailure"

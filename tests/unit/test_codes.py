@@ -24,11 +24,13 @@ EXPECTED = {
         QueueCannotAdmit QueueTimeout QuotaExceeded RankSettingsMismatch RunRefused SharedGpus SharedMemoryTooSmall
         SpecTooLarge SshAuthFailed SshRefused StartTimeout TargetNotFound TooFewNodes TooFewRanks TooManyGpus
         TooManyNodes TooManyRows TooManyUntested UnknownFlag UnknownMachine UnknownPlatform UnknownTimeZone
-        GuardNotAllowed TestsKeepFailing
+        GuardNotAllowed TestsKeepFailing CudaStubLoaded GkeConfigRefused HostOutOfMemory MpiInitFailed
+        MpiLaunchRefused OpenFilesLimit
         UnnamedNode Unschedulable UnsupportedAlgorithm UnsupportedCollective WorkerDeleted WorkerEvicted
     """,
     ("Error", True): """
-        CollectiveHung NoGpuDriver
+        CollectiveHung NoGpuDriver GpuKernelFailed GpuMemoryRegistrationFailed GpuUnavailable IbLinkTypeMismatch
+        NetTransportMismatch TopologyUnusable
         ContainerNotStarted CudaDriverTooOld EfaProviderMissing EfaSecurityGroup GpuNotVisible GpuOutOfMemory
         IbDeviceMissing IbGidMismatch ImexMissing Incomplete LibraryMissing MemlockLimit MpiTransportFailure
         NetPluginInitFailed NoResults NodeRefusedPod PeerUnreachable ProcessKilled Segfault Timeout UnknownFailure
@@ -40,7 +42,7 @@ EXPECTED = {
     """,
     ("Failed", True): """
         BelowPeers DataCorruption FabricManagerDown GpuDirectFault GpuHardwareFault HighLatency IbRetryExceeded
-        LowBandwidth MissingDevices NvlsFailure P2pFailure SlowNvlink SlowRail TcpFallback
+        LowBandwidth MissingDevices NvlsFailure P2pFailure SlowNvlink SlowRail TcpFallback IbAsyncEvent
     """,
     ("Passed", False): """
         ActionNotAllowed BandwidthNotJudged BareRows BelowExpected Completed CrdOutdated DoubtfulPartner
@@ -49,6 +51,7 @@ EXPECTED = {
         NoFastFabric NoGangScheduling NoRuntimeClass NotSaved OneOffFailure OperatorNotChecked PodsNotChecked
         SamePlugin SettingDiffers TaintCapReached TunerNotLoaded UnknownField UnknownNode UnknownVariable Untested
         UnusedExpectation ValuesNotChecked VersionNotChecked
+        AboveExpected EmptyRows FloorTooLow UnexplainedWarnings
         CheckFailed GateDeadline MissingAdapter NcclDiagnostic OddReading ReadingsIncomplete SwitchPathUnproven
     """,
     (None, False): """

@@ -1,5 +1,6 @@
 """Logs with more in them than one clean run."""
 
+import itertools
 import json
 
 import pytest
@@ -26,7 +27,10 @@ def labelled(text, label):
         (labelled(ONE_NODE, "0: ") + labelled(ONE_NODE, "1: "), "MpiNotBuilt"),
         (labelled(ONE_NODE, "[1,0]<stdout>:") + labelled(ONE_NODE, "[1,1]<stdout>:"), "MpiNotBuilt"),
         (logs.COLUMNS + "".join(line * 2 for line in ROWS.splitlines(keepends=True)) + logs.FOOTER, "MpiNotBuilt"),
-        (ROWS + "mpirun noticed that process rank 3 on node a exited on signal 7 (Bus error).\n", "UnknownFailure"),
+        (
+            ROWS + "mpirun noticed that process rank 3 on node a exited on signal 8 (Floating point).\n",
+            "UnknownFailure",
+        ),
         (GOOD + "srun: error: b: task 9: Exited with exit code 3\n", "UnknownFailure"),
         (logs.header() + ROWS + "b: Test CUDA failure common.cu:1 'launch failure'\n" + logs.FOOTER, "UnknownFailure"),
         ("gather_perf: invalid option -- 'J'\n" + GOOD, "UnknownFlag"),
@@ -74,3 +78,37 @@ def test_a_message_of_ucx_does_not_cost_a_row():
 def test_one_bad_file_does_not_hide_the_others(cli, file):
     ran = cli("analyze", file(GOOD, "good"), file("", "empty"))
     assert (ran.code, "Passed" in ran.out, "empty: " in ran.err) == (2, True, True)
+
+
+def test_a_footer_that_is_quoted_again_is_no_second_job():
+    quoted = logs.result(GOOD + "So:\n" + logs.FOOTER.replace("120.5", "120"))
+    assert (quoted.phase, quoted.runs[0].avg_busbw_gbps) == ("Passed", 120.5)
+
+
+@pytest.mark.parametrize("late", [0, 1, 7, 20])
+@pytest.mark.parametrize("start", ["header", "devices", "debug lines"])
+def test_two_interleaved_jobs_that_both_have_rank_0_are_not_one_run(start, late):
+    def job(host):
+        lines = logs.table(nodes=1).replace("host-0", host).splitlines(keepends=True)
+        if start == "header":
+            return lines
+        if start == "devices":
+            return lines[4:]
+        return [logs.info("comm 0x5 rank 0 nranks 8 cudaDev 0 - Init COMPLETE", host=host), *lines[12:]]
+
+    late = min(late, len(job("a")) - 8)
+    pairs = itertools.zip_longest(job("a"), [""] * late + job("b"), fillvalue="")
+    assert logs.result("".join(map("".join, pairs))).reason == "MpiNotBuilt"
+
+
+def test_too_many_rows_and_yaml_that_explodes_are_refused(cli, file):
+    assert "more than 200,000 table rows" in cli("analyze", file(logs.row(1024, 1) * 210_000)).err
+    recursive = "kind: NcclBenchmark\nspec: &s {a: *s, b: *s}\n"
+    nested = "a0: &a0 [x]\n" + "".join(f"a{at + 1}: &a{at + 1} [{f'*a{at}, ' * 9}]\n" for at in range(12))
+    for text, words in ((recursive, "inside what it stands for"), (nested, "aliases"), ("[" * 100_000, "depth")):
+        ran = cli("render", "-f", file(text))
+        assert (ran.code, words in ran.err) == (2, True)
+    shared = (
+        "kind: NcclBenchmark\nmetadata: {name: a, labels: &l {a: b}, annotations: *l}\nspec: {machine: p5.48xlarge}"
+    )
+    assert cli("render", "-f", file(shared)).code == 0

@@ -9,37 +9,13 @@ import pytest
 FOLDER = os.environ.get("NCCLBENCH_SAMPLES")
 pytestmark = pytest.mark.skipif(not FOLDER, reason="NCCLBENCH_SAMPLES names no folder of labelled logs")
 
-# The reader misses these. Each must leave this list once it passes.
-KNOWN_MISSES = {
-    "allreduce-column-titles-no-footer",
-    "allreduce-footer-quoted-again",
-    "collective-timeout-torch-1",
-    "cuda-stub-library-1",
-    "gib-config-file-missing-1",
-    "gke-shim-config-mismatch-1",
-    "gpu-busy-exclusive-mode-1",
-    "gpu-memory-registration-efa-1",
-    "gpu-memory-registration-peermem-1",
-    "ib-async-event-1",
-    "ib-link-type-mixed-1",
-    "imex-permission-1",
-    "memlock-efa-1",
-    "mpi-init-pmi-1",
-    "mpi-transport-ucx-1",
-    "net-transport-mismatch-1",
-    "rccl-gpu-not-visible-1",
-    "rccl-ipc-handle-1",
-    "topology-file-1",
-    "wrong-interface-loopback-1",
-}
 # What a healthy excerpt is told when it lacks a whole table. None of them is a cause.
 NOT_CAUSES = {"NoResults", "Incomplete"}
 
 
 def samples(kind):
-    miss = pytest.mark.xfail(reason="a known miss of the reader", raises=AssertionError, strict=True)
     paths = sorted(Path(FOLDER).glob(f"{kind}/*.log")) if FOLDER else [Path(kind)]
-    return [pytest.param(path, id=path.stem, marks=[miss] if path.stem in KNOWN_MISSES else []) for path in paths]
+    return [pytest.param(path, id=path.stem) for path in paths]
 
 
 def analyzed(cli, path):

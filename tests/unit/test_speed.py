@@ -43,8 +43,12 @@ def grade(result):
         (logs.table(5, 4, 1, gpu="cpu"), ("--network-gbits", 100), 11.5, "LowBandwidth"),
         (logs.info("NET/OFI Running on p5.48xlarge platform") + logs.table(300), (), 481.5, "LowBandwidth"),
         (logs.table(47, 2, 1), (*P5, "--network-gbits", 3200), 46, "passes"),
-        (logs.table(10, 160), P5, 368, "LowBandwidth"),
-        (logs.table(200, 160), P5, 368, "unjudged"),
+        # 2,048 ranks at 40 us level off at 30.1 GB, a ninth of which is their latency: 368 x 17.18 / (17.18 + 3.35).
+        (logs.table(320, 256), P5, 308, "passes"),
+        (logs.table(190, 256), P5, 308, "warns"),
+        (logs.table(130, 256), P5, 308, "LowBandwidth"),
+        (logs.table(406, 360, 4, gpu="NVIDIA GB200"), ("--machine", "gb200-4x"), 595.3, "passes"),
+        (logs.table(90, 256, sizes=logs.SIZES[:11]), P5, 368, "unjudged"),
         (logs.table(100), (*P5, "--env", "NCCL_MAX_NCHANNELS=2"), None, "unjudged"),
         (logs.table(100), (), None, "unjudged"),
         (logs.table(100, sizes=logs.SIZES[:9]), P5, 481.5, "unjudged"),
@@ -92,3 +96,37 @@ def test_a_collectives_own_limit_replaces_the_general_one():
     expect = Expect.model_validate({"minBusbwGBps": 400, "collectives": [{"name": "alltoall", "minBusbwGBps": 70}]})
     log = logs.table(487) + logs.table(79, collective="alltoall") + logs.table(340, collective="all_gather")
     assert [run.phase for run in logs.result(log, Context(expect=expect)).runs] == ["Passed", "Passed", "Failed"]
+
+
+EMPTY_ROW = "  34359738368  8589934592  float  sum  -1  0.00  inf  inf  0  0.00  inf  inf  0\n"
+
+
+@pytest.mark.parametrize(
+    ("log", "flags", "code"),
+    [
+        (logs.table(340, collective="all_gather"), ("--network-gbits", 400), "AboveExpected"),
+        (logs.table(100), (*P5, "--min-percent", 0.9), "FloorTooLow"),
+        (logs.header() + logs.rows() + EMPTY_ROW + logs.FOOTER, (), "EmptyRows"),
+        (logs.COLUMNS + logs.rows(), (), "BareRows"),
+    ],
+    ids=lambda value: value if len(value) < 20 and isinstance(value, str) else "",
+)
+def test_what_cannot_be_right_gets_a_warning(analyze, log, flags, code):
+    result = analyze(log, *flags)
+    assert (result["phase"], f"with warning {code}" in result["message"]) == ("Passed", True)
+
+
+def test_a_rate_for_part_of_a_node_says_how_it_was_taken(analyze):
+    said = analyze(logs.table(47, 2, 1), *P5, "--network-gbits", 3200)["runs"][0]["expectation"]
+    assert "3200 Gbit/s was taken as the whole node's, and the run's 1 of 8 GPUs" in said
+
+
+def test_the_advised_size_fits_a_gpu(analyze):
+    assert "to 8 GiB or more" in analyze(logs.table(90, 1024, sizes=logs.SIZES[:11]), *P5)["findings"][0]["remedy"]
+
+
+def test_the_users_collective_beats_a_guess_and_not_the_logs_own_word(analyze):
+    bare = logs.rows(79, collective="all_gather")
+    assert grade(analyze(bare, *P5)) == "LowBandwidth"
+    assert grade(analyze(bare, *P5, "--collective", "AllToAll")) == "passes"
+    assert grade(analyze(logs.table(79, collective="all_gather"), *P5, "--collective", "alltoall")) == "LowBandwidth"

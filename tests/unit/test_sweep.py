@@ -1,4 +1,5 @@
 import random
+import re
 import subprocess
 
 import pytest
@@ -70,10 +71,8 @@ def test_each_range_has_its_winner_and_faults_cost_only_their_variant(cli, file)
     assert result.sweep.ranges[0].gain_percent == pytest.approx(30, abs=0.5)
     assert "no difference" in result.sweep.ranges[1].message
     assert all(run.environment for run in result.runs)
-    assert (
-        "\nexport NCCL_NTHREADS=2\n\n# NCCL_NTHREADS=2, as nccl.conf\nNCCL_NTHREADS=2\n"
-        in cli("analyze", file(log)).out
-    )
+    assert "\nexport NCCL_NTHREADS=2\n" in cli("analyze", file(log)).out
+    assert cli("analyze", file(log), "-o", "conf").out.endswith("\nNCCL_NTHREADS=2\n")
 
 
 def test_the_baseline_decides_and_a_sweep_that_is_cut_off_does_not_pass():
@@ -129,3 +128,58 @@ def test_a_variant_that_fell_back_to_sockets_cannot_win():
     judged, _ = swept({"env": {"A": [1]}}, {"A=1": (sockets, 0)})
     assert [run.reason for run in judged.runs if run.is_variant] == ["TcpFallback"]
     assert [each.winner for each in judged.sweep.ranges or () if each.winner] == []
+
+
+def test_a_slow_variant_is_named_beside_one_that_makes_no_difference():
+    result, _ = swept({"env": {"A": [1, 2]}}, {"A=2": (logs.table(96.2), 0)})
+    assert [(each.variant, round(each.loss_percent)) for each in result.sweep.slower] == [("A=2", 80)]
+    assert ("A=2 by up to 80" in result.message, "no difference" in result.message) == (True, False)
+
+
+def scaled(small, large):
+    """The baseline's table, so many times as fast up to 1 MiB and above."""
+    rows = (
+        logs.row(size, 481 * size / (size + 2e7 * (1 - size / logs.SIZES[-1])) * (small if size <= 1 << 20 else large))
+        for size in logs.SIZES
+    )
+    return logs.header() + "".join(rows) + logs.FOOTER, 0
+
+
+GRID = {"env": {"NCCL_ALGO": ["Ring", "Tree"], "NCCL_PROTO": ["LL", "Simple"]}}
+CROSSING = {"NCCL_ALGO=Ring,NCCL_PROTO=LL": scaled(1.5, 0.4), "NCCL_ALGO=Tree,NCCL_PROTO=Simple": scaled(0.5, 1.2)}
+
+
+def test_the_export_is_one_block_for_the_measured_collective_with_its_cost(cli, file):
+    out = cli("analyze", file(swept(GRID, CROSSING)[1]), "-o", "env").out
+    exports = [line for line in out.splitlines() if not line.startswith("#")]
+    assert exports == ["export NCCL_ALGO=allreduce:tree", "export NCCL_PROTO=allreduce:simple"]
+    assert re.search(r"The cost: .* (50|49\.9|50\.1)% slower in all_reduce from 1 KiB to 1 MiB", out)
+
+
+@pytest.mark.parametrize(("form", "channels", "others"), [("nccl-tuner", 0, 10), ("rccl-tuner", -1, 0)])
+def test_a_tuner_file_has_each_sizes_winner_and_no_gap(cli, file, form, channels, others):
+    out = cli("analyze", file(swept(GRID, CROSSING)[1]), "-o", form).out
+    rows = [line for line in out.splitlines() if not line.startswith("#")]
+    assert rows[:5] == [
+        f"allreduce,0,16384,ring,ll,{channels},2,16",
+        f"allreduce,16385,1048576,ring,ll,{channels},2,16",
+        f"allreduce,1048577,16777216,tree,simple,{channels},2,16",
+        f"allreduce,16777217,1073741824,tree,simple,{channels},2,16",
+        f"allreduce,1073741825,9223372036854775807,tree,simple,{channels},2,16",
+    ]
+    assert (len(rows[5:]), max(map(len, out.splitlines())) < 255) == (others, True)
+
+
+def test_an_export_that_cannot_be_made_says_why(cli, file):
+    assert "--preset algorithms" in cli("analyze", file(swept({"env": {"A": [1]}}, {})[1]), "-o", "nccl-tuner").err
+    assert "one sweep" in cli("analyze", file(logs.table()), "-o", "env").err
+
+
+def test_ll128_is_never_exported_with_unchecked_values(cli, file):
+    unchecked = re.sub(r"(?m)(?<=\d)\s+0(?=\s+\d+\.|$)", "  N/A", scaled(1.3, 1.3)[0].replace(logs.header(), ""))
+    sweep = {"env": {"NCCL_ALGO": ["Ring"], "NCCL_PROTO": ["LL128", "Simple"]}}
+    log = file(swept(sweep, {"NCCL_ALGO=Ring,NCCL_PROTO=LL128": (logs.header() + unchecked, 0)})[1])
+    assert [line for line in cli("analyze", log, "-o", "env").out.splitlines() if line[0] != "#"] == [
+        "export NCCL_ALGO=allreduce:ring"
+    ]
+    assert "ll128" not in cli("analyze", log, "-o", "nccl-tuner").out

@@ -1380,6 +1380,32 @@ spec:
                       type: object
                     type: array
                     description: The combinations that were left out.
+                  slower:
+                    items:
+                      properties:
+                        variant:
+                          description: A variant that is clearly slower than the baseline.
+                          type: string
+                        collective:
+                          type: string
+                          description: In this collective.
+                        minBytes:
+                          description: From this size.
+                          type: integer
+                        maxBytes:
+                          description: To this size.
+                          type: integer
+                        lossPercent:
+                          description: By how much, at the worst band of sizes among them.
+                          type: number
+                      required:
+                      - variant
+                      - minBytes
+                      - maxBytes
+                      - lossPercent
+                      type: object
+                    type: array
+                    description: 'Where variants are clearly slower than the baseline: the winners'' losses, and the 100 largest others.'
                 required:
                 - variants
                 type: object

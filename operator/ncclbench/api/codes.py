@@ -58,7 +58,6 @@ class Code(StrEnum):
     HighLatency = auto()
     SlowRail = auto()
     SlowNvlink = auto()
-    CollectiveHung = auto()
     NoGpuDriver = auto()
     Timeout = auto()
     StartTimeout = auto()
@@ -81,6 +80,10 @@ class Code(StrEnum):
 
     # Warnings and notes
     BelowExpected = auto()
+    AboveExpected = auto()
+    FloorTooLow = auto()
+    EmptyRows = auto()
+    UnexplainedWarnings = auto()
     BandwidthNotJudged = auto()
     LatencyNotJudged = auto()
     NetworkMayBeHidden = auto()
@@ -211,6 +214,9 @@ class Code(StrEnum):
     PeerUnreachable = auto()
     ProcessKilled = auto()
     WorkerLost = auto()
+    CollectiveHung = auto()
+    GkeConfigRefused = auto()
+    IbAsyncEvent = auto()
     MpiNotBuilt = auto()
     DataCorruption = auto()
     TcpFallback = auto()

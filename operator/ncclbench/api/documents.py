@@ -14,6 +14,7 @@ from ncclbench.api.errors import InputError
 
 M = TypeVar("M", bound=BaseModel)
 _MAX_PROBLEMS = 5
+_MAX_REPEATED_BYTES, _BYTES_OF_A_VALUE = 4 << 20, 16
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -41,7 +42,33 @@ def _documents(content: bytes) -> Iterable[Any]:
     try:
         return [from_json(content.decode(json.detect_encoding(content)))]
     except ValueError:
+        if b"*" in content:
+            _limit_aliases(content)
         return yaml.load_all(content, _Loader)
+
+
+def _limit_aliases(content: bytes) -> None:
+    """A few aliases can stand for gigabytes."""
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    total = repeated = 0
+    for event in yaml.parse(content, _Loader):
+        if isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in opened):
+                raise InputError(f"the alias *{event.anchor} is inside what it stands for")
+            total += sizes.get(event.anchor, 0)
+            repeated += sizes.get(event.anchor, 0)
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = _BYTES_OF_A_VALUE + len(event.value)
+            total += sizes[event.anchor]
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            total += _BYTES_OF_A_VALUE
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = total - start
+        if repeated > _MAX_REPEATED_BYTES + len(content):
+            raise InputError(f"its aliases stand for more than {_MAX_REPEATED_BYTES >> 20} MiB")
 
 
 def parse(model: type[M], document: Any) -> M:
@@ -57,8 +84,12 @@ def describe(model: type[BaseModel], problems: list[ErrorDetails]) -> str:
     for problem in problems:
         # The branches of a union appear in the path under their type's name.
         path = [str(step) for step in problem["loc"] if not _is_type_name(step)]
-        message = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "extra_forbidden":
+        message = problem["msg"].removeprefix("Value error, ").replace("Input should", "must")
+        if problem["type"] == "string_pattern_mismatch":
+            message = f"{str(problem['input'])[:80]} is not allowed here: it must match {problem['ctx']['pattern']}"
+        elif problem["type"] == "literal_error":
+            message = "must be " + problem["ctx"]["expected"].replace("'', ", "").replace("'", "")
+        elif problem["type"] == "extra_forbidden":
             close = get_close_matches(path[-1], _field_names(model), 1)
             message = f"unknown field; did you mean {close[0]}?" if close else "unknown field"
         messages[".".join(path)] = message

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from ncclbench.api.base import Record
+from ncclbench.api.base import Record, format_size
 from ncclbench.api.sweep import BASELINE
 
 Phase = Literal["Pending", "Running", "Passed", "Failed", "Error"]
@@ -221,6 +221,24 @@ class SizeRange(Record):
     """The same, for a person."""
 
 
+class Loss(Record):
+    variant: str
+    """A variant that is clearly slower than the baseline."""
+    collective: str | None = None
+    """In this collective."""
+    min_bytes: int
+    """From this size."""
+    max_bytes: int
+    """To this size."""
+    loss_percent: float
+    """By how much, at the worst band of sizes among them."""
+
+    @property
+    def sentence(self) -> str:
+        sizes = f"{format_size(self.min_bytes)} to {format_size(self.max_bytes)}"
+        return f"{self.variant} is up to {self.loss_percent:g}% slower in {self.collective} from {sizes}"
+
+
 class Winner(Record):
     name: str
     """A variant that won a range."""
@@ -246,6 +264,8 @@ class SweepResult(Record):
     """The winners' settings."""
     skipped: list[Skipped] | None = None
     """The combinations that were left out."""
+    slower: list[Loss] | None = None
+    """Where variants are clearly slower than the baseline: the winners' losses, and the 100 largest others."""
 
 
 class Conclusion(Record):

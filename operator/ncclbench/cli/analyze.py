@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, cast
 
 import typer
 
-from ncclbench.api import documents
 from ncclbench.api.collectives import Collective
 from ncclbench.api.errors import InputError
 from ncclbench.api.expect import Expect, Hardware
@@ -26,7 +25,7 @@ def analyze(
     form: output.Form = "table",
     machine: options.Machine = None,
     nodes: options.Nodes = None,
-    collective: Annotated[Collective | None, typer.Option(help="The collective, where the log does not say.")] = None,
+    collective: Annotated[str | None, typer.Option(help="The collective, where the log does not name it.")] = None,
     env: options.Env = None,
     network_gbits: options.NetworkGbits = None,
     gpu_link: options.GpuLink = None,
@@ -47,10 +46,10 @@ def analyze(
     rates: Any = {"networkGbits": network_gbits, "gpuLinkGBps": gpu_link, "nodesPerDomain": nodes_per_domain}
     flags = context.Context(
         nodes=nodes,
-        collective=collective,
-        expect=documents.parse(Expect, expect),
-        hardware=documents.parse(Hardware, rates),
-        min_nccl_version=documents.parse(BenchmarkSpec, {"minNcclVersion": min_nccl_version}).min_nccl_version,
+        collective=cast(Collective, options.collectives([collective])[0]) if collective else None,
+        expect=options.parse(Expect, expect),
+        hardware=options.parse(Hardware, rates),
+        min_nccl_version=options.parse(BenchmarkSpec, {"minNcclVersion": min_nccl_version}).min_nccl_version,
         env=dict(options.pairs(env)),
     )
     catalogue = files.settings(values).catalogue
@@ -67,7 +66,7 @@ def analyze(
                 yield subject
 
     if fleet:
-        spec = documents.parse(ScanSpec, {"tolerancePercent": tolerance_percent})
+        spec = options.parse(ScanSpec, {"tolerancePercent": tolerance_percent})
         # A log that is named twice is no second test.
         once = {Path(name).resolve(): name for name in files.within(logs)}
         _finish_as_fleet(read(once.values()), refusals, spec, form)

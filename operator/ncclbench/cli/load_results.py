@@ -66,7 +66,10 @@ def document(name: str, body: Json) -> Subject:
         return Subject(name, stored.parse(kind, body.get("status") or {}), manifest | {"spec": body.get("spec")})
     if "kind" in body or not body.keys() & {"phase", "conditions"}:
         raise InputError("it holds no result of ncclbench")
-    return Subject(name, stored.parse(_kind_of_status(body), body))
+    hosts = body.get("hosts")
+    return Subject(
+        name, stored.parse(_kind_of_status(body), body), hosts=list(map(str, hosts)) if isinstance(hosts, list) else []
+    )
 
 
 def fetched(kube: "Kube", body: Json) -> Subject:
@@ -74,10 +77,10 @@ def fetched(kube: "Kube", body: Json) -> Subject:
 
 
 def _kind_of_status(status: Json) -> type[Status]:
-    if "conditions" not in status:
-        return Result
     if "counts" in status:
         return ScanStatus
+    if "conditions" not in status:
+        return Result
     return BenchmarkStatus if "phase" in status else ScheduleStatus
 
 

@@ -1,5 +1,6 @@
 """`ncclbench logs`"""
 
+import re
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,6 +24,12 @@ def logs(
 ) -> None:
     """Print a benchmark's log: the saved one, or while it runs, the launcher's so far."""
     from ncclbench.cluster import configmap_store, results
+
+    kind, _, name = name.rpartition("/")
+    if re.search("scan|sched|guard", kind.lower()):
+        raise InputError(
+            f"only a benchmark has a log; `ncclbench report {kind}/{name} --bundle FILE` packs those of its tests"
+        )
 
     async def read(kube: "Kube") -> bytes:
         benchmark = await results.benchmark(kube, name)

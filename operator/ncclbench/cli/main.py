@@ -1,12 +1,13 @@
 """`ncclbench`, also installed as `kubectl-nccl`."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
+from typer.completion import get_completion_script  # type: ignore[attr-defined]
 
 from ncclbench.api.errors import InputError
-from ncclbench.cli import analyze, catalogue, doctor, logs, nodes, operator, render, report, run, scan
+from ncclbench.cli import analyze, catalogue, doctor, listing, logs, nodes, operator, render, report, run, scan
 from ncclbench.logs.lines import printable
 from ncclbench.version import __version__
 
@@ -14,7 +15,6 @@ app = typer.Typer(
     help="Run NCCL benchmarks on Kubernetes, and read their results. "
     "Exit status: 0 Passed, 1 Failed, 3 Error, 2 bad usage or input.",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -34,6 +34,13 @@ for command in (
     operator.operator,
 ):
     app.command()(command)
+app.command("list")(listing.list_all)
+
+
+@app.command()
+def completion(shell: Literal["bash", "zsh", "fish", "powershell"]) -> None:
+    """Print a shell's completion script. For bash: source <(ncclbench completion bash)"""
+    print(get_completion_script(prog_name="ncclbench", complete_var="_NCCLBENCH_COMPLETE", shell=shell))
 
 
 def _print_version(wanted: bool) -> None:

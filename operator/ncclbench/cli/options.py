@@ -1,10 +1,16 @@
 """The flags that several commands share."""
 
-from typing import Annotated
+import re
+from typing import Annotated, TypeVar
 
 import typer
+from pydantic import BaseModel
+from pydantic.alias_generators import to_snake
 
+from ncclbench.api import documents
 from ncclbench.api.base import Json
+from ncclbench.api.collectives import COLLECTIVES
+from ncclbench.api.errors import InputError
 
 Machine = Annotated[str | None, typer.Option("--machine", help="The machine type, such as p5.48xlarge.")]
 Nodes = Annotated[int | None, typer.Option("--nodes", min=1, max=100_000, help="The number of nodes.")]
@@ -23,6 +29,67 @@ MinBusbw = Annotated[float | None, typer.Option("--min-busbw", help="Fail below 
 MinPercent = Annotated[float | None, typer.Option("--min-percent", help="Fail below this share of the expected.")]
 MaxLatency = Annotated[float | None, typer.Option("--max-latency", help="Fail above this at small sizes, in us.")]
 FailOnWarning = Annotated[bool, typer.Option("--fail-on-warning", help="A warning, or speed not judged, fails.")]
+MinSize = Annotated[str | None, typer.Option("--min-size", help="The smallest message, such as 1M.")]
+Collectives = Annotated[list[str] | None, typer.Option("--collective", help="Default: all_reduce; repeats.")]
+Toleration = Annotated[
+    list[str] | None, typer.Option("--toleration", metavar="KEY[=VALUE][:EFFECT]", help="A taint to tolerate; repeats.")
+]
+Queue = Annotated[str | None, typer.Option("--queue", help="The Kueue LocalQueue to wait in.")]
+GpusPerNode = Annotated[int | None, typer.Option("--gpus-per-node", help="Default: all.")]
+StartTimeout = Annotated[str | None, typer.Option("--start-timeout", help="For the ranks to start, such as 10m.")]
+
+M = TypeVar("M", bound=BaseModel)
+# By field, the flag that sets it. Those of the second group are the field's name with dashes.
+_FLAGS = {
+    "metadata.name": "--name",
+    "sizes.min": "--min-size",
+    "sizes.max": "--max-size",
+    "sizes": "--min-size and --max-size",
+    "extraArgs": "--extra-arg",
+    "collectives": "--collective",
+    "checks": "--check",
+    "sweep.env": "--sweep",
+    "sweep.preset": "--preset",
+    "nodeNames": "--node",
+    "nodeSelector": "--selector",
+    "tolerations": "--toleration",
+    "runtimeClassName": "--runtime-class",
+    "gpuLinkGBps": "--gpu-link",
+    "minBusbwGBps": "--min-busbw",
+    "minPercentOfExpected": "--min-percent",
+    "maxLatencyUs": "--max-latency",
+} | {
+    name: "--" + to_snake(name).replace("_", "-")
+    for name in [
+        "nodes",
+        "machine",
+        "platform",
+        "image",
+        "testsPath",
+        "iterations",
+        "env",
+        "libraryPath",
+        "preload",
+        "sweep",
+        "networkGbits",
+        "nodesPerDomain",
+        "timeout",
+        "stallTimeout",
+        "startTimeout",
+        "queue",
+        "gpusPerNode",
+        "cycles",
+        "maxParallel",
+        "tolerancePercent",
+        "expectedNodes",
+        "minPasses",
+        "maxUntested",
+        "minNcclVersion",
+    ]
+}
+_FIELD = re.compile(
+    rf"(?<![\w.])(?:(?:spec|template|placement|targets|hardware|expect)\.)*({'|'.join(_FLAGS)})(?:\.[^:;]*)?: "
+)
 
 
 def expect(min_busbw: float | None, min_percent: float | None, max_latency: float | None, strict: bool) -> Json:
@@ -50,3 +117,31 @@ def given(fields: Json) -> Json:
     """Without the flags that were left out."""
     pruned = {name: given(value) if isinstance(value, dict) else value for name, value in fields.items()}
     return {name: value for name, value in pruned.items() if value not in (None, [], {})}
+
+
+def collectives(words: list[str] | None) -> list[str]:
+    """Also as NCCL and PyTorch spell them."""
+    known = {name.replace("_", ""): name for name in COLLECTIVES}
+    found = [known.get(re.sub(r"[-_]|perf$", "", word.lower())) for word in each(words)]
+    if None in found:
+        raise InputError(f"--collective: {each(words)[found.index(None)]} is none of {', '.join(COLLECTIVES)}")
+    return [name for name in found if name]
+
+
+def tolerations(words: list[str] | None) -> list[Json]:
+    """Each as `kubectl taint` writes a taint."""
+    found = []
+    for word in words or ():
+        pair, _, effect = word.partition(":")
+        key, _, value = pair.partition("=")
+        fields = {"key": key, "operator": "Equal" if value else "Exists", "value": value, "effect": effect}
+        found.append({name: text for name, text in fields.items() if text})
+    return found
+
+
+def parse(model: type[M], document: Json) -> M:
+    """An error names the flag and not its field. A user's file has been checked before, so it is not at fault."""
+    try:
+        return documents.parse(model, document)
+    except InputError as error:
+        raise InputError(_FIELD.sub(lambda match: f"{_FLAGS[match[1]]}: ", str(error))) from error

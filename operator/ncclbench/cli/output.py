@@ -8,14 +8,23 @@ from rich.console import Console
 
 from ncclbench.api import documents
 from ncclbench.api.base import Json
-from ncclbench.api.result import EXIT_CODES
-from ncclbench.report import formats, terminal
-from ncclbench.report.subject import Subject, one_line_each
+from ncclbench.api.errors import InputError
+from ncclbench.api.result import EXIT_CODES, Result
+from ncclbench.report import comparisons, env_snippets, formats, terminal, tuner_file
+from ncclbench.report.subject import Subject, one_line_each, scaling_of
 
 Form = Annotated[
+    Literal["table", "json", "yaml", "csv", "markdown", "junit", "html", "env", "conf", "nccl-tuner", "rccl-tuner"],
+    typer.Option("--output", "-o", help="The format. The last four export what a sweep found."),
+]
+ReportForm = Annotated[
     Literal["table", "json", "yaml", "csv", "markdown", "junit", "html"],
     typer.Option("--output", "-o", help="The format."),
 ]
+ComparisonForm = Annotated[
+    Literal["table", "json", "yaml", "markdown", "junit", "html"], typer.Option("--output", "-o", help="The format.")
+]
+EXPORTS = ("env", "conf", "nccl-tuner", "rccl-tuner")
 ListForm = Annotated[Literal["table", "json", "yaml"], typer.Option("--output", "-o", help="The format.")]
 
 
@@ -62,10 +71,40 @@ def print_subjects(subjects: list[Subject], form: str) -> None:
                 screen.line()
             for part in terminal.show(subject, titled=len(subjects) > 1):
                 screen.print(part, crop=False)
+        for scaling in scaling_of(subjects):
+            screen.line()
+            screen.print(terminal.grid(scaling.headings, scaling.rows))
+    elif form in EXPORTS:
+        print(_export(subjects, form), end="")
     else:
         print(
             {"csv": formats.as_csv, "markdown": formats.as_markdown, "junit": formats.as_junit}[form](subjects), end=""
         )
+
+
+def _export(subjects: list[Subject], form: str) -> str:
+    result = subjects[0].status
+    if subjects[1:] or not (isinstance(result, Result) and result.sweep):
+        raise InputError(f"-o {form} takes the result of one sweep")
+    if form.endswith("-tuner"):
+        return tuner_file.text(result, "nccl" if form == "nccl-tuner" else "rccl")
+    if not (advice := env_snippets.advice(result)):
+        return "# No variant beats the baseline, so there is nothing to set.\n"
+    return advice.as_text((env_snippets.as_env if form == "env" else env_snippets.as_conf)(advice.env)) + "\n"
+
+
+def print_comparison(compared: comparisons.Compared, form: str) -> None:
+    if form == "table":
+        for line in terminal.comparison_lines(compared):
+            console().print(line)
+    elif form == "html":
+        from ncclbench.report import html
+
+        print(html.of_comparison(compared), end="")
+    elif form in ("markdown", "junit"):
+        print((comparisons.as_markdown if form == "markdown" else comparisons.as_junit)(compared), end="")
+    else:
+        print_data(compared.found.dump(), form)
 
 
 def finish(subjects: list[Subject], form: str) -> NoReturn:

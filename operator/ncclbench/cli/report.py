@@ -7,8 +7,9 @@ import typer
 
 from ncclbench.api.errors import InputError
 from ncclbench.api.result import EXIT_CODES, Result
+from ncclbench.api.scan import ScanStatus
 from ncclbench.cli import files, load_results, options, output, session
-from ncclbench.report import terminal
+from ncclbench.report import comparisons
 from ncclbench.verdict import comparison
 
 _WHAT = "A log, a saved result, or in the cluster NAME, scan/NAME or schedule/NAME."
@@ -42,10 +43,10 @@ def report(
 
 
 def compare(
-    before: Annotated[str, typer.Argument(metavar="A", help="The earlier benchmark, log or saved result.")],
+    before: Annotated[str, typer.Argument(metavar="A", help="The earlier benchmark, scan/NAME, log or saved result.")],
     after: Annotated[str, typer.Argument(metavar="B", help="The later one.")],
     max_drop_percent: Annotated[float, typer.Option(help="How much slower a range of sizes may be.")] = 8,
-    form: output.ListForm = "table",
+    form: output.ComparisonForm = "table",
     namespace: session.Namespace = None,
     context: session.Context = None,
     kubeconfig: session.Kubeconfig = None,
@@ -58,13 +59,15 @@ def compare(
     subjects = load_results.names(
         [before, after], None, files.settings(None), namespace, context, kubeconfig, as_user, as_group
     )
-    results = [subject.status for subject in subjects if isinstance(subject.status, Result)]
-    if len(results) != 2 or len(subjects) != 2:
-        raise InputError("A and B must each be one benchmark, log or saved result")
-    found = comparison.compare(results[0], results[1], max_drop_percent)
-    if form == "table":
-        for line in terminal.comparison_lines(found):
-            output.console().print(line)
-    else:
-        output.print_data(found.dump(), form)
+    statuses = [subject.status for subject in subjects]
+    match statuses:
+        case [Result() as old, Result() as new]:
+            found = comparison.compare(old, new, max_drop_percent)
+        case [ScanStatus() as old_scan, ScanStatus() as new_scan]:
+            from ncclbench.fleet.comparison import compare as compare_scans
+
+            found = compare_scans(old_scan, new_scan, max_drop_percent)
+        case _:
+            raise InputError("A and B must each be one benchmark, log or saved result, or both be scans")
+    output.print_comparison(comparisons.with_changes(subjects[0], subjects[1], found), form)
     raise typer.Exit(EXIT_CODES[found.phase])

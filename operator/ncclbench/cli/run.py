@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ncclbench.api import documents, stored
+from ncclbench.api import stored
 from ncclbench.api.base import Json, format_size, listed
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
@@ -26,14 +26,14 @@ def run(
     earlier: Annotated[str | None, typer.Option("--from", metavar="NAME", help="Repeat this, as resolved.")] = None,
     same_nodes: Annotated[bool, typer.Option("--same-nodes", help="With --from: on its nodes.")] = False,
     name: session.Name = None,
-    nodes: options.Nodes = None,
+    nodes: Annotated[str | None, typer.Option(metavar="N[,N...]", help="How many nodes; several run in turn.")] = None,
     node: Annotated[Words, typer.Option(help="Run on this node; repeats.")] = None,
     selector: options.Selector = None,
     machine: options.Machine = None,
     platform: options.Platform = None,
     image: options.Image = None,
-    collective: Annotated[Words, typer.Option(help="Default: all_reduce; repeats.")] = None,
-    min_size: Annotated[str | None, typer.Option(help="The smallest message, such as 1M.")] = None,
+    collective: options.Collectives = None,
+    min_size: options.MinSize = None,
     max_size: options.MaxSize = None,
     iterations: Annotated[int | None, typer.Option(help="Timed operations at each size.")] = None,
     env: options.Env = None,
@@ -60,6 +60,12 @@ def run(
     runtime_class: options.RuntimeClass = None,
     check: Annotated[Words, typer.Option(help="network, rails, nvlink, loopback or none; repeats.")] = None,
     stall_timeout: Annotated[str | None, typer.Option(help="With no progress for this long, it has hung.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="First delete a benchmark of the same name.")] = False,
+    toleration: options.Toleration = None,
+    queue: options.Queue = None,
+    gpus_per_node: options.GpusPerNode = None,
+    cycles: Annotated[int | None, typer.Option(help="How often to go through the sizes, as a soak test.")] = None,
+    start_timeout: options.StartTimeout = None,
 ) -> None:
     """Run a benchmark, follow it and print its result. Flags override the file. Ctrl-C cancels it."""
     from ncclbench.cluster import results, submit
@@ -69,15 +75,19 @@ def run(
     if earlier and (machine or platform):
         raise typer.BadParameter("--from keeps what was resolved for its machine and platform; use -f to change them")
     grid = {key: values.split(",") for key, values in options.pairs(sweep).items()}
-    selection = selectors.parse(selector)
+    selection, counts = selectors.parse(selector), _node_counts(nodes)
+    if form in output.EXPORTS and (counts[1:] or not (sweep or preset or filename or earlier)):
+        raise typer.BadParameter(f"-o {form} takes the result of one sweep")
     flags = {
-        "nodes": nodes,
+        "gpusPerNode": gpus_per_node,
+        "cycles": cycles,
+        "startTimeout": start_timeout,
         "machine": machine,
         "platform": platform,
         "image": image,
         "testsPath": tests_path,
         "extraArgs": extra_arg,
-        "collectives": options.each(collective),
+        "collectives": options.collectives(collective),
         "sizes": {"min": min_size, "max": max_size},
         "iterations": iterations,
         "env": options.pairs(env),
@@ -88,6 +98,8 @@ def run(
             "nodeNames": options.each(node),
             "nodeSelector": selection.labels,
             "runtimeClassName": runtime_class,
+            "tolerations": options.tolerations(toleration),
+            "queue": queue,
         },
         "hardware": {"networkGbits": network_gbits, "gpuLinkGBps": gpu_link},
         "expect": options.expect(min_busbw, min_percent, max_latency, fail_on_warning),
@@ -97,7 +109,7 @@ def run(
     start = files.only(files.resources(filename, NcclBenchmark)).dump() if filename else {}
     narrator = session.Narrator()
 
-    async def follow_it(kube: "Kube") -> Subject | None:
+    async def follow_it(kube: "Kube") -> list[Subject]:
         async def watch(body: Json) -> None:
             narrator.status(body)
             if body["status"].get("phase") == "Running":
@@ -118,14 +130,38 @@ def run(
         if check:
             asked["checks"] = [each for each in options.each(check) or () if each != "none"]
         wanted = merged(base, {"metadata": {"name": own_name}, "spec": asked})
-        finished = await submit.run(kube, documents.parse(NcclBenchmark, wanted), detach, narrator.say, watch)
-        if detach:
-            print(own_name)
-        return load_results.fetched(kube, finished) if finished else None
+        subjects = []
+        for benchmark in _one_for_each(counts, wanted):
+            if replace:
+                await submit.make_way(kube, benchmark, narrator.say)
+            finished = await submit.run(kube, benchmark, detach, narrator.say, watch)
+            if not finished:
+                print(benchmark.metadata.name)
+                continue
+            subjects.append(load_results.fetched(kube, finished))
+            if finished["spec"].get("cancel"):
+                break
+        return subjects
 
     namespace = namespace or start.get("metadata", {}).get("namespace")
-    if subject := session.with_cluster(follow_it, namespace, context, kubeconfig, as_user, as_group):
-        output.finish([subject], form)
+    if subjects := session.with_cluster(follow_it, namespace, context, kubeconfig, as_user, as_group):
+        output.finish(subjects, form)
+
+
+def _node_counts(nodes: str | None) -> list[int]:
+    words = [] if nodes is None else str(nodes).replace(",", " ").split()
+    if nodes is not None and not (words and all(word.isdecimal() for word in words)):
+        raise InputError("--nodes: must be a number, or several such as 2,4,8")
+    return list(dict.fromkeys(map(int, words)))
+
+
+def _one_for_each(counts: list[int], wanted: Json) -> list[NcclBenchmark]:
+    """All are checked before the first runs."""
+    changes: list[Json] = [{"spec": {"nodes": count}} for count in counts] or [{}]
+    if counts[1:]:
+        for count, change in zip(counts, changes, strict=True):
+            change["metadata"] = {"name": f"{wanted['metadata']['name']}-{count}"}
+    return [options.parse(NcclBenchmark, merged(wanted, change)) for change in changes]
 
 
 def _repeat(body: Json, same_nodes: bool) -> Json:

@@ -44,7 +44,7 @@ def scan(
     on_bad_node: Annotated[Action | None, typer.Option(case_sensitive=False, help="Default: Report.")] = None,
     timeout: options.Timeout = None,
     detach: session.Detach = False,
-    form: output.Form = "table",
+    form: output.ReportForm = "table",
     namespace: session.Namespace = None,
     context: session.Context = None,
     kubeconfig: session.Kubeconfig = None,
@@ -57,7 +57,14 @@ def scan(
     marked: Annotated[bool, typer.Option("--marked", help="Likewise the nodes that a scan has marked.")] = False,
     earlier: Annotated[str | None, typer.Option("--from", metavar="BENCHMARK", help="Likewise its nodes.")] = None,
     min_passes: Annotated[int | None, typer.Option(help="The clean tests that each node needs.")] = None,
-    collective: Annotated[list[str] | None, typer.Option(help="Default: all_reduce; repeats.")] = None,
+    collective: options.Collectives = None,
+    min_size: options.MinSize = None,
+    max_untested: Annotated[str | None, typer.Option(help="A count, or a share such as 25%.")] = None,
+    toleration: options.Toleration = None,
+    queue: options.Queue = None,
+    gpus_per_node: options.GpusPerNode = None,
+    start_timeout: options.StartTimeout = None,
+    replace: Annotated[bool, typer.Option("--replace", help="First delete a scan of the same name.")] = False,
 ) -> None:
     """Find the bad nodes of a fleet. Flags override the file. Ctrl-C cancels the scan."""
     from ncclbench.cluster import results, submit
@@ -69,11 +76,18 @@ def scan(
         "machine": machine,
         "platform": platform,
         "image": image,
-        "collectives": options.each(collective),
+        "collectives": options.collectives(collective),
         "testsPath": tests_path,
         "extraArgs": extra_arg,
-        "placement": {"nodeAffinity": selection.affinity(placement), "runtimeClassName": runtime_class},
-        "sizes": {"max": max_size},
+        "placement": {
+            "nodeAffinity": selection.affinity(placement),
+            "runtimeClassName": runtime_class,
+            "tolerations": options.tolerations(toleration),
+            "queue": queue,
+        },
+        "gpusPerNode": gpus_per_node,
+        "startTimeout": start_timeout,
+        "sizes": {"min": min_size, "max": max_size},
         "env": options.pairs(env),
         "hardware": {"networkGbits": network_gbits},
         "expect": {"minBusbwGBps": min_busbw},
@@ -91,9 +105,10 @@ def scan(
         "timeout": timeout,
         "targets": {"nodeNames": options.each(node), "marked": marked or None},
         "minPasses": min_passes,
+        "maxUntested": int(max_untested) if max_untested and max_untested.isdecimal() else max_untested,
     }
     name = name or start.get("metadata", {}).get("name") or session.new_name("scan")
-    wanted = documents.parse(NcclScan, merged(start, {"metadata": {"name": name}, "spec": options.given(flags)}))
+    wanted = options.parse(NcclScan, merged(start, {"metadata": {"name": name}, "spec": options.given(flags)}))
     narrator = session.Narrator()
 
     async def watch(body: Json) -> None:
@@ -101,6 +116,8 @@ def scan(
 
     async def follow_it(kube: "Kube") -> Subject | None:
         scan = _on_nodes_of(await results.benchmark(kube, earlier), wanted) if earlier else wanted
+        if replace:
+            await submit.make_way(kube, scan, narrator.say)
         finished = await submit.run(kube, scan, detach, narrator.say, watch)
         return load_results.fetched(kube, finished) if finished else None
 

@@ -195,9 +195,9 @@ class Kube:
                 raise
             return None
 
-    async def delete(self, path: str, uid: str | None) -> None:
+    async def delete(self, path: str, uid: str | None, propagation: str = "Background") -> None:
         """Deletes the object and what it owns, unless it is gone or its name has passed to another."""
-        options = {"propagationPolicy": "Background", "preconditions": {"uid": uid} if uid else {}}
+        options = {"propagationPolicy": propagation, "preconditions": {"uid": uid} if uid else {}}
         try:
             await self.raw("DELETE", path, options)
         except ApiError as error:

@@ -1,6 +1,7 @@
 """Reads resources back whole, with what their status had no room for."""
 
 import json
+from contextlib import suppress
 
 from ncclbench.api import stored
 from ncclbench.api.base import Json
@@ -9,8 +10,9 @@ from ncclbench.api.errors import InputError
 from ncclbench.api.names import API_VERSION
 from ncclbench.api.resource import Resource, StoredReference
 from ncclbench.api.scan import NcclScan
+from ncclbench.api.schedule import NcclSchedule
 from ncclbench.cluster import configmap_store, jobs
-from ncclbench.cluster.kube import Kube
+from ncclbench.cluster.kube import ApiError, Kube
 from ncclbench.doctor.checks import INSTALL
 
 
@@ -23,7 +25,12 @@ async def whole(kube: Kube, kind: type[Resource], name: str) -> Json:
     body = await kube.get(kind.path(kube.namespace, name))
     if not body:
         await require_crd(kube, kind)
-        raise InputError(f"there is no {kind.__name__} {name} in namespace {kube.namespace}")
+        missing = f"there is no {kind.__name__} {name} in namespace {kube.namespace}"
+        for word, other in (("scan", NcclScan), ("schedule", NcclSchedule)):
+            with suppress(ApiError):  # only a hint
+                if kind is NcclBenchmark and await kube.get(other.path(kube.namespace, name)):
+                    missing += f"; did you mean `ncclbench report {word}/{name}`?"
+        raise InputError(missing)
     return await with_details(kube, kind, body)
 
 

@@ -27,8 +27,21 @@ async def create(kube: Kube, resource: Resource) -> str:
     body = resource.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"status"})
     own = {key: value for key, value in body["metadata"].items() if key in ("name", "labels", "annotations")}
     if not await kube.create(body | {"metadata": own | {"namespace": kube.namespace}}):
-        raise InputError(f"{resource.kind} {resource.metadata.name} exists already; give --name, or delete it")
+        raise InputError(f"{resource.kind} {resource.metadata.name} exists already; give --name or --replace")
     return resource.metadata.name
+
+
+async def make_way(kube: Kube, resource: Resource, say: Say) -> None:
+    """Deletes its namesake, and waits until all that it owned has gone too."""
+    path, deadline = resource.path(kube.namespace, resource.metadata.name), time.monotonic() + _OUTAGE_SECONDS
+    if not (old := await kube.get(path)):
+        return
+    say(f"Deleting the earlier {resource.metadata.name}.")
+    await kube.delete(path, old["metadata"]["uid"], "Foreground")
+    while await kube.get(path):
+        if time.monotonic() > deadline:
+            raise InputError(f"{resource.metadata.name} is still being deleted; look for its Terminating pods")
+        await asyncio.sleep(_POLL_SECONDS)
 
 
 async def run(

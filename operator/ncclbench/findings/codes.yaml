@@ -181,7 +181,7 @@ A benchmark ends:
     accuses: true
     measured: true
     meaning: Bus bandwidth is below your floor, or far below what the hardware should reach
-    remedy: Read the other findings, and run an NcclScan to find the node.
+    remedy: Find the node with `ncclbench scan --from NAME`, or from logs of pairs with `ncclbench analyze --fleet`.
   HighLatency:
     outcome: Failed
     accuses: true
@@ -200,12 +200,6 @@ A benchmark ends:
     measured: true
     meaning: A node alone is much slower between its own GPUs than it should be
     remedy: Reset its GPUs and restart its fabric manager; if it stays slow, have the board replaced.
-  CollectiveHung:
-    outcome: Error
-    accuses: true
-    symptom: true
-    meaning: The ranks made no progress for spec.stallTimeout. What they had measured is kept
-    remedy: Look at the node that is named, or scan the nodes. If the run was only slow, raise spec.stallTimeout.
   NoGpuDriver:
     outcome: Error
     accuses: true
@@ -296,7 +290,24 @@ Warnings and notes:
   BelowExpected:
     outcome: Passed
     meaning: Bus bandwidth is somewhat below what the hardware should reach
-    remedy: Read the other findings, and run an NcclScan to find the node.
+    remedy: Find the node with `ncclbench scan --from NAME`, or from logs of pairs with `ncclbench analyze --fleet`.
+  AboveExpected:
+    outcome: Passed
+    meaning: Bus bandwidth is far above what the hardware can reach, so the expected figure is wrong and nothing can fail
+    remedy: Check the machine and the stated rates; networkGbits is that of all of a node's adapters together.
+  FloorTooLow:
+    outcome: Passed
+    meaning: The floor on the share of the expected figure is so low that it was probably meant as a fraction
+    remedy: Give it in percent, such as 90.
+  EmptyRows:
+    outcome: Passed
+    meaning: Some rows have a time or a bandwidth of 0 or inf, so nothing was measured at those sizes
+    remedy: Run it again, with more iterations.
+  UnexplainedWarnings:
+    outcome: Passed
+    severity: info
+    meaning: The run finished, and NCCL printed warnings that are not known to be harmless
+    remedy: Read them in the log.
   BandwidthNotJudged:
     outcome: Passed
     severity: info

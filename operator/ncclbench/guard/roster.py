@@ -1,5 +1,6 @@
 """What is known of each guarded node, and when it is due."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import IntEnum
@@ -14,10 +15,10 @@ from ncclbench.fleet.ledger import Member
 from ncclbench.guard.gate import Gated
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
+from ncclbench.platforms.vendors import VENDORS
 
 # A repair may leave no sign on the Node, and a node that passed alone may find a partner.
 _SOONER = timedelta(hours=24)
-_UPGRADE_LABEL = "nvidia.com/gpu-driver-upgrade-state"
 _ABOUT_TO_GO = "DeletionCandidateOfClusterAutoscaler"
 # A test must not be the reason why a node stays.
 _MAY_BE_MOVED = {"karpenter.sh/do-not-disrupt": "false", "cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}
@@ -48,7 +49,8 @@ class Entry:
         """Once it is idle. A node that is cordoned with no mark of ours is being drained for something else."""
         node = self.node
         is_leaving = any(taint["key"] == _ABOUT_TO_GO for taint in node.taints)
-        is_upgrading = node.labels.get(_UPGRADE_LABEL, "") not in ("", "upgrade-done")
+        signs = (sign for vendor in VENDORS.values() for sign in vendor.upgrade_signs.items())
+        is_upgrading = any(re.fullmatch(pattern, node.labels.get(label, "")) for label, pattern in signs)
         is_drained = node.cordoned and not (self.gated or node_taints.is_marked(node))
         return self.member.left_out in ("", Code.NoPartner, Code.MissingDevices) and not (
             is_leaving or is_upgrading or is_drained

@@ -25,7 +25,7 @@ class Signature(RootModel[str]):
     def pieces(self) -> list[str]:
         return self.root.split("…")
 
-    @property
+    @cached_property
     def hint(self) -> str:
         return max(self.pieces, key=len).strip()
 
@@ -47,11 +47,14 @@ class Cause(Model):
     accuses: bool = False
     measured: bool = False
     proves_fault: bool = False
-    """These three are described in findings/table.py."""
+    symptom: bool = False
+    """These four are described in findings/table.py."""
     stops_the_run: bool = True
     """Such a cause is disproved by a table that goes on to its footer."""
     signatures: list[Signature] = Field(default_factory=list)
     """Text in any line but NCCL's INFO lines."""
+    clues: list[Signature] = Field(default_factory=list)
+    """Likewise, but with other meanings too: they count only in a run with no whole table, and below any signature."""
     notices: list[Signature] = Field(default_factory=list)
     """Text in any line, NCCL's INFO lines included."""
     unless: list[Signature] = Field(default_factory=list)
@@ -63,3 +66,22 @@ class Cause(Model):
 def catalogue() -> dict[str, Cause]:
     (document,) = documents.load_all((files(__package__) / "causes.yaml").read_bytes())
     return {code: documents.parse(Cause, {"code": code, **entry}) for code, entry in document.items()}
+
+
+class _OtherMessages(Model):
+    symptoms: list[Signature]
+    harmless: list[Signature]
+
+
+@cache
+def _other_messages() -> _OtherMessages:
+    (document,) = documents.load_all((files(__package__) / "other_messages.yaml").read_bytes())
+    return documents.parse(_OtherMessages, document)
+
+
+def is_symptom(text: str) -> bool:
+    return any(each.is_in(f"{text} ") for each in _other_messages().symptoms)
+
+
+def is_harmless(text: str) -> bool:
+    return any(each.is_in(f"{text} ") for each in _other_messages().harmless)

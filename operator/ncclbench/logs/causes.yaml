@@ -1,11 +1,13 @@
 # Why runs fail. The fields are described in causes.py; a cause that needs more than a signature has a rule in rules.py.
-# The signatures are the wording of NVIDIA/nccl (2.2 to 2.30), NVIDIA/nccl-tests, aws/aws-ofi-nccl (1.4 to 1.21),
-# ofiwg/libfabric, open-mpi/ompi (4.1 and 5.0), openpmix/prrte, OpenSSH, glibc and the CUDA runtime.
+# The texts are the wording of NVIDIA/nccl (2.2 to 2.32), ROCm/rccl, NVIDIA/nccl-tests, aws/aws-ofi-nccl (1.4 to 1.21),
+# ofiwg/libfabric, google/nccl-plugin-gpudirecttcpx and -tcpxo, openucx/ucx, open-mpi/ompi (4.1 and 5.0), openpmix/prrte,
+# the CUDA and HIP runtimes, PyTorch, Ray, Slurm, OpenSSH and glibc. What is no cause is in other_messages.yaml.
 
 DnsFailure:
   tier: 10
   outcome: Error
-  signatures: [Could not resolve hostname]
+  signatures: [Could not resolve hostname, error encountered when getting address info]
+  clues: [Temporary failure in name resolution, Name or service not known]
   message: A worker's name did not resolve
   remedy: Check the cluster's DNS and that no NetworkPolicy blocks it; by hand, start mpirun once the workers are ready.
 SshRefused:
@@ -17,6 +19,9 @@ SshRefused:
     - "sshd: No such file or directory"
     - "sshd: not found"
     - "sshd: command not found"
+    - no hostkeys available
+    - Connection timed out during banner exchange
+  clues: ["Connection closed by … port ", "Connection reset by … port "]
   message: No sshd answered on a worker
   remedy: Set spec.image to an image with the OpenSSH server, and check that nothing else holds its port.
 SshAuthFailed:
@@ -24,10 +29,17 @@ SshAuthFailed:
   outcome: Error
   signatures:
     - Permission denied (publickey
-    - Permission denied, please try again
+    - "Permission denied, please try again"
     - Host key verification failed
     - "Authentication refused: bad ownership or modes"
-  unless: [git@]
+    - Permission denied (keyboard
+    - Permission denied (gssapi
+    - Permission denied (password
+    - Too many authentication failures
+    - Bad owner or permissions on
+    - No user exists for uid
+  clues: [UNPROTECTED PRIVATE KEY FILE]
+  unless: ["git@"]
   message: A worker's sshd refused the login
   remedy: Set spec.image to an image whose user has a shell and is not locked; by hand, check the keys' owner and modes.
 MpiDaemonMissing:
@@ -42,14 +54,43 @@ MpiDaemonMissing:
     - "prted: not found"
     - "prted: No such file or directory"
     - "prted: error while loading shared libraries"
+    - "orted: symbol lookup error"
+    - "prted: symbol lookup error"
+    - "not able to find the executable \"orted\""
+    - "not able to find the executable \"prted\""
   message: Open MPI's daemon could not start on a worker
   remedy: Set spec.image to an image with a whole Open MPI; by hand, call mpirun by its absolute path or pass --prefix.
 MpiNotEnoughSlots:
   tier: 10
   outcome: Error
-  signatures: [There are not enough slots available, which are allocated for this job are already filled]
+  signatures:
+    - There are not enough slots available
+    - which are allocated for this job are already filled
+    - requested more processes than the ppr
+    - requested number of processes exceeds the allocated
+    - would result in binding more
+    - requested more cpus per process
+    - requested a conflicting number of processes
+    - There are no allocated resources for the application
+    - No nodes are available for this job
+    - More processors requested than permitted
   message: More ranks were asked for than the hosts have slots
   remedy: Make the ranks equal to the hosts times their slots, which spec.nodes and spec.gpusPerNode do.
+MpiLaunchRefused:
+  tier: 10
+  outcome: Error
+  signatures:
+    - has detected an attempt to run as root
+    - "mpirun: Error: unknown option"
+    - An unrecognized option was included on the
+    - could not find anything to do
+    - No executable was specified on the
+    - unable to open the hostfile
+    - parse error in the hostfile
+    - multiple instances of an MCA param being specified
+    - requested hosts are not included in the current allocation
+  message: mpirun refused its command line, its hostfile or its user
+  remedy: Read the line that is quoted. As root, pass --allow-run-as-root; `ncclbench render` prints a command that works.
 ExecutableMissing:
   tier: 10
   outcome: Error
@@ -65,6 +106,15 @@ ExecutableMissing:
     - "mpirun: command not found"
     - "ssh: not found"
     - "awk: not found"
+    - "_perf_mpi: not found"
+    - "_perf_mpi: command not found"
+    - "mpirun: No such file or directory"
+    - "mpiexec: command not found"
+    - "ssh: command not found"
+    - execvp error on file
+    - "plm_rsh_agent\" was set to a path"
+    - "plm_ssh_agent\" was set to a path"
+    - was unable to start the specified application
   message: A program is not where it was looked for
   remedy: Set spec.testsPath to the folder of nccl-tests, or spec.image to an image with it, Open MPI, ssh and awk.
 LibraryMissing:
@@ -72,6 +122,13 @@ LibraryMissing:
   outcome: Error
   accuses: true
   signatures: ["error while loading shared libraries: ", "' not found (required by "]
+  clues:
+    - cannot open shared object file
+    - symbol lookup error
+    - Failed to open libnvidia-ml.so
+    - Failed to find CUDA Runtime library
+    - Failed to find ROCm runtime library
+    - Failed to load ROCr missing symbol
   unless: ["orted: ", "prted: ", "libraries: libcuda.so"]
   message: A shared library was not found
   remedy: Add its folder to spec.libraryPath, or use an image that has it; by hand, pass -x LD_LIBRARY_PATH to mpirun.
@@ -111,7 +168,15 @@ InvalidArgument:
 UnsupportedAlgorithm:
   tier: 20
   outcome: Error
-  signatures: [o algorithm/protocol available, Unrecognized element token]
+  signatures:
+    - o algorithm/protocol available
+    - Unrecognized element token
+    - Unrecognized prefix token
+    - All entries except the first must have a prefix
+    - no symmetric kernel available
+    - ensure the collective has been enabled in build
+    - FP8 reduction support begins with
+    - CollNet does not support LL128
   message: NCCL has no such algorithm or protocol for this collective on this hardware
   remedy: Change or remove NCCL_ALGO and NCCL_PROTO in spec.env.
 
@@ -126,15 +191,32 @@ GpuHardwareFault:
     - GPU is lost
     - "nvmlDeviceGetHandleBy…failed: Unknown Error"
     - P2P is disabled between NVLINK connected GPUs
+    - over nvlink or a hardware error
+    - fallen off the bus
+    - GPU requires reset
+    - Unable to determine the device handle for
+    - hipErrorECCNotCorrectable
+    - cudaErrorECCUncorrectable
+    - cudaErrorNvlinkUncorrectable
   message: A GPU or one of its NVLinks is failing
   remedy: Cordon the node, look for Xid lines in its kernel log, and reset or replace it.
 FabricManagerDown:
   tier: 19
   outcome: Failed
   accuses: true
-  signatures: [system not yet initialized]
+  signatures: [system not yet initialized, cudaErrorSystemNotReady, CUDA_ERROR_SYSTEM_NOT_READY]
   message: The NVSwitch fabric of a node is not set up
   remedy: Start nvidia-fabricmanager on the node, in the same version as the driver.
+CudaStubLoaded:
+  tier: 19
+  outcome: Error
+  signatures:
+    - is a stub library
+    - cudaErrorStubLibrary
+    - CUDA_ERROR_STUB_LIBRARY
+    - always run with libnvidia-ml.so that is installed
+  message: The CUDA toolkit's stub was loaded in place of the driver's library
+  remedy: Take the stubs folder out of spec.libraryPath and the image's LD_LIBRARY_PATH.
 CudaDriverTooOld:
   tier: 20
   outcome: Error
@@ -145,12 +227,32 @@ CudaDriverTooOld:
     - unsupported display driver / cuda driver combination
     - forward compatibility was attempted on non supported HW
     - Driver/library version mismatch
+    - API call is not supported in the installed CUDA driver
+    - driver on your system is too old
+    - "unsatisfied condition: cuda>"
+    - cudaErrorInsufficientDriver
+    - hipErrorInsufficientDriver
+  clues:
+    - Driver version found is
+    - Insufficient driver to use CUDA function
+    - Failed to resolve CUDA function
+    - Failed to load CUDA missing symbol
+    - installed CUDA driver is older than
   message: The node's GPU driver does not fit the image's CUDA, or the container has no driver
   remedy: Set spec.image to one with an older CUDA, or upgrade the driver and reboot. If nvidia-smi fails in the container, check its runtime.
 CudaArchMismatch:
   tier: 20
   outcome: Error
-  signatures: [no kernel image is available for execution, invalid device function, named symbol not found]
+  signatures:
+    - no kernel image is available for execution
+    - invalid device function
+    - named symbol not found
+    - device kernel image is invalid
+    - invalid kernel file
+    - hipErrorNoBinaryForGpu
+    - hipErrorInvalidDeviceFunction
+    - exceeds device/fn maxSharedMem
+  clues: [is not compatible with the current PyTorch installation, PTX JIT compilation failed]
   message: NCCL or the tests hold no code for this generation of GPU
   remedy: Set spec.image to a newer image, or rebuild with this GPU in NVCC_GENCODE.
 GpuNotVisible:
@@ -158,30 +260,73 @@ GpuNotVisible:
   outcome: Error
   accuses: true
   signatures:
-    - -capable device is detected
-    - "failure … 'invalid device ordinal'"
+    - "-capable device is detected"
     - "Invalid number of GPUs: "
     - "error while loading shared libraries: libcuda.so"
+    - invalid device ordinal
+    - "hipErrorInvalidDevice'"
+    - hipErrorNoDevice
+    - cudaErrorNoDevice
+    - No CUDA GPUs are available
+    - No HIP GPUs are available
+    - Found no NVIDIA driver
+    - "only supported with GPUs, no GPUs found"
+    - "failed: Driver Not Loaded"
+  clues:
+    - Failed to initialize NVML
+    - nvmlInit…() failed
+    - nvmlDeviceGetHandleByPciBusId() failed
+    - Failed to find CUDA library
+    - Unable to open /dev/kfd
+    - Failed to open topo/nodes directory
+    - ROCm SMI init failure
+    - "failure …'initialization error'"
   message: A rank did not find its GPU
   remedy: Check spec.gpusPerNode, the device plugin and the container runtime, and hide no GPU through spec.env.
+GpuUnavailable:
+  tier: 20
+  outcome: Error
+  accuses: true
+  signatures:
+    - busy or unavailable
+    - cudaErrorDevicesUnavailable
+    - device already in use by a different thread
+    - MPS client failed to connect
+    - MPS server is not ready
+    - to create MPS client have been exhausted
+    - have valid Grid license
+  message: A GPU is held by another process, or its driver does not answer
+  remedy: End the other process, or set the GPU's compute mode to Default; if there is none, reset the GPU.
 DuplicateGpu:
   tier: 20
   outcome: Error
-  signatures: [Duplicate GPU detected, Multiple Ranks are using the same GPU]
+  signatures: [Duplicate GPU detected, Multiple Ranks are using the same GPU, multiple ranks using the same NVML device]
   message: Two ranks share one GPU
   remedy: Give each rank a whole GPU; turn time-slicing off, or lower spec.gpusPerNode to the physical GPUs.
 GpuOutOfMemory:
   tier: 20
   outcome: Error
   accuses: true
-  signatures: ["failure …'out of memory'", "CUDA error: out of memory", "CUDA error 2 'out of memory'"]
+  signatures:
+    - "failure …'out of memory'"
+    - "CUDA error: out of memory"
+    - "CUDA error 2 'out of memory'"
+    - CUDA out of memory
+    - HIP out of memory
+    - "HIP error: out of memory"
+    - "Cuda failure …: out of memory"
+    - hipErrorOutOfMemory
+    - hipErrorMemoryAllocation
+    - cudaErrorMemoryAllocation
+  clues: [Failed to CUDA calloc, Failed to CUDA malloc, HSA_STATUS_ERROR_OUT_OF_RESOURCES]
   message: A GPU ran out of memory
   remedy: Lower spec.sizes.max, or end the other process that holds the GPU.
 ImexMissing:
   tier: 19
   outcome: Error
   accuses: true
-  signatures: ["MNNVL (cliqueSize …) is available but not "]
+  signatures: ["MNNVL (cliqueSize …) is available but not ", "Cuda failure 800 ", Check the IMEX]
+  clues: [MNNVL is not supported on this system]
   message: NVLink between nodes has no IMEX channel
   remedy: Install NVIDIA's DRA driver and set spec.machine, which claims a ComputeDomain; NCCL_MNNVL_ENABLE=0 in spec.env uses the network instead.
 SharedMemoryTooSmall:
@@ -189,18 +334,54 @@ SharedMemoryTooSmall:
   outcome: Error
   signatures:
     - "posix_fallocate failed : No space left"
-    - failed to extend /dev/shm/
-    - "shared memory segment …No space left"
+    - "failed to extend /dev/shm/"
+    - shared memory segment …No space left
     - Error while creating shared memory segment
+    - Please check that /dev/shm
+    - shared memory file …No space left
+  clues: [Bus error, shared memory segment /dev/shm, failed to create shared memory file]
   message: /dev/shm is full
   remedy: Raise the memory limit in spec.resources; by hand, mount a memory-backed volume of 1 GiB or more at /dev/shm.
 NcclVersionMismatch:
   tier: 20
   outcome: Error
   stopsTheRun: false
-  signatures: [Mismatched NCCL version detected, NCCL version mismatch with remote peer]
+  signatures:
+    - Mismatched NCCL version detected
+    - NCCL version mismatch with remote peer
+    - "VERSION MISMATCH: Received Connect request"
+  clues:
+    - Mismatched NCCL git versions detected
+    - plugin has incompatible version
+    - compiled with unmatching unpack versions
   message: The ranks loaded different versions of NCCL
   remedy: Pin spec.image by its digest, and check any library that the nodes mount into the pods.
+GpuMemoryRegistrationFailed:
+  tier: 19
+  outcome: Error
+  accuses: true
+  signatures:
+    - Call to ibv_reg_…failed with error
+    - mlx5dv_reg_dmabuf_mr failed
+    - Unable to register memory
+    - "Couldn't register memory region"
+    - Failed to register CUDA buffer with the EFA device
+    - gpu_tx_reg_mr failed
+    - get_gpumem_dmabuf_pages_fd() failed
+    - Failed to get dmabuf fd
+    - Buffer registration timed out
+  clues:
+    - Could not register memory
+    - Unable to register MR
+    - Could not register dummy buffer
+    - gdr_pin_buffer…failed
+    - cuMemGetHandleForAddressRange
+    - not compiled with DMA-BUF support
+    - "registration is invalid, has insufficient access"
+    - ibv_reg_…mr(…failed
+  unless: [Cannot allocate memory, Resource temporarily unavailable, "RC: -12"]
+  message: A network adapter could not map GPU memory
+  remedy: Load nvidia-peermem or use the open driver with DMA-BUF, and update the network stack; NCCL_NET_GDR_LEVEL=0 in spec.env confirms it.
 MemlockLimit:
   tier: 20
   outcome: Error
@@ -211,17 +392,56 @@ MemlockLimit:
     - Call to ibv_create_qp failed
     - Please set max locked memory
     - RLIMIT_MEMLOCK
-    - Unable to register memory …Cannot allocate memory
+    - ibv_reg_…Cannot allocate memory
+    - ibv_create_…Cannot allocate memory
+    - ibv_alloc_pd…Cannot allocate memory
+    - "NET/OFI …RC: -12"
+    - NET/OFI …Cannot allocate memory
+    - "Libfabric error: (-12)"
+    - Failure to post internal receive buffers
+    - "error: Cannot allocate memory (-12)"
+    - failed to initialize while trying to allocate some locked memory
+  clues: [memlock limit, ulimit -l]
   unless: [with error Invalid argument, with error Bad address, with error Operation not supported]
   message: The ranks may not lock enough memory
   remedy: Make memlock unlimited in the container runtime, or have an admin add IPC_LOCK to the platform's capabilities.
+OpenFilesLimit:
+  tier: 19
+  outcome: Error
+  signatures: [Too many open files, system limit exceeded on number of]
+  message: A rank ran out of file descriptors
+  remedy: Raise the hard limit on open files (nofile) in the container runtime.
+HostOutOfMemory:
+  tier: 30
+  outcome: Error
+  clues:
+    - "Failed to malloc "
+    - Failed to CUDA host alloc
+    - malloc(size=…returned null
+    - Thread creation failed
+    - "std::bad_alloc"
+  message: A rank could not get host memory or start a thread
+  remedy: Raise the memory limit in spec.resources, and check the node's limit on processes.
 IbGidMismatch:
   tier: 20
   outcome: Error
   accuses: true
-  signatures: [Call to ibv_modify_qp failed]
+  signatures: [Call to ibv_modify_qp failed, Call to ibv_query_gid failed, not found in PKey table]
+  clues: [failed in ncclIbRoceGetVersionNum, GID table change, Unable to insert remote address into address vector]
   message: The RoCE address in use is wrong or has no route to the peer's
   remedy: Remove NCCL_IB_GID_INDEX from spec.env or name the RoCE v2 entry; after a timeout, try NCCL_CROSS_NIC=0.
+IbLinkTypeMismatch:
+  tier: 19
+  outcome: Error
+  accuses: true
+  signatures:
+    - device is incompatible with the local
+    - Attempted to connect incompatible devices
+    - Attempted to merge incompatible devices
+    - with different link_layer
+    - NICs of only one link type
+  message: InfiniBand and RoCE adapters are both in use
+  remedy: Set NCCL_IB_HCA in spec.env to the adapters of one link type.
 GpuDirectFault:
   tier: 20
   outcome: Failed
@@ -231,13 +451,18 @@ GpuDirectFault:
     - "Got completion …status=4 "
     - IBV_WC_LOC_PROT_ERR
     - this error occurs when ACS is enabled
+    - local protection error
   message: A network adapter was denied access to GPU memory
   remedy: Turn off PCIe ACS or set the IOMMU to pass-through; NCCL_NET_GDR_LEVEL=0 in spec.env confirms it.
 NvlsFailure:
   tier: 22
   outcome: Failed
   accuses: true
-  signatures: ["nvls.cc:… NCCL WARN Cuda failure", Failed to bind NVLink SHARP]
+  signatures:
+    - Failed to bind NVLink SHARP
+    - nvls.cc…Cuda failure
+    - Failed to bind multicast memory
+    - error in the Fabric Manager or NVSwitches
   unless: [Proceeding without NVLS]
   message: NVSwitch multicast could not be set up
   remedy: Reboot the node. NCCL_NVLS_ENABLE=0 in spec.env works round it, at a lower speed.
@@ -248,20 +473,42 @@ P2pFailure:
   signatures:
     - failed to open CUDA IPC handle
     - peer access is not supported between
-    - "p2p.cc:… NCCL WARN Cuda failure"
+    - p2p.cc…Cuda failure
+    - p2p.cc…HIP failure
+    - IpcGetMemHandle failed
+    - IpcOpenMemHandle failed
+    - failed to get CUDA IPC handle
+    - failed to peer with device
+    - peer mapping resources exhausted
+    - "(BAR1 P2P) resources are exhausted"
+    - hipErrorPeerAccessUnsupported
   message: The GPUs of a node cannot map each other's memory
   remedy: Check the node's ACS and IOMMU, and keep its GPUs in one pod; NCCL_P2P_DISABLE=1 in spec.env confirms it.
+GkeConfigRefused:
+  tier: 24
+  outcome: Error
+  signatures:
+    - mismatch enforced
+    - cannot find config file at default paths
+    - must specify NCCL_SHIMNET_GUEST_CONFIG_CHECKER_CONFIG_FILE
+  clues: [NCCL/NET (shim), NCCL_TUNER_CONFIG_PATH provided, guest_config_checker]
+  unless: [mismatch recommended]
+  message: Google's network plugin refused NCCL's settings, or could not read the file that lists them
+  remedy: Remove the variable that is named from spec.env, and set spec.machine, which supplies Google's settings.
 
 EfaProviderMissing:
   tier: 25
   outcome: Error
   accuses: true
   signatures:
-    - "t find any optimal provider"
+    - t find any optimal provider
     - Only EFA provider is supported
     - No eligible providers were found
     - OFI fi_getinfo() call failed
-  notices: [No eligible providers were found, "t find any optimal provider", rovider is tcp, rovider is sockets]
+    - Insufficient Libfabric devices found
+    - No viable endpoint found for TCP provider
+  clues: ["fi_getinfo: -61", "fi_getinfo: No data available"]
+  notices: [No eligible providers were found, t find any optimal provider, rovider is tcp, rovider is sockets]
   message: libfabric found no EFA device in the container
   remedy: Use nodes launched with EFA, run the EFA device plugin, and set spec.machine so that the workers ask for it.
 NetPluginMissing:
@@ -281,7 +528,20 @@ IbDeviceMissing:
   tier: 26
   outcome: Error
   accuses: true
-  signatures: [Unable to open device, Call to ibv_open_device failed, network IB not found]
+  signatures:
+    - Unable to open device
+    - Call to ibv_open_device failed
+    - network IB not found
+    - "NET/IB : Unable to query"
+    - Call to ibv_get_device_list failed
+  clues:
+    - Call to ibv_alloc_pd failed
+    - Call to ibv_create_
+    - Call to ibv_query_
+    - mlx5dv_create_qp failed
+    - Failed to open libibverbs
+    - dlvsym failed on ibv_
+    - No IB devices found
   notices: ["NET/IB : No device found", Failed to open libibverbs]
   message: The ranks cannot use any RDMA adapter
   remedy: Set spec.platform so that the workers ask for the adapters, use an image with rdma-core, and check NCCL_IB_HCA.
@@ -296,6 +556,33 @@ NetPluginInitFailed:
     - Failed to initialize rdma protocol
     - Unable to find a protocol that worked
     - Failed to initialize any NET plugin
+    - Caught exception in rdma_init
+    - "Couldn't open a fabric"
+    - EFA provider requires at least libfabric
+    - Failed to create NCCL OFI topology
+    - Failed to group NICs
+    - Network returned 0 device
+    - RxDM not ready
+    - Could not obtain NIC mappings from RxDM
+    - Failed to initialize DXS
+    - Failed to initialize LLCM
+    - Initialize BufferManager timed out
+  clues:
+    - "Couldn't create domain"
+    - "Couldn't allocate endpoint"
+    - "Couldn't enable endpoint"
+    - "Couldn't create completion queue"
+    - FI_OPT_EFA_EMULATED_WRITE
+    - FI_OPT_CUDA_API_PERMITTED
+    - Wrong number of NICs for device
+    - EFA provider has encountered an internal error
+    - EFA provider is operating in
+    - EFA device has no rdma-read capability
+    - as such execution cannot proceed
+    - client connect failed
+    - no flow steering
+    - failed against receive-datapath-manager
+    - net plugin returned invalid value
   message: NCCL's network plugin was loaded but could not start
   remedy: Match the versions of the plugin, libfabric and the driver; FI_LOG_LEVEL=warn in spec.env shows more.
 WrongInterface:
@@ -307,13 +594,106 @@ WrongInterface:
     - "NET/Socket : no interface found"
     - No interface found in the same subnet
     - is neither AF_INET
+    - "onnect to 127.…<"
+    - "onnect to ::1<"
+    - "onnect to 169.254."
+    - "onnect to fe80:"
+    - "onnect to 172.17.0.1<"
+    - No usable listening interface found
+    - verify NCCL_OOB_NET_IFNAME
+    - Invalid NCCL_COMM_ID
+  clues: ["NET/IB : No IP interface found", Call to bind failed, "Unable to find address for:"]
   message: NCCL has no network interface that joins the nodes
   remedy: Set NCCL_SOCKET_IFNAME in spec.env to the pods' interface, usually eth0.
+TopologyUnusable:
+  tier: 45
+  outcome: Error
+  accuses: true
+  signatures:
+    - XML Parse
+    - XML Mismatch
+    - XML Import Channel
+    - XML Export Channel
+    - XML …has wrong version
+    - Could not open XML graph file
+    - XML parser is limited to
+    - "too many XML "
+    - Attribute … of node … not found
+    - KV Convert to str
+    - could not find CPU numa ID
+    - could not find CPU close to GPU
+    - Could not find node of type
+    - Failed to find reverse path
+    - Could not find rev link
+    - No path computed to go from
+    - Could not find gpu rank
+    - Could not find net id
+    - Could not find NET with id
+    - Could not find local GPU with rank
+    - Could not find any local path from gpu
+    - Could not find intermediate GPU
+    - Could not find NIC for rank
+    - but that NIC is not available
+    - "Add … error : could not find"
+    - tried to create too many nodes
+    - too many Topo links
+    - does not loop back to start
+    - "Error : ring … does not contain rank"
+    - system node not found in XML
+    - not found in the list of system hostHashes
+  clues:
+    - Could not find real path of
+    - Could not open XML topology file
+    - Could not find a path for pattern
+    - "TOPO/NET : "
+    - graph/…NCCL WARN
+    - ncclTopo…could not find
+    - No transport found
+    - Failed to write NCCL topology
+    - Unable to load hardware topology
+    - hwloc failed detecting PCI NIC
+  message: NCCL could not use the node's topology, or a file that describes it
+  remedy: Check that NCCL_TOPO_FILE, NCCL_GRAPH_FILE and /etc/nccl.conf are for this machine, and that the pod sees /sys.
+NetTransportMismatch:
+  tier: 46
+  outcome: Error
+  accuses: true
+  signatures:
+    - socketFinalizeAccept…wrong type
+    - Detected mixed local …device counts
+    - Unexpected number of remote …rails
+    - received a packet with invalid protocol version
+  clues: [has a different number of devices, Remote feature mismatch, not supported on both sides of the connection]
+  message: The nodes use different networks, or different numbers of adapters
+  remedy: Give all nodes the same variables and adapters; by hand, pass each NCCL variable with -x.
+IbAsyncEvent:
+  tier: 48
+  outcome: Failed
+  accuses: true
+  signatures:
+    - async fatal event
+    - Got …async …port error
+    - Got async …catastrophic error
+    - Got async …work queue error
+    - Got async …CQ error
+    - communicator encountered a fatal error
+    - marking device with fatal error
+    - Fatal error. Detected … failed devices
+  message: An RDMA adapter reported that it, its port or one of its queues had failed
+  remedy: Check the port, cable and firmware of the adapter in the evidence, and the node's kernel log.
 IbRetryExceeded:
   tier: 50
   outcome: Failed
   accuses: true
-  signatures: ["Got completion …with error 12,", "Got completion …status=12 ", IBV_WC_RETRY_EXC_ERR]
+  signatures:
+    - "Got completion …with error 12,"
+    - "Got completion …status=12 "
+    - IBV_WC_RETRY_EXC_ERR
+    - transport retry counter exceeded
+    - Transport retry count exceeded
+    - "Got completion …with error 13,"
+    - "Got completion …status=13 "
+    - IBV_WC_RNR_RETRY_EXC_ERR
   message: RDMA packets went unanswered, so a link or the peer in the evidence is at fault
   remedy: Test that adapter and peer, limit NCCL_IB_HCA to the compute fabric, or raise NCCL_IB_TIMEOUT in spec.env.
 EfaSecurityGroup:
@@ -327,7 +707,19 @@ EfaSecurityGroup:
 RankSettingsMismatch:
   tier: 60
   outcome: Error
-  signatures: ["essage truncated : receiv", collective mismatch error]
+  signatures:
+    - "essage truncated : receiv"
+    - collective mismatch error
+    - Mismatched collective detected
+    - "Bootstrap Root : mismatch in"
+    - ranks has already checked in
+    - posted incorrect receive info
+    - Detected mismatch between collectives on ranks
+  clues:
+    - caused by a collective mismatch
+    - "Got completion …with error 1,"
+    - "Got completion …status=1 "
+    - IBV_WC_LOC_LEN_ERR
   message: The ranks disagree on the size or protocol of a transfer
   remedy: Give every rank the same NCCL settings, library and hardware, and check the nodes for an /etc/nccl.conf.
 PeerUnreachable:
@@ -336,17 +728,28 @@ PeerUnreachable:
   accuses: true
   signatures:
     - Call to connect failed
-    - "NCCL WARN …onnect to … failed"
+    - NCCL WARN …onnect to … failed
     - "onnect to …> failed :"
     - "onnect to … returned "
-    - "socketPollConnect…No route to host"
-    - exceeded retries (
-    - exceeded timeouts (
+    - socketPollConnect…No route to host
+    - "exceeded retries ("
+    - "exceeded timeouts ("
     - exceeded error retry count
     - unable to complete a TCP connection
     - "ssh: connect to host …timed out"
     - "ssh: connect to host …No route to host"
     - "ssh: connect to host …Network is unreachable"
+    - unable to establish a communication connection
+    - attempt was made to make a TCP connection between
+    - "ssh: connect to host …Host is unreachable"
+  clues:
+    - daemon has unexpectedly failed after launch
+    - No route to host
+    - Network is unreachable
+    - client socket has timed out
+    - client socket has failed to connect
+    - SendSocket connect failed
+    - Tcp control channel timeout
   message: A TCP connection between two pods or hosts could not be made
   remedy: Allow every TCP port among the launcher and the workers, in NetworkPolicies and firewalls.
 MpiTransportFailure:
@@ -355,34 +758,124 @@ MpiTransportFailure:
   accuses: true
   signatures:
     - failed to TCP connect to a peer MPI process
-    - "mca_btl_tcp_endpoint_complete_connect…failed"
+    - mca_btl_tcp_endpoint_complete_connect…failed
     - received unexpected process identifier
     - pair of MPI processes are unable to reach each other
-    - "PML … cannot be selected"
+    - PML … cannot be selected
+    - failed to handshake with a connecting peer MPI
+    - accepted a TCP connection from what appears to be
+    - detected an inbound MPI TCP connection request
+    - at least one MPI process is unreachable
+    - ucp_ep_create(…failed
+    - UCX ERROR ibv_create_ah
+    - "UCX ERROR connect(fd="
+    - UCX ERROR no … transport to
+    - UCX ERROR no usable transports
+    - Failed to resolve UCX endpoint
+    - Failed to receive UCX worker address
+    - Failed to create UCP worker
+    - No components were able to be opened in the pml
+  clues:
+    - UCX ERROR
+    - btl_tcp…failed
+    - invalid value was given for btl_tcp_if
+    - pml_ucx…Error
+    - hcoll…failed
+    - error initializing an OpenFabrics device
+    - Open MPI failed an OFI Libfabric library call
   message: MPI's own traffic took an interface or a transport that does not work here
   remedy: In spec.env, set OMPI_MCA_pml to ob1 and OMPI_MCA_btl_tcp_if_include to the pods' interface.
+MpiInitFailed:
+  tier: 72
+  outcome: Error
+  signatures:
+    - An error occurred in MPI_Init
+    - Fatal error in …MPI_Init
+    - Fatal error in internal_Init
+    - "direct launched using \""
+    - It looks like …_init failed for some reason
+    - It looks like MPI_INIT failed for some reason
+    - PMI2_Init failed
+    - No PMIx server was reachable
+    - detected a mismatch in versions between two processes
+    - pmix_init_server() failed
+  clues: ["OPAL ERROR:", "PMIX ERROR:", "ORTE_ERROR_LOG:", PMI_Init…failed]
+  message: MPI could not start, most often as it cannot reach its launcher
+  remedy: Use the mpirun of the MPI that the tests were built with; under Slurm, try srun --mpi=pmix.
+GpuKernelFailed:
+  tier: 75
+  outcome: Error
+  accuses: true
+  signatures:
+    - an illegal memory access was encountered
+    - an illegal instruction was encountered
+    - unspecified launch failure
+    - the launch timed out and was terminated
+    - Memory access fault by GPU node
+    - hipErrorIllegalAddress
+  message: A kernel crashed on a GPU
+  remedy: Look for Xid lines in the node's kernel log. If every node does it, use another version of NCCL or its plugin.
 Segfault:
   tier: 80
   outcome: Error
   accuses: true
-  signatures: [Segmentation fault, Caught signal 11, "on signal 11 "]
+  signatures:
+    - Segmentation fault
+    - Caught signal 11
+    - "on signal 11 "
+    - SIGSEGV
+    - "Exit code: 139"
+    - "exitcode: -11 "
+    - "exitcode : -11 "
   message: A rank crashed with a segmentation fault
   remedy: Use an image whose NCCL, plugin and MPI were built together; if the top frames are UCX, set UCX_TLS=tcp.
 ProcessKilled:
   tier: 80
   outcome: Error
   accuses: true
-  signatures: [signal 9 (Killed), "Exit code: 137", "srun: error: …: Killed", "srun: error: …: Out Of Memory",
-    oom_kill event, oom-kill event, ": line … Killed …_perf"]
+  signatures:
+    - signal 9 (Killed)
+    - "Exit code: 137"
+    - "srun: error: …: Killed"
+    - "srun: error: …: Out Of Memory"
+    - oom_kill event
+    - oom-kill event
+    - ": line … Killed …_perf"
+    - Signal 9 (SIGKILL)
+    - "exitcode: -9 "
+    - "exitcode : -9 "
+    - OOMKilled
+    - Killed (signal 9)
+    - node running low on memory
   message: A rank was killed, most often for passing its memory limit
   remedy: Raise the memory limit in spec.resources, which /dev/shm counts towards.
 WorkerLost:
   tier: 90
   outcome: Error
   accuses: true
-  signatures: [has lost communication with a remote daemon, "Connection to … closed by remote host"]
+  signatures:
+    - has lost communication with a remote daemon
+    - Connection to … closed by remote host
+    - DUE TO NODE FAILURE
+    - "srun: error: Node failure on"
+    - "client_loop: send disconnect"
+    - "Timeout, server … not responding"
+  clues: [was previously responsive, connection previously established, A daemon died unexpectedly]
   message: A worker went away during the run
   remedy: Look at the events of its pod and its node, then run again.
+CollectiveHung:
+  tier: 95
+  outcome: Error
+  accuses: true
+  symptom: true
+  signatures:
+    - caught collective operation timeout
+    - watchdog got stuck for
+    - Heartbeat monitor timed out
+    - Timeout at NCCL work
+    - ": Test timeout"
+  message: A collective never finished
+  remedy: Look at the node that is named, or scan the nodes. If the run was only slow, raise spec.stallTimeout.
 
 MpiNotBuilt:
   tier: 100

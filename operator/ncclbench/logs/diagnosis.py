@@ -1,23 +1,30 @@
 """Finds the causes in one run's lines, and puts the root cause first."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 
 from ncclbench.logs import causes
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.lines import Line
 from ncclbench.logs.rules import CAUSES_OF_FALLBACK, RULES, DiagnosisInput
+from ncclbench.logs.search import Search
 from ncclbench.logs.segments import SIGN_OF_FAILURE, Segment
 
 _TELLING = (
     re.compile(r"NCCL WARN|: Test (CUDA|NCCL|HIP|timeout)"),
-    re.compile(r"(?i)\b(error|fatal|failed|failure|abort(ed)?|signal|denied|cannot|unable)\b"),
+    re.compile(r"(?i)\b(\w*error|fatal|failed|failure|abort(ed)?|signal|denied|cannot|unable)\b"),
 )
 # A header shows that the ranks were started, after whatever had kept them from it.
 _TIER_OF_LAUNCH = 10
+_TIER_OF_CLUES = 92
 _TIER_OF_FINISHED_RUNS = 100
 _CRASH = re.compile(r"Test \w+ failure|exited on signal|srun: error: |Segmentation fault|error while loading shared")
+_KINDS = ("signatures", "notices", "clues")
 _LINES_OF_A_BANNER = 8
+_MOST_WORDINGS = 200
 
 
 @dataclass(frozen=True)
@@ -25,19 +32,44 @@ class Diagnosis:
     cause: causes.Cause
     lines: list[Line]
     """The first is the evidence; together they name the hosts."""
+    from_clues: bool = False
+
+    @property
+    def tier(self) -> int:
+        return _TIER_OF_CLUES if self.from_clues else self.cause.tier
+
+
+# For each cause, the lines that hold one kind of its texts.
+_Matches = dict[str, list[Line]]
 
 
 def diagnose(
     segment: Segment, facts: Facts, nodes: int | None, fabric: str | None, env: dict[str, str]
 ) -> list[Diagnosis]:
-    signed, noticed = _match(segment.all_lines)
+    signed, noticed, clued = _match(segment.all_lines)
     run = DiagnosisInput(segment.table, facts, nodes, fabric, signed, noticed, env | facts.settings)
     found = []
     for code, cause in causes.catalogue().items():
         evidence = RULES[code](run) if code in RULES else signed[code] + noticed[code]
         if evidence := _not_disproved(evidence, cause, segment, run):
             found.append(Diagnosis(cause, evidence))
-    return _root_cause_first(found, segment.all_lines, run)
+    return _root_cause_first(found + _from_clues(clued, segment), segment.all_lines, run)
+
+
+def _from_clues(clued: _Matches, segment: Segment) -> list[Diagnosis]:
+    if segment.table.has_footer or not any(clued.values()):
+        return []
+    _, last_row = segment.rows_at or (0, 0)
+    late = {line.text for line in segment.all_lines[last_row:]}
+    has_failed = any(causes.is_symptom(text) or SIGN_OF_FAILURE.search(text) for text in late)
+    found = []
+    for code, lines in clued.items():
+        cause = causes.catalogue()[code]
+        is_past = cause.tier <= _TIER_OF_LAUNCH and segment.table.has_header
+        telling = [line for line in lines if line.text in late and (has_failed or not causes.is_harmless(line.text))]
+        if telling and not is_past:
+            found.append(Diagnosis(cause, telling, from_clues=True))
+    return found
 
 
 def _led_to_fallback(cause: causes.Cause, run: DiagnosisInput) -> bool:
@@ -61,11 +93,16 @@ def _not_disproved(evidence: list[Line], cause: causes.Cause, segment: Segment, 
 
 def _root_cause_first(found: list[Diagnosis], lines: list[Line], run: DiagnosisInput) -> list[Diagnosis]:
     first_at = {line.text: index for index, line in reversed(list(enumerate(lines)))}
-    found = sorted(found, key=lambda each: (each.cause.tier, first_at.get(each.lines[0].text, len(lines))))
+
+    def rank(each: Diagnosis) -> tuple[int, bool, int]:
+        is_doubtful = each.from_clues and causes.is_harmless(each.lines[0].text)
+        return each.tier, is_doubtful, first_at.get(each.lines[0].text, len(lines))
+
+    found = sorted(found, key=rank)
     # What the run survived, such as the cause of a fallback, ranks below any error that then stopped it.
     fatal, survived = [], []
     for each in found:
-        if each.cause.tier >= _TIER_OF_FINISHED_RUNS or _led_to_fallback(each.cause, run):
+        if each.cause.tier >= _TIER_OF_FINISHED_RUNS or (_led_to_fallback(each.cause, run) and not each.from_clues):
             survived.append(each)
         else:
             fatal.append(each)
@@ -74,27 +111,34 @@ def _root_cause_first(found: list[Diagnosis], lines: list[Line], run: DiagnosisI
 
 def _without_fallout(found: list[Diagnosis]) -> list[Diagnosis]:
     """What else would have stopped the run follows from the first such cause."""
-    root = next((each for each in found if each.cause.stops_the_run), None)
-    return [each for each in found if each is root or not each.cause.stops_the_run]
+    stopping = [each for each in found if each.cause.stops_the_run or each.from_clues]
+    return [each for each in found if each not in stopping[1:]]
 
 
-def _match(lines: list[Line]) -> tuple[dict[str, list[Line]], dict[str, list[Line]]]:
-    """For each cause, the lines with its signatures and those with its notices."""
-    catalogue = causes.catalogue().values()
-    signed: dict[str, list[Line]] = {cause.code: [] for cause in catalogue}
-    noticed: dict[str, list[Line]] = {cause.code: [] for cause in catalogue}
-    notices = [(each.hint, each, cause, noticed) for cause in catalogue for each in cause.notices]
-    signatures = [(each.hint, each, cause, signed) for cause in catalogue for each in cause.signatures]
-    everything = notices + signatures
+@cache
+def _texts_by_hint() -> tuple[Search, dict[str, list[tuple[str, causes.Signature, causes.Cause]]]]:
+    by_hint = defaultdict(list)
+    for cause in causes.catalogue().values():
+        for kind in _KINDS:
+            for signature in getattr(cause, kind):
+                by_hint[signature.hint].append((kind, signature, cause))
+    return Search(by_hint), by_hint
+
+
+def _match(lines: list[Line]) -> list[_Matches]:
+    """In the order of _KINDS."""
+    search, by_hint = _texts_by_hint()
+    matches: dict[str, _Matches] = {kind: {code: [] for code in causes.catalogue()} for kind in _KINDS}
     for index, line in enumerate(lines):
         rest = _wrapped_rest(lines, index)
-        text = f"{line.text} {rest} "
-        for hint, signature, cause, matches in notices if line.is_info else everything:
-            if hint in text and (evidence := _evidence(signature, cause, line.text, rest)):
-                matches[cause.code].append(
-                    Line(evidence, line.host or _host_near(lines, index), line.rank, line.is_info)
-                )
-    return signed, noticed
+        for hint in dict.fromkeys(search.found_in(f"{line.text} {rest} ")):
+            for kind, signature, cause in by_hint[hint]:
+                if line.is_info and kind != "notices":
+                    continue
+                if evidence := _evidence(signature, cause, line.text, rest):
+                    host = line.host or _host_near(lines, index)
+                    matches[kind][cause.code].append(Line(evidence, host, line.rank, line.is_info))
+    return list(matches.values())
 
 
 def _wrapped_rest(lines: list[Line], index: int) -> str:
@@ -135,17 +179,38 @@ def telling_lines(segment: Segment, most: int = 5) -> list[Line]:
     """Where no cause is known: the first warnings, else the first errors, else the last lines."""
     lines = [line for line in segment.all_lines if not line.is_info and line.text.strip("-#")]
     for pattern in _TELLING:
-        if matching := [line for line in lines if pattern.search(line.text)]:
-            return list({re.sub(r"\d", "", line.text): line for line in reversed(matching)}.values())[::-1][:most]
+        if matching := _each_wording([line for line in lines if pattern.search(line.text)]):
+            return sorted(matching, key=lambda line: (causes.is_harmless(line.text), causes.is_symptom(line.text)))[
+                :most
+            ]
     return lines[-most:]
+
+
+def _each_wording(lines: list[Line]) -> list[Line]:
+    first: dict[str, Line] = {}
+    for line in lines:
+        first.setdefault(re.sub(r"\d", "", line.text), line)
+    return list(islice(first.values(), _MOST_WORDINGS))
+
+
+def unexplained_warnings(segment: Segment) -> list[Line]:
+    """Those that are neither harmless nor a text of any cause."""
+    warnings = _each_wording([line for line in segment.all_lines if "NCCL WARN" in line.text])
+    known = {line.text for matches in _match(warnings)[:2] for lines in matches.values() for line in lines}
+    return [line for line in warnings if line.text not in known and not causes.is_harmless(line.text)]
 
 
 def shows_failure(segment: Segment) -> bool:
     """Whether the log itself says that the run failed."""
     lines = segment.all_lines
     first_row, last_row = segment.rows_at or (0, 0)
-    warned = not segment.table.has_footer and any("NCCL WARN" in line.text for line in lines[last_row:])
-    return warned or any(SIGN_OF_FAILURE.search(line.text) for line in lines[first_row:])
+    late = [] if segment.table.has_footer else [line.text for line in lines[last_row:] if not line.is_info]
+    warned = any("NCCL WARN" in text and not causes.is_harmless(text) for text in late)
+    return (
+        warned
+        or any(map(causes.is_symptom, late))
+        or any(SIGN_OF_FAILURE.search(line.text) for line in lines[first_row:])
+    )
 
 
 def earlier_failure(segment: Segment) -> Line | None:

@@ -47,6 +47,7 @@ _PATTERNS: tuple[tuple[str, str, str], ...] = (
     ("nvls_channels", " nvls channels", r"(\d{1,3}) nvls channels"),
     ("no_nvls", "NVLS multicast support is not", r"NVLS multicast support is (not) available"),
     ("nodes", " nNodes ", r" nNodes (\d{1,6}) "),
+    ("first_rank", " rank 0 nranks ", r"comm \S+ rank (0) nranks "),
     ("mscclpp", " MSCCLPP ", r" MSCCLPP (?:\d+ )?(INFO|WARN) "),
     ("mscclpp_fallback", "fallback to nccl/rccl", r"(fallback) to nccl/rccl"),
     ("spans_nodes", " nNodes ", r" nNodes \d.* MNNVL (\d)"),

@@ -3,6 +3,7 @@
 from functools import cache
 
 from ncclbench.logs import causes, facts
+from ncclbench.logs.search import Search
 
 
 @cache
@@ -14,10 +15,12 @@ def info_hints() -> tuple[str, ...]:
 
 @cache
 def other_hints() -> tuple[str, ...]:
-    signatures = (signature.hint for cause in causes.catalogue().values() for signature in cause.signatures)
+    signatures = (
+        signature.hint for cause in causes.catalogue().values() for signature in (*cause.signatures, *cause.clues)
+    )
     return _shortest([*signatures, *causes.NODE_HINTS, "NCCL WARN", ": Test "])
 
 
 def _shortest(hints: list[str]) -> tuple[str, ...]:
-    unique = dict.fromkeys(hints)
-    return tuple(hint for hint in unique if not any(other in hint for other in unique if other != hint))
+    search = Search(hints)
+    return tuple(hint for hint in dict.fromkeys(hints) if set(search.found_in(hint)) == {hint})

@@ -15,7 +15,7 @@ _PREFIXES = re.compile(
         \[pod/[^\]]{1,400}\]                                       # kubectl --prefix
       | \[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*(?:Z|[-+]\d\d:?\d\d)?\]?(?:\ std(?:out|err)\ [FP])?
       | \[?\w{3}\ \w{3}\ +\d+\ [\d:]{8}\ \d{4}\]?(?:<std\w+>:)?    # mpirun --timestamp-output
-      | \([\w.-]+,[^)]{0,80}pid=\d+[^)]{0,40}\)                    # SkyPilot
+      | \((?:[\w.-]+[,\ ][^)]{0,80})?pid=\d+[^)]{0,40}\)             # Ray, SkyPilot
       | \[[a-z]*\d{1,7}\]:?                                        # MPICH, torchrun
       | \d{1,7}:(?=\s|$)                                           # srun --label
       | [\w.-]{1,80}-\d{1,4}\ +\|(?=\s)                           # docker compose
@@ -62,7 +62,8 @@ def without_timestamp(text: str) -> str:
 
 
 def line_of(text: str, host: str | None, rank: int | None) -> Line:
-    text = " ".join(text[:MAX_KEPT_CHARACTERS].translate(_CURLY_QUOTES).split())
+    # Python's tracebacks escape the quotes in a message.
+    text = " ".join(text[:MAX_KEPT_CHARACTERS].translate(_CURLY_QUOTES).replace("\\'", "'").split())
     if not host and (match := _MPI_ORIGIN.match(text)):
         host = match[1]
     return Line(text, host, rank, "NCCL INFO " in text or "] INFO " in text)

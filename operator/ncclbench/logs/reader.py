@@ -2,17 +2,20 @@
 
 Nearly all of a large log is debug lines that differ only in their numbers. So lines are known by their shape, which is
 the line without its digits, and those of a shape that tells us nothing are passed over with one look-up.
+Lines that differ in their words are left to floods.py.
 """
 
 import io
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import BinaryIO, TextIO
 
 from ncclbench.api.errors import InputError
 from ncclbench.logs import json_output, lines, markers, rows
+from ncclbench.logs.floods import Flood
 from ncclbench.logs.hints import info_hints, other_hints
-from ncclbench.logs.segments import Reading, RunSplitter
+from ncclbench.logs.search import Search
+from ncclbench.logs.segments import Reading, RunSplitter, limit_rows
 
 MAX_LINE_CHARACTERS = 1 << 20
 _DIGITS = b"0123456789abcdef"
@@ -22,6 +25,8 @@ _MAX_SHAPE_BYTES = 400
 _QUOTA_OF_FACTS = 4096
 _QUOTA_OF_CHANNELS = 64
 _QUOTA_OF_NOISE = 8
+_MANY_ROWS = 5000
+_BLOCKS_AHEAD = 64
 
 
 def read(stream: BinaryIO) -> Reading:
@@ -30,7 +35,7 @@ def read(stream: BinaryIO) -> Reading:
     if json_output.holds_a_report(first):
         first = json_output.as_text(first + text.read(json_output.MAX_CHARACTERS))
     reader = _Reader()
-    for block in _whole_lines(first, text):
+    for block in _counted_ahead(_whole_lines(first, text), reader):
         reader.add_block(block)
     return reader.finish()
 
@@ -49,6 +54,19 @@ def _whole_lines(first: str, text: TextIO) -> Iterator[str]:
     yield rest
 
 
+def _counted_ahead(blocks: Iterator[str], reader: "_Reader") -> Iterator[str]:
+    """Counting rows is far cheaper than reading them, so a log with too many is refused before that."""
+    for block in blocks:
+        yield block
+        if reader.rows > _MANY_ROWS:
+            ahead, count = [], reader.rows
+            for each in islice(blocks, _BLOCKS_AHEAD):
+                count += len(rows.LEAD.findall(each))
+                limit_rows(count)
+                ahead.append(each)
+            yield from ahead
+
+
 def _shape(text: str) -> bytes:
     return text.encode().translate(None, _DIGITS)
 
@@ -59,18 +77,38 @@ class _Reader:
         self._quotas: dict[bytes, int] = {}
         # Open MPI 4 tags each chunk that it reads, so another rank can cut into a line.
         self._unfinished: dict[tuple[str, str], str] = {}
-        self._info_hints = [_shape(hint) for hint in (*info_hints(), "<std")]
-        self._other_hints = [_shape(hint) for hint in other_hints()]
+        self._flood = Flood()
+        self._info_shapes = Search(_shape(hint).decode() for hint in (*info_hints(), "<std"))
+        self._other_shapes = Search(_shape(hint).decode() for hint in (*other_hints(), *info_hints()))
+        self._info_hints, self._all_hints = Search(info_hints()), Search([*other_hints(), *info_hints()])
+
+    @property
+    def rows(self) -> int:
+        return self._splitter.rows
 
     def add_block(self, block: str) -> None:
         if "NCCL INFO" in block:
             self._splitter.reading.has_debug_lines = True
         quota_of, unfinished = self._quotas.get, self._unfinished
         for text, shape in zip(block.split("\n"), _shape(block).split(b"\n"), strict=True):
-            if quota_of(shape, 1) or unfinished:
+            if unfinished or (quota_of(shape, 1) and not self._is_held_back(text)):
                 self._add_raw(text, shape)
 
+    def _is_held_back(self, text: str) -> bool:
+        if "NCCL INFO " in text or text.count("<std") > 1:
+            return False
+        if self._flood.holds_back(text):
+            return True
+        if "#" in text:  # a footer or a marker, after which they would belong to another part of the log
+            self._add_held_back()
+        return False
+
+    def _add_held_back(self) -> None:
+        for text in self._flood.take_last():
+            self._add_tagged(lines.printable(text))
+
     def finish(self) -> Reading:
+        self._add_held_back()
         for (rank, _), text in self._unfinished.items():
             self._add(text, int(rank))
         return self._splitter.reading
@@ -79,7 +117,10 @@ class _Reader:
         quota = self._quotas.get(shape) or self._first_quota(shape)
         runs = len(self._splitter.reading.segments)
         in_table = (quota != 0 or bool(self._unfinished)) and self._add_tagged(lines.printable(text))
-        if runs != len(self._splitter.reading.segments) or len(self._quotas) > _MAX_SHAPES:
+        if runs != len(self._splitter.reading.segments):
+            self._quotas.clear()
+            self._flood = Flood()
+        elif len(self._quotas) > _MAX_SHAPES:
             self._quotas.clear()
         elif quota is not None and not in_table and len(shape) < _MAX_SHAPE_BYTES:
             self._quotas[shape] = max(quota - 1, 0)
@@ -88,14 +129,12 @@ class _Reader:
         """None where every line of the shape must be read."""
         head, is_info, message = shape.partition(b"NCCL INFO ")
         if not is_info:
-            collapsed = b" ".join(shape.split())
-            hinted = any(hint in collapsed for hint in (*self._other_hints, *self._info_hints[:-1]))
+            hinted = self._other_shapes.found_in(" ".join(shape.decode().split()))
             return None if hinted or shape.count(b"<st") > 1 else _QUOTA_OF_NOISE
         if head.count(b" ") > 2 and _may_hold_row(head):
             return None
-        for hint in self._info_hints:
-            if hint in message:
-                return _quota_of_fact(message)
+        if self._info_shapes.found_in(message.decode()):
+            return _quota_of_fact(message)
         return None if head.count(b"<st") > 1 else 0
 
     def _add_tagged(self, text: str) -> bool:
@@ -152,8 +191,7 @@ class _Reader:
         return (True, host) if self._splitter.add_table_text(before + field) else (False, token)
 
     def _keep(self, line: lines.Line, key: object) -> None:
-        hints = info_hints() if line.is_info else (*other_hints(), *info_hints())
-        wanted = any(hint in line.text for hint in hints)
+        wanted = bool((self._info_hints if line.is_info else self._all_hints).found_in(line.text))
         if (wanted or not line.is_info) and not json_output.ENVIRONMENT.search(line.text):
             self._splitter.add_line(line, wanted, key)
 

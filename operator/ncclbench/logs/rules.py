@@ -125,6 +125,15 @@ def _tuner_not_loaded(run: DiagnosisInput) -> list[Line]:
     return facts.lines("no_tuner") if applies and not (facts.first("tuner") or facts.first("tuner_declined")) else []
 
 
+def _copies(run: DiagnosisInput) -> list[Line]:
+    if shown := run.table.copies():
+        return [Line(shown)]
+    # Groups of one job each have a rank 0 too, but print one table.
+    first_ranks = run.facts.lines("first_rank")
+    is_doubled = run.table.repeats_a_size and not run.table.has_opening
+    return first_ranks if is_doubled and len({line.host for line in first_ranks}) > 1 else []
+
+
 def _from_table(text: str | None) -> list[Line]:
     return [Line(text)] if text else []
 
@@ -139,7 +148,7 @@ RULES: dict[str, Callable[[DiagnosisInput], list[Line]]] = {
     ],
     Code.WrongInterface: _wrong_interface,
     Code.NcclVersionMismatch: _version_mismatch,
-    Code.MpiNotBuilt: lambda run: _from_table(run.table.copies()),
+    Code.MpiNotBuilt: _copies,
     Code.DataCorruption: lambda run: _from_table(run.table.corruption()),
     Code.TcpFallback: lambda run: run.socket_lines if run.fell_back else [],
     Code.GpuDirectDisabled: _gpu_direct_disabled,

@@ -124,11 +124,16 @@ class RunSplitter:
         self._open_row = ""
         self._in_place_only = False
         self._typed_command: Collective | None = None
-        self._rows = self._lines = self._devices = self._lines_of_checks = 0
+        self.rows = self._lines = self._devices = self._lines_of_checks = 0
 
     @property
     def _segment(self) -> Segment:
         return self.reading.segments[-1]
+
+    @property
+    def _last_table(self) -> Table:
+        """The one before the current."""
+        return self.reading.segments[-2].table if len(self.reading.segments) > 1 else Table()
 
     def add_marker(self, marker: Marker) -> None:
         if marker.event == "run":
@@ -206,14 +211,20 @@ class RunSplitter:
             return
         if follows_footer:
             table = self._next_table(parsed.text)
-        self._rows += 1
-        if self._rows > MAX_ROWS:
-            raise InputError(f"the log has more than {MAX_ROWS:,} table rows; split it")
+        if table.has_header and not table.rows and "units" not in table.seen and self._goes_on_with_last(parsed):
+            self._last_table.copy_evidence = table.copy_evidence = parsed.text
+        self.rows += 1
+        limit_rows(self.rows)
         table.rows.append(parsed)
         segment = self._segment
         here = len(segment.lines)
         first_row = segment.rows_at[0] if segment.rows_at else here
         segment.rows_at = first_row, here
+
+    def _goes_on_with_last(self, parsed: rows.ParsedRow) -> bool:
+        """Whether a row in the middle of a header is that of another program, which is still running."""
+        last = self._last_table
+        return bool(last.rows) and not last.has_footer and parsed.row.size_bytes > last.rows[-1].row.size_bytes
 
     def _add_structure(self, match: re.Match[str]) -> None:
         kind, text = str(match.lastgroup), " ".join(match.string.split())
@@ -295,8 +306,9 @@ class RunSplitter:
     def _add_footer(self, kind: str, value: str, text: str) -> None:
         segment = self._segment
         table = segment.table
-        if kind in table.seen:
-            table.copy_evidence = table.copy_evidence or text
+        if kind == "average" and kind in table.seen:
+            self._add_second_average(_average(value), text)
+            return
         table.seen.add(kind)
         if segment.footer_at is None:
             segment.footer_at = len(segment.lines)
@@ -304,11 +316,19 @@ class RunSplitter:
         if kind == "checks" and (value.split()[0].strip("0") or "FAILED" in value):
             table.failed_footer = text
         elif kind == "average":
-            number = re.match(r"\d{1,15}(\.\d+)?(e[-+]\d\d)?", value)
-            table.average = float(number[0]) if number else None
+            table.average = _average(value)
             table.missed_own_floor = text if "FAILED" in value else None
         elif kind == "concluded":
             table.named_collective = table.named_collective or _collective_in(value)
+
+    def _add_second_average(self, average: float | None, text: str) -> None:
+        """Another program's, unless it is the first quoted again."""
+        table, earlier = self._segment.table, self._last_table
+        # A copy that starts late splits the first one's table, and both end in its own.
+        if earlier.has_header and not earlier.has_footer and earlier.devices.get(0) != table.devices.get(0):
+            earlier.copy_evidence = table.copy_evidence = text
+        elif table.repeats_a_size and (not average or average != table.average):
+            table.copy_evidence = table.copy_evidence or text
 
     def _next_table(self, text: str) -> Table:
         before = self._segment
@@ -325,6 +345,16 @@ class RunSplitter:
         self._open_row = ""
         self.reading.segments.append(Segment())
         return self._segment
+
+
+def limit_rows(count: int) -> None:
+    if count > MAX_ROWS:
+        raise InputError(f"the log has more than {MAX_ROWS:,} table rows; split it")
+
+
+def _average(value: str) -> float | None:
+    number = re.match(r"\d{1,15}(\.\d+)?(e[-+]\d\d)?", value)
+    return float(number[0]) if number else None
 
 
 def _take_next_start_up(segment: Segment) -> list[Line]:

@@ -46,6 +46,15 @@ class Table:
         return bool(self.seen & {"start", "settings", "device", "columns", "units"})
 
     @property
+    def has_opening(self) -> bool:
+        """Whether its header is more than the titles of the columns, which people keep when they cut rows out."""
+        return bool(self.seen & {"start", "settings", "device"})
+
+    @property
+    def repeats_a_size(self) -> bool:
+        return len({parsed.row.size_bytes for parsed in self.rows}) < len(self.rows)
+
+    @property
     def has_footer(self) -> bool:
         return bool(self.seen & {"checks", "average", "concluded"})
 

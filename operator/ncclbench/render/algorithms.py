@@ -51,5 +51,9 @@ def unsupported(
     return next(iter(reasons), "it leaves no algorithm") if all(reasons) else None
 
 
+def is_tuned(collective: str | None) -> bool:
+    return collective in _ALGORITHMS_OF
+
+
 def ignores(env: Mapping[str, str | int], collective: str) -> bool:
     return collective not in _ALGORITHMS_OF and env.keys() <= {"NCCL_ALGO", "NCCL_PROTO"}

@@ -17,6 +17,10 @@ _LOOPBACK_SHARE = 0.8
 _TWO_NODE_GAIN = 1.7
 # Bandwidth levels off once an operation takes this long, and this long for each rank.
 _PLATEAU_SECONDS, _PLATEAU_SECONDS_PER_RANK = 2.2e-3, 40e-6
+# What healthy runs reach at the plateau's start.
+NEAR_PLATEAU = 0.9
+# The one published run that is far below its plateau, of 1,440 ranks, has three times the latency that this implies.
+_LATENCY_MARGIN = 3
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class RankTopology:
     algorithms: frozenset[str] = frozenset(ALGORITHMS)
     switch_reduction: bool = False
     two_node_share: float | None = None
+    how_taken: str = ""
+    """What a reader should know of where the rates came from."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,11 @@ class Expectation:
     busbw: float
     why: str
     plateau_bytes: float
+
+    def below_plateau(self, size: int) -> tuple[float, float]:
+        """The usual and the least healthy bandwidth at that size, where an operation is a latency plus a transfer."""
+        latency_bytes = self.plateau_bytes * (1 / NEAR_PLATEAU - 1)
+        return self.busbw * size / (size + latency_bytes), self.busbw * size / (size + _LATENCY_MARGIN * latency_bytes)
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ def _integer(name: str, text: str) -> str:
 
 def unknown(names: Iterable[str]) -> list[Finding]:
     known, findings = _known(), []
-    real = [*known["integers"], *known["texts"]]
+    real = [*known["integers"], *known["texts"], *known["untyped"]]
     for name in dict.fromkeys(names):
         if name.upper().startswith("NCCL_") and name not in real and not name.startswith(tuple(known["otherPrefixes"])):
             remedy = f"Did you mean {get_close_matches(name.upper(), real, 1, 0)[0]}?"

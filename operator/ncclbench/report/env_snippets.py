@@ -1,9 +1,24 @@
-"""A winner's settings, ready to paste."""
+"""A sweep's advice for training, as variables that are ready to paste."""
 
+from dataclasses import dataclass
 from shlex import quote
 
-from ncclbench.api.result import SweepResult
+from ncclbench.api.base import format_size, listed, version_numbers
+from ncclbench.api.result import Result, SweepResult
 from ncclbench.logs.lines import printable
+from ncclbench.render import algorithms
+
+_LISTS = {"NCCL_ALGO": algorithms.ALGORITHMS, "NCCL_PROTO": algorithms.PROTOCOLS}
+_PREFIXES_SINCE = (2, 24, 0)
+
+
+@dataclass(frozen=True)
+class Advice:
+    comments: list[str]
+    env: dict[str, str]
+
+    def as_text(self, lines: list[str]) -> str:
+        return printable("\n".join([*(f"# {' '.join(each.split())}" for each in self.comments), *lines]))
 
 
 def as_env(env: dict[str, str]) -> list[str]:
@@ -27,9 +42,62 @@ def as_conf(env: dict[str, str]) -> list[str]:
 
 
 def blocks(sweep: SweepResult) -> list[str]:
-    return [
-        printable("\n".join([f"# {' '.join(winner.name.split())}, as {title}", *lines]))
-        for winner in sweep.winners or ()
-        for title, lines in (("env", as_env(winner.env)), ("nccl.conf", as_conf(winner.env)))
-        if lines
+    """For a sweep of which nothing else is known."""
+    return blocks_of(Result(sweep=sweep))
+
+
+def blocks_of(result: Result) -> list[str]:
+    """One block, or none where no variant won."""
+    found = advice(result)
+    return [found.as_text(as_env(found.env))] if found else []
+
+
+def advice(result: Result) -> Advice | None:
+    """A process has one environment, so the winner at the largest sizes is chosen: training spends its time there."""
+    sweep = result.sweep
+    won = [each for each in (sweep and sweep.ranges) or () if each.winner]
+    if not (sweep and sweep.winners and won):
+        return None
+    name = max(won, key=lambda each: (each.max_bytes, each.gain_percent or 0)).winner
+    own = [each for each in won if each.winner == name]
+    env = dict(next((each.env for each in sweep.winners if each.name == name), {}))
+    comments = [
+        f"{name} is {each.gain_percent:g}% faster in {each.collective} "
+        f"from {format_size(each.min_bytes)} to {format_size(each.max_bytes)}."
+        for each in own
     ]
+    comments += _costs(sweep, name)
+    is_checked = all(run.wrong is not None for run in result.runs or () if run.variant == name)
+    if "ll128" in env.get("NCCL_PROTO", "").lower() and not is_checked:
+        del env["NCCL_PROTO"]
+        comments.append("NCCL_PROTO is left out: LL128 can corrupt data, and this sweep did not check its values.")
+    collectives = list(dict.fromkeys(str(each.collective) for each in own))
+    if others := [each for each in env if each not in _LISTS]:
+        comments.append(f"{listed(others)} will also act on every collective that was not measured.")
+    if not env.keys() & _LISTS.keys():
+        return Advice(comments, env)
+    version = result.environment.nccl_version if result.environment else None
+    if version and version_numbers(version) < _PREFIXES_SINCE:
+        return Advice([*comments, f"For NCCL {version} only: from 2.24 this would break other collectives."], env)
+    return Advice([*comments, f"For {listed(collectives, 5)} only, which needs NCCL 2.24."], _limited(env, collectives))
+
+
+def _costs(sweep: SweepResult, name: str | None) -> list[str]:
+    if sweep.slower is None:
+        return ["This result does not record what it costs at other sizes."]
+    costs = [f"The cost: {each.sentence}." for each in sweep.slower if each.variant == name]
+    return costs or ["It was clearly slower at no size that was measured."]
+
+
+def _limited(env: dict[str, str], collectives: list[str]) -> dict[str, str]:
+    """A bare NCCL_ALGO=Tree leaves all_gather with no algorithm."""
+    limited = {name: value for name, value in env.items() if name not in _LISTS}
+    for name, choices in _LISTS.items():
+        entries = []
+        for collective in collectives:
+            chosen = algorithms.allowed(env.get(name), collective, choices)
+            if chosen and chosen != set(choices):
+                entries.append(f"{collective.replace('_', '')}:{','.join(sorted(chosen))}")
+        if entries:
+            limited[name] = ";".join(entries)
+    return limited

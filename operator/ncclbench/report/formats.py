@@ -1,16 +1,15 @@
-"""CSV, Markdown and JUnit. Text from logs and specs stays text in each."""
+"""Results as CSV, Markdown and JUnit. Text from logs and specs stays text in each."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from xml.etree import ElementTree
 
 from ncclbench.api import documents
 from ncclbench.api.errors import InputError
 from ncclbench.api.scan import ScanStatus
-from ncclbench.report import env_snippets
-from ncclbench.report.subject import Subject, text_of
+from ncclbench.report import junit
+from ncclbench.report.subject import Subject, scaling_of, text_of
 from ncclbench.report.tables import Cell, Grid
 
 
@@ -61,12 +60,16 @@ def markdown_table(grid: Grid) -> str:
 
 
 def as_markdown(subjects: list[Subject]) -> str:
-    return "\n\n".join(block for subject in subjects for block in _blocks(subject)) + "\n"
+    blocks = [block for subject in subjects for block in _blocks(subject)]
+    return "\n\n".join([*map(markdown_table, scaling_of(subjects)), *blocks]) + "\n"
+
+
+def markdown_head(name: str, phase: str, reason: str, message: str) -> list[str]:
+    return [f"# {_escaped(name)}: {phase}", f"**{_escaped(reason)}**: {_escaped(message)}"]
 
 
 def _blocks(subject: Subject) -> Iterator[str]:
-    yield f"# {_escaped(subject.name)}: {subject.phase}"
-    yield f"**{_escaped(subject.reason)}**: {_escaped(subject.message)}"
+    yield from markdown_head(subject.name, subject.phase, subject.reason, subject.message)
     yield _escaped(subject.when_and_where)
     yield from map(markdown_table, subject.for_repair())
     if subject.findings:
@@ -75,9 +78,9 @@ def _blocks(subject: Subject) -> Iterator[str]:
         ]
         yield markdown_table(Grid("Findings", ["severity", "code", "message", "nodes", "evidence", "remedy"], rows))
     yield from map(markdown_table, [*subject.overview(), *subject.checks()])
-    if sweep := subject.sweep:
-        yield "## Winners\n\n" + "\n".join(f"- {_escaped(each.message)}" for each in sweep.ranges or ())
-        yield from (_fenced(block, "sh") for block in env_snippets.blocks(sweep))
+    if subject.sweep:
+        yield "## Winners\n\n" + "\n".join(f"- {_escaped(each)}" for each in subject.sweep_sentences)
+        yield from (_fenced(block, "sh") for block in subject.advice)
     yield from map(markdown_table, subject.sizes())
     if subject.facts:
         yield markdown_table(Grid("Environment", ["name", "value"], [list(pair) for pair in subject.facts.items()]))
@@ -85,50 +88,5 @@ def _blocks(subject: Subject) -> Iterator[str]:
         yield "## To repeat it\n\n" + _fenced(documents.dump_all([subject.to_repeat]), "yaml")
 
 
-# A test case's name, its outcome and its message.
-_Case = tuple[str, str, str]
-_ELEMENTS = {
-    "Passed": None,
-    "good": None,
-    "Failed": "failure",
-    "bad": "failure",
-    "skip": "skipped",
-    "untested": "skipped",
-}
-
-
-def _cases(subject: Subject) -> Iterator[_Case]:
-    yield "outcome", subject.phase, f"{subject.reason}: {subject.message}"
-    for index, run in enumerate(subject.runs):
-        name = " ".join(filter(None, (str(index), run.collective, run.variant)))
-        excused = run.is_variant and run.phase != "Passed"
-        yield name, "skip" if excused else run.phase, run.reason or f"{run.peak_busbw_gbps} GB/s"
-    accused = {each.node: f" {each.sentence}" for each in subject.accused}
-    for node in subject.status.nodes or () if isinstance(subject.status, ScanStatus) else ():
-        yield node.name, node.outcome, f"{node.reason}: {node.message or ''}{accused.get(node.name, '')}"
-
-
 def as_junit(subjects: list[Subject]) -> str:
-    def attributes(**values: object) -> dict[str, str]:
-        return {name: re.sub("[\ud800-\udfff\ufffe\uffff]", "", text_of(value)) for name, value in values.items()}
-
-    root = ElementTree.Element("testsuites", name="ncclbench")
-    for subject in subjects:
-        cases = [(name, _ELEMENTS.get(outcome, "error"), message) for name, outcome, message in _cases(subject)]
-        kinds = [kind for _, kind, _ in cases]
-        counts = {"failures": kinds.count("failure"), "errors": kinds.count("error"), "skipped": kinds.count("skipped")}
-        suite = ElementTree.SubElement(root, "testsuite", attributes(name=subject.name, tests=len(cases), **counts))
-        suite.attrib |= attributes(timestamp=_timestamp(subject), hostname=subject.cluster or "unknown")
-        for name, kind, message in cases:
-            case = ElementTree.SubElement(suite, "testcase", attributes(classname=subject.name, name=name))
-            if kind:
-                ElementTree.SubElement(case, kind, attributes(message=message))
-        lines = (
-            " ".join(filter(None, (f"{f.severity} {f.code}:", f.message, f.evidence, f.remedy)))
-            for f in subject.findings
-        )
-        ElementTree.SubElement(suite, "system-out").text = attributes(
-            text="\n".join([*lines, *(each.sentence for each in subject.accused)])
-        )["text"]
-    ElementTree.indent(root)
-    return ElementTree.tostring(root, "unicode", xml_declaration=True) + "\n"
+    return junit.text([junit.suite_of(subject) for subject in subjects])

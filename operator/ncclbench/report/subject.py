@@ -12,10 +12,11 @@ from ncclbench.api.scan import ScanStatus
 from ncclbench.api.schedule import ScheduleStatus
 from ncclbench.api.spec import MUTABLE_FIELDS
 from ncclbench.logs.lines import printable
-from ncclbench.report import tables, ticket
+from ncclbench.report import env_snippets, tables, ticket
 from ncclbench.report.tables import Grid
 
 Status = Result | ScanStatus | ScheduleStatus
+_LOSSES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,25 @@ class Subject:
 
     @property
     def message(self) -> str:
-        regression = self.status.regression if isinstance(self.status, ScheduleStatus) else None
-        return regression or self.status.message or "No operator has seen it yet."
+        status = self.status
+        if isinstance(status, ScheduleStatus) and status.regression:
+            return status.regression
+        if isinstance(status, ScheduleStatus) and status.history and not status.is_stalled:
+            bad = f" Bad nodes: {listed(each.name for each in status.bad_nodes)}." if status.bad_nodes else ""
+            return f"That is the outcome of its latest run, {status.history[-1].name}.{bad} {status.message or ''}"
+        return status.message or "No operator has seen it yet."
+
+    @property
+    def sweep_sentences(self) -> list[str]:
+        """The outcome of each range of sizes, and the largest losses."""
+        if not self.sweep:
+            return []
+        losses = [f"{each.sentence}." for each in self.sweep.slower or ()]
+        return [each.message for each in self.sweep.ranges or ()] + losses[:_LOSSES_SHOWN]
+
+    @property
+    def advice(self) -> list[str]:
+        return env_snippets.blocks_of(self.status) if isinstance(self.status, Result) else []
 
     @property
     def findings(self) -> list[Finding]:
@@ -131,7 +149,7 @@ class Subject:
             found |= {"backend": resolved.backend, "operatorVersion": resolved.operator_version}
             found |= {"nodes": listed((node.name for node in status.nodes or ()), 64)}
             found |= {"finishedAt": status.timings.finished_at}
-        return {name: str(value) for name, value in found.items() if value not in (None, "")}
+        return {name: _in_words(value) for name, value in found.items() if value not in (None, "")}
 
     def details(self) -> Grid:
         """One line for each row, node or run of the past."""
@@ -155,6 +173,19 @@ class Subject:
         """The rows of each run; in a sweep, of the first."""
         shown = self.runs[:1] if self.sweep else self.runs
         return [tables.of_sizes(run) for run in shown if run.rows]
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return " ".join(f"{name}:{_in_words(each)}" for name, each in value.items())
+    return " ".join(map(_in_words, value)) if isinstance(value, list) else str(value)
+
+
+def scaling_of(subjects: list[Subject]) -> list[Grid]:
+    grid = tables.of_scaling([run for subject in subjects for run in subject.runs])
+    return [grid] if grid.rows else []
 
 
 def text_of(cell: object) -> str:

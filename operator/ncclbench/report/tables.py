@@ -7,7 +7,7 @@ from ncclbench.api.base import format_size
 from ncclbench.api.result import Run
 from ncclbench.api.scan import Counts, ScanStatus
 from ncclbench.api.schedule import ScheduleStatus
-from ncclbench.verdict.comparison import Comparison
+from ncclbench.verdict.soundness import is_sound
 
 Cell = str | float | None
 _LATEST_RUNS = 20
@@ -129,16 +129,21 @@ def of_latest_runs(status: ScheduleStatus) -> Grid:
     return Grid("Latest runs", history.headings, list(reversed(history.rows))[:_LATEST_RUNS])
 
 
-def of_comparison(found: Comparison) -> list[Grid]:
-    sizes: list[list[Cell]] = []
-    for size in found.sizes or ():
-        figures = [size.before_time_us, size.after_time_us, size.before_busbw_gbps, size.after_busbw_gbps]
-        sizes.append([size.collective, format_size(size.size_bytes), *figures, f"{size.change_percent:+}%"])
-    ranges: list[list[Cell]] = []
-    for each in found.ranges or ():
-        ends = [format_size(each.min_bytes), format_size(each.max_bytes)]
-        ranges.append([each.collective, *ends, f"{each.change_percent:+}%", "dropped" if each.dropped else ""])
-    return [
-        Grid("Sizes", ["collective", "size", "A (us)", "B (us)", "A (GB/s)", "B (GB/s)", "speed"], sizes),
-        Grid("Ranges", ["collective", "from", "to", "speed", ""], ranges),
-    ]
+def of_scaling(runs: list[Run]) -> Grid:
+    """Empty unless a collective ran on several numbers of nodes."""
+    rows: list[list[Cell]] = []
+    for collective, own in by_node_count(runs).items():
+        for run in own:
+            share = round(100 * run.judged_busbw / own[0].judged_busbw)
+            rows.append([collective, run.nodes, run.judged_busbw, share, run.expected_busbw_gbps, run.latency_us])
+    headings = ["collective", "nodes", "busbw (GB/s)", "% of the first", "expected (GB/s)", "latency (us)"]
+    return without_empty_columns(Grid("Scaling", headings, rows))
+
+
+def by_node_count(runs: list[Run]) -> dict[str, list[Run]]:
+    """For each collective that ran on several numbers of nodes, its sound runs from the fewest nodes up."""
+    found: dict[str, list[Run]] = {}
+    for run in sorted(runs, key=lambda run: run.nodes or 0):
+        if run.nodes and run.collective and run.judged_busbw and is_sound(run) and not run.is_variant:
+            found.setdefault(run.collective, []).append(run)
+    return {collective: own for collective, own in found.items() if own[0].nodes != own[-1].nodes}

@@ -5,18 +5,23 @@ from collections.abc import Iterable, Iterator
 from rich import box
 from rich.console import RenderableType
 from rich.padding import Padding
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
 from ncclbench.api.base import counted, format_size
-from ncclbench.api.result import Finding, Measurement, Run, SweepResult
+from ncclbench.api.result import Finding, Measurement, Row, Run, SweepResult
 from ncclbench.logs.lines import printable
-from ncclbench.report import env_snippets, tables
+from ncclbench.report.comparisons import Compared
 from ncclbench.report.subject import Subject, text_of
-from ncclbench.verdict.comparison import Comparison
 
 _STYLES = {"Passed": "green", "Failed": "red", "Error": "yellow", "error": "red", "warning": "yellow", "info": "cyan"}
 _BAR_WIDTH = 16
+_ROW_HEADINGS = (
+    ["", "time", "algbw", "busbw", "in place", ""],
+    ["size", "(us)", "(GB/s)", "(GB/s)", "(GB/s)", "wrong"],
+)
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -40,8 +45,10 @@ def show(subject: Subject, titled: bool) -> Iterator[RenderableType]:
     if subject.finished_at or subject.accused:
         yield plain(subject.when_and_where, "dim")
     for finding in subject.findings:
-        yield Text()
-        yield from finding_lines(finding)
+        rest = _not_yet_said(finding, subject.message) if finding.code == subject.reason else finding
+        if rest.message or rest.nodes or rest.evidence or rest.remedy:
+            yield Text()
+            yield from finding_lines(rest)
     for run in subject.runs[:1] if subject.sweep else subject.runs:
         yield from _run_lines(run)
     overview = subject.overview() if subject.sweep or not subject.runs else []
@@ -52,7 +59,7 @@ def show(subject: Subject, titled: bool) -> Iterator[RenderableType]:
         yield Text()
         yield plain(f"Environment: {', '.join(f'{name}={value}' for name, value in subject.facts.items())}", "dim")
     if subject.sweep:
-        yield from _sweep_lines(subject.sweep)
+        yield from _sweep_lines(subject, subject.sweep)
 
 
 def _run_lines(run: Run) -> Iterator[RenderableType]:
@@ -65,21 +72,20 @@ def _run_lines(run: Run) -> Iterator[RenderableType]:
     yield _rows(run)
 
 
-def _sweep_lines(sweep: SweepResult) -> Iterator[RenderableType]:
+def _sweep_lines(subject: Subject, sweep: SweepResult) -> Iterator[RenderableType]:
     yield Text()
     for skipped in sweep.skipped or ():
         yield plain(f"Skipped {skipped.variant}, as {skipped.reason}.", "dim")
-    for each in sweep.ranges or ():
-        yield plain(each.message, "bold" if each.winner else "")
-    for block in env_snippets.blocks(sweep):
+    yield from map(plain, subject.sweep_sentences)
+    for block in subject.advice:
         yield Text(f"\n{block}", overflow="ignore", no_wrap=True)
 
 
-def comparison_lines(found: Comparison) -> Iterator[RenderableType]:
-    if found.sizes and found.ranges:
-        for table in tables.of_comparison(found):
-            yield grid(table.headings, table.rows)
-            yield Text()
+def comparison_lines(compared: Compared) -> Iterator[RenderableType]:
+    for table in compared.grids():
+        yield grid(table.headings, table.rows)
+        yield Text()
+    found = compared.found
     yield plain(f"{found.phase} ({found.reason}): {found.message}")
 
 
@@ -102,21 +108,36 @@ def _caption(run: Run) -> Text:
     return plain(", ".join(str(part) for part in parts if part), "bold")
 
 
-def _rows(run: Run) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in ("size", "time\n(us)", "algbw\n(GB/s)", "busbw\n(GB/s)", "in place\n(GB/s)", "wrong"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column("busbw", no_wrap=True, overflow="crop")
-    for row in run.rows or ():
-        counts = [half.wrong for half in row.halves if half.wrong is not None]
-        table.add_row(
-            format_size(row.size_bytes),
-            *_figures(row.out_of_place or row.halves[0]),
-            f"{row.in_place.busbw_gbps:g}" if row.in_place else "",
-            Text(str(sum(counts)), "red" if any(counts) else "") if counts else "-",
-            Text(bar(row.busbw / (run.peak_busbw_gbps or 1)), "cyan"),
-        )
-    return table
+def _rows(run: Run) -> Segments:
+    """Laid out here, as Rich's tables take over a millisecond for each row."""
+    rows = run.rows or []
+    lines = [*_ROW_HEADINGS, *map(_cells, rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    texts = ["  ".join(map(str.rjust, cells, widths)) for cells in lines]
+    segments = [Segment(f"{text}\n", Style(bold=True)) for text in texts[:2]]
+    segments.append(Segment("─" * (len(texts[0]) + 2 + _BAR_WIDTH) + "\n"))
+    red, cyan = Style(color="red"), Style(color="cyan")
+    for text, row in zip(texts[2:], rows, strict=True):
+        segments.append(Segment(text, red if any(half.wrong for half in row.halves) else None))
+        segments += [Segment(f"  {bar(row.busbw / (run.peak_busbw_gbps or 1))}".rstrip(), cyan), Segment.line()]
+    return Segments(segments)
+
+
+def _cells(row: Row) -> list[str]:
+    counts = [half.wrong for half in row.halves if half.wrong is not None]
+    in_place = f"{row.in_place.busbw_gbps:g}" if row.in_place else ""
+    return [format_size(row.size_bytes), *_figures(row.halves[0]), in_place, str(sum(counts)) if counts else "-"]
+
+
+def _not_yet_said(finding: Finding, headline: str) -> Finding:
+    """The headline repeats the finding that decided the outcome."""
+
+    def is_said(text: str | None) -> bool:
+        return bool(text and text.rstrip(".").lower() in headline.lower())
+
+    message = "" if is_said(finding.message) else finding.message
+    remedy = None if is_said(finding.remedy) else finding.remedy
+    return finding.model_copy(update={"message": message, "remedy": remedy})
 
 
 def _figures(half: Measurement) -> list[str]:

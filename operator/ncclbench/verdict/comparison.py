@@ -13,6 +13,8 @@ from ncclbench.verdict.soundness import is_sound
 from ncclbench.verdict.winners import band_of, speeds
 
 _ALIKE = ("nodes", "ranks", "datatype", "op")
+# One size, or the few that give the latency, are noisier than a band. Alone, a small size is too noisy to judge.
+SINGLE_FACTOR, _STEADY_BYTES = 2, 1 << 20
 
 
 class SizeChange(Record):
@@ -23,6 +25,7 @@ class SizeChange(Record):
     before_busbw_gbps: float
     after_busbw_gbps: float
     change_percent: float
+    dropped: bool = False
 
 
 class RangeChange(Record):
@@ -33,16 +36,47 @@ class RangeChange(Record):
     dropped: bool
 
 
+class FigureChange(Record):
+    name: str
+    """Such as a collective's latency, or the median of a group of nodes."""
+    unit: str
+    before: float
+    after: float
+    change_percent: float
+    """In speed, so a longer time is negative."""
+    dropped: bool
+
+    @classmethod
+    def of(cls, name: str, unit: str, before: float, after: float, allowed_percent: float) -> "FigureChange":
+        change = round(100 * ((before / after if unit == "us" else after / before) - 1), 1)
+        dropped = -change > allowed_percent
+        return cls(name=name, unit=unit, before=before, after=after, change_percent=change, dropped=dropped)
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.name} went from {self.before:g} to {self.after:g} {self.unit}"
+
+
+class Difference(Record):
+    """In the software, the variables or the hosts. A side that does not have it, or does not say, is absent."""
+
+    name: str
+    before: str | None = None
+    after: str | None = None
+
+
 class Comparison(Record):
     phase: Outcome
     reason: str
     message: str
     ranges: list[RangeChange] | None = None
     sizes: list[SizeChange] | None = None
+    figures: list[FigureChange] | None = None
+    new_bad_nodes: list[str] | None = None
+    changes: list[Difference] | None = None
 
 
 def compare(before: Result, after: Result, max_drop_percent: float) -> Comparison:
-    """Ranges are judged and not single sizes, one of which is often off by chance."""
     old, new = _runs(before), _runs(after)
     if len(old) == len(new) == 1 and None in (*old, *new):  # a paste may not name its collective
         name = next(iter(old)) or next(iter(new))
@@ -52,20 +86,54 @@ def compare(before: Result, after: Result, max_drop_percent: float) -> Compariso
         return Comparison(phase="Error", reason=Code.NotComparable, message=message)
     sizes: list[SizeChange] = []
     ranges: list[RangeChange] = []
+    figures = []
+    single_percent = SINGLE_FACTOR * max_drop_percent
     for collective, run in old.items():
-        sizes += _size_changes(collective, run, new[collective])
-        ranges += _range_changes(collective, run, new[collective], max_drop_percent)
+        later = new[collective]
+        sizes += _size_changes(collective, run, later, single_percent)
+        ranges += _range_changes(collective, run, later, max_drop_percent)
+        if run.latency_us and later.latency_us:
+            name = f"The latency of {collective or 'the run'}"
+            figures.append(FigureChange.of(name, "us", run.latency_us, later.latency_us, single_percent))
+    found = Comparison(
+        phase="Passed", reason=Code.NoDrop, message="", ranges=ranges, sizes=sizes, figures=figures or None
+    )
+    if drops := _drops(ranges, sizes, figures, max_drop_percent):
+        found.phase, found.reason, found.message = "Failed", Code.BandwidthDropped, " ".join(drops)
+    else:
+        found.message = _no_drop(ranges, sizes, max_drop_percent)
+    return found
+
+
+def _drops(
+    ranges: list[RangeChange], sizes: list[SizeChange], figures: list[FigureChange], allowed: float
+) -> list[str]:
+    found = []
     worst = min(ranges, key=lambda each: each.change_percent)
-    where = f"{worst.collective or 'The run'} from {format_size(worst.min_bytes)} to {format_size(worst.max_bytes)}"
     if worst.dropped:
-        message = f"{where} is {-worst.change_percent:g}% slower, and {max_drop_percent:g}% is allowed."
-        return Comparison(phase="Failed", reason=Code.BandwidthDropped, message=message, ranges=ranges, sizes=sizes)
-    message = f"No range of sizes is more than {max_drop_percent:g}% slower; the worst is {worst.change_percent:+g}%."
-    return Comparison(phase="Passed", reason=Code.NoDrop, message=message, ranges=ranges, sizes=sizes)
+        where = f"{worst.collective or 'The run'} from {format_size(worst.min_bytes)} to {format_size(worst.max_bytes)}"
+        found.append(f"{where} is {-worst.change_percent:g}% slower, and {allowed:g}% is allowed.")
+    elif fallen := [each for each in sizes if each.dropped]:
+        found.append(f"{_worst_size(fallen)}, and {SINGLE_FACTOR * allowed:g}% is allowed at one size.")
+    return found + [f"{each.sentence}." for each in figures if each.dropped]
 
 
-def _size_changes(collective: str | None, before: Run, after: Run) -> list[SizeChange]:
+def _no_drop(ranges: list[RangeChange], sizes: list[SizeChange], allowed: float) -> str:
+    worst = min(each.change_percent for each in ranges)
+    text = f"No range of sizes is more than {allowed:g}% slower; the worst is {worst:+g}%."
+    if odd := [each for each in sizes if -each.change_percent > allowed]:
+        return f"{text} {_worst_size(odd)}, which may be chance."
+    return text
+
+
+def _worst_size(sizes: list[SizeChange]) -> str:
+    worst = min(sizes, key=lambda each: each.change_percent)
+    return f"{worst.collective or 'The run'} at {format_size(worst.size_bytes)} is {-worst.change_percent:g}% slower"
+
+
+def _size_changes(collective: str | None, before: Run, after: Run, allowed_percent: float) -> list[SizeChange]:
     first, second = speeds(before), speeds(after)
+    old_times, new_times = _times(before), _times(after)
     old_busbw, new_busbw = ({row.size_bytes: row.busbw for row in run.rows or ()} for run in (before, after))
     return [
         SizeChange(
@@ -76,9 +144,18 @@ def _size_changes(collective: str | None, before: Run, after: Run) -> list[SizeC
             before_busbw_gbps=old_busbw[size],
             after_busbw_gbps=new_busbw[size],
             change_percent=round(100 * expm1(second[size] - first[size]), 1),
+            # A hiccup slows one of a row's two measurements, so even the best must have fallen.
+            dropped=size >= _STEADY_BYTES and 100 * (1 - max(old_times[size]) / min(new_times[size])) > allowed_percent,
         )
         for size in sorted(first.keys() & second.keys())
     ]
+
+
+def _times(run: Run) -> dict[int, list[float]]:
+    times: dict[int, list[float]] = {}
+    for row in run.rows or ():
+        times.setdefault(row.size_bytes, []).extend(half.time_us for half in row.halves if half.time_us)
+    return times
 
 
 def _range_changes(collective: str | None, before: Run, after: Run, max_drop_percent: float) -> Iterator[RangeChange]:

@@ -1,7 +1,8 @@
 """Whether a run did all that was asked of it, where no known cause says otherwise."""
 
+from ncclbench.api.base import counted
 from ncclbench.api.codes import Code
-from ncclbench.api.result import Run
+from ncclbench.api.result import Row, Run
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.logs import diagnosis
 from ncclbench.logs.lines import Line
@@ -11,6 +12,7 @@ from ncclbench.logs.table import Table
 from ncclbench.verdict.context import Context
 
 _FITS_ANY_GPU = 1 << 30
+_VISIBLE_BYTES_PER_US = 50
 
 
 def unexplained_fault(segment: Segment, run: Run, launch: Launch, context: Context) -> OutcomeFinding | None:
@@ -22,7 +24,7 @@ def unexplained_fault(segment: Segment, run: Run, launch: Launch, context: Conte
     status = segment.exit.number("status") if segment.exit else None
     if status or (status is None and diagnosis.shows_failure(segment)):
         return _unknown_failure(segment, launch, status)
-    if table.has_header and not table.has_footer:
+    if table.has_opening and not table.has_footer:
         message = f"The table has a header and {len(table.rows)} rows but no footer, so the run was cut off"
         evidence = table.rows[-1].text if table.rows else None
         return finding(Code.Incomplete, message, remedy="Give the whole log, or run it again.", evidence=evidence)
@@ -67,12 +69,29 @@ def doubts(segment: Segment, context: Context) -> list[OutcomeFinding]:
     if crash := diagnosis.earlier_failure(segment):
         message = "A command above this table failed, and left no table of its own"
         found.append(finding(Code.EarlierFailure, message, evidence=crash.text))
+    has_moved_data = table.ranks() != 1
+    if empty := [parsed for parsed in table.rows if _is_empty(parsed.row, has_moved_data)]:
+        message = f"Nothing was measured in {counted(len(empty), 'row')}, where a time or a bandwidth is 0 or inf"
+        found.append(finding(Code.EmptyRows, message, evidence=empty[-1].text))
+    if warnings := diagnosis.unexplained_warnings(segment):
+        message = "NCCL printed warnings that we do not know to be harmless"
+        found.append(finding(Code.UnexplainedWarnings, message, evidence=_quoted(warnings[:3])))
     if spec and spec.check and not any(any(parsed.checked) for parsed in table.rows):
         found.append(finding(Code.ValuesNotChecked, "The program did not check its values, as was asked", remedy=""))
     # A later release may have resolved an end that this one cannot read.
     if spec and spec.sizes and spec.sizes.min and spec.sizes.max:
         found += _missing_rows(table, spec.sizes.each(), spec.cycles)
     return found
+
+
+def _is_empty(row: Row, has_moved_data: bool) -> bool:
+    """A slow row's bandwidth prints as 0 too, and so does that of one rank."""
+    for half in row.halves if row.size_bytes else ():
+        if not half.time_us:
+            return True
+        if not half.busbw_gbps and row.size_bytes / half.time_us > _VISIBLE_BYTES_PER_US and has_moved_data:
+            return True
+    return False
 
 
 def _missing_rows(table: Table, sizes: list[int], cycles: int) -> list[OutcomeFinding]:

@@ -17,9 +17,20 @@ from ncclbench.verdict.run import JudgedRun, judge_run
 from ncclbench.verdict.tracing import Tracer
 
 _SEVERITIES = ("error", "warning", "info")
-_NOT_OF_THE_NODES = (Code.UnknownField, Code.UnknownNode, Code.CpuLimitTooLow, Code.NoGangScheduling, Code.SharedGpus)
+_NOT_OF_THE_NODES = (
+    Code.UnknownField,
+    Code.UnknownNode,
+    Code.CpuLimitTooLow,
+    Code.NoGangScheduling,
+    Code.SharedGpus,
+    Code.AboveExpected,
+    Code.FloorTooLow,
+    Code.EmptyRows,
+)
 _OWN_WORDS = re.compile(
     r"[NR]CCL (INFO|WARN|version)|: Test (CUDA|NCCL|HIP)|\b(mpirun|prterun|mpiexec|srun:|ORTE|PRTE|MPI_\w+)\W"
+    r"|NCCL (error|communicator|operations)|\bnccl[A-Z]\w+|ProcessGroupNCCL"
+    r"|\bNET/\w|\bUCX |(Cuda|HIP) failure|socketProgress"
 )
 
 

@@ -26,10 +26,14 @@ _SYMBOLS = {
 
 
 def details(code: str, evidence: str, facts: Facts) -> str:
-    """The versions behind a cause, to follow its message."""
+    """The versions, variable or adapter behind a cause, to follow its message."""
     if code == Code.NcclVersionMismatch:
         coded = [version_of_code(int(each)) for each in re.findall(r"version (\d{4,6})\b", evidence)]
         return f": {' and '.join(versions[:4])}" if (versions := coded or facts.values("version")) else ""
+    if code == Code.GkeConfigRefused and (setting := re.search(r"enforced: (\w+=.{0,200}\))", evidence)):
+        return f": {setting[1]}"
+    if code == Code.IbAsyncEvent and (adapter := re.search(r"NET/\w+ : (\w{1,40}:\d+) ", evidence)):
+        return f": {adapter[1]}"
     if code == Code.NcclTooOld and (symbol := re.search(r"undefined symbol: (\w{1,60})", evidence)):
         loaded = f"{facts.first('version')} " if facts.first("version") else ""
         since = f", which came with {_SYMBOLS[symbol[1]]}" if symbol[1] in _SYMBOLS else ""

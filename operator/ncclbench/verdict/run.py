@@ -55,10 +55,10 @@ def _advice(found: list[OutcomeFinding]) -> list[OutcomeFinding]:
 
 
 def _with_collective(segment: Segment, context: Context) -> Segment:
-    """The launcher's word on the collective beats the table's, and the table's beats the user's."""
+    """The launcher's word on the collective beats the table's, then comes the user's, and last a guess."""
     announced = segment.marker.values.get("collective") if segment.marker else None
     collective = next((each for each in COLLECTIVES if each == announced), None)
-    collective = collective or segment.table.collective() or context.collective
+    collective = collective or segment.table.named_collective or context.collective or segment.table.collective()
     return replace(segment, table=replace(segment.table, named_collective=collective))
 
 
@@ -103,7 +103,7 @@ def _causes(
     fabric = context.platform.fabric if context.platform else None
     found = diagnosis.diagnose(segment, logged, run.nodes or context.nodes, fabric, asked)
     if was_stopped:
-        found = [each for each in found if each.cause.tier not in termination.FALLOUT_TIERS]
+        found = [each for each in found if each.tier not in termination.FALLOUT_TIERS]
     return [_finding_of_cause(each, segment, launch, logged) for each in found]
 
 

@@ -1,6 +1,7 @@
 """Whether a run was fast enough."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from statistics import median
 
 from ncclbench.api.base import format_size, rounded
@@ -12,6 +13,7 @@ from ncclbench.logs.facts import Facts
 from ncclbench.logs.table import Table
 from ncclbench.render.expected import (
     FAIL_PERCENT,
+    NEAR_PLATEAU,
     WARN_PERCENT,
     Expectation,
     RankTopology,
@@ -20,11 +22,23 @@ from ncclbench.render.expected import (
     may_hide_the_network,
 )
 from ncclbench.verdict.context import Context
-from ncclbench.verdict.topology import network_gbits, topology_of
+from ncclbench.verdict.topology import topology_of
 
-# What healthy runs reach within one doubling of the plateau's start.
-_NEAR_PLATEAU = 0.9
 _SMALL_BYTES = 1024
+# Below the plateau a run is judged from an eighth of its size, or from the size that fits every GPU of a large cluster.
+_LEAST_ON_CURVE, _ALWAYS_ON_CURVE = 1 << 30, 8 << 30
+# Reducing inside two nodes first, or in a switch, can double a ring's figure.
+_IMPOSSIBLE_PERCENT = 220
+_FRACTION_PERCENT = 2
+
+
+@dataclass(frozen=True)
+class _Share:
+    percent: float
+    """Of the figure expected at the size reached."""
+    margin: float
+    """What the usual floors are multiplied by."""
+    of_plateau: float
 
 
 def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[str, str]) -> list[OutcomeFinding]:
@@ -35,14 +49,14 @@ def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[s
     shape = topology_of(run, table, facts, context, env)
     expected = expectation(shape) if isinstance(shape, RankTopology) else shape
     share = _share_reached(run, table, expected) if isinstance(expected, Expectation) else expected
-    if run.expectation and run.nodes != 1 and context.read_gbits and not network_gbits(context):
-        run.expectation += " The network's rate was read from the adapters."
+    if run.expectation and isinstance(shape, RankTopology) and shape.how_taken:
+        run.expectation += f" {shape.how_taken}"
     notes = []
     if limits.min_busbw_gbps and run.judged_busbw < limits.min_busbw_gbps:
         message = f"Bus bandwidth is {run.judged_busbw:g} GB/s, below the floor of {limits.min_busbw_gbps:g}"
         notes.append(finding(Code.LowBandwidth, message))
     elif limits.min_percent_of_expected or not limits.min_busbw_gbps:
-        notes += [_not_judged(share)] if isinstance(share, Unknown) else against_expected(run, share, limits)
+        notes += [_not_judged(share)] if isinstance(share, Unknown) else _judged(run, share, limits)
     is_doubtful = isinstance(shape, RankTopology) and shape.link and may_hide_the_network(shape)
     if is_doubtful and not any(each.is_fault for each in notes):
         message = "On two nodes all_reduce can reduce inside each node first, which may hide a network at half speed"
@@ -50,36 +64,57 @@ def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[s
     return notes + _latency(run, limits)
 
 
-def _share_reached(run: Run, table: Table, expected: Expectation) -> float | Unknown:
+def _share_reached(run: Run, table: Table, expected: Expectation) -> _Share | Unknown:
     sizes = sorted({parsed.row.size_bytes for parsed in table.rows})
-    busbw, why = expected.busbw, expected.why
-    if expected.plateau_bytes <= sizes[-1] < 2 * expected.plateau_bytes:
-        busbw, why = busbw * _NEAR_PLATEAU, f"{why}, times {_NEAR_PLATEAU} as the sizes only just reach the plateau"
+    enough = min(expected.plateau_bytes, max(_LEAST_ON_CURVE, expected.plateau_bytes / 8), _ALWAYS_ON_CURVE)
+    busbw, margin, why = _at_size(expected, sizes[-1]) if sizes[-1] >= enough else (expected.busbw, 1, "")
     run.expected_busbw_gbps = rounded(busbw)
-    run.expectation = f"{why}: {run.expected_busbw_gbps:g} GB/s."
-    # On thousands of ranks the plateau is out of reach, but a healthy run is still well above a quarter of it.
-    is_hopeless = sizes[-1] >= max(1 << 30, expected.plateau_bytes / 8) and run.judged_busbw < busbw / 4
-    if sizes[-1] < expected.plateau_bytes and not is_hopeless:
-        enough = format_size(1 << int(expected.plateau_bytes).bit_length())
+    run.expectation = f"{expected.why}{why}: {run.expected_busbw_gbps:g} GB/s."
+    if margin < 1:
+        run.expectation += f" Little is published at this scale, so it fails only below {FAIL_PERCENT * margin:.0f}%."
+    if sizes[-1] < enough:
+        advised = format_size(min(1 << int(expected.plateau_bytes).bit_length(), _ALWAYS_ON_CURVE))
         why = f"the largest size, {format_size(sizes[-1])}, is below the plateau of this hardware"
-        return Unknown(why, f"Raise sizes.max (nccl-tests' -e) to {enough} or more.")
+        return Unknown(why, f"Raise sizes.max (nccl-tests' -e) to {advised} or more.")
     # Small messages can ride a link's burst allowance, so only the largest count.
     smallest = max(sizes[-3:][0], min(expected.plateau_bytes, sizes[-1]))
     bests = ([each.row.busbw for each in cycle if each.row.size_bytes >= smallest] for cycle in table.cycles())
-    share = 100 * min(max(figures) for figures in bests if figures) / busbw
-    run.percent_of_expected = min(round(share), 10**6)
-    return share
+    reached = min(max(figures) for figures in bests if figures)
+    run.percent_of_expected = min(round(100 * reached / busbw), 10**6)
+    return _Share(100 * reached / busbw, margin, 100 * reached / expected.busbw)
 
 
-def against_expected(run: Run, share: float, limits: Limits) -> list[OutcomeFinding]:
+def _at_size(expected: Expectation, size: int) -> tuple[float, float, str]:
+    """The figure, the margin on its floors, and how it follows from the plateau's."""
+    if size >= 2 * expected.plateau_bytes:
+        return expected.busbw, 1, ""
+    if size >= expected.plateau_bytes:
+        return expected.busbw * NEAR_PLATEAU, 1, f", times {NEAR_PLATEAU} as the sizes only just reach the plateau"
+    usual, least = expected.below_plateau(size)
+    return usual, least / usual, f", times {usual / expected.busbw:.2f} as latency still counts at {format_size(size)}"
+
+
+def _judged(run: Run, share: _Share, limits: Limits) -> list[OutcomeFinding]:
+    found = against_expected(run, share.percent, limits, share.margin)
+    if share.of_plateau > _IMPOSSIBLE_PERCENT:
+        message = f"Bus bandwidth is {run.percent_of_expected}% of the expected, which such hardware cannot reach"
+        found.append(finding(Code.AboveExpected, message, evidence=run.expectation))
+    if (floor := limits.min_percent_of_expected) and floor <= _FRACTION_PERCENT:
+        found.append(
+            finding(Code.FloorTooLow, f"The floor is {floor:g}% of the expected figure, which any run reaches")
+        )
+    return found
+
+
+def against_expected(run: Run, share: float, limits: Limits, margin: float = 1) -> list[OutcomeFinding]:
     assert run.expected_busbw_gbps
     reached = rounded(share * run.expected_busbw_gbps / 100)
     message = (
         f"Bus bandwidth is {reached:g} GB/s, {run.percent_of_expected}% of the expected {run.expected_busbw_gbps:g}"
     )
-    if share < (floor := limits.min_percent_of_expected or FAIL_PERCENT):
+    if share < (floor := limits.min_percent_of_expected or round(FAIL_PERCENT * margin)):
         return [finding(Code.LowBandwidth, f"{message} and below {floor:g}%", evidence=run.expectation)]
-    if share < WARN_PERCENT and not limits.min_percent_of_expected:
+    if share < WARN_PERCENT * margin and not limits.min_percent_of_expected:
         return [finding(Code.BelowExpected, message, evidence=run.expectation)]
     return []
 

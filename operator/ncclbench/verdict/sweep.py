@@ -2,6 +2,7 @@
 
 import re
 
+from ncclbench.api.base import counted, listed
 from ncclbench.api.result import SweepResult, Winner
 from ncclbench.findings.finding import OutcomeFinding, lower_first, make_finding
 from ncclbench.render import environment, libraries, runs
@@ -9,6 +10,8 @@ from ncclbench.verdict import winners
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.libraries import same_as_baseline
 from ncclbench.verdict.run import JudgedRun
+
+_MOST_LOSSES = 100
 
 
 def is_variant(judged: JudgedRun) -> bool:
@@ -39,7 +42,9 @@ def result(judged: list[JudgedRun], context: Context) -> SweepResult | None:
         return None
     ranges = winners.ranges([each.run for each in judged if each.run.variant])
     names = dict.fromkeys(each.winner for each in ranges if each.winner)
+    losses = winners.losses([each.run for each in judged if each.run.variant])
     return SweepResult(
+        slower=[each for at, each in enumerate(losses) if at < _MOST_LOSSES or each.variant in names],
         variants=len({each.run.variant for each in judged if is_variant(each)}),
         ranges=ranges or None,
         winners=[Winner(name=name, env=_settings(name, context)) for name in names] or None,
@@ -47,9 +52,14 @@ def result(judged: list[JudgedRun], context: Context) -> SweepResult | None:
     )
 
 
+def point_of(name: str) -> dict[str, str]:
+    """The variables in the name of a grid's point."""
+    return dict(each.split("=", 1) for each in re.split(r",(?=\w+=)", name) if "=" in each)
+
+
 def _settings(name: str, context: Context) -> dict[str, str]:
     if not context.spec:  # from a log alone, only the name of a grid's point tells
-        return dict(each.split("=", 1) for each in re.split(r",(?=\w+=)", name) if "=" in each)
+        return point_of(name)
     vendor = context.platform.accelerator if context.platform else None
     layers = libraries.layers(context.setup(name), vendor, "LD_PRELOAD")
     return {
@@ -60,10 +70,19 @@ def _settings(name: str, context: Context) -> dict[str, str]:
 
 
 def summary(sweep: SweepResult) -> str:
-    won = [each for each in sweep.ranges or () if each.winner]
-    won = won or [each for each in sweep.ranges or () if each.gain_percent]
+    variants = counted(sweep.variants, "variant")
     if not sweep.ranges:
-        return f" Too few sound runs remain to compare the {sweep.variants} variants."
-    if not won:
-        return f" None of {sweep.variants} variants beats the baseline: no difference beyond the noise."
-    return f" {max(won, key=lambda each: each.max_bytes).message}"
+        return f" Too few sound runs remain to compare the {variants}."
+    won = [each for each in sweep.ranges if each.winner] or [each for each in sweep.ranges if each.gain_percent]
+    if won:
+        text = f" {max(won, key=lambda each: each.max_bytes).message}"
+    elif sweep.slower:
+        text = f" None of {variants} beats the baseline."
+    else:
+        text = f" None of {variants} beats the baseline: no difference beyond the noise."
+    worst: dict[str, float] = {}
+    for each in sweep.slower or ():
+        worst.setdefault(each.variant, each.loss_percent)
+    if worst:
+        text += f" Clearly slower: {listed(f'{name} by up to {loss:g}%' for name, loss in worst.items())}."
+    return text

@@ -79,7 +79,20 @@ def _topology(run: Run, table: Table, facts: Facts, context: Context, env: Mappi
         algorithms=frozenset(allowed(env.get("NCCL_ALGO"), collective, ALGORITHMS)),
         switch_reduction=gpu.switch_reduction and _switch_can_reduce(run, env),
         two_node_share=None if is_on_sockets else gpu.two_node_share,
+        how_taken=_how_taken(ranks, gpu, context) if gbits and domains > 1 else "",
     )
+
+
+def _how_taken(ranks: _Ranks, gpu: Gpu, context: Context) -> str:
+    machine, stated = context.machine, context.hardware.network_gbits
+    if not network_gbits(context):
+        return "The network's rate was read from the adapters."
+    if machine and ranks.per_node < machine.gpus:
+        whole = f"{network_gbits(context):g} Gbit/s was taken as the whole node's"
+        return f"{whole}, and the run's {ranks.per_node:g} of {machine.gpus} GPUs as having that share of it."
+    if stated and not machine and gpu.name and ranks.per_node < _GPUS_OF_A_WHOLE_BOARD:
+        return f"All of the stated {stated:g} Gbit/s was taken to serve the {ranks.per_node:g} GPUs that ran on a node."
+    return ""
 
 
 def _what_ran(run: Run, machine: Machine | None) -> tuple[str, _Ranks]:

@@ -8,7 +8,7 @@ from statistics import fmean, median, stdev, variance
 
 from ncclbench.api.base import format_size
 from ncclbench.api.codes import Code
-from ncclbench.api.result import Run, SizeRange
+from ncclbench.api.result import Loss, Run, SizeRange
 from ncclbench.api.sweep import BASELINE
 from ncclbench.verdict.soundness import is_sound
 from ncclbench.verdict.statistics import chance_above
@@ -16,7 +16,7 @@ from ncclbench.verdict.statistics import chance_above
 Speeds = dict[int, float]
 # The chance that a sweep of identical variants names any winner.
 _FALSE_WINNERS = 0.04
-_SMALLEST_GAIN = 0.01
+_SMALLEST_GAIN, _SMALLEST_LOSS = 0.01, 0.03
 _BAND_ENDS = [1 << power for power in (15, 20, 25, 30)]
 # Noise is pooled over this many neighbouring sizes. Small sizes are far noisier than large ones.
 _POOLED_SIZES = 10
@@ -30,20 +30,54 @@ class _Band:
     """The best variant, where it clearly differs from the baseline."""
     gain: float
     noise: float
+    losses: dict[str, float]
+    """The gains of the variants that are clearly slower."""
 
 
 def ranges(runs: list[Run]) -> list[SizeRange]:
-    corrupt = {run.variant for run in runs if run.wrong or run.reason == Code.DataCorruption} - {BASELINE}
-    runs = [run for run in runs if run.variant not in corrupt]
-    collectives = dict.fromkeys(run.collective for run in runs)
+    return [
+        _range(collective, list(alike))
+        for collective, bands in _bands_by_collective(runs).items()
+        for _, alike in groupby(bands, lambda band: band.best and (band.best, band.gain > 0))
+    ]
+
+
+def losses(runs: list[Run]) -> list[Loss]:
+    """The largest first."""
     found = []
-    for collective in collectives:
-        bands = _bands([run for run in runs if run.collective == collective], _FALSE_WINNERS / len(collectives))
-        found += [
-            _range(collective, list(alike))
-            for _, alike in groupby(bands, lambda band: band.best and (band.best, band.gain > 0))
-        ]
-    return found
+    for collective, bands in _bands_by_collective(runs).items():
+        for variant in dict.fromkeys(name for band in bands for name in band.losses):
+            found += _losses_of(variant, collective, bands)
+    return sorted(found, key=lambda each: -each.loss_percent)
+
+
+def _losses_of(variant: str, collective: str | None, bands: list[_Band]) -> list[Loss]:
+    stretches = [list(alike) for is_slower, alike in groupby(bands, lambda band: variant in band.losses) if is_slower]
+    return [
+        Loss(
+            variant=variant,
+            collective=collective,
+            min_bytes=stretch[0].sizes[0],
+            max_bytes=stretch[-1].sizes[-1],
+            loss_percent=round(-100 * expm1(min(band.losses[variant] for band in stretch)), 1),
+        )
+        for stretch in stretches
+    ]
+
+
+def usable(runs: list[Run]) -> list[Run]:
+    """A variant with wrong values anywhere is out, and a run on sockets says nothing of what suits the fabric."""
+    corrupt = {run.variant for run in runs if run.wrong or run.reason == Code.DataCorruption} - {BASELINE}
+    return [run for run in runs if run.variant not in corrupt and is_sound(run) and run.reason != Code.TcpFallback]
+
+
+def _bands_by_collective(runs: list[Run]) -> dict[str | None, list[_Band]]:
+    sound = usable(runs)
+    collectives = dict.fromkeys(run.collective for run in sound)
+    return {
+        collective: _bands([run for run in sound if run.collective == collective], _FALSE_WINNERS / len(collectives))
+        for collective in collectives
+    }
 
 
 def band_of(size: int) -> int:
@@ -59,10 +93,8 @@ def speeds(run: Run) -> Speeds:
 
 
 def _bands(runs: list[Run], risk: float) -> list[_Band]:
-    # A run on sockets says nothing of which settings suit the fabric.
-    usable = [run for run in runs if is_sound(run) and run.reason != Code.TcpFallback]
-    baselines = [speeds(run) for run in usable if run.variant == BASELINE]
-    variants = {str(run.variant): speeds(run) for run in usable if run.is_variant}
+    baselines = [speeds(run) for run in runs if run.variant == BASELINE]
+    variants = {str(run.variant): speeds(run) for run in runs if run.is_variant}
     if len(baselines) < 2 or not variants:
         return []
     sizes = sorted(set(baselines[0]).intersection(*baselines))
@@ -82,7 +114,12 @@ def _band(
     # The sizes of one run drift together, so a mean over them is held to be as noisy as one of them.
     estimates = [(noise, degrees), *_spread_of_variants(list(gains.values()), repeats)]
     is_clear = abs(gain) >= _SMALLEST_GAIN and _chance_of_noise(gain, estimates, len(baselines)) < risk
-    return _Band(group, best if is_clear else None, gain, noise)
+    losses = {
+        name: each
+        for name, each in gains.items()
+        if each <= -_SMALLEST_LOSS and _chance_of_noise(each, estimates, len(baselines)) < risk
+    }
+    return _Band(group, best if is_clear else None, gain, noise, losses)
 
 
 def _mean(speeds_by_size: Speeds, sizes: list[int]) -> float:

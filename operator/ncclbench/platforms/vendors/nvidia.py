@@ -32,6 +32,7 @@ NVIDIA = Vendor(
     },
     partition_prefix="nvidia.com/mig-",
     time_slice_resource="nvidia.com/gpu.shared",
+    upgrade_signs={"nvidia.com/gpu-driver-upgrade-state": "(?!upgrade-done$).+"},
     gpus=(
         Gpu("A100", 300, target="8.0"),
         Gpu("A800", 200, target="8.0"),

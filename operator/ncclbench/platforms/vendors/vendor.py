@@ -60,6 +60,8 @@ class Vendor:
     driver_device: str = "/dev/null"
     driver_library: str = ""
     """What the container runtime must give a pod."""
+    upgrade_signs: dict[str, str] = field(default_factory=dict, compare=False)
+    """Labels, and patterns of their values, on a node whose driver is being replaced."""
 
     def is_partition(self, resource: str) -> bool:
         return bool(self.partition_prefix and resource.startswith(self.partition_prefix))

@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import matplotlib
@@ -10,8 +11,9 @@ from matplotlib.figure import Figure
 
 from ncclbench.api.scan import ScanStatus
 from ncclbench.api.schedule import ScheduleStatus
-from ncclbench.report.plots import nodes, sizes, trends
+from ncclbench.report.plots import nodes, several, sizes, trends
 from ncclbench.report.subject import Subject
+from ncclbench.verdict.comparison import Comparison
 
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -32,14 +34,27 @@ _MAX_PLOTS = 12
 def of(subject: Subject, salt: str) -> list[str]:
     """`salt` keeps the ids of one subject's plots apart from another's."""
     status = subject.status
+    if isinstance(status, ScanStatus):
+        return _drawn(nodes.figures(status), salt)
+    if isinstance(status, ScheduleStatus):
+        return _drawn(trends.figures(status), salt)
+    return _drawn(sizes.figures(status), salt)
+
+
+def of_scaling(subjects: list[Subject]) -> list[str]:
+    return _drawn(several.scaling([run for subject in subjects for run in subject.runs]), "scaling")
+
+
+def of_comparison(before: Subject, after: Subject, found: Comparison) -> list[str]:
+    if isinstance(before.status, ScanStatus) and isinstance(after.status, ScanStatus):
+        return _drawn(several.two_scans(before.status, after.status), "scans")
+    return _drawn(several.two_runs(found), "runs")
+
+
+def _drawn(figures: Iterator[Figure], salt: str) -> list[str]:
+    """The figures are made only here, within the style."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about glyphs that its font lacks; the browser sets the text
-        if isinstance(status, ScanStatus):
-            figures = nodes.figures(status)
-        elif isinstance(status, ScheduleStatus):
-            figures = trends.figures(status)
-        else:
-            figures = sizes.figures(status)
         return [_svg(figure, f"{salt}-{index}") for index, figure in zip(range(_MAX_PLOTS), figures, strict=False)]
 
 

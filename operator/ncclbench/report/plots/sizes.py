@@ -1,6 +1,7 @@
 """A benchmark's bandwidth and time against the message size."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -30,12 +31,20 @@ def figures(result: Result) -> Iterator[Figure]:
 def _figure(collective: str, runs: list[Run], winners: list[str]) -> Figure:
     variants = list(dict.fromkeys(str(run.variant) for run in runs if run.is_variant))
     named = variants if len(variants) <= MAX_NAMED else winners[:MAX_NAMED]
-    figure = new_figure(3.9 + 0.12 * len(named))
+    with size_figure(collective, 3.9 + 0.12 * len(named)) as (figure, bandwidth, latency):
+        for index, run in enumerate(runs):
+            _add_run(bandwidth, latency, run, _line_style(run, index, len(runs), named))
+        if expected := runs[0].expected_busbw_gbps:
+            bandwidth.axhline(expected, color=GREEN, linestyle="--", label=f"expected: {expected:g} GB/s")
+    return figure
+
+
+@contextmanager
+def size_figure(collective: str, height: float) -> Iterator[tuple[Figure, Axes, Axes]]:
+    """Two plots to draw on, which are then fitted to what was drawn."""
+    figure = new_figure(height)
     bandwidth, latency = figure.subplots(1, 2)
-    for index, run in enumerate(runs):
-        _add_run(bandwidth, latency, run, _line_style(run, index, len(runs), named))
-    if expected := runs[0].expected_busbw_gbps:
-        bandwidth.axhline(expected, color=GREEN, linestyle="--", label=f"expected: {expected:g} GB/s")
+    yield figure, bandwidth, latency
     bandwidth.set(title=f"{collective}: bus bandwidth (GB/s)", ylim=(0, None))
     latency.set(title=f"{collective}: time of one operation", yscale="log")
     latency.yaxis.set_major_formatter(FuncFormatter(lambda us, _: f"{us / 1000:g} ms" if us >= 1000 else f"{us:g} µs"))
@@ -43,7 +52,6 @@ def _figure(collective: str, runs: list[Run], winners: list[str]) -> Figure:
     for axes in (bandwidth, latency):
         _set_size_axis(axes)
     add_legend(figure, bandwidth)
-    return figure
 
 
 def _line_style(run: Run, index: int, runs: int, named: list[str]) -> Json:

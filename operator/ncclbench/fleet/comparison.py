@@ -1,0 +1,61 @@
+"""Two scans of one fleet, as before and after a new driver."""
+
+from ncclbench.api.base import listed
+from ncclbench.api.codes import Code
+from ncclbench.api.scan import Group, ScanStatus
+from ncclbench.verdict.comparison import SINGLE_FACTOR, Comparison, FigureChange
+
+_ALIKE = ("collectives", "sizes", "gpusPerNode", "datatype", "op")
+
+
+def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> Comparison:
+    old, new = _measured(before), _measured(after)
+    if why := _why_not(before, after, old, new):
+        return Comparison(phase="Error", reason=Code.NotComparable, message=f"These cannot be compared: {why}.")
+    figures = [each for name in old if name in new for each in _figures(old[name], new[name], max_drop_percent)]
+    were_bad = {node.name for node in before.bad_nodes or ()}
+    new_bad = [node.name for node in after.bad_nodes or () if node.name not in were_bad]
+    found = Comparison(phase="Failed", reason=Code.BadNodes, message="", figures=figures, new_bad_nodes=new_bad or None)
+    troubles = [f"{each.sentence}." for each in figures if each.dropped]
+    if troubles:
+        found.reason = Code.BandwidthDropped
+    if new_bad:
+        troubles.append(f"Bad only in the second: {listed(new_bad, 8)}.")
+    if not troubles and after.phase == "Failed" and after.reason not in (Code.BadNodes, before.reason):
+        found.reason, troubles = str(after.reason), [f"Only the second failed: {after.message}"]
+    found.message = " ".join(troubles)
+    if not troubles:
+        found.phase, found.reason = "Passed", Code.NoDrop
+        found.message = f"No group of nodes is more than {max_drop_percent:g}% slower, and no node has gone bad."
+    return found
+
+
+def _measured(status: ScanStatus) -> dict[str, Group]:
+    return {group.name: group for group in status.groups or () if group.median_busbw_gbps}
+
+
+def _why_not(before: ScanStatus, after: ScanStatus, old: dict[str, Group], new: dict[str, Group]) -> str | None:
+    for label, status, groups in (("first", before, old), ("second", after, new)):
+        if status.phase not in ("Passed", "Failed") or not groups:
+            return f"the {label} is no sound measurement ({status.reason})"
+    if lost := [name for name in old if name not in new]:
+        return f"the second did not measure {listed(lost)}"
+    if not (before.pair and after.pair):
+        return None
+    first, second = before.pair.spec.dump(), after.pair.spec.dump()
+    unlike = [name for name in _ALIKE if first.get(name) != second.get(name)]
+    return f"their tests differ in {listed(unlike)}" if unlike else None
+
+
+def _figures(before: Group, after: Group, allowed: float) -> list[FigureChange]:
+    candidates = (
+        ("The median", "GB/s", before.median_busbw_gbps, after.median_busbw_gbps, allowed),
+        ("NVLink", "GB/s", before.nvlink_busbw_gbps, after.nvlink_busbw_gbps, allowed),
+        ("The final run", "GB/s", before.final_busbw_gbps, after.final_busbw_gbps, allowed),
+        ("The latency", "us", before.latency_us, after.latency_us, SINGLE_FACTOR * allowed),
+    )
+    return [
+        FigureChange.of(f"{name} of {before.name}", unit, old, new, limit)
+        for name, unit, old, new, limit in candidates
+        if old and new
+    ]

@@ -1,0 +1,138 @@
+# The messages that name no cause, from the sources that causes.yaml lists. Their checks of their own state, and of how a
+# program calls them, are left out: such a line is quoted as the evidence of an UnknownFailure.
+
+# A run has failed, and the reason is elsewhere: often on another rank.
+symptoms:
+  - unhandled system error
+  - unhandled cuda error
+  - internal error - please report
+  - NCCL error
+  - ncclSystemError
+  - ncclInternalError
+  - ncclUnhandledCudaError
+  - ncclInvalidUsage
+  - ncclInvalidArgument
+  - ncclRemoteError
+  - invalid usage
+  - remote process exited or there was a network error
+  - Test failure
+  - Test NCCL failure
+  - Test CUDA failure
+  - Test HIP failure
+  - Cuda failure
+  - HIP failure
+  - NVML failure
+  - ROCr failure
+  - NCCL communicator was aborted
+  - NCCL operations have failed or timed out
+  - Connection closed by remote peer
+  - Connection reset by peer
+  - Broken pipe
+  - Call to …recv …failed
+  - Call to …send …failed
+  - Socket recv failed while polling
+  - "[Proxy Service"
+  - "[Proxy Progress]"
+  - "[Service thread]"
+  - "[Rem Allocator]"
+  - Proxy Call to rank
+  - ncclProxy… call to
+  - "UDS: "
+  - socket progress error
+  - Accept failed
+  - is in abort state
+  - Got completion
+  - Got CQE with error
+  - ibv_post_…failed
+  - completed with error
+  - Unable to retrieve completion queue entries
+  - with inflight requests
+  - "commReclaim:"
+  - "commDestroySync:"
+  - ncclAsyncJobComplete
+  - asynchronous …send …failed
+  - before the previous operation returned
+  - unable to reliably start one or more daemons
+  - does not know how to route a message
+  - Primary job terminated normally
+  - exited with non-zero status
+  - peer process has unexpectedly disconnected
+  - has exited due to process rank
+  - total processes killed
+  - "Signal: Aborted"
+  - MPI_ERRORS_ARE_FATAL
+  - MPI_ABORT was invoked
+  - will now abort
+
+# Healthy runs print these. One that is also a clue counts only beside a symptom.
+harmless:
+  - Failed to open libibverbs
+  - Failed to open libmlx5
+  - Failed to open libgdrapi
+  - dlvsym failed on
+  - dlsym failed on
+  - "libibverbs: Warning:"
+  - GDRCOPY
+  - Failed to find CUDA library
+  - Retrieve … failed with
+  - Could not find real path of
+  - Could not open XML topology file
+  - Could not find a path for pattern
+  - not dumping
+  - Skipping nvlink detection
+  - "No NVML, trying"
+  - "NET/IB : No IP interface found"
+  - has a different number of devices
+  - GID table change
+  - Got non-fatal async event
+  - Got async …client reregistration
+  - Got async …port active
+  - Got async …communication established
+  - unknown event type
+  - remote FLID configured as zero
+  - failed in ncclIbRoceGetVersionNum
+  - wrong magic
+  - discarding peer connection
+  - is being ignored
+  - ", ignoring"
+  - "imiting … to "
+  - cap it to
+  - greater than the maximum allowed
+  - User asked for a m
+  - Invalid NCCL_…THREADS
+  - Proceeding without NVLS
+  - Cannot initialize CollNet
+  - CollNet currently only supports
+  - Continue without profiler
+  - progress counter monitor
+  - falling back to
+  - Unable to create thread context
+  - failed to …register userbuff
+  - "CC On, Multi-GPU CC Off"
+  - NUMA auto balancing enabled
+  - from kernel command line which can lead
+  - "HSA_FORCE_FINE_GRAIN_PCIE=1\" from environment"
+  - set by environment is ignored
+  - "MSCCL++: Cannot enable"
+  - "MSCCL++: Feature not enabled"
+  - "Could not read node #"
+  - rocprofiler-register failed
+  - Failed to resolve libgdrapi
+  - GDRCopy support not available
+  - MR cache destroyed while
+  - CUDA flush enabled
+  - provider efa output empty list
+  - mismatch recommended
+  - Cannot get incoming
+  - Maximum retry reached for
+  - Permanently added
+  - Failed to add the host to the list
+  - No preset parameters were found
+  - No OpenFabrics connection schemes
+  - error initializing an OpenFabrics device
+  - default subnet GID prefix
+  - have sent help message
+  - "PMIX ERROR: ERROR in file gds_"
+  - invalid value was given for btl_tcp_if
+  - UCX WARN
+  - Reducing maxBytes to
