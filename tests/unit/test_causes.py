@@ -227,3 +227,17 @@ def test_a_flood_of_distinct_warnings_hides_no_cause_and_no_row():
     judged = result(START + flood + logs.rows() + flood + warn("Got completion from peer x with status=12 a") + flood)
     assert (judged.reason, len(judged.runs[0].rows)) == ("IbRetryExceeded", len(logs.SIZES))
     assert result(logs.table() + flood + "srun: error: b: task 9: Exited with exit code 3\n").reason == "UnknownFailure"
+
+
+def test_a_harmless_line_explains_no_failure_and_accuses_nobody():
+    for line in ("Failed to open libibverbs.so[.1]", "NET/IB : mlx5_9:1 Got non-fatal async event: port error(10)"):
+        assert (
+            result(START + warn(line, "host-0") + cuda("something new").removeprefix(START)).reason == "UnknownFailure"
+        )
+        assert result(warn(line) + logs.rows()).phase == "Passed"
+    assert result(logs.table() + '"OOMKilled": false\nUCX_ERROR_SIGNALS=SIGSEGV\n').phase == "Passed"
+
+
+def test_a_sign_of_failure_in_the_middle_of_a_flood_is_kept():
+    flood = "".join(f"chatter {''.join(word)}\n" for word in itertools.product("ghijklm", repeat=4))
+    assert result(logs.COLUMNS + logs.rows() + flood + "*** JOB 1 ON a CANCELLED AT noon\n" + flood).phase == "Error"

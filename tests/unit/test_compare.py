@@ -37,6 +37,13 @@ def test_a_rise_in_latency_fails_where_its_band_hides_it(compare):
     assert (ran.code, ran.json["message"].startswith("The latency of all_reduce went from 78")) == (1, True)
 
 
+def test_a_size_that_only_the_first_measured_is_not_passed_over(compare):
+    last = logs.row(SIZES[-1], 480 * SIZES[-1] / (SIZES[-1] + 2e7))
+    assert "Only the first has 16 GiB." in compare(table(), table().replace(last, "")).out
+    empty = "17179869184 4294967296 float sum -1 0.00 inf inf 0 0.00 inf inf 0\n"
+    assert compare(table(), table().replace(last, empty)).code == 3
+
+
 def test_it_says_what_changed(compare):
     algorithm = logs.info("NCCL_ALGO set by environment to Ring")
     found = compare(table(), algorithm + table(host="new", version="2.27.7"), "-o", "json").json
@@ -68,7 +75,7 @@ def scan(median=360, latency=30, bad=(), phase=None, group="p5"):
     return {
         "phase": phase or ("Failed" if bad else "Passed"),
         "reason": "BadNodes" if bad else "Completed",
-        "counts": {"total": 4},
+        "counts": {"total": 4, "good": 4 - len(bad), "bad": len(bad)},
         "groups": [{"name": group, "nodes": 4, "medianBusbwGBps": median, "latencyUs": latency}],
         "nodes": nodes,
         "badNodes": [node for node in nodes if node["name"] in bad],
@@ -83,6 +90,7 @@ def scan(median=360, latency=30, bad=(), phase=None, group="p5"):
         (scan(latency=300), 1, "from 30 to 300 us"),
         (scan(bad="ab"), 1, "Bad only in the second: b."),
         (scan(phase="Error"), 3, "no sound measurement"),
+        (scan() | {"counts": {"total": 2, "good": 2}}, 3, "the second only 2"),
         (scan(group="p4d"), 3, "did not measure p5"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -45,7 +45,8 @@ def grade(result):
         (logs.table(47, 2, 1), (*P5, "--network-gbits", 3200), 46, "passes"),
         # 2,048 ranks at 40 us level off at 30.1 GB, a ninth of which is their latency: 368 x 17.18 / (17.18 + 3.35).
         (logs.table(320, 256), P5, 308, "passes"),
-        (logs.table(190, 256), P5, 308, "warns"),
+        (logs.table(220, 256), P5, 308, "warns"),
+        (logs.table(215, 146), P5, 331.2, "LowBandwidth"),
         (logs.table(130, 256), P5, 308, "LowBandwidth"),
         (logs.table(406, 360, 4, gpu="NVIDIA GB200"), ("--machine", "gb200-4x"), 595.3, "passes"),
         (logs.table(90, 256, sizes=logs.SIZES[:11]), P5, 368, "unjudged"),

@@ -172,6 +172,7 @@ def test_a_tuner_file_has_each_sizes_winner_and_no_gap(cli, file, form, channels
 
 def test_an_export_that_cannot_be_made_says_why(cli, file):
     assert "--preset algorithms" in cli("analyze", file(swept({"env": {"A": [1]}}, {})[1]), "-o", "nccl-tuner").err
+    assert "no variant beats" in cli("analyze", file(swept(GRID, {})[1]), "-o", "nccl-tuner").err
     assert "one sweep" in cli("analyze", file(logs.table()), "-o", "env").err
 
 
@@ -179,7 +180,5 @@ def test_ll128_is_never_exported_with_unchecked_values(cli, file):
     unchecked = re.sub(r"(?m)(?<=\d)\s+0(?=\s+\d+\.|$)", "  N/A", scaled(1.3, 1.3)[0].replace(logs.header(), ""))
     sweep = {"env": {"NCCL_ALGO": ["Ring"], "NCCL_PROTO": ["LL128", "Simple"]}}
     log = file(swept(sweep, {"NCCL_ALGO=Ring,NCCL_PROTO=LL128": (logs.header() + unchecked, 0)})[1])
-    assert [line for line in cli("analyze", log, "-o", "env").out.splitlines() if line[0] != "#"] == [
-        "export NCCL_ALGO=allreduce:ring"
-    ]
+    assert "export" not in cli("analyze", log, "-o", "env").out
     assert "ll128" not in cli("analyze", log, "-o", "nccl-tuner").out

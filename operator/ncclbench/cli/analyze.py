@@ -42,6 +42,8 @@ def analyze(
     """Read logs of nccl-tests or rccl-tests, judge them and name the cause of a failure."""
     if tolerance_percent is not None and not fleet:
         raise typer.BadParameter("give --tolerance-percent only with --fleet")
+    if options.each([collective or ""])[1:]:
+        raise typer.BadParameter("--collective takes one name here")
     expect = options.expect(min_busbw, min_percent, max_latency, fail_on_warning)
     rates: Any = {"networkGbits": network_gbits, "gpuLinkGBps": gpu_link, "nodesPerDomain": nodes_per_domain}
     flags = context.Context(

@@ -50,7 +50,7 @@ def print_data(data: Json | list[Json], form: str) -> None:
 
 def print_subjects(subjects: list[Subject], form: str) -> None:
     dumps = [subject.status.dump() for subject in subjects] if form in ("json", "yaml") else []
-    are_logs = len(subjects) > 1 and any(subject.hosts for subject in subjects)
+    are_logs = len(subjects) > 1 and any(subject.hosts or type(subject.status) is Result for subject in subjects)
     if are_logs:
         dumps = [dump | {"file": each.name, "hosts": each.hosts} for dump, each in zip(dumps, subjects, strict=False)]
     if form == "json":
@@ -89,7 +89,7 @@ def _export(subjects: list[Subject], form: str) -> str:
     if form.endswith("-tuner"):
         return tuner_file.text(result, "nccl" if form == "nccl-tuner" else "rccl")
     if not (advice := env_snippets.advice(result)):
-        return "# No variant beats the baseline, so there is nothing to set.\n"
+        return "# No variant safely beats the baseline, so there is nothing to set.\n"
     return advice.as_text((env_snippets.as_env if form == "env" else env_snippets.as_conf)(advice.env)) + "\n"
 
 

@@ -6,6 +6,8 @@ from ncclbench.api.scan import Group, ScanStatus
 from ncclbench.verdict.comparison import SINGLE_FACTOR, Comparison, FigureChange
 
 _ALIKE = ("collectives", "sizes", "gpusPerNode", "datatype", "op")
+# As a scan itself may leave a quarter untested.
+_LEAST_SHARE = 0.75
 
 
 def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> Comparison:
@@ -27,7 +29,16 @@ def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> C
     if not troubles:
         found.phase, found.reason = "Passed", Code.NoDrop
         found.message = f"No group of nodes is more than {max_drop_percent:g}% slower, and no node has gone bad."
+    were_good = {node.name for node in before.nodes or () if node.outcome == "good"}
+    if unjudged := [
+        node.name for node in after.nodes or () if node.name in were_good and node.outcome not in ("good", "bad")
+    ]:
+        found.message += f" The second could not judge {listed(unjudged)}."
     return found
+
+
+def _judged(status: ScanStatus) -> int:
+    return status.counts.good + status.counts.bad if status.counts else 0
 
 
 def _measured(status: ScanStatus) -> dict[str, Group]:
@@ -40,6 +51,8 @@ def _why_not(before: ScanStatus, after: ScanStatus, old: dict[str, Group], new: 
             return f"the {label} is no sound measurement ({status.reason})"
     if lost := [name for name in old if name not in new]:
         return f"the second did not measure {listed(lost)}"
+    if _judged(after) < _LEAST_SHARE * _judged(before):
+        return f"the first judged {_judged(before)} nodes, and the second only {_judged(after)}"
     if not (before.pair and after.pair):
         return None
     first, second = before.pair.spec.dump(), after.pair.spec.dump()

@@ -79,6 +79,10 @@ def _other_messages() -> _OtherMessages:
     return documents.parse(_OtherMessages, document)
 
 
+def symptoms() -> list[Signature]:
+    return _other_messages().symptoms
+
+
 def is_symptom(text: str) -> bool:
     return any(each.is_in(f"{text} ") for each in _other_messages().symptoms)
 

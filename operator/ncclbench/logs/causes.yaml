@@ -295,6 +295,7 @@ GpuUnavailable:
     - MPS server is not ready
     - to create MPS client have been exhausted
     - have valid Grid license
+  clues: ["CUDA failure …'unknown error'", "Cuda failure 999 ", CUDA unknown error]
   message: A GPU is held by another process, or its driver does not answer
   remedy: End the other process, or set the GPU's compute mode to Default; if there is none, reset the GPU.
 DuplicateGpu:
@@ -339,7 +340,7 @@ SharedMemoryTooSmall:
     - Error while creating shared memory segment
     - Please check that /dev/shm
     - shared memory file …No space left
-  clues: [Bus error, shared memory segment /dev/shm, failed to create shared memory file]
+  clues: [Bus error, failed to create shared memory file]
   message: /dev/shm is full
   remedy: Raise the memory limit in spec.resources; by hand, mount a memory-backed volume of 1 GiB or more at /dev/shm.
 NcclVersionMismatch:
@@ -379,7 +380,7 @@ GpuMemoryRegistrationFailed:
     - not compiled with DMA-BUF support
     - "registration is invalid, has insufficient access"
     - ibv_reg_…mr(…failed
-  unless: [Cannot allocate memory, Resource temporarily unavailable, "RC: -12"]
+  unless: [Cannot allocate memory, Resource temporarily unavailable, "RC: -12", "(type = 1)"]
   message: A network adapter could not map GPU memory
   remedy: Load nvidia-peermem or use the open driver with DMA-BUF, and update the network stack; NCCL_NET_GDR_LEVEL=0 in spec.env confirms it.
 MemlockLimit:
@@ -401,7 +402,7 @@ MemlockLimit:
     - Failure to post internal receive buffers
     - "error: Cannot allocate memory (-12)"
     - failed to initialize while trying to allocate some locked memory
-  clues: [memlock limit, ulimit -l]
+  clues: [memlock limit, Unable to register memory (type = 1)]
   unless: [with error Invalid argument, with error Bad address, with error Operation not supported]
   message: The ranks may not lock enough memory
   remedy: Make memlock unlimited in the container runtime, or have an admin add IPC_LOCK to the platform's capabilities.
@@ -583,6 +584,12 @@ NetPluginInitFailed:
     - no flow steering
     - failed against receive-datapath-manager
     - net plugin returned invalid value
+    - Creating new endpoint for domain
+    - Initializing a new domain for
+    - "Couldn't open AV"
+    - "Couldn't open CQ"
+    - "Couldn't bind EP"
+    - Number of GPUs detected in the
   message: NCCL's network plugin was loaded but could not start
   remedy: Match the versions of the plugin, libfabric and the driver; FI_LOG_LEVEL=warn in spec.env shows more.
 WrongInterface:
@@ -672,13 +679,13 @@ IbAsyncEvent:
   accuses: true
   signatures:
     - async fatal event
-    - Got …async …port error
     - Got async …catastrophic error
     - Got async …work queue error
     - Got async …CQ error
     - communicator encountered a fatal error
     - marking device with fatal error
     - Fatal error. Detected … failed devices
+  clues: [Got async …port error]
   message: An RDMA adapter reported that it, its port or one of its queues had failed
   remedy: Check the port, cable and firmware of the adapter in the evidence, and the node's kernel log.
 IbRetryExceeded:
@@ -775,6 +782,8 @@ MpiTransportFailure:
     - Failed to receive UCX worker address
     - Failed to create UCP worker
     - No components were able to be opened in the pml
+    - "Framework: btl"
+    - "Framework: pml"
   clues:
     - UCX ERROR
     - btl_tcp…failed
@@ -813,6 +822,7 @@ GpuKernelFailed:
     - the launch timed out and was terminated
     - Memory access fault by GPU node
     - hipErrorIllegalAddress
+  clues: [HIP failure…cannot be performed in the present state]
   message: A kernel crashed on a GPU
   remedy: Look for Xid lines in the node's kernel log. If every node does it, use another version of NCCL or its plugin.
 Segfault:
@@ -823,10 +833,12 @@ Segfault:
     - Segmentation fault
     - Caught signal 11
     - "on signal 11 "
-    - SIGSEGV
     - "Exit code: 139"
     - "exitcode: -11 "
     - "exitcode : -11 "
+    - "(SIGSEGV)"
+    - signal SIGSEGV
+    - SIGSEGV received
   message: A rank crashed with a segmentation fault
   remedy: Use an image whose NCCL, plugin and MPI were built together; if the top frames are UCX, set UCX_TLS=tcp.
 ProcessKilled:
@@ -844,9 +856,9 @@ ProcessKilled:
     - Signal 9 (SIGKILL)
     - "exitcode: -9 "
     - "exitcode : -9 "
-    - OOMKilled
     - Killed (signal 9)
     - node running low on memory
+    - "eason: OOMKilled"
   message: A rank was killed, most often for passing its memory limit
   remedy: Raise the memory limit in spec.resources, which /dev/shm counts towards.
 WorkerLost:
@@ -874,6 +886,7 @@ CollectiveHung:
     - Heartbeat monitor timed out
     - Timeout at NCCL work
     - ": Test timeout"
+  clues: [ctrl timeout cnt, tx comp timeout poll]
   message: A collective never finished
   remedy: Look at the node that is named, or scan the nodes. If the run was only slow, raise spec.stallTimeout.
 

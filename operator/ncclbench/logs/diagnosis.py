@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from ncclbench.logs import causes
 from ncclbench.logs.facts import Facts
@@ -57,18 +57,32 @@ def diagnose(
 
 
 def _from_clues(clued: _Matches, segment: Segment) -> list[Diagnosis]:
-    if segment.table.has_footer or not any(clued.values()):
+    table = segment.table
+    if table.has_footer or not any(clued.values()) or (table.rows and not shows_failure(segment)):
         return []
     _, last_row = segment.rows_at or (0, 0)
-    late = {line.text for line in segment.all_lines[last_row:]}
-    has_failed = any(causes.is_symptom(text) or SIGN_OF_FAILURE.search(text) for text in late)
+    late = [line for line in segment.all_lines[last_row:] if not line.is_info]
+    texts, fatal = {line.text for line in late}, _fatal_by_nccls_word(late)
     found = []
     for code, lines in clued.items():
         cause = causes.catalogue()[code]
-        is_past = cause.tier <= _TIER_OF_LAUNCH and segment.table.has_header
-        telling = [line for line in lines if line.text in late and (has_failed or not causes.is_harmless(line.text))]
+        is_past = cause.tier <= _TIER_OF_LAUNCH and table.has_header
+        telling = [
+            line for line in lines if line.text in fatal or (line.text in texts and not causes.is_harmless(line.text))
+        ]
         if telling and not is_past:
             found.append(Diagnosis(cause, telling, from_clues=True))
+    return found
+
+
+def _fatal_by_nccls_word(lines: list[Line]) -> set[str]:
+    """Those that NCCL quotes as its last error, or that its own failure follows on the same host."""
+    found = {line.text for line in lines if "Test NCCL failure" in line.text}
+    for before, after in pairwise(lines):
+        if before.text.endswith("Last error:"):
+            found.add(after.text)
+        elif "unhandled system error" in after.text and after.host in (None, before.host):
+            found.add(before.text)
     return found
 
 

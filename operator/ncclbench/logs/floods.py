@@ -6,7 +6,7 @@ from functools import cache
 
 from ncclbench.api.collectives import ELEMENT_BYTES
 from ncclbench.logs import causes
-from ncclbench.logs.hints import info_hints, other_hints
+from ncclbench.logs.hints import failure_hints, info_hints, other_hints
 from ncclbench.logs.search import Search
 
 _MESSAGES_BEFORE_A_FLOOD = 1000
@@ -21,7 +21,7 @@ def _search() -> Search:
     """All pieces of the signatures, since a short one can be what tells two status codes apart."""
     texts = (each for cause in causes.catalogue().values() for each in (*cause.signatures, *cause.clues))
     pieces = (piece for each in texts for piece in each.pieces if len(piece) > 5)
-    return Search([*_OF_A_TABLE, *info_hints(), *other_hints(), *pieces])
+    return Search([*_OF_A_TABLE, *info_hints(), *other_hints(), *failure_hints(), *pieces])
 
 
 class Flood:

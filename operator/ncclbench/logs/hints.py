@@ -21,6 +21,12 @@ def other_hints() -> tuple[str, ...]:
     return _shortest([*signatures, *causes.NODE_HINTS, "NCCL WARN", ": Test "])
 
 
+@cache
+def failure_hints() -> tuple[str, ...]:
+    """For the lines that show only that a run failed. Our launcher needs none of them: it prints the exit status."""
+    return _shortest([*(each.hint for each in causes.symptoms()), "srun: error:", " CANCELLED", "non-zero", " signal"])
+
+
 def _shortest(hints: list[str]) -> tuple[str, ...]:
     search = Search(hints)
     return tuple(hint for hint in dict.fromkeys(hints) if set(search.found_in(hint)) == {hint})

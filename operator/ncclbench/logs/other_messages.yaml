@@ -64,7 +64,7 @@ symptoms:
   - MPI_ABORT was invoked
   - will now abort
 
-# Healthy runs print these. One that is also a clue counts only beside a symptom.
+# Healthy runs print these. One that is also a clue counts only where NCCL fails right after it.
 harmless:
   - Failed to open libibverbs
   - Failed to open libmlx5

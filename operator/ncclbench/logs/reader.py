@@ -13,7 +13,7 @@ from typing import BinaryIO, TextIO
 from ncclbench.api.errors import InputError
 from ncclbench.logs import json_output, lines, markers, rows
 from ncclbench.logs.floods import Flood
-from ncclbench.logs.hints import info_hints, other_hints
+from ncclbench.logs.hints import failure_hints, info_hints, other_hints
 from ncclbench.logs.search import Search
 from ncclbench.logs.segments import Reading, RunSplitter, limit_rows
 
@@ -78,9 +78,10 @@ class _Reader:
         # Open MPI 4 tags each chunk that it reads, so another rank can cut into a line.
         self._unfinished: dict[tuple[str, str], str] = {}
         self._flood = Flood()
+        wanted = [*other_hints(), *info_hints(), *failure_hints()]
         self._info_shapes = Search(_shape(hint).decode() for hint in (*info_hints(), "<std"))
-        self._other_shapes = Search(_shape(hint).decode() for hint in (*other_hints(), *info_hints()))
-        self._info_hints, self._all_hints = Search(info_hints()), Search([*other_hints(), *info_hints()])
+        self._other_shapes = Search(_shape(hint).decode() for hint in wanted)
+        self._info_hints, self._all_hints = Search(info_hints()), Search(wanted)
 
     @property
     def rows(self) -> int:

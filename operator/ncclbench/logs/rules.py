@@ -130,7 +130,8 @@ def _copies(run: DiagnosisInput) -> list[Line]:
         return [Line(shown)]
     # Groups of one job each have a rank 0 too, but print one table.
     first_ranks = run.facts.lines("first_rank")
-    is_doubled = run.table.repeats_a_size and not run.table.has_opening
+    sweeps = {tuple(parsed.row.size_bytes for parsed in cycle) for cycle in run.table.cycles()}
+    is_doubled = run.table.repeats_a_size and len(sweeps) > 1 and not run.table.has_opening
     return first_ranks if is_doubled and len({line.host for line in first_ranks}) > 1 else []
 
 

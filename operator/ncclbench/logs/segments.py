@@ -325,7 +325,8 @@ class RunSplitter:
         """Another program's, unless it is the first quoted again."""
         table, earlier = self._segment.table, self._last_table
         # A copy that starts late splits the first one's table, and both end in its own.
-        if earlier.has_header and not earlier.has_footer and earlier.devices.get(0) != table.devices.get(0):
+        was_split = earlier.has_header and not earlier.has_footer and earlier.devices.get(0) != table.devices.get(0)
+        if was_split and (table.repeats_a_size or average != table.average):
             earlier.copy_evidence = table.copy_evidence = text
         elif table.repeats_a_size and (not average or average != table.average):
             table.copy_evidence = table.copy_evidence or text

@@ -51,7 +51,8 @@ class Expectation:
     def below_plateau(self, size: int) -> tuple[float, float]:
         """The usual and the least healthy bandwidth at that size, where an operation is a latency plus a transfer."""
         latency_bytes = self.plateau_bytes * (1 / NEAR_PLATEAU - 1)
-        return self.busbw * size / (size + latency_bytes), self.busbw * size / (size + _LATENCY_MARGIN * latency_bytes)
+        doubt = min(self.plateau_bytes / size, _LATENCY_MARGIN)  # it grows from none at the plateau
+        return self.busbw * size / (size + latency_bytes), self.busbw * size / (size + doubt * latency_bytes)
 
 
 @dataclass(frozen=True)

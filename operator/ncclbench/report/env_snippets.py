@@ -55,7 +55,7 @@ def blocks_of(result: Result) -> list[str]:
 def advice(result: Result) -> Advice | None:
     """A process has one environment, so the winner at the largest sizes is chosen: training spends its time there."""
     sweep = result.sweep
-    won = [each for each in (sweep and sweep.ranges) or () if each.winner]
+    won = [each for each in (sweep and sweep.ranges) or () if each.winner and not _may_corrupt(each.winner, result)]
     if not (sweep and sweep.winners and won):
         return None
     name = max(won, key=lambda each: (each.max_bytes, each.gain_percent or 0)).winner
@@ -67,10 +67,8 @@ def advice(result: Result) -> Advice | None:
         for each in own
     ]
     comments += _costs(sweep, name)
-    is_checked = all(run.wrong is not None for run in result.runs or () if run.variant == name)
-    if "ll128" in env.get("NCCL_PROTO", "").lower() and not is_checked:
-        del env["NCCL_PROTO"]
-        comments.append("NCCL_PROTO is left out: LL128 can corrupt data, and this sweep did not check its values.")
+    if any(each.variant == name and each.min_bytes > own[-1].max_bytes for each in sweep.slower or ()):
+        comments.append("So it suits only a job of small messages. Most training is better off without it.")
     collectives = list(dict.fromkeys(str(each.collective) for each in own))
     if others := [each for each in env if each not in _LISTS]:
         comments.append(f"{listed(others)} will also act on every collective that was not measured.")
@@ -80,6 +78,13 @@ def advice(result: Result) -> Advice | None:
     if version and version_numbers(version) < _PREFIXES_SINCE:
         return Advice([*comments, f"For NCCL {version} only: from 2.24 this would break other collectives."], env)
     return Advice([*comments, f"For {listed(collectives, 5)} only, which needs NCCL 2.24."], _limited(env, collectives))
+
+
+def _may_corrupt(name: str, result: Result) -> bool:
+    """LL128 does on some hardware, so it is advised only where its values were checked."""
+    winners = (result.sweep and result.sweep.winners) or ()
+    protocol = next((each.env.get("NCCL_PROTO", "") for each in winners if each.name == name), "")
+    return "ll128" in protocol.lower() and any(run.wrong is None for run in result.runs or () if run.variant == name)
 
 
 def _costs(sweep: SweepResult, name: str | None) -> list[str]:

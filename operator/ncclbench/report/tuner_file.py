@@ -43,6 +43,8 @@ def text(result: Result, dialect: Dialect) -> str:
         lines += _of_collective([run for run in runs if run.collective == collective], result, dialect)
     if not lines:
         raise InputError("a tuner file needs a sweep that fixes NCCL_ALGO and NCCL_PROTO, such as --preset algorithms")
+    if not any(each.winner for each in (result.sweep and result.sweep.ranges) or ()):
+        raise InputError("no variant beats the baseline, so a tuner file would only slow the job down")
     head = [f"# {_USE[dialect]}", "# It replaces the vendor's tuner, so measure with it before you train with it."]
     return "\n".join([*head, *lines, *(_for_all_else() if dialect == "nccl" else ())]) + "\n"
 

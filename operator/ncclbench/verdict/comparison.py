@@ -5,7 +5,7 @@ from itertools import groupby
 from math import exp, expm1
 from statistics import fmean
 
-from ncclbench.api.base import Record, format_size, rounded
+from ncclbench.api.base import Record, format_size, listed, rounded
 from ncclbench.api.codes import Code
 from ncclbench.api.result import Outcome, Result, Run
 from ncclbench.api.sweep import BASELINE
@@ -102,6 +102,8 @@ def compare(before: Result, after: Result, max_drop_percent: float) -> Compariso
         found.phase, found.reason, found.message = "Failed", Code.BandwidthDropped, " ".join(drops)
     else:
         found.message = _no_drop(ranges, sizes, max_drop_percent)
+    if lacking := [size for name, run in old.items() for size in speeds(run).keys() - speeds(new[name]).keys()]:
+        found.message += f" Only the first has {listed(map(format_size, sorted(set(lacking), reverse=True)))}."
     return found
 
 
@@ -216,6 +218,8 @@ def _unlike_sizes(before: Run, after: Run) -> list[str]:
     """Each range of sizes that either run has must hold a size that both have."""
     first, second = speeds(before).keys(), speeds(after).keys()
     shared = first & second
+    if empty := [row.size_bytes for row in after.rows or () if row.size_bytes in first - second]:
+        return [f"the second measured nothing at {format_size(empty[-1])}"]
     if shared and set(map(band_of, shared)) == set(map(band_of, first | second)):
         return []
     spans = (f"{format_size(min(each, default=0))} to {format_size(max(each, default=0))}" for each in (first, second))

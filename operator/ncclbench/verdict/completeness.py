@@ -28,7 +28,7 @@ def unexplained_fault(segment: Segment, run: Run, launch: Launch, context: Conte
         message = f"The table has a header and {len(table.rows)} rows but no footer, so the run was cut off"
         evidence = table.rows[-1].text if table.rows else None
         return finding(Code.Incomplete, message, remedy="Give the whole log, or run it again.", evidence=evidence)
-    if not any(parsed.row.size_bytes for parsed in table.rows):
+    if not any(parsed.row.size_bytes and half.time_us for parsed in table.rows for half in parsed.row.halves):
         evidence = _quoted(diagnosis.telling_lines(segment))
         return finding(Code.NoResults, "The run printed no rows of results", evidence=evidence)
     return _too_few_ranks(run, launch, context)

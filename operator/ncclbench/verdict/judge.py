@@ -28,9 +28,9 @@ _NOT_OF_THE_NODES = (
     Code.EmptyRows,
 )
 _OWN_WORDS = re.compile(
-    r"[NR]CCL (INFO|WARN|version)|: Test (CUDA|NCCL|HIP)|\b(mpirun|prterun|mpiexec|srun:|ORTE|PRTE|MPI_\w+)\W"
-    r"|NCCL (error|communicator|operations)|\bnccl[A-Z]\w+|ProcessGroupNCCL"
-    r"|\bNET/\w|\bUCX |(Cuda|HIP) failure|socketProgress"
+    r"[NR]CCL (INFO|WARN|version|error|communicator|operations)|(CUDA|Cuda|HIP|NCCL) failure|\bnccl[A-Z]\w+"
+    r"|\b(mpirun|prterun|mpiexec|srun:|ORTE|PRTE|MPI_\w+|UCX)\W|ProcessGroupNCCL|\bNET/\w|socketProgress"
+    r"|libfabric:|\buc[tp]_\w+\(|fastrak_"
 )
 
 

@@ -57,6 +57,10 @@ def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[s
         notes.append(finding(Code.LowBandwidth, message))
     elif limits.min_percent_of_expected or not limits.min_busbw_gbps:
         notes += [_not_judged(share)] if isinstance(share, Unknown) else _judged(run, share, limits)
+    if (floor := limits.min_percent_of_expected) and floor <= _FRACTION_PERCENT:
+        notes.append(
+            finding(Code.FloorTooLow, f"The floor is {floor:g}% of the expected figure, which any run reaches")
+        )
     is_doubtful = isinstance(shape, RankTopology) and shape.link and may_hide_the_network(shape)
     if is_doubtful and not any(each.is_fault for each in notes):
         message = "On two nodes all_reduce can reduce inside each node first, which may hide a network at half speed"
@@ -99,10 +103,6 @@ def _judged(run: Run, share: _Share, limits: Limits) -> list[OutcomeFinding]:
     if share.of_plateau > _IMPOSSIBLE_PERCENT:
         message = f"Bus bandwidth is {run.percent_of_expected}% of the expected, which such hardware cannot reach"
         found.append(finding(Code.AboveExpected, message, evidence=run.expectation))
-    if (floor := limits.min_percent_of_expected) and floor <= _FRACTION_PERCENT:
-        found.append(
-            finding(Code.FloorTooLow, f"The floor is {floor:g}% of the expected figure, which any run reaches")
-        )
     return found
 
 
