@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 VENV := .venv/.installed
 
-.PHONY: install demo test e2e lint generate lock
+.PHONY: install demo test e2e lint generate guides kind lock
 
 install: $(VENV)
 
@@ -18,7 +18,7 @@ demo: $(VENV)
 	$(BIN)/python -m testbed.demo $(ARGS)
 
 test: $(VENV)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
 
 e2e: $(VENV)
 	$(BIN)/pytest tests/e2e $(ARGS)
@@ -32,6 +32,13 @@ lint: $(VENV)
 
 generate: $(VENV)
 	$(BIN)/python -m testbed.generate
+
+guides: $(VENV)
+	$(BIN)/python -m testbed.guides $(ARGS)
+
+# Needs Docker, Helm, kubectl, and kind or k3d. `make kind ARGS=k3d` uses k3d.
+kind:
+	sh testbed/kind.sh $(ARGS)
 
 bench-%: $(VENV)
 	$(BIN)/python -m benchmarks.$* $(ARGS)

@@ -12,7 +12,7 @@ metadata:
   labels:
     app.kubernetes.io/name: ncclbench
     app.kubernetes.io/instance: ncclbench
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -22,7 +22,7 @@ metadata:
   labels:
     app.kubernetes.io/name: ncclbench
     app.kubernetes.io/instance: ncclbench
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 data:
   values.yaml: |
     backend: auto
@@ -385,7 +385,7 @@ spec:
                     items:
                       properties:
                         name:
-                          description: Its name in the result.
+                          description: The variant's name in the result.
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
                           type: string
@@ -395,7 +395,7 @@ spec:
                           x-kubernetes-validations:
                           - message: a name may hold only letters, digits and _
                             rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
-                          description: Variables over the benchmark's.
+                          description: Variables that are set over the benchmark's.
                           additionalProperties:
                             maxLength: 4096
                             pattern: ^[^\x00]*$
@@ -407,7 +407,7 @@ spec:
                             type: string
                           maxItems: 32
                           type: array
-                          description: Folders in front of the benchmark's.
+                          description: Folders that are searched before the benchmark's.
                         preload:
                           items:
                             maxLength: 1024
@@ -415,7 +415,7 @@ spec:
                             type: string
                           maxItems: 32
                           type: array
-                          description: Libraries in front of the benchmark's.
+                          description: Libraries that are loaded before the benchmark's.
                         mscclpp:
                           properties:
                             library:
@@ -447,7 +447,7 @@ spec:
                           required:
                           - library
                           type: object
-                          description: In place of the benchmark's.
+                          description: The MSCCL++ to use in place of the benchmark's.
                       required:
                       - name
                       type: object
@@ -502,7 +502,7 @@ spec:
                       requiredDuringSchedulingIgnoredDuringExecution:
                         properties:
                           nodeSelectorTerms:
-                            description: A node must match one of these.
+                            description: The terms, of which a node must match one.
                             items:
                               properties:
                                 matchExpressions:
@@ -514,7 +514,7 @@ spec:
                                         minLength: 1
                                         type: string
                                       operator:
-                                        description: How it relates to the values.
+                                        description: How the label or field relates to the values.
                                         enum:
                                         - In
                                         - NotIn
@@ -546,7 +546,7 @@ spec:
                                         minLength: 1
                                         type: string
                                       operator:
-                                        description: How it relates to the values.
+                                        description: How the label or field relates to the values.
                                         enum:
                                         - In
                                         - NotIn
@@ -596,7 +596,7 @@ spec:
                                         minLength: 1
                                         type: string
                                       operator:
-                                        description: How it relates to the values.
+                                        description: How the label or field relates to the values.
                                         enum:
                                         - In
                                         - NotIn
@@ -628,7 +628,7 @@ spec:
                                         minLength: 1
                                         type: string
                                       operator:
-                                        description: How it relates to the values.
+                                        description: How the label or field relates to the values.
                                         enum:
                                         - In
                                         - NotIn
@@ -1032,26 +1032,26 @@ spec:
                       type: string
                     evidence:
                       type: string
-                      description: The line that shows it.
+                      description: The line that shows the finding.
                     remedy:
                       type: string
-                      description: What to do about it.
+                      description: What to do about the finding.
                     nodes:
                       items:
                         type: string
                       type: array
-                      description: The nodes that reported it.
+                      description: The nodes that the finding was seen on.
                     run:
                       type: integer
-                      description: The index in runs that it belongs to.
+                      description: The index in runs of the run that the finding belongs to.
                     parts:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -1059,17 +1059,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -1092,10 +1092,10 @@ spec:
                 description: The first run's peak bus bandwidth, in GB/s.
               expectedBusbwGBps:
                 type: number
-                description: What was expected of the first run.
+                description: The bus bandwidth that was expected of the first run, in GB/s.
               percentOfExpected:
                 type: integer
-                description: The share of it that the first run reached.
+                description: The share of the expected bandwidth that the first run reached.
               runs:
                 items:
                   properties:
@@ -1114,7 +1114,7 @@ spec:
                       type: string
                     reason:
                       type: string
-                      description: Why, as one CamelCase code.
+                      description: Why the run did not pass, as one CamelCase code.
                     datatype:
                       type: string
                       description: The type of the elements.
@@ -1138,7 +1138,7 @@ spec:
                       description: What healthy hardware of this kind reaches, in GB/s.
                     percentOfExpected:
                       type: integer
-                      description: The share of that which was reached; absent where the sizes are too small to tell.
+                      description: The share of the expected bandwidth that was reached; absent where the sizes are too small to tell.
                     expectation:
                       type: string
                       description: How the expected figure was worked out.
@@ -1207,7 +1207,7 @@ spec:
                                 description: A variable that the user set.
                                 type: string
                               state:
-                                description: What NCCL said of it. It logs a variable only when it reads it, so silent is no fault.
+                                description: What NCCL said of the variable. It logs one only when it reads it, so silent is no fault.
                                 enum:
                                 - confirmed
                                 - differs
@@ -1215,7 +1215,7 @@ spec:
                                 type: string
                               reported:
                                 type: string
-                                description: NCCL's value, where that differs.
+                                description: The value that NCCL reported, where it differs from the one that was set.
                             required:
                             - name
                             - state
@@ -1252,7 +1252,7 @@ spec:
                             - algbwGBps
                             - busbwGBps
                             type: object
-                            description: With separate send and receive buffers.
+                            description: The measurement with separate send and receive buffers.
                           inPlace:
                             properties:
                               timeUs:
@@ -1272,7 +1272,7 @@ spec:
                             - algbwGBps
                             - busbwGBps
                             type: object
-                            description: With one buffer for both.
+                            description: The measurement with one buffer for both sending and receiving.
                         required:
                         - sizeBytes
                         type: object
@@ -1282,7 +1282,7 @@ spec:
                   - phase
                   type: object
                 type: array
-                description: One for each table.
+                description: 'The runs: one for each table of results.'
               environment:
                 properties:
                   ncclVersion:
@@ -1339,7 +1339,7 @@ spec:
                           description: A variable that the user set.
                           type: string
                         state:
-                          description: What NCCL said of it. It logs a variable only when it reads it, so silent is no fault.
+                          description: What NCCL said of the variable. It logs one only when it reads it, so silent is no fault.
                           enum:
                           - confirmed
                           - differs
@@ -1347,7 +1347,7 @@ spec:
                           type: string
                         reported:
                           type: string
-                          description: NCCL's value, where that differs.
+                          description: The value that NCCL reported, where it differs from the one that was set.
                       required:
                       - name
                       - state
@@ -1374,19 +1374,19 @@ spec:
                           description: The smallest size of the range.
                           type: integer
                         maxBytes:
-                          description: The largest.
+                          description: The largest size of the range.
                           type: integer
                         winner:
                           type: string
                           description: The fastest variant; absent where none beats the baseline by more than the noise.
                         gainPercent:
                           type: number
-                          description: How much faster than the baseline it is; negative where even the best variant is clearly slower.
+                          description: How much faster than the baseline the best variant is; negative where even that one is clearly slower.
                         noisePercent:
                           description: The standard deviation of the baseline's repeats at these sizes.
                           type: number
                         message:
-                          description: The same, for a person.
+                          description: The outcome of the range, for a person.
                           type: string
                       required:
                       - minBytes
@@ -1420,10 +1420,10 @@ spec:
                           description: A variant that was not run.
                           type: string
                         collective:
-                          description: For this collective.
+                          description: The collective for which the variant was not run.
                           type: string
                         reason:
-                          description: Why NCCL does not support it.
+                          description: Why NCCL does not support that combination.
                           type: string
                       required:
                       - variant
@@ -1440,15 +1440,15 @@ spec:
                           type: string
                         collective:
                           type: string
-                          description: In this collective.
+                          description: The collective in which the variant is slower.
                         minBytes:
-                          description: From this size.
+                          description: The smallest size at which the variant is slower.
                           type: integer
                         maxBytes:
-                          description: To this size.
+                          description: The largest size at which the variant is slower.
                           type: integer
                         lossPercent:
-                          description: By how much, at the worst band of sizes among them.
+                          description: How much slower than the baseline the variant is, in its worst band of sizes.
                           type: number
                       required:
                       - variant
@@ -1490,21 +1490,21 @@ spec:
                       type: string
                     reason:
                       type: string
-                      description: Why it did not pass, as one CamelCase code.
+                      description: Why the check did not pass, as one CamelCase code.
                     busbwGBps:
                       type: number
-                      description: Its bus bandwidth, in GB/s.
+                      description: The check's bus bandwidth, in GB/s.
                     expectedBusbwGBps:
                       type: number
-                      description: What the hardware should reach in it, or else what its peers did, in GB/s.
+                      description: What the hardware should reach in this check, or else what its peers did, in GB/s.
                     ends:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -1512,17 +1512,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -1540,10 +1540,10 @@ spec:
                 items:
                   properties:
                     node:
-                      description: The node that it is in.
+                      description: The node that the part is in.
                       type: string
                     kind:
-                      description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                      description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                       enum:
                       - adapter
                       - gpu
@@ -1551,17 +1551,17 @@ spec:
                       - pcie
                       type: string
                     name:
-                      description: Its name on the node, such as mlx5_3 or GPU 3.
+                      description: The part's name on the node, such as mlx5_3 or GPU 3.
                       type: string
                     pciAddress:
                       type: string
-                      description: Its PCI address.
+                      description: The part's PCI address.
                     serial:
                       type: string
-                      description: Its serial number; for an adapter, its GUID or MAC address.
+                      description: The part's serial number; for an adapter, its GUID or MAC address.
                     reading:
                       type: string
-                      description: What was read of it that is not as it should be.
+                      description: What was read of the part that is not as it should be.
                     slows:
                       items:
                         enum:
@@ -1569,7 +1569,7 @@ spec:
                         - nvlink
                         type: string
                       type: array
-                      description: What it is certain to slow down, where no check has shown otherwise.
+                      description: What the device is certain to slow down, where no check has shown otherwise.
                   required:
                   - node
                   - kind
@@ -1585,20 +1585,20 @@ spec:
                 items:
                   properties:
                     type:
-                      description: What it is about, such as Finished.
+                      description: What the condition is about, such as Finished.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, as one CamelCase code.
+                      description: Why the condition has this status, as one CamelCase code.
                       type: string
                     message:
-                      description: Why, for a person.
+                      description: Why the condition has this status, for a person.
                       type: string
                     lastTransitionTime:
                       description: When the status last changed.
@@ -1624,14 +1624,14 @@ spec:
                     description: The run under way, from 1.
                     type: integer
                   runs:
-                    description: How many are planned.
+                    description: How many runs are planned.
                     type: integer
                   variant:
                     type: integer
                     description: The variant under way, from 1; absent for the baseline.
                   variants:
                     type: integer
-                    description: How many will run.
+                    description: How many variants of the sweep will run.
                 required:
                 - run
                 - runs
@@ -1645,7 +1645,7 @@ spec:
                       type: string
                     providerID:
                       type: string
-                      description: The cloud's name for it.
+                      description: The cloud's name for the node.
                     driverVersion:
                       type: string
                       description: The GPU driver's version.
@@ -1654,7 +1654,7 @@ spec:
                       description: The kernel's version.
                     nvlinkDomain:
                       type: string
-                      description: The NVLink domain that it belongs to.
+                      description: The NVLink domain that the node belongs to.
                   required:
                   - name
                   type: object
@@ -1677,7 +1677,7 @@ spec:
                     type: string
                   jobUID:
                     type: string
-                    description: Its UID, once it has been created.
+                    description: The UID of the job, once it has been created.
                   why:
                     description: How the machine and platform were chosen.
                     type: string
@@ -1686,7 +1686,7 @@ spec:
                     description: The GPU model that the catalogue or the nodes' labels name.
                   installedGpus:
                     type: integer
-                    description: The GPUs that such a node has.
+                    description: The GPUs that each node of this machine type has.
                   warnings:
                     items:
                       properties:
@@ -1705,26 +1705,26 @@ spec:
                           type: string
                         evidence:
                           type: string
-                          description: The line that shows it.
+                          description: The line that shows the finding.
                         remedy:
                           type: string
-                          description: What to do about it.
+                          description: What to do about the finding.
                         nodes:
                           items:
                             type: string
                           type: array
-                          description: The nodes that reported it.
+                          description: The nodes that the finding was seen on.
                         run:
                           type: integer
-                          description: The index in runs that it belongs to.
+                          description: The index in runs of the run that the finding belongs to.
                         parts:
                           items:
                             properties:
                               node:
-                                description: The node that it is in.
+                                description: The node that the part is in.
                                 type: string
                               kind:
-                                description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                                description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                                 enum:
                                 - adapter
                                 - gpu
@@ -1732,17 +1732,17 @@ spec:
                                 - pcie
                                 type: string
                               name:
-                                description: Its name on the node, such as mlx5_3 or GPU 3.
+                                description: The part's name on the node, such as mlx5_3 or GPU 3.
                                 type: string
                               pciAddress:
                                 type: string
-                                description: Its PCI address.
+                                description: The part's PCI address.
                               serial:
                                 type: string
-                                description: Its serial number; for an adapter, its GUID or MAC address.
+                                description: The part's serial number; for an adapter, its GUID or MAC address.
                               reading:
                                 type: string
-                                description: What was read of it that is not as it should be.
+                                description: What was read of the part that is not as it should be.
                             required:
                             - node
                             - kind
@@ -1785,7 +1785,7 @@ spec:
                       - loopback
                       type: string
                     type: array
-                    description: Those that follow only if a run falls short.
+                    description: The checks that follow only if a run falls short.
                 required:
                 - spec
                 - backend
@@ -1824,7 +1824,7 @@ spec:
                     description: The time until the ranks started, not counting time in a queue.
                   runSeconds:
                     type: integer
-                    description: The time from then to the outcome.
+                    description: The time from the start of the ranks to the outcome.
                 type: object
                 description: When each step happened.
               logRef:
@@ -2247,7 +2247,7 @@ spec:
                                     items:
                                       properties:
                                         name:
-                                          description: Its name in the result.
+                                          description: The variant's name in the result.
                                           maxLength: 63
                                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
                                           type: string
@@ -2257,7 +2257,7 @@ spec:
                                           x-kubernetes-validations:
                                           - message: a name may hold only letters, digits and _
                                             rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
-                                          description: Variables over the benchmark's.
+                                          description: Variables that are set over the benchmark's.
                                           additionalProperties:
                                             maxLength: 4096
                                             pattern: ^[^\x00]*$
@@ -2269,7 +2269,7 @@ spec:
                                             type: string
                                           maxItems: 32
                                           type: array
-                                          description: Folders in front of the benchmark's.
+                                          description: Folders that are searched before the benchmark's.
                                         preload:
                                           items:
                                             maxLength: 1024
@@ -2277,7 +2277,7 @@ spec:
                                             type: string
                                           maxItems: 32
                                           type: array
-                                          description: Libraries in front of the benchmark's.
+                                          description: Libraries that are loaded before the benchmark's.
                                         mscclpp:
                                           properties:
                                             library:
@@ -2309,7 +2309,7 @@ spec:
                                           required:
                                           - library
                                           type: object
-                                          description: In place of the benchmark's.
+                                          description: The MSCCL++ to use in place of the benchmark's.
                                       required:
                                       - name
                                       type: object
@@ -2364,7 +2364,7 @@ spec:
                                       requiredDuringSchedulingIgnoredDuringExecution:
                                         properties:
                                           nodeSelectorTerms:
-                                            description: A node must match one of these.
+                                            description: The terms, of which a node must match one.
                                             items:
                                               properties:
                                                 matchExpressions:
@@ -2376,7 +2376,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -2408,7 +2408,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -2458,7 +2458,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -2490,7 +2490,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -2788,9 +2788,9 @@ spec:
                             x-kubernetes-validations:
                             - message: nodes must not be above the number of placement.nodeNames
                               rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
-                            description: As in an NcclBenchmark.
+                            description: The spec of each benchmark, as in an NcclBenchmark.
                         type: object
-                        description: 'Of the pair benchmarks, of which the scan chooses the nodes. Default: a short all_reduce as a ring.'
+                        description: 'The benchmark that each pair runs; the scan chooses its nodes. Default: a short all_reduce as a ring.'
                       idleOnly:
                         default: true
                         description: Leave out nodes on which a pod holds a GPU. Otherwise a test waits for them, until its startTimeout.
@@ -2819,10 +2819,10 @@ spec:
                       expectedNodes:
                         minimum: 1
                         type: integer
-                        description: Finding fewer nodes is a failure.
+                        description: How many nodes the fleet should have. Finding fewer is a failure.
                       maxUntested:
                         default: "25%"
-                        description: With more nodes untested, the scan does not pass. A count or a percentage.
+                        description: How many nodes may stay untested in a scan that passes. A count or a percentage.
                         maxLength: 4
                         minimum: 0
                         pattern: ^(100|[0-9]{1,2})%$
@@ -2845,7 +2845,7 @@ spec:
                         type: string
                       timeout:
                         default: "2h"
-                        description: For the whole scan, from its creation. Nodes that it has not reached by then are untested.
+                        description: The time for the whole scan, from its creation. Nodes that it has not reached by then are untested.
                         maxLength: 20
                         pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                         type: string
@@ -2871,17 +2871,17 @@ spec:
                             maxItems: 10000
                             minItems: 1
                             type: array
-                            description: These nodes.
+                            description: Judge the nodes with these names.
                           nodeSelector:
                             maxProperties: 64
                             type: object
-                            description: And the nodes with these labels.
+                            description: Judge the nodes with these labels, besides any other targets.
                             additionalProperties:
                               maxLength: 4096
                               type: string
                           marked:
                             type: boolean
-                            description: And the nodes that an earlier scan has labelled or tainted.
+                            description: Judge the nodes that an earlier scan has labelled or tainted, besides any other targets.
                         type: object
                         x-kubernetes-validations:
                         - message: targets needs nodeNames, nodeSelector or marked
@@ -2896,9 +2896,9 @@ spec:
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan
                       rule: '!has(self.template) || !has(self.template.spec) || !has(self.template.spec.sweep)'
-                    description: As in an NcclScan.
+                    description: The spec of each scan, as in an NcclScan.
                 type: object
-                description: Of the scans that test them. The guard chooses their targets and partners, and always marks bad nodes.
+                description: The template of the guard's scans. The guard chooses their targets and partners, and always marks bad nodes.
               retestAfter:
                 maxLength: 20
                 pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
@@ -2953,20 +2953,20 @@ spec:
                 items:
                   properties:
                     type:
-                      description: What it is about, such as Finished.
+                      description: What the condition is about, such as Finished.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, as one CamelCase code.
+                      description: Why the condition has this status, as one CamelCase code.
                       type: string
                     message:
-                      description: Why, for a person.
+                      description: Why the condition has this status, for a person.
                       type: string
                     lastTransitionTime:
                       description: When the status last changed.
@@ -3010,26 +3010,26 @@ spec:
                       type: string
                     evidence:
                       type: string
-                      description: The line that shows it.
+                      description: The line that shows the finding.
                     remedy:
                       type: string
-                      description: What to do about it.
+                      description: What to do about the finding.
                     nodes:
                       items:
                         type: string
                       type: array
-                      description: The nodes that reported it.
+                      description: The nodes that the finding was seen on.
                     run:
                       type: integer
-                      description: The index in runs that it belongs to.
+                      description: The index in runs of the run that the finding belongs to.
                     parts:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -3037,17 +3037,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -3066,23 +3066,23 @@ spec:
                 properties:
                   total:
                     default: 0
-                    description: The nodes that it guards.
+                    description: The nodes that the guard covers.
                     type: integer
                   proven:
                     default: 0
-                    description: Those with a fresh pass.
+                    description: The nodes with a fresh pass.
                     type: integer
                   bad:
                     default: 0
-                    description: Those that are marked.
+                    description: The nodes that are marked as bad.
                     type: integer
                   due:
                     default: 0
-                    description: Those that will be tested when they are idle.
+                    description: The nodes that will be tested when they are idle.
                     type: integer
                   gated:
                     default: 0
-                    description: Those that still have the start-up taint.
+                    description: The nodes that still have the start-up taint.
                     type: integer
                 type: object
                 description: The nodes, by what is known of them.
@@ -3102,12 +3102,12 @@ spec:
                       type: string
                     reason:
                       type: string
-                      description: Its cause.
+                      description: Why the node is bad, as one CamelCase code.
                     parts:
                       items:
                         type: string
                       type: array
-                      description: The names of its faulty parts.
+                      description: The names of the node's faulty parts.
                   required:
                   - name
                   type: object
@@ -3120,12 +3120,12 @@ spec:
                       description: The node's name.
                       type: string
                     since:
-                      description: When its wait began.
+                      description: When the node's wait at the gate began.
                       format: date-time
                       type: string
                     overdue:
                       type: boolean
-                      description: Whether it is held past its deadline.
+                      description: Whether the node is held past its deadline.
                   required:
                   - name
                   - since
@@ -3507,7 +3507,7 @@ spec:
                             items:
                               properties:
                                 name:
-                                  description: Its name in the result.
+                                  description: The variant's name in the result.
                                   maxLength: 63
                                   pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
                                   type: string
@@ -3517,7 +3517,7 @@ spec:
                                   x-kubernetes-validations:
                                   - message: a name may hold only letters, digits and _
                                     rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
-                                  description: Variables over the benchmark's.
+                                  description: Variables that are set over the benchmark's.
                                   additionalProperties:
                                     maxLength: 4096
                                     pattern: ^[^\x00]*$
@@ -3529,7 +3529,7 @@ spec:
                                     type: string
                                   maxItems: 32
                                   type: array
-                                  description: Folders in front of the benchmark's.
+                                  description: Folders that are searched before the benchmark's.
                                 preload:
                                   items:
                                     maxLength: 1024
@@ -3537,7 +3537,7 @@ spec:
                                     type: string
                                   maxItems: 32
                                   type: array
-                                  description: Libraries in front of the benchmark's.
+                                  description: Libraries that are loaded before the benchmark's.
                                 mscclpp:
                                   properties:
                                     library:
@@ -3569,7 +3569,7 @@ spec:
                                   required:
                                   - library
                                   type: object
-                                  description: In place of the benchmark's.
+                                  description: The MSCCL++ to use in place of the benchmark's.
                               required:
                               - name
                               type: object
@@ -3624,7 +3624,7 @@ spec:
                               requiredDuringSchedulingIgnoredDuringExecution:
                                 properties:
                                   nodeSelectorTerms:
-                                    description: A node must match one of these.
+                                    description: The terms, of which a node must match one.
                                     items:
                                       properties:
                                         matchExpressions:
@@ -3636,7 +3636,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -3668,7 +3668,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -3718,7 +3718,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -3750,7 +3750,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -4048,9 +4048,9 @@ spec:
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
                       rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
-                    description: As in an NcclBenchmark.
+                    description: The spec of each benchmark, as in an NcclBenchmark.
                 type: object
-                description: 'Of the pair benchmarks, of which the scan chooses the nodes. Default: a short all_reduce as a ring.'
+                description: 'The benchmark that each pair runs; the scan chooses its nodes. Default: a short all_reduce as a ring.'
               idleOnly:
                 default: true
                 description: Leave out nodes on which a pod holds a GPU. Otherwise a test waits for them, until its startTimeout.
@@ -4079,10 +4079,10 @@ spec:
               expectedNodes:
                 minimum: 1
                 type: integer
-                description: Finding fewer nodes is a failure.
+                description: How many nodes the fleet should have. Finding fewer is a failure.
               maxUntested:
                 default: "25%"
-                description: With more nodes untested, the scan does not pass. A count or a percentage.
+                description: How many nodes may stay untested in a scan that passes. A count or a percentage.
                 maxLength: 4
                 minimum: 0
                 pattern: ^(100|[0-9]{1,2})%$
@@ -4105,7 +4105,7 @@ spec:
                 type: string
               timeout:
                 default: "2h"
-                description: For the whole scan, from its creation. Nodes that it has not reached by then are untested.
+                description: The time for the whole scan, from its creation. Nodes that it has not reached by then are untested.
                 maxLength: 20
                 pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                 type: string
@@ -4131,17 +4131,17 @@ spec:
                     maxItems: 10000
                     minItems: 1
                     type: array
-                    description: These nodes.
+                    description: Judge the nodes with these names.
                   nodeSelector:
                     maxProperties: 64
                     type: object
-                    description: And the nodes with these labels.
+                    description: Judge the nodes with these labels, besides any other targets.
                     additionalProperties:
                       maxLength: 4096
                       type: string
                   marked:
                     type: boolean
-                    description: And the nodes that an earlier scan has labelled or tainted.
+                    description: Judge the nodes that an earlier scan has labelled or tainted, besides any other targets.
                 type: object
                 x-kubernetes-validations:
                 - message: targets needs nodeNames, nodeSelector or marked
@@ -4226,26 +4226,26 @@ spec:
                       type: string
                     evidence:
                       type: string
-                      description: The line that shows it.
+                      description: The line that shows the finding.
                     remedy:
                       type: string
-                      description: What to do about it.
+                      description: What to do about the finding.
                     nodes:
                       items:
                         type: string
                       type: array
-                      description: The nodes that reported it.
+                      description: The nodes that the finding was seen on.
                     run:
                       type: integer
-                      description: The index in runs that it belongs to.
+                      description: The index in runs of the run that the finding belongs to.
                     parts:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -4253,17 +4253,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -4289,20 +4289,20 @@ spec:
                 items:
                   properties:
                     type:
-                      description: What it is about, such as Finished.
+                      description: What the condition is about, such as Finished.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, as one CamelCase code.
+                      description: Why the condition has this status, as one CamelCase code.
                       type: string
                     message:
-                      description: Why, for a person.
+                      description: Why the condition has this status, for a person.
                       type: string
                     lastTransitionTime:
                       description: When the status last changed.
@@ -4331,7 +4331,7 @@ spec:
                     description: The tests planned so far.
                     type: integer
                   finished:
-                    description: Those that have ended.
+                    description: The tests that have ended.
                     type: integer
                 required:
                 - round
@@ -4343,32 +4343,32 @@ spec:
                 properties:
                   total:
                     default: 0
-                    description: The nodes that match.
+                    description: The nodes that the scan covers.
                     type: integer
                   good:
                     default: 0
-                    description: Those that reached their peers' speed.
+                    description: The nodes that reached their peers' speed.
                     type: integer
                   bad:
                     default: 0
-                    description: Those that fell short too often to be healthy, or lack devices.
+                    description: The nodes that fell short too often to be healthy, or lack devices.
                     type: integer
                   inconclusive:
                     default: 0
-                    description: Those that fell short, where the fault may be another's.
+                    description: The nodes that fell short, where the fault may be another's.
                     type: integer
                   untested:
                     default: 0
-                    description: Those that could not be tested, or have not been yet.
+                    description: The nodes that could not be tested, or have not been yet.
                     type: integer
                 type: object
                 description: The nodes, by outcome.
               medianBusbwGBps:
                 type: number
-                description: That of the largest group.
+                description: The median bus bandwidth of the largest group of nodes, in GB/s.
               spreadPercent:
                 type: number
-                description: That of the largest group.
+                description: How far the figures of the largest group's nodes differ, from the 5th to the 95th percentile.
               groups:
                 items:
                   properties:
@@ -4376,17 +4376,17 @@ spec:
                       description: The machine type, and the zone or other bound of the fabric.
                       type: string
                     nodes:
-                      description: Its nodes.
+                      description: How many nodes the group has.
                       type: integer
                     medianBusbwGBps:
                       type: number
-                      description: The median of its nodes' best figures, in GB/s.
+                      description: The median of the best figures of the group's nodes, in GB/s.
                     spreadPercent:
                       type: number
-                      description: From their 5th percentile to their 95th, over the median.
+                      description: The distance from the 5th to the 95th percentile of the nodes' figures, over their median.
                     finalBusbwGBps:
                       type: number
-                      description: That of the final run.
+                      description: The bus bandwidth of the final run on all good nodes, in GB/s.
                     latencyUs:
                       type: number
                       description: The usual time of small messages, in microseconds.
@@ -4401,13 +4401,13 @@ spec:
                       description: What a pair of this hardware should reach, in GB/s.
                     nvlinkBusbwGBps:
                       type: number
-                      description: What its nodes usually reach alone, in GB/s.
+                      description: What the group's nodes usually reach alone, in GB/s.
                   required:
                   - name
                   - nodes
                   type: object
                 type: array
-                description: Nodes are paired and compared only within a group.
+                description: The groups of alike nodes. Nodes are paired and compared only within a group.
               badNodes:
                 items:
                   properties:
@@ -4427,36 +4427,36 @@ spec:
                       description: The cause, or why there is no conclusion, as one CamelCase code.
                     message:
                       type: string
-                      description: The same, for a person.
+                      description: The cause, or why there is no conclusion, for a person.
                     group:
                       type: string
-                      description: Its machine type and zone.
+                      description: The node's machine type and zone.
                     domain:
                       type: string
-                      description: Its topology domain.
+                      description: The node's topology domain.
                     busbwGBps:
                       type: number
-                      description: The best that it reached, in GB/s.
+                      description: The best bus bandwidth that the node reached, in GB/s.
                     tests:
                       items:
                         properties:
                           round:
-                            description: From 1.
+                            description: The round of the test, from 1.
                             type: integer
                           partner:
-                            description: The other node.
+                            description: The other node of the pair.
                             type: string
                           busbwGBps:
                             type: number
                             description: The pair's bus bandwidth, in GB/s.
                           latencyUs:
                             type: number
-                            description: The time of its small messages, in microseconds.
+                            description: The time of the pair's small messages, in microseconds.
                           reason:
                             type: string
-                            description: Why it fell short; absent where it did not.
+                            description: Why the test fell short; absent where it did not.
                           benchmark:
-                            description: The NcclBenchmark. It still exists if status.kept lists it.
+                            description: The test's NcclBenchmark. It still exists if status.kept lists it.
                             type: string
                         required:
                         - round
@@ -4470,15 +4470,15 @@ spec:
                       description: The cloud's name for a node that is bad or in doubt.
                     expectedBusbwGBps:
                       type: number
-                      description: 'What such a node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
+                      description: 'What a bad or doubtful node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
                     parts:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -4486,17 +4486,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -4532,21 +4532,21 @@ spec:
                             type: string
                           reason:
                             type: string
-                            description: Why it did not pass, as one CamelCase code.
+                            description: Why the check did not pass, as one CamelCase code.
                           busbwGBps:
                             type: number
-                            description: Its bus bandwidth, in GB/s.
+                            description: The check's bus bandwidth, in GB/s.
                           expectedBusbwGBps:
                             type: number
-                            description: What the hardware should reach in it, or else what its peers did, in GB/s.
+                            description: What the hardware should reach in this check, or else what its peers did, in GB/s.
                           ends:
                             items:
                               properties:
                                 node:
-                                  description: The node that it is in.
+                                  description: The node that the part is in.
                                   type: string
                                 kind:
-                                  description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                                  description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                                   enum:
                                   - adapter
                                   - gpu
@@ -4554,17 +4554,17 @@ spec:
                                   - pcie
                                   type: string
                                 name:
-                                  description: Its name on the node, such as mlx5_3 or GPU 3.
+                                  description: The part's name on the node, such as mlx5_3 or GPU 3.
                                   type: string
                                 pciAddress:
                                   type: string
-                                  description: Its PCI address.
+                                  description: The part's PCI address.
                                 serial:
                                   type: string
-                                  description: Its serial number; for an adapter, its GUID or MAC address.
+                                  description: The part's serial number; for an adapter, its GUID or MAC address.
                                 reading:
                                   type: string
-                                  description: What was read of it that is not as it should be.
+                                  description: What was read of the part that is not as it should be.
                               required:
                               - node
                               - kind
@@ -4577,7 +4577,7 @@ spec:
                         - phase
                         type: object
                       type: array
-                      description: Its checks with good partners, or alone.
+                      description: The node's checks with good partners, or alone.
                   required:
                   - name
                   - outcome
@@ -4603,36 +4603,36 @@ spec:
                       description: The cause, or why there is no conclusion, as one CamelCase code.
                     message:
                       type: string
-                      description: The same, for a person.
+                      description: The cause, or why there is no conclusion, for a person.
                     group:
                       type: string
-                      description: Its machine type and zone.
+                      description: The node's machine type and zone.
                     domain:
                       type: string
-                      description: Its topology domain.
+                      description: The node's topology domain.
                     busbwGBps:
                       type: number
-                      description: The best that it reached, in GB/s.
+                      description: The best bus bandwidth that the node reached, in GB/s.
                     tests:
                       items:
                         properties:
                           round:
-                            description: From 1.
+                            description: The round of the test, from 1.
                             type: integer
                           partner:
-                            description: The other node.
+                            description: The other node of the pair.
                             type: string
                           busbwGBps:
                             type: number
                             description: The pair's bus bandwidth, in GB/s.
                           latencyUs:
                             type: number
-                            description: The time of its small messages, in microseconds.
+                            description: The time of the pair's small messages, in microseconds.
                           reason:
                             type: string
-                            description: Why it fell short; absent where it did not.
+                            description: Why the test fell short; absent where it did not.
                           benchmark:
-                            description: The NcclBenchmark. It still exists if status.kept lists it.
+                            description: The test's NcclBenchmark. It still exists if status.kept lists it.
                             type: string
                         required:
                         - round
@@ -4646,15 +4646,15 @@ spec:
                       description: The cloud's name for a node that is bad or in doubt.
                     expectedBusbwGBps:
                       type: number
-                      description: 'What such a node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
+                      description: 'What a bad or doubtful node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
                     parts:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -4662,17 +4662,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -4708,21 +4708,21 @@ spec:
                             type: string
                           reason:
                             type: string
-                            description: Why it did not pass, as one CamelCase code.
+                            description: Why the check did not pass, as one CamelCase code.
                           busbwGBps:
                             type: number
-                            description: Its bus bandwidth, in GB/s.
+                            description: The check's bus bandwidth, in GB/s.
                           expectedBusbwGBps:
                             type: number
-                            description: What the hardware should reach in it, or else what its peers did, in GB/s.
+                            description: What the hardware should reach in this check, or else what its peers did, in GB/s.
                           ends:
                             items:
                               properties:
                                 node:
-                                  description: The node that it is in.
+                                  description: The node that the part is in.
                                   type: string
                                 kind:
-                                  description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                                  description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                                   enum:
                                   - adapter
                                   - gpu
@@ -4730,17 +4730,17 @@ spec:
                                   - pcie
                                   type: string
                                 name:
-                                  description: Its name on the node, such as mlx5_3 or GPU 3.
+                                  description: The part's name on the node, such as mlx5_3 or GPU 3.
                                   type: string
                                 pciAddress:
                                   type: string
-                                  description: Its PCI address.
+                                  description: The part's PCI address.
                                 serial:
                                   type: string
-                                  description: Its serial number; for an adapter, its GUID or MAC address.
+                                  description: The part's serial number; for an adapter, its GUID or MAC address.
                                 reading:
                                   type: string
-                                  description: What was read of it that is not as it should be.
+                                  description: What was read of the part that is not as it should be.
                               required:
                               - node
                               - kind
@@ -4753,7 +4753,7 @@ spec:
                         - phase
                         type: object
                       type: array
-                      description: Its checks with good partners, or alone.
+                      description: The node's checks with good partners, or alone.
                   required:
                   - name
                   - outcome
@@ -4783,7 +4783,7 @@ spec:
                     type: string
                     description: The kernels' versions.
                 type: object
-                description: That of the first pair to be measured.
+                description: The software of the first pair to be measured.
               pair:
                 properties:
                   spec:
@@ -4801,7 +4801,7 @@ spec:
                     type: string
                   jobUID:
                     type: string
-                    description: Its UID, once it has been created.
+                    description: The UID of the job, once it has been created.
                   why:
                     description: How the machine and platform were chosen.
                     type: string
@@ -4810,7 +4810,7 @@ spec:
                     description: The GPU model that the catalogue or the nodes' labels name.
                   installedGpus:
                     type: integer
-                    description: The GPUs that such a node has.
+                    description: The GPUs that each node of this machine type has.
                   warnings:
                     items:
                       properties:
@@ -4829,26 +4829,26 @@ spec:
                           type: string
                         evidence:
                           type: string
-                          description: The line that shows it.
+                          description: The line that shows the finding.
                         remedy:
                           type: string
-                          description: What to do about it.
+                          description: What to do about the finding.
                         nodes:
                           items:
                             type: string
                           type: array
-                          description: The nodes that reported it.
+                          description: The nodes that the finding was seen on.
                         run:
                           type: integer
-                          description: The index in runs that it belongs to.
+                          description: The index in runs of the run that the finding belongs to.
                         parts:
                           items:
                             properties:
                               node:
-                                description: The node that it is in.
+                                description: The node that the part is in.
                                 type: string
                               kind:
-                                description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                                description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                                 enum:
                                 - adapter
                                 - gpu
@@ -4856,17 +4856,17 @@ spec:
                                 - pcie
                                 type: string
                               name:
-                                description: Its name on the node, such as mlx5_3 or GPU 3.
+                                description: The part's name on the node, such as mlx5_3 or GPU 3.
                                 type: string
                               pciAddress:
                                 type: string
-                                description: Its PCI address.
+                                description: The part's PCI address.
                               serial:
                                 type: string
-                                description: Its serial number; for an adapter, its GUID or MAC address.
+                                description: The part's serial number; for an adapter, its GUID or MAC address.
                               reading:
                                 type: string
-                                description: What was read of it that is not as it should be.
+                                description: What was read of the part that is not as it should be.
                             required:
                             - node
                             - kind
@@ -4909,7 +4909,7 @@ spec:
                       - loopback
                       type: string
                     type: array
-                    description: Those that follow only if a run falls short.
+                    description: The checks that follow only if a run falls short.
                 required:
                 - spec
                 - backend
@@ -4917,7 +4917,7 @@ spec:
                 - why
                 - operatorVersion
                 type: object
-                description: What was chosen for that pair.
+                description: What was chosen for the first pair to be measured.
               startedAt:
                 format: date-time
                 type: string
@@ -5020,7 +5020,7 @@ spec:
                 type: string
               timeZone:
                 default: UTC
-                description: An IANA name, such as Europe/Berlin.
+                description: The time zone of the schedule, as an IANA name such as Europe/Berlin.
                 maxLength: 64
                 minLength: 1
                 type: string
@@ -5326,7 +5326,7 @@ spec:
                             items:
                               properties:
                                 name:
-                                  description: Its name in the result.
+                                  description: The variant's name in the result.
                                   maxLength: 63
                                   pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
                                   type: string
@@ -5336,7 +5336,7 @@ spec:
                                   x-kubernetes-validations:
                                   - message: a name may hold only letters, digits and _
                                     rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
-                                  description: Variables over the benchmark's.
+                                  description: Variables that are set over the benchmark's.
                                   additionalProperties:
                                     maxLength: 4096
                                     pattern: ^[^\x00]*$
@@ -5348,7 +5348,7 @@ spec:
                                     type: string
                                   maxItems: 32
                                   type: array
-                                  description: Folders in front of the benchmark's.
+                                  description: Folders that are searched before the benchmark's.
                                 preload:
                                   items:
                                     maxLength: 1024
@@ -5356,7 +5356,7 @@ spec:
                                     type: string
                                   maxItems: 32
                                   type: array
-                                  description: Libraries in front of the benchmark's.
+                                  description: Libraries that are loaded before the benchmark's.
                                 mscclpp:
                                   properties:
                                     library:
@@ -5388,7 +5388,7 @@ spec:
                                   required:
                                   - library
                                   type: object
-                                  description: In place of the benchmark's.
+                                  description: The MSCCL++ to use in place of the benchmark's.
                               required:
                               - name
                               type: object
@@ -5443,7 +5443,7 @@ spec:
                               requiredDuringSchedulingIgnoredDuringExecution:
                                 properties:
                                   nodeSelectorTerms:
-                                    description: A node must match one of these.
+                                    description: The terms, of which a node must match one.
                                     items:
                                       properties:
                                         matchExpressions:
@@ -5455,7 +5455,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -5487,7 +5487,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -5537,7 +5537,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -5569,7 +5569,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -5867,9 +5867,9 @@ spec:
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
                       rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
-                    description: As in an NcclBenchmark.
+                    description: The spec of each benchmark, as in an NcclBenchmark.
                 type: object
-                description: The benchmark to run.
+                description: The benchmark to run. Give this or scanTemplate.
               scanTemplate:
                 properties:
                   metadata:
@@ -6192,7 +6192,7 @@ spec:
                                     items:
                                       properties:
                                         name:
-                                          description: Its name in the result.
+                                          description: The variant's name in the result.
                                           maxLength: 63
                                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
                                           type: string
@@ -6202,7 +6202,7 @@ spec:
                                           x-kubernetes-validations:
                                           - message: a name may hold only letters, digits and _
                                             rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
-                                          description: Variables over the benchmark's.
+                                          description: Variables that are set over the benchmark's.
                                           additionalProperties:
                                             maxLength: 4096
                                             pattern: ^[^\x00]*$
@@ -6214,7 +6214,7 @@ spec:
                                             type: string
                                           maxItems: 32
                                           type: array
-                                          description: Folders in front of the benchmark's.
+                                          description: Folders that are searched before the benchmark's.
                                         preload:
                                           items:
                                             maxLength: 1024
@@ -6222,7 +6222,7 @@ spec:
                                             type: string
                                           maxItems: 32
                                           type: array
-                                          description: Libraries in front of the benchmark's.
+                                          description: Libraries that are loaded before the benchmark's.
                                         mscclpp:
                                           properties:
                                             library:
@@ -6254,7 +6254,7 @@ spec:
                                           required:
                                           - library
                                           type: object
-                                          description: In place of the benchmark's.
+                                          description: The MSCCL++ to use in place of the benchmark's.
                                       required:
                                       - name
                                       type: object
@@ -6309,7 +6309,7 @@ spec:
                                       requiredDuringSchedulingIgnoredDuringExecution:
                                         properties:
                                           nodeSelectorTerms:
-                                            description: A node must match one of these.
+                                            description: The terms, of which a node must match one.
                                             items:
                                               properties:
                                                 matchExpressions:
@@ -6321,7 +6321,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -6353,7 +6353,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -6403,7 +6403,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -6435,7 +6435,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -6733,9 +6733,9 @@ spec:
                             x-kubernetes-validations:
                             - message: nodes must not be above the number of placement.nodeNames
                               rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
-                            description: As in an NcclBenchmark.
+                            description: The spec of each benchmark, as in an NcclBenchmark.
                         type: object
-                        description: 'Of the pair benchmarks, of which the scan chooses the nodes. Default: a short all_reduce as a ring.'
+                        description: 'The benchmark that each pair runs; the scan chooses its nodes. Default: a short all_reduce as a ring.'
                       idleOnly:
                         default: true
                         description: Leave out nodes on which a pod holds a GPU. Otherwise a test waits for them, until its startTimeout.
@@ -6764,10 +6764,10 @@ spec:
                       expectedNodes:
                         minimum: 1
                         type: integer
-                        description: Finding fewer nodes is a failure.
+                        description: How many nodes the fleet should have. Finding fewer is a failure.
                       maxUntested:
                         default: "25%"
-                        description: With more nodes untested, the scan does not pass. A count or a percentage.
+                        description: How many nodes may stay untested in a scan that passes. A count or a percentage.
                         maxLength: 4
                         minimum: 0
                         pattern: ^(100|[0-9]{1,2})%$
@@ -6790,7 +6790,7 @@ spec:
                         type: string
                       timeout:
                         default: "2h"
-                        description: For the whole scan, from its creation. Nodes that it has not reached by then are untested.
+                        description: The time for the whole scan, from its creation. Nodes that it has not reached by then are untested.
                         maxLength: 20
                         pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                         type: string
@@ -6816,17 +6816,17 @@ spec:
                             maxItems: 10000
                             minItems: 1
                             type: array
-                            description: These nodes.
+                            description: Judge the nodes with these names.
                           nodeSelector:
                             maxProperties: 64
                             type: object
-                            description: And the nodes with these labels.
+                            description: Judge the nodes with these labels, besides any other targets.
                             additionalProperties:
                               maxLength: 4096
                               type: string
                           marked:
                             type: boolean
-                            description: And the nodes that an earlier scan has labelled or tainted.
+                            description: Judge the nodes that an earlier scan has labelled or tainted, besides any other targets.
                         type: object
                         x-kubernetes-validations:
                         - message: targets needs nodeNames, nodeSelector or marked
@@ -6841,9 +6841,9 @@ spec:
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan
                       rule: '!has(self.template) || !has(self.template.spec) || !has(self.template.spec.sweep)'
-                    description: As in an NcclScan.
+                    description: The spec of each scan, as in an NcclScan.
                 type: object
-                description: Or the scan.
+                description: The scan to run. Give this or benchmarkTemplate.
               historyLimit:
                 default: 5
                 description: How many runs that passed are kept. Their summaries outlive them.
@@ -6880,20 +6880,20 @@ spec:
                 items:
                   properties:
                     type:
-                      description: What it is about, such as Finished.
+                      description: What the condition is about, such as Finished.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, as one CamelCase code.
+                      description: Why the condition has this status, as one CamelCase code.
                       type: string
                     message:
-                      description: Why, for a person.
+                      description: Why the condition has this status, for a person.
                       type: string
                     lastTransitionTime:
                       description: When the status last changed.
@@ -6922,17 +6922,17 @@ spec:
               active:
                 properties:
                   kind:
-                    description: What is running.
+                    description: The kind of the run under way.
                     enum:
                     - NcclBenchmark
                     - NcclScan
                     type: string
                   name:
-                    description: Its name.
+                    description: The name of the run under way.
                     type: string
                   created:
                     default: false
-                    description: Whether it is known to have been created.
+                    description: Whether the run is known to have been created.
                     type: boolean
                 required:
                 - kind
@@ -6946,7 +6946,7 @@ spec:
               nextScheduleTime:
                 format: date-time
                 type: string
-                description: The next one.
+                description: When the next run is due.
               lastSuccessfulTime:
                 format: date-time
                 type: string
@@ -6971,14 +6971,14 @@ spec:
                 items:
                   properties:
                     name:
-                      description: The benchmark or scan.
+                      description: The name of the benchmark or scan.
                       type: string
                     finishedAt:
-                      description: When it ended.
+                      description: When the run ended.
                       format: date-time
                       type: string
                     phase:
-                      description: Its outcome.
+                      description: The run's outcome.
                       enum:
                       - Passed
                       - Failed
@@ -6986,18 +6986,18 @@ spec:
                       type: string
                     reason:
                       type: string
-                      description: Why.
+                      description: Why the run had that outcome, as one CamelCase code.
                     series:
                       type: string
-                      description: Runs with the same value are comparable.
+                      description: A key of what was run. Runs with the same key are comparable.
                     busbwGBps:
                       type: object
-                      description: By collective, or for a scan the median by group.
+                      description: The bus bandwidth in GB/s, by collective; for a scan, the median by group.
                       additionalProperties:
                         type: number
                     latencyUs:
                       type: object
-                      description: Likewise the time of small messages, in microseconds.
+                      description: The time of small messages in microseconds, by collective or group.
                       additionalProperties:
                         type: number
                     percentOfExpected:
@@ -7005,7 +7005,7 @@ spec:
                       description: The share that a benchmark's first run reached.
                     badNodes:
                       type: integer
-                      description: How many a scan found.
+                      description: How many bad nodes a scan found.
                     dropPercent:
                       type: number
                       description: 'Present where the run is a regression: how far it is below the baseline.'
@@ -7027,10 +7027,10 @@ spec:
                           type: string
                           description: The kernels' versions.
                       type: object
-                      description: What it ran.
+                      description: The software that the run used.
                     nodes:
                       type: string
-                      description: Where it ran.
+                      description: The nodes that the run used.
                   required:
                   - name
                   - finishedAt
@@ -7042,7 +7042,7 @@ spec:
                 items:
                   properties:
                     series:
-                      description: The runs that it is for.
+                      description: The key of the runs that this baseline is for.
                       type: string
                     figure:
                       description: The collective or group, with `latency` after it for that.
@@ -7062,7 +7062,7 @@ spec:
                       items:
                         type: number
                       type: array
-                      description: The latest figures of that regression.
+                      description: The latest figures of the current regression.
                   required:
                   - series
                   - figure
@@ -7073,14 +7073,14 @@ spec:
               lastNormal:
                 properties:
                   name:
-                    description: The benchmark or scan.
+                    description: The name of the benchmark or scan.
                     type: string
                   finishedAt:
-                    description: When it ended.
+                    description: When the run ended.
                     format: date-time
                     type: string
                   phase:
-                    description: Its outcome.
+                    description: The run's outcome.
                     enum:
                     - Passed
                     - Failed
@@ -7088,18 +7088,18 @@ spec:
                     type: string
                   reason:
                     type: string
-                    description: Why.
+                    description: Why the run had that outcome, as one CamelCase code.
                   series:
                     type: string
-                    description: Runs with the same value are comparable.
+                    description: A key of what was run. Runs with the same key are comparable.
                   busbwGBps:
                     type: object
-                    description: By collective, or for a scan the median by group.
+                    description: The bus bandwidth in GB/s, by collective; for a scan, the median by group.
                     additionalProperties:
                       type: number
                   latencyUs:
                     type: object
-                    description: Likewise the time of small messages, in microseconds.
+                    description: The time of small messages in microseconds, by collective or group.
                     additionalProperties:
                       type: number
                   percentOfExpected:
@@ -7107,7 +7107,7 @@ spec:
                     description: The share that a benchmark's first run reached.
                   badNodes:
                     type: integer
-                    description: How many a scan found.
+                    description: How many bad nodes a scan found.
                   dropPercent:
                     type: number
                     description: 'Present where the run is a regression: how far it is below the baseline.'
@@ -7129,10 +7129,10 @@ spec:
                         type: string
                         description: The kernels' versions.
                     type: object
-                    description: What it ran.
+                    description: The software that the run used.
                   nodes:
                     type: string
-                    description: Where it ran.
+                    description: The nodes that the run used.
                 required:
                 - name
                 - finishedAt
@@ -7147,12 +7147,12 @@ spec:
                       type: string
                     reason:
                       type: string
-                      description: Its cause.
+                      description: Why the node is bad, as one CamelCase code.
                     parts:
                       items:
                         type: string
                       type: array
-                      description: The names of its faulty parts.
+                      description: The names of the node's faulty parts.
                   required:
                   - name
                   type: object
@@ -7172,7 +7172,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   name: ncclbench
 rules:
 - apiGroups:
@@ -7299,7 +7299,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   name: ncclbench-user
 rules:
 - apiGroups:
@@ -7337,7 +7337,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   name: ncclbench-viewer
 rules:
 - apiGroups:
@@ -7364,7 +7364,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   name: ncclbench-nodes-ncclbench
 rules:
 - apiGroups:
@@ -7387,7 +7387,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   name: ncclbench
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -7404,7 +7404,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   name: ncclbench-nodes-ncclbench
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -7421,7 +7421,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   name: ncclbench
   namespace: ncclbench
 spec:
@@ -7441,7 +7441,7 @@ metadata:
   labels:
     app.kubernetes.io/name: ncclbench
     app.kubernetes.io/instance: ncclbench
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 1
   strategy:
@@ -7455,7 +7455,7 @@ spec:
       labels:
         app.kubernetes.io/instance: ncclbench
         app.kubernetes.io/name: ncclbench
-        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/version: "0.2.0"
       annotations:
         checksum/settings: "0643328aa870cc5e2100beca0fd655bea4dd141bbe0f3c8b97a3bf4a3cbd086e"
     spec:
@@ -7474,7 +7474,7 @@ spec:
             app.kubernetes.io/instance: ncclbench
       containers:
       - name: operator
-        image: localhost/ncclbench:0.1.0
+        image: localhost/ncclbench:0.2.0
         imagePullPolicy: IfNotPresent
         args:
         - operator

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -97,15 +98,15 @@ class Cluster:
 
     @contextmanager
     def mpi_operator(self, version: str | None = None) -> Iterator[None]:
-        """The real mpi-operator. It listens on a fixed port, so it runs only in the hub of real nodes."""
-        assert self.hub
+        """The real mpi-operator. It listens on a fixed port, so it runs only in a network namespace of ours."""
+        assert self.hub or socket.if_nameindex() == [(1, "lo")]
         version = version or tools.mpi_operator_version()
         say(f"Starting mpi-operator {version}")
         program, crd = tools.mpi_operator(version), tools.mpijob_crd(version)
         self.kubectl("apply", "--server-side", "--filename", crd)
         self.await_crds()
-        environment = self.environment | {"KUBECONFIG": str(self.state / "inner.kubeconfig")}
-        command = [*self.hub.enter, str(program), "--lock-namespace=default"]
+        environment = self.environment | ({"KUBECONFIG": str(self.state / "inner.kubeconfig")} if self.hub else {})
+        command = [*(self.hub.enter if self.hub else ()), str(program), "--lock-namespace=default"]
         lease = "/apis/coordination.k8s.io/v1/namespaces/default/leases/mpi-operator"
         with background(command, self.state / "mpi-operator.log", env=environment):
             until(lambda: self.api.get(lease), "mpi-operator")

@@ -21,6 +21,7 @@ FAULTS = (
     "kill", "restart", "409", "429", "500", "lost", "dropped", "expired", "log", "job", "pod", "benchmark", "namespace",
 )  # fmt: skip
 _BAD_NODE = "scan-0"
+_JOBS = {"job": ("jobs", "/apis/batch/v1"), "mpijob": ("mpijobs", "/apis/kubeflow.org/v2beta1")}
 _BY_HAND = ("JobDeleted", "WorkerDeleted")
 _OTHERS_TAINT, _OTHERS_CONDITION = {"key": "example.com/other", "effect": "PreferNoSchedule"}, "OtherProblem"
 
@@ -145,7 +146,8 @@ class Storm:
         self._meddled.add(name)
         user.apply(name, platform="cpu", placement=self._own["placement"])
         until(lambda: self._unfinished() and user.status(name).get("phase") == "Running", name, 180, 0.3)
-        plural, root = ("pods", "/api/v1") if what == "pod" else ("jobs", "/apis/batch/v1")
+        jobs = _JOBS[user.status(name)["resolved"]["backend"]]
+        plural, root = ("pods", "/api/v1") if what == "pod" else jobs
         path = f"{root}/namespaces/{user.namespace}/{plural}"
         victim = self._chance.choice(self._cluster.api.items(path, labelSelector=f"ncclbench.dev/benchmark={name}"))
         self._cluster.api.request("DELETE", f"{path}/{victim['metadata']['name']}", propagationPolicy="Background")
@@ -177,8 +179,8 @@ class Storm:
 
     def _repeats(self) -> list[str]:
         """A job that gets its last node at the moment of its suspension starts anew, and has measured nothing."""
-        events = self._cluster.api.items("/api/v1/events", fieldSelector="involvedObject.kind=Job,reason=Suspended")
-        suspended = {event["involvedObject"]["name"] for event in events}
+        events = self._cluster.api.items("/api/v1/events")
+        suspended = {event["involvedObject"]["name"] for event in events if event["reason"].endswith("Suspended")}
         starts = Counter(job.name for job in self._nodes.jobs)
         return [f"{name} ran {runs} times" for name, runs in starts.items() if runs > (2 if name in suspended else 1)]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ncclbench import __version__
 from testbed.shell import REPOSITORY, run, say
-from testbed.tools import CACHE
+from testbed.tools import CACHE, alone, install_node_programs
 
 _FOLDER = CACHE / "images"
 _BASE = "localhost/debian:bookworm"
@@ -42,25 +42,32 @@ def build(name: str, dockerfile: Path, context: Path, base: str) -> Image:
     certificates = os.environ.get("PIP_CERT") or ssl.get_default_verify_paths().cafile
     volumes = [f"-v={certificates}:/etc/host-ca.crt:ro", f"-v={_FOLDER}/pip.conf:/etc/pip.conf:ro"]
     options = ["--isolation=chroot", "--layers", "--pull-never", f"--build-arg=BASE={base}"]
-    _buildah("bud", *options, *(volumes if certificates else []), "--tag", name, "--file", dockerfile, context)
+    with alone(_stem(name)):
+        _buildah("bud", *options, *(volumes if certificates else []), "--tag", name, "--file", dockerfile, context)
     return _exported(name)
+
+
+def _stem(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:8]
 
 
 def _exported(name: str) -> Image:
     identity = _buildah("images", "--quiet", name).strip()
-    stem = hashlib.sha256(name.encode()).hexdigest()[:8]
-    archive = _FOLDER / f"{stem}-{identity}.tar"
-    if not archive.exists():
-        for stale in _FOLDER.glob(f"{stem}-*"):
-            stale.unlink()
-        partial = archive.with_suffix(".partial")
-        _buildah("push", name, f"docker-archive:{partial}:{name}")
-        partial.rename(archive)
+    archive = _FOLDER / f"{_stem(name)}-{identity}.tar"
+    with alone(_stem(name)):
+        if not archive.exists():
+            for stale in _FOLDER.glob(f"{_stem(name)}-*"):
+                stale.unlink()
+            partial = archive.with_suffix(".partial")
+            _buildah("push", name, f"docker-archive:{partial}:{name}")
+            partial.rename(archive)
     return Image(name, archive)
 
 
 @cache
+@alone("base")
 def _base() -> str:
+    install_node_programs()
     _FOLDER.mkdir(parents=True, exist_ok=True)
     if _BASE not in _buildah("images", "--format", "{{.Name}}:{{.Tag}}"):
         say("Making a Debian base image (once)")

@@ -138,12 +138,7 @@ def _platforms() -> str:
             "Workers share": platform.topology_key,
         }
         lines = [f"- {what}: `{value}`" for what, value in settings.items() if value]
-        tried = "It has not run on that hardware." if platform.vendor else "It runs in the end-to-end tests."
-        entries.append(
-            "\n".join(
-                [f"### {name}", "", f"{platform.description} {tried}", "", *lines, f"- Source: {platform.source}"]
-            )
-        )
+        entries.append("\n".join([f"### {name}", "", platform.description, "", *lines, f"- Source: {platform.source}"]))
     return "\n\n".join(entries)
 
 

@@ -21,7 +21,6 @@ def check_possible() -> None:
         run("unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", "true")
     except TestbedError as error:
         raise TestbedError("this machine does not allow new namespaces") from error
-    tools.install_node_programs()
 
 
 class RealNode:

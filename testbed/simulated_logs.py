@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from testbed import nccl_tests
 
@@ -35,10 +36,20 @@ class Step:
     check: str | None
     rail: int | None
     workers: list[int]
+    variant: str = ""
+
+
+@dataclass(frozen=True)
+class _Link:
+    busbw_gbps: float
+    latency_seconds: float
+    gpu: str
 
 
 class Behaviour:
     """How the nodes of a job behave. By default all their parts are alike."""
+
+    gpu = "CPU"
 
     def __init__(self, job: Job, busbw_gbps: float) -> None:
         self.job, self.busbw = job, busbw_gbps
@@ -47,6 +58,9 @@ class Behaviour:
         ring = self.busbw * (1 if self.job.is_ring or len(self.job.nodes) == 1 else RING_SHARE)
         of_checks = {"network": ring, "rails": ring / self.job.slots, "loopback": 42, "nvlink": NVLINK_GBPS}
         return of_checks[step.check] if step.check else self.busbw
+
+    def latency_seconds(self, step: Step) -> float:
+        return _LATENCY_SECONDS
 
     def debug_lines(self, step: Step) -> list[str]:
         return []
@@ -89,13 +103,14 @@ def _steps(job: Job, word: str, rest: str) -> list[tuple[str, Step]]:
     rail = int(values["rail"]) if "rail" in values else None
     if word == "check_each":
         return [(f"{marker} worker={each}", Step(values["name"], None, [each])) for each in everyone]
-    return [(marker, Step(values.get("name"), rail, everyone))]
+    return [(marker, Step(values.get("name"), rail, everyone, unquote(values.get("variant", ""))))]
 
 
 def _printed(behaviour: Behaviour, marker: str, step: Step, command: str, speed: float, wrong: int) -> list[str]:
     collective, arguments = re.findall(r"(\w+)_perf (-b .*)", command)[0]
     slots = 1 if step.check == "rails" else behaviour.job.slots
-    lines = [*behaviour.debug_lines(step), *_table(step.workers, slots, collective, arguments.split(), speed, wrong)]
+    link = _Link(speed, behaviour.latency_seconds(step), behaviour.gpu)
+    lines = [*behaviour.debug_lines(step), *_table(step.workers, slots, collective, arguments.split(), link, wrong)]
     lines, status = "\n".join(lines).splitlines(), f"status={7 if wrong else 0}"
     if step.check:
         return [
@@ -106,22 +121,22 @@ def _printed(behaviour: Behaviour, marker: str, step: Step, command: str, speed:
 
 
 def _table(
-    workers: list[int], slots: int, collective: str, arguments: list[str], busbw_gbps: float, wrong: int
+    workers: list[int], slots: int, collective: str, arguments: list[str], link: _Link, wrong: int
 ) -> Iterator[str]:
     flags, ranks = dict(zip(arguments[::2], arguments[1::2], strict=True)), len(workers) * slots
     yield f"# Collective test starting: {collective}_perf"
     for rank in range(ranks):
         worker, device = divmod(rank, slots)
-        yield f"#  Rank {rank:2} Group  0 Pid {100 + rank:6} on w{workers[worker]} device {device:2} [0x00] CPU"
+        yield f"#  Rank {rank:2} Group  0 Pid {100 + rank:6} on w{workers[worker]} device {device:2} [0x00] {link.gpu}"
     yield nccl_tests.COLUMNS.rstrip()
     factor = nccl_tests.bus_factor(collective, ranks)
     for size in list(_sizes(flags)) * int(flags.get("-N", 1)):
-        seconds = _LATENCY_SECONDS + size * factor / busbw_gbps / 1e9
+        seconds = link.latency_seconds + size * factor / link.busbw_gbps / 1e9
         algbw = size / seconds / 1e9
         half = f"  {seconds * 1e6:9.2f}  {algbw:#10.4g}  {algbw * factor:#10.4g}  {wrong:6}"
         yield nccl_tests.row_start(collective, size, ranks) + half * 2
     yield f"# Out of bounds values : {wrong} {'FAILED' if wrong else 'OK'}"
-    yield f"# Avg bus bandwidth    : {busbw_gbps / 3:.4g}"
+    yield f"# Avg bus bandwidth    : {link.busbw_gbps / 3:.4g}"
 
 
 def _sizes(flags: dict[str, str]) -> Iterator[int]:

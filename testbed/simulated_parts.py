@@ -32,6 +32,13 @@ DEVICES = {"nvidia.com/gpu": 8.0, "rdma/ib": 64.0}
 _SETTINGS = Settings()
 # In GB/s: one adapter, and the most that two nodes reach when they reduce inside each first.
 _RAIL, _TWO_NODES = 47.5, 480
+# In a sweep: each variant's bandwidth and latency, over those of NCCL's own choice.
+_VARIANTS = {
+    "NCCL_ALGO=Ring,NCCL_PROTO=LL": (0.3, 0.9),
+    "NCCL_ALGO=Ring,NCCL_PROTO=Simple": (0.97, 1.8),
+    "NCCL_ALGO=Tree,NCCL_PROTO=LL": (0.25, 0.7),
+    "NCCL_ALGO=Tree,NCCL_PROTO=Simple": (1.08, 1.4),
+}
 
 
 class Worker:
@@ -125,6 +132,8 @@ def _nodes(names: list[str]) -> list[Node]:
 class _Parts(Behaviour):
     """NCCL gives each rail the same share, so the slowest sets the pace."""
 
+    gpu = "NVIDIA H100 80GB HBM3"
+
     def __init__(self, job: Job, fleet: Fleet) -> None:
         super().__init__(job, 0)
         self._fleet = fleet
@@ -144,7 +153,10 @@ class _Parts(Behaviour):
             speed = min(14 * slowest, nvlink * _TWO_NODES)
         else:
             speed = min(8 * slowest, nvlink * 375)
-        return speed * fleet.chance.gauss(1, fleet.noise)
+        return speed * _VARIANTS.get(step.variant, (1, 1))[0] * fleet.chance.gauss(1, fleet.noise)
+
+    def latency_seconds(self, step: Step) -> float:
+        return super().latency_seconds(step) * _VARIANTS.get(step.variant, (1, 1))[1]
 
     def debug_lines(self, step: Step) -> list[str]:
         lines = []

@@ -1,11 +1,13 @@
 """Installs the testbed's programs once, into a cache."""
 
 import asyncio
+import fcntl
 import json
 import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -42,18 +44,28 @@ class ModuleRefusedError(TestbedError):
 def conda(*specs: str) -> Path:
     """The bin folder of an environment with these conda-forge packages."""
     prefix = CACHE / "conda" / "+".join(spec.replace("=", "-") for spec in specs)
-    if not (prefix / ".installed").exists():
-        say(f"Installing {', '.join(specs)} from conda-forge (once)")
-
-        async def install() -> None:
-            gateway = rattler.Gateway(cache_dir=CACHE / "repodata")
-            virtual = rattler.VirtualPackage.detect()
-            records = await rattler.solve(["conda-forge"], specs, gateway=gateway, virtual_packages=virtual)
-            await rattler.install(records, prefix, cache_dir=CACHE / "packages", show_progress=False)
-
-        asyncio.run(install())
-        (prefix / ".installed").touch()
+    with alone("conda"):
+        if not (prefix / ".installed").exists():
+            say(f"Installing {', '.join(specs)} from conda-forge (once)")
+            asyncio.run(_install(specs, prefix))
+            (prefix / ".installed").touch()
     return prefix / "bin"
+
+
+async def _install(specs: tuple[str, ...], prefix: Path) -> None:
+    gateway = rattler.Gateway(cache_dir=CACHE / "repodata")
+    virtual = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], specs, gateway=gateway, virtual_packages=virtual)
+    await rattler.install(records, prefix, cache_dir=CACHE / "packages", show_progress=False)
+
+
+@contextmanager
+def alone(name: str) -> Iterator[None]:
+    """Tests and the set-up run side by side, and must not install one thing twice at once."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def kubernetes(program: str) -> Path:
@@ -105,11 +117,11 @@ def _run_go(name: str, *arguments: str, **options: Any) -> str:
 def go_source(module: str, version: str) -> Path:
     name = module.rpartition("/")[2]
     link = CACHE / f"{name}-{version}-source"
-    if not link.exists():
-        answer = _run_go(f"{name} {version}", "mod", "download", "-json", f"{module}@{version}", cwd="/")
-        CACHE.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)
-        link.symlink_to(json.loads(answer)["Dir"])
+    with alone(link.name):
+        if not link.exists():
+            answer = _run_go(f"{name} {version}", "mod", "download", "-json", f"{module}@{version}", cwd="/")
+            link.unlink(missing_ok=True)
+            link.symlink_to(json.loads(answer)["Dir"])
     return link
 
 

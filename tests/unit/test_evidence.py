@@ -197,3 +197,13 @@ def test_a_node_that_leaves_before_its_test_could_start_is_only_untested():
         return CRASH | {"reason": "ImagePullFailed"} if number == 0 else None
 
     assert codes(scanned(play)[0]) == ["Untested"]
+
+
+def test_a_good_target_keeps_no_partners_for_doubts_about_themselves():
+    members = [Member(f"n{index}", "p5", is_partner=index > 0) for index in range(6)]
+
+    def partners_flake(number, team, _):
+        return {"busbw": 300} if number > 2 and 0 not in team else None
+
+    status, ledger = scanned(partners_flake, ledger=Ledger(members), minPasses=3)
+    assert (status.counts.good, ledger.trials[-1].wave <= 3) == (1, True)

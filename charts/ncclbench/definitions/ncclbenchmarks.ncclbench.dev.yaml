@@ -333,7 +333,7 @@ spec:
                     items:
                       properties:
                         name:
-                          description: Its name in the result.
+                          description: The variant's name in the result.
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
                           type: string
@@ -343,7 +343,7 @@ spec:
                           x-kubernetes-validations:
                           - message: a name may hold only letters, digits and _
                             rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
-                          description: Variables over the benchmark's.
+                          description: Variables that are set over the benchmark's.
                           additionalProperties:
                             maxLength: 4096
                             pattern: ^[^\x00]*$
@@ -355,7 +355,7 @@ spec:
                             type: string
                           maxItems: 32
                           type: array
-                          description: Folders in front of the benchmark's.
+                          description: Folders that are searched before the benchmark's.
                         preload:
                           items:
                             maxLength: 1024
@@ -363,7 +363,7 @@ spec:
                             type: string
                           maxItems: 32
                           type: array
-                          description: Libraries in front of the benchmark's.
+                          description: Libraries that are loaded before the benchmark's.
                         mscclpp:
                           properties:
                             library:
@@ -395,7 +395,7 @@ spec:
                           required:
                           - library
                           type: object
-                          description: In place of the benchmark's.
+                          description: The MSCCL++ to use in place of the benchmark's.
                       required:
                       - name
                       type: object
@@ -450,7 +450,7 @@ spec:
                       requiredDuringSchedulingIgnoredDuringExecution:
                         properties:
                           nodeSelectorTerms:
-                            description: A node must match one of these.
+                            description: The terms, of which a node must match one.
                             items:
                               properties:
                                 matchExpressions:
@@ -462,7 +462,7 @@ spec:
                                         minLength: 1
                                         type: string
                                       operator:
-                                        description: How it relates to the values.
+                                        description: How the label or field relates to the values.
                                         enum:
                                         - In
                                         - NotIn
@@ -494,7 +494,7 @@ spec:
                                         minLength: 1
                                         type: string
                                       operator:
-                                        description: How it relates to the values.
+                                        description: How the label or field relates to the values.
                                         enum:
                                         - In
                                         - NotIn
@@ -544,7 +544,7 @@ spec:
                                         minLength: 1
                                         type: string
                                       operator:
-                                        description: How it relates to the values.
+                                        description: How the label or field relates to the values.
                                         enum:
                                         - In
                                         - NotIn
@@ -576,7 +576,7 @@ spec:
                                         minLength: 1
                                         type: string
                                       operator:
-                                        description: How it relates to the values.
+                                        description: How the label or field relates to the values.
                                         enum:
                                         - In
                                         - NotIn
@@ -980,26 +980,26 @@ spec:
                       type: string
                     evidence:
                       type: string
-                      description: The line that shows it.
+                      description: The line that shows the finding.
                     remedy:
                       type: string
-                      description: What to do about it.
+                      description: What to do about the finding.
                     nodes:
                       items:
                         type: string
                       type: array
-                      description: The nodes that reported it.
+                      description: The nodes that the finding was seen on.
                     run:
                       type: integer
-                      description: The index in runs that it belongs to.
+                      description: The index in runs of the run that the finding belongs to.
                     parts:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -1007,17 +1007,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -1040,10 +1040,10 @@ spec:
                 description: The first run's peak bus bandwidth, in GB/s.
               expectedBusbwGBps:
                 type: number
-                description: What was expected of the first run.
+                description: The bus bandwidth that was expected of the first run, in GB/s.
               percentOfExpected:
                 type: integer
-                description: The share of it that the first run reached.
+                description: The share of the expected bandwidth that the first run reached.
               runs:
                 items:
                   properties:
@@ -1062,7 +1062,7 @@ spec:
                       type: string
                     reason:
                       type: string
-                      description: Why, as one CamelCase code.
+                      description: Why the run did not pass, as one CamelCase code.
                     datatype:
                       type: string
                       description: The type of the elements.
@@ -1086,7 +1086,7 @@ spec:
                       description: What healthy hardware of this kind reaches, in GB/s.
                     percentOfExpected:
                       type: integer
-                      description: The share of that which was reached; absent where the sizes are too small to tell.
+                      description: The share of the expected bandwidth that was reached; absent where the sizes are too small to tell.
                     expectation:
                       type: string
                       description: How the expected figure was worked out.
@@ -1155,7 +1155,7 @@ spec:
                                 description: A variable that the user set.
                                 type: string
                               state:
-                                description: What NCCL said of it. It logs a variable only when it reads it, so silent is no fault.
+                                description: What NCCL said of the variable. It logs one only when it reads it, so silent is no fault.
                                 enum:
                                 - confirmed
                                 - differs
@@ -1163,7 +1163,7 @@ spec:
                                 type: string
                               reported:
                                 type: string
-                                description: NCCL's value, where that differs.
+                                description: The value that NCCL reported, where it differs from the one that was set.
                             required:
                             - name
                             - state
@@ -1200,7 +1200,7 @@ spec:
                             - algbwGBps
                             - busbwGBps
                             type: object
-                            description: With separate send and receive buffers.
+                            description: The measurement with separate send and receive buffers.
                           inPlace:
                             properties:
                               timeUs:
@@ -1220,7 +1220,7 @@ spec:
                             - algbwGBps
                             - busbwGBps
                             type: object
-                            description: With one buffer for both.
+                            description: The measurement with one buffer for both sending and receiving.
                         required:
                         - sizeBytes
                         type: object
@@ -1230,7 +1230,7 @@ spec:
                   - phase
                   type: object
                 type: array
-                description: One for each table.
+                description: 'The runs: one for each table of results.'
               environment:
                 properties:
                   ncclVersion:
@@ -1287,7 +1287,7 @@ spec:
                           description: A variable that the user set.
                           type: string
                         state:
-                          description: What NCCL said of it. It logs a variable only when it reads it, so silent is no fault.
+                          description: What NCCL said of the variable. It logs one only when it reads it, so silent is no fault.
                           enum:
                           - confirmed
                           - differs
@@ -1295,7 +1295,7 @@ spec:
                           type: string
                         reported:
                           type: string
-                          description: NCCL's value, where that differs.
+                          description: The value that NCCL reported, where it differs from the one that was set.
                       required:
                       - name
                       - state
@@ -1322,19 +1322,19 @@ spec:
                           description: The smallest size of the range.
                           type: integer
                         maxBytes:
-                          description: The largest.
+                          description: The largest size of the range.
                           type: integer
                         winner:
                           type: string
                           description: The fastest variant; absent where none beats the baseline by more than the noise.
                         gainPercent:
                           type: number
-                          description: How much faster than the baseline it is; negative where even the best variant is clearly slower.
+                          description: How much faster than the baseline the best variant is; negative where even that one is clearly slower.
                         noisePercent:
                           description: The standard deviation of the baseline's repeats at these sizes.
                           type: number
                         message:
-                          description: The same, for a person.
+                          description: The outcome of the range, for a person.
                           type: string
                       required:
                       - minBytes
@@ -1368,10 +1368,10 @@ spec:
                           description: A variant that was not run.
                           type: string
                         collective:
-                          description: For this collective.
+                          description: The collective for which the variant was not run.
                           type: string
                         reason:
-                          description: Why NCCL does not support it.
+                          description: Why NCCL does not support that combination.
                           type: string
                       required:
                       - variant
@@ -1388,15 +1388,15 @@ spec:
                           type: string
                         collective:
                           type: string
-                          description: In this collective.
+                          description: The collective in which the variant is slower.
                         minBytes:
-                          description: From this size.
+                          description: The smallest size at which the variant is slower.
                           type: integer
                         maxBytes:
-                          description: To this size.
+                          description: The largest size at which the variant is slower.
                           type: integer
                         lossPercent:
-                          description: By how much, at the worst band of sizes among them.
+                          description: How much slower than the baseline the variant is, in its worst band of sizes.
                           type: number
                       required:
                       - variant
@@ -1438,21 +1438,21 @@ spec:
                       type: string
                     reason:
                       type: string
-                      description: Why it did not pass, as one CamelCase code.
+                      description: Why the check did not pass, as one CamelCase code.
                     busbwGBps:
                       type: number
-                      description: Its bus bandwidth, in GB/s.
+                      description: The check's bus bandwidth, in GB/s.
                     expectedBusbwGBps:
                       type: number
-                      description: What the hardware should reach in it, or else what its peers did, in GB/s.
+                      description: What the hardware should reach in this check, or else what its peers did, in GB/s.
                     ends:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -1460,17 +1460,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -1488,10 +1488,10 @@ spec:
                 items:
                   properties:
                     node:
-                      description: The node that it is in.
+                      description: The node that the part is in.
                       type: string
                     kind:
-                      description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                      description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                       enum:
                       - adapter
                       - gpu
@@ -1499,17 +1499,17 @@ spec:
                       - pcie
                       type: string
                     name:
-                      description: Its name on the node, such as mlx5_3 or GPU 3.
+                      description: The part's name on the node, such as mlx5_3 or GPU 3.
                       type: string
                     pciAddress:
                       type: string
-                      description: Its PCI address.
+                      description: The part's PCI address.
                     serial:
                       type: string
-                      description: Its serial number; for an adapter, its GUID or MAC address.
+                      description: The part's serial number; for an adapter, its GUID or MAC address.
                     reading:
                       type: string
-                      description: What was read of it that is not as it should be.
+                      description: What was read of the part that is not as it should be.
                     slows:
                       items:
                         enum:
@@ -1517,7 +1517,7 @@ spec:
                         - nvlink
                         type: string
                       type: array
-                      description: What it is certain to slow down, where no check has shown otherwise.
+                      description: What the device is certain to slow down, where no check has shown otherwise.
                   required:
                   - node
                   - kind
@@ -1533,20 +1533,20 @@ spec:
                 items:
                   properties:
                     type:
-                      description: What it is about, such as Finished.
+                      description: What the condition is about, such as Finished.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, as one CamelCase code.
+                      description: Why the condition has this status, as one CamelCase code.
                       type: string
                     message:
-                      description: Why, for a person.
+                      description: Why the condition has this status, for a person.
                       type: string
                     lastTransitionTime:
                       description: When the status last changed.
@@ -1572,14 +1572,14 @@ spec:
                     description: The run under way, from 1.
                     type: integer
                   runs:
-                    description: How many are planned.
+                    description: How many runs are planned.
                     type: integer
                   variant:
                     type: integer
                     description: The variant under way, from 1; absent for the baseline.
                   variants:
                     type: integer
-                    description: How many will run.
+                    description: How many variants of the sweep will run.
                 required:
                 - run
                 - runs
@@ -1593,7 +1593,7 @@ spec:
                       type: string
                     providerID:
                       type: string
-                      description: The cloud's name for it.
+                      description: The cloud's name for the node.
                     driverVersion:
                       type: string
                       description: The GPU driver's version.
@@ -1602,7 +1602,7 @@ spec:
                       description: The kernel's version.
                     nvlinkDomain:
                       type: string
-                      description: The NVLink domain that it belongs to.
+                      description: The NVLink domain that the node belongs to.
                   required:
                   - name
                   type: object
@@ -1625,7 +1625,7 @@ spec:
                     type: string
                   jobUID:
                     type: string
-                    description: Its UID, once it has been created.
+                    description: The UID of the job, once it has been created.
                   why:
                     description: How the machine and platform were chosen.
                     type: string
@@ -1634,7 +1634,7 @@ spec:
                     description: The GPU model that the catalogue or the nodes' labels name.
                   installedGpus:
                     type: integer
-                    description: The GPUs that such a node has.
+                    description: The GPUs that each node of this machine type has.
                   warnings:
                     items:
                       properties:
@@ -1653,26 +1653,26 @@ spec:
                           type: string
                         evidence:
                           type: string
-                          description: The line that shows it.
+                          description: The line that shows the finding.
                         remedy:
                           type: string
-                          description: What to do about it.
+                          description: What to do about the finding.
                         nodes:
                           items:
                             type: string
                           type: array
-                          description: The nodes that reported it.
+                          description: The nodes that the finding was seen on.
                         run:
                           type: integer
-                          description: The index in runs that it belongs to.
+                          description: The index in runs of the run that the finding belongs to.
                         parts:
                           items:
                             properties:
                               node:
-                                description: The node that it is in.
+                                description: The node that the part is in.
                                 type: string
                               kind:
-                                description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                                description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                                 enum:
                                 - adapter
                                 - gpu
@@ -1680,17 +1680,17 @@ spec:
                                 - pcie
                                 type: string
                               name:
-                                description: Its name on the node, such as mlx5_3 or GPU 3.
+                                description: The part's name on the node, such as mlx5_3 or GPU 3.
                                 type: string
                               pciAddress:
                                 type: string
-                                description: Its PCI address.
+                                description: The part's PCI address.
                               serial:
                                 type: string
-                                description: Its serial number; for an adapter, its GUID or MAC address.
+                                description: The part's serial number; for an adapter, its GUID or MAC address.
                               reading:
                                 type: string
-                                description: What was read of it that is not as it should be.
+                                description: What was read of the part that is not as it should be.
                             required:
                             - node
                             - kind
@@ -1733,7 +1733,7 @@ spec:
                       - loopback
                       type: string
                     type: array
-                    description: Those that follow only if a run falls short.
+                    description: The checks that follow only if a run falls short.
                 required:
                 - spec
                 - backend
@@ -1772,7 +1772,7 @@ spec:
                     description: The time until the ranks started, not counting time in a queue.
                   runSeconds:
                     type: integer
-                    description: The time from then to the outcome.
+                    description: The time from the start of the ranks to the outcome.
                 type: object
                 description: When each step happened.
               logRef:

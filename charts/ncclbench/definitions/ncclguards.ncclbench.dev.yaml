@@ -389,7 +389,7 @@ spec:
                                     items:
                                       properties:
                                         name:
-                                          description: Its name in the result.
+                                          description: The variant's name in the result.
                                           maxLength: 63
                                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
                                           type: string
@@ -399,7 +399,7 @@ spec:
                                           x-kubernetes-validations:
                                           - message: a name may hold only letters, digits and _
                                             rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
-                                          description: Variables over the benchmark's.
+                                          description: Variables that are set over the benchmark's.
                                           additionalProperties:
                                             maxLength: 4096
                                             pattern: ^[^\x00]*$
@@ -411,7 +411,7 @@ spec:
                                             type: string
                                           maxItems: 32
                                           type: array
-                                          description: Folders in front of the benchmark's.
+                                          description: Folders that are searched before the benchmark's.
                                         preload:
                                           items:
                                             maxLength: 1024
@@ -419,7 +419,7 @@ spec:
                                             type: string
                                           maxItems: 32
                                           type: array
-                                          description: Libraries in front of the benchmark's.
+                                          description: Libraries that are loaded before the benchmark's.
                                         mscclpp:
                                           properties:
                                             library:
@@ -451,7 +451,7 @@ spec:
                                           required:
                                           - library
                                           type: object
-                                          description: In place of the benchmark's.
+                                          description: The MSCCL++ to use in place of the benchmark's.
                                       required:
                                       - name
                                       type: object
@@ -506,7 +506,7 @@ spec:
                                       requiredDuringSchedulingIgnoredDuringExecution:
                                         properties:
                                           nodeSelectorTerms:
-                                            description: A node must match one of these.
+                                            description: The terms, of which a node must match one.
                                             items:
                                               properties:
                                                 matchExpressions:
@@ -518,7 +518,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -550,7 +550,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -600,7 +600,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -632,7 +632,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -930,9 +930,9 @@ spec:
                             x-kubernetes-validations:
                             - message: nodes must not be above the number of placement.nodeNames
                               rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
-                            description: As in an NcclBenchmark.
+                            description: The spec of each benchmark, as in an NcclBenchmark.
                         type: object
-                        description: 'Of the pair benchmarks, of which the scan chooses the nodes. Default: a short all_reduce as a ring.'
+                        description: 'The benchmark that each pair runs; the scan chooses its nodes. Default: a short all_reduce as a ring.'
                       idleOnly:
                         default: true
                         description: Leave out nodes on which a pod holds a GPU. Otherwise a test waits for them, until its startTimeout.
@@ -961,10 +961,10 @@ spec:
                       expectedNodes:
                         minimum: 1
                         type: integer
-                        description: Finding fewer nodes is a failure.
+                        description: How many nodes the fleet should have. Finding fewer is a failure.
                       maxUntested:
                         default: "25%"
-                        description: With more nodes untested, the scan does not pass. A count or a percentage.
+                        description: How many nodes may stay untested in a scan that passes. A count or a percentage.
                         maxLength: 4
                         minimum: 0
                         pattern: ^(100|[0-9]{1,2})%$
@@ -987,7 +987,7 @@ spec:
                         type: string
                       timeout:
                         default: "2h"
-                        description: For the whole scan, from its creation. Nodes that it has not reached by then are untested.
+                        description: The time for the whole scan, from its creation. Nodes that it has not reached by then are untested.
                         maxLength: 20
                         pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                         type: string
@@ -1013,17 +1013,17 @@ spec:
                             maxItems: 10000
                             minItems: 1
                             type: array
-                            description: These nodes.
+                            description: Judge the nodes with these names.
                           nodeSelector:
                             maxProperties: 64
                             type: object
-                            description: And the nodes with these labels.
+                            description: Judge the nodes with these labels, besides any other targets.
                             additionalProperties:
                               maxLength: 4096
                               type: string
                           marked:
                             type: boolean
-                            description: And the nodes that an earlier scan has labelled or tainted.
+                            description: Judge the nodes that an earlier scan has labelled or tainted, besides any other targets.
                         type: object
                         x-kubernetes-validations:
                         - message: targets needs nodeNames, nodeSelector or marked
@@ -1038,9 +1038,9 @@ spec:
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan
                       rule: '!has(self.template) || !has(self.template.spec) || !has(self.template.spec.sweep)'
-                    description: As in an NcclScan.
+                    description: The spec of each scan, as in an NcclScan.
                 type: object
-                description: Of the scans that test them. The guard chooses their targets and partners, and always marks bad nodes.
+                description: The template of the guard's scans. The guard chooses their targets and partners, and always marks bad nodes.
               retestAfter:
                 maxLength: 20
                 pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
@@ -1095,20 +1095,20 @@ spec:
                 items:
                   properties:
                     type:
-                      description: What it is about, such as Finished.
+                      description: What the condition is about, such as Finished.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, as one CamelCase code.
+                      description: Why the condition has this status, as one CamelCase code.
                       type: string
                     message:
-                      description: Why, for a person.
+                      description: Why the condition has this status, for a person.
                       type: string
                     lastTransitionTime:
                       description: When the status last changed.
@@ -1152,26 +1152,26 @@ spec:
                       type: string
                     evidence:
                       type: string
-                      description: The line that shows it.
+                      description: The line that shows the finding.
                     remedy:
                       type: string
-                      description: What to do about it.
+                      description: What to do about the finding.
                     nodes:
                       items:
                         type: string
                       type: array
-                      description: The nodes that reported it.
+                      description: The nodes that the finding was seen on.
                     run:
                       type: integer
-                      description: The index in runs that it belongs to.
+                      description: The index in runs of the run that the finding belongs to.
                     parts:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -1179,17 +1179,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -1208,23 +1208,23 @@ spec:
                 properties:
                   total:
                     default: 0
-                    description: The nodes that it guards.
+                    description: The nodes that the guard covers.
                     type: integer
                   proven:
                     default: 0
-                    description: Those with a fresh pass.
+                    description: The nodes with a fresh pass.
                     type: integer
                   bad:
                     default: 0
-                    description: Those that are marked.
+                    description: The nodes that are marked as bad.
                     type: integer
                   due:
                     default: 0
-                    description: Those that will be tested when they are idle.
+                    description: The nodes that will be tested when they are idle.
                     type: integer
                   gated:
                     default: 0
-                    description: Those that still have the start-up taint.
+                    description: The nodes that still have the start-up taint.
                     type: integer
                 type: object
                 description: The nodes, by what is known of them.
@@ -1244,12 +1244,12 @@ spec:
                       type: string
                     reason:
                       type: string
-                      description: Its cause.
+                      description: Why the node is bad, as one CamelCase code.
                     parts:
                       items:
                         type: string
                       type: array
-                      description: The names of its faulty parts.
+                      description: The names of the node's faulty parts.
                   required:
                   - name
                   type: object
@@ -1262,12 +1262,12 @@ spec:
                       description: The node's name.
                       type: string
                     since:
-                      description: When its wait began.
+                      description: When the node's wait at the gate began.
                       format: date-time
                       type: string
                     overdue:
                       type: boolean
-                      description: Whether it is held past its deadline.
+                      description: Whether the node is held past its deadline.
                   required:
                   - name
                   - since

@@ -366,7 +366,7 @@ spec:
                             items:
                               properties:
                                 name:
-                                  description: Its name in the result.
+                                  description: The variant's name in the result.
                                   maxLength: 63
                                   pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
                                   type: string
@@ -376,7 +376,7 @@ spec:
                                   x-kubernetes-validations:
                                   - message: a name may hold only letters, digits and _
                                     rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
-                                  description: Variables over the benchmark's.
+                                  description: Variables that are set over the benchmark's.
                                   additionalProperties:
                                     maxLength: 4096
                                     pattern: ^[^\x00]*$
@@ -388,7 +388,7 @@ spec:
                                     type: string
                                   maxItems: 32
                                   type: array
-                                  description: Folders in front of the benchmark's.
+                                  description: Folders that are searched before the benchmark's.
                                 preload:
                                   items:
                                     maxLength: 1024
@@ -396,7 +396,7 @@ spec:
                                     type: string
                                   maxItems: 32
                                   type: array
-                                  description: Libraries in front of the benchmark's.
+                                  description: Libraries that are loaded before the benchmark's.
                                 mscclpp:
                                   properties:
                                     library:
@@ -428,7 +428,7 @@ spec:
                                   required:
                                   - library
                                   type: object
-                                  description: In place of the benchmark's.
+                                  description: The MSCCL++ to use in place of the benchmark's.
                               required:
                               - name
                               type: object
@@ -483,7 +483,7 @@ spec:
                               requiredDuringSchedulingIgnoredDuringExecution:
                                 properties:
                                   nodeSelectorTerms:
-                                    description: A node must match one of these.
+                                    description: The terms, of which a node must match one.
                                     items:
                                       properties:
                                         matchExpressions:
@@ -495,7 +495,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -527,7 +527,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -577,7 +577,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -609,7 +609,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -907,9 +907,9 @@ spec:
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
                       rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
-                    description: As in an NcclBenchmark.
+                    description: The spec of each benchmark, as in an NcclBenchmark.
                 type: object
-                description: 'Of the pair benchmarks, of which the scan chooses the nodes. Default: a short all_reduce as a ring.'
+                description: 'The benchmark that each pair runs; the scan chooses its nodes. Default: a short all_reduce as a ring.'
               idleOnly:
                 default: true
                 description: Leave out nodes on which a pod holds a GPU. Otherwise a test waits for them, until its startTimeout.
@@ -938,10 +938,10 @@ spec:
               expectedNodes:
                 minimum: 1
                 type: integer
-                description: Finding fewer nodes is a failure.
+                description: How many nodes the fleet should have. Finding fewer is a failure.
               maxUntested:
                 default: "25%"
-                description: With more nodes untested, the scan does not pass. A count or a percentage.
+                description: How many nodes may stay untested in a scan that passes. A count or a percentage.
                 maxLength: 4
                 minimum: 0
                 pattern: ^(100|[0-9]{1,2})%$
@@ -964,7 +964,7 @@ spec:
                 type: string
               timeout:
                 default: "2h"
-                description: For the whole scan, from its creation. Nodes that it has not reached by then are untested.
+                description: The time for the whole scan, from its creation. Nodes that it has not reached by then are untested.
                 maxLength: 20
                 pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                 type: string
@@ -990,17 +990,17 @@ spec:
                     maxItems: 10000
                     minItems: 1
                     type: array
-                    description: These nodes.
+                    description: Judge the nodes with these names.
                   nodeSelector:
                     maxProperties: 64
                     type: object
-                    description: And the nodes with these labels.
+                    description: Judge the nodes with these labels, besides any other targets.
                     additionalProperties:
                       maxLength: 4096
                       type: string
                   marked:
                     type: boolean
-                    description: And the nodes that an earlier scan has labelled or tainted.
+                    description: Judge the nodes that an earlier scan has labelled or tainted, besides any other targets.
                 type: object
                 x-kubernetes-validations:
                 - message: targets needs nodeNames, nodeSelector or marked
@@ -1085,26 +1085,26 @@ spec:
                       type: string
                     evidence:
                       type: string
-                      description: The line that shows it.
+                      description: The line that shows the finding.
                     remedy:
                       type: string
-                      description: What to do about it.
+                      description: What to do about the finding.
                     nodes:
                       items:
                         type: string
                       type: array
-                      description: The nodes that reported it.
+                      description: The nodes that the finding was seen on.
                     run:
                       type: integer
-                      description: The index in runs that it belongs to.
+                      description: The index in runs of the run that the finding belongs to.
                     parts:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -1112,17 +1112,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -1148,20 +1148,20 @@ spec:
                 items:
                   properties:
                     type:
-                      description: What it is about, such as Finished.
+                      description: What the condition is about, such as Finished.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, as one CamelCase code.
+                      description: Why the condition has this status, as one CamelCase code.
                       type: string
                     message:
-                      description: Why, for a person.
+                      description: Why the condition has this status, for a person.
                       type: string
                     lastTransitionTime:
                       description: When the status last changed.
@@ -1190,7 +1190,7 @@ spec:
                     description: The tests planned so far.
                     type: integer
                   finished:
-                    description: Those that have ended.
+                    description: The tests that have ended.
                     type: integer
                 required:
                 - round
@@ -1202,32 +1202,32 @@ spec:
                 properties:
                   total:
                     default: 0
-                    description: The nodes that match.
+                    description: The nodes that the scan covers.
                     type: integer
                   good:
                     default: 0
-                    description: Those that reached their peers' speed.
+                    description: The nodes that reached their peers' speed.
                     type: integer
                   bad:
                     default: 0
-                    description: Those that fell short too often to be healthy, or lack devices.
+                    description: The nodes that fell short too often to be healthy, or lack devices.
                     type: integer
                   inconclusive:
                     default: 0
-                    description: Those that fell short, where the fault may be another's.
+                    description: The nodes that fell short, where the fault may be another's.
                     type: integer
                   untested:
                     default: 0
-                    description: Those that could not be tested, or have not been yet.
+                    description: The nodes that could not be tested, or have not been yet.
                     type: integer
                 type: object
                 description: The nodes, by outcome.
               medianBusbwGBps:
                 type: number
-                description: That of the largest group.
+                description: The median bus bandwidth of the largest group of nodes, in GB/s.
               spreadPercent:
                 type: number
-                description: That of the largest group.
+                description: How far the figures of the largest group's nodes differ, from the 5th to the 95th percentile.
               groups:
                 items:
                   properties:
@@ -1235,17 +1235,17 @@ spec:
                       description: The machine type, and the zone or other bound of the fabric.
                       type: string
                     nodes:
-                      description: Its nodes.
+                      description: How many nodes the group has.
                       type: integer
                     medianBusbwGBps:
                       type: number
-                      description: The median of its nodes' best figures, in GB/s.
+                      description: The median of the best figures of the group's nodes, in GB/s.
                     spreadPercent:
                       type: number
-                      description: From their 5th percentile to their 95th, over the median.
+                      description: The distance from the 5th to the 95th percentile of the nodes' figures, over their median.
                     finalBusbwGBps:
                       type: number
-                      description: That of the final run.
+                      description: The bus bandwidth of the final run on all good nodes, in GB/s.
                     latencyUs:
                       type: number
                       description: The usual time of small messages, in microseconds.
@@ -1260,13 +1260,13 @@ spec:
                       description: What a pair of this hardware should reach, in GB/s.
                     nvlinkBusbwGBps:
                       type: number
-                      description: What its nodes usually reach alone, in GB/s.
+                      description: What the group's nodes usually reach alone, in GB/s.
                   required:
                   - name
                   - nodes
                   type: object
                 type: array
-                description: Nodes are paired and compared only within a group.
+                description: The groups of alike nodes. Nodes are paired and compared only within a group.
               badNodes:
                 items:
                   properties:
@@ -1286,36 +1286,36 @@ spec:
                       description: The cause, or why there is no conclusion, as one CamelCase code.
                     message:
                       type: string
-                      description: The same, for a person.
+                      description: The cause, or why there is no conclusion, for a person.
                     group:
                       type: string
-                      description: Its machine type and zone.
+                      description: The node's machine type and zone.
                     domain:
                       type: string
-                      description: Its topology domain.
+                      description: The node's topology domain.
                     busbwGBps:
                       type: number
-                      description: The best that it reached, in GB/s.
+                      description: The best bus bandwidth that the node reached, in GB/s.
                     tests:
                       items:
                         properties:
                           round:
-                            description: From 1.
+                            description: The round of the test, from 1.
                             type: integer
                           partner:
-                            description: The other node.
+                            description: The other node of the pair.
                             type: string
                           busbwGBps:
                             type: number
                             description: The pair's bus bandwidth, in GB/s.
                           latencyUs:
                             type: number
-                            description: The time of its small messages, in microseconds.
+                            description: The time of the pair's small messages, in microseconds.
                           reason:
                             type: string
-                            description: Why it fell short; absent where it did not.
+                            description: Why the test fell short; absent where it did not.
                           benchmark:
-                            description: The NcclBenchmark. It still exists if status.kept lists it.
+                            description: The test's NcclBenchmark. It still exists if status.kept lists it.
                             type: string
                         required:
                         - round
@@ -1329,15 +1329,15 @@ spec:
                       description: The cloud's name for a node that is bad or in doubt.
                     expectedBusbwGBps:
                       type: number
-                      description: 'What such a node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
+                      description: 'What a bad or doubtful node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
                     parts:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -1345,17 +1345,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -1391,21 +1391,21 @@ spec:
                             type: string
                           reason:
                             type: string
-                            description: Why it did not pass, as one CamelCase code.
+                            description: Why the check did not pass, as one CamelCase code.
                           busbwGBps:
                             type: number
-                            description: Its bus bandwidth, in GB/s.
+                            description: The check's bus bandwidth, in GB/s.
                           expectedBusbwGBps:
                             type: number
-                            description: What the hardware should reach in it, or else what its peers did, in GB/s.
+                            description: What the hardware should reach in this check, or else what its peers did, in GB/s.
                           ends:
                             items:
                               properties:
                                 node:
-                                  description: The node that it is in.
+                                  description: The node that the part is in.
                                   type: string
                                 kind:
-                                  description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                                  description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                                   enum:
                                   - adapter
                                   - gpu
@@ -1413,17 +1413,17 @@ spec:
                                   - pcie
                                   type: string
                                 name:
-                                  description: Its name on the node, such as mlx5_3 or GPU 3.
+                                  description: The part's name on the node, such as mlx5_3 or GPU 3.
                                   type: string
                                 pciAddress:
                                   type: string
-                                  description: Its PCI address.
+                                  description: The part's PCI address.
                                 serial:
                                   type: string
-                                  description: Its serial number; for an adapter, its GUID or MAC address.
+                                  description: The part's serial number; for an adapter, its GUID or MAC address.
                                 reading:
                                   type: string
-                                  description: What was read of it that is not as it should be.
+                                  description: What was read of the part that is not as it should be.
                               required:
                               - node
                               - kind
@@ -1436,7 +1436,7 @@ spec:
                         - phase
                         type: object
                       type: array
-                      description: Its checks with good partners, or alone.
+                      description: The node's checks with good partners, or alone.
                   required:
                   - name
                   - outcome
@@ -1462,36 +1462,36 @@ spec:
                       description: The cause, or why there is no conclusion, as one CamelCase code.
                     message:
                       type: string
-                      description: The same, for a person.
+                      description: The cause, or why there is no conclusion, for a person.
                     group:
                       type: string
-                      description: Its machine type and zone.
+                      description: The node's machine type and zone.
                     domain:
                       type: string
-                      description: Its topology domain.
+                      description: The node's topology domain.
                     busbwGBps:
                       type: number
-                      description: The best that it reached, in GB/s.
+                      description: The best bus bandwidth that the node reached, in GB/s.
                     tests:
                       items:
                         properties:
                           round:
-                            description: From 1.
+                            description: The round of the test, from 1.
                             type: integer
                           partner:
-                            description: The other node.
+                            description: The other node of the pair.
                             type: string
                           busbwGBps:
                             type: number
                             description: The pair's bus bandwidth, in GB/s.
                           latencyUs:
                             type: number
-                            description: The time of its small messages, in microseconds.
+                            description: The time of the pair's small messages, in microseconds.
                           reason:
                             type: string
-                            description: Why it fell short; absent where it did not.
+                            description: Why the test fell short; absent where it did not.
                           benchmark:
-                            description: The NcclBenchmark. It still exists if status.kept lists it.
+                            description: The test's NcclBenchmark. It still exists if status.kept lists it.
                             type: string
                         required:
                         - round
@@ -1505,15 +1505,15 @@ spec:
                       description: The cloud's name for a node that is bad or in doubt.
                     expectedBusbwGBps:
                       type: number
-                      description: 'What such a node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
+                      description: 'What a bad or doubtful node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
                     parts:
                       items:
                         properties:
                           node:
-                            description: The node that it is in.
+                            description: The node that the part is in.
                             type: string
                           kind:
-                            description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                             enum:
                             - adapter
                             - gpu
@@ -1521,17 +1521,17 @@ spec:
                             - pcie
                             type: string
                           name:
-                            description: Its name on the node, such as mlx5_3 or GPU 3.
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
                             type: string
                           pciAddress:
                             type: string
-                            description: Its PCI address.
+                            description: The part's PCI address.
                           serial:
                             type: string
-                            description: Its serial number; for an adapter, its GUID or MAC address.
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
                           reading:
                             type: string
-                            description: What was read of it that is not as it should be.
+                            description: What was read of the part that is not as it should be.
                         required:
                         - node
                         - kind
@@ -1567,21 +1567,21 @@ spec:
                             type: string
                           reason:
                             type: string
-                            description: Why it did not pass, as one CamelCase code.
+                            description: Why the check did not pass, as one CamelCase code.
                           busbwGBps:
                             type: number
-                            description: Its bus bandwidth, in GB/s.
+                            description: The check's bus bandwidth, in GB/s.
                           expectedBusbwGBps:
                             type: number
-                            description: What the hardware should reach in it, or else what its peers did, in GB/s.
+                            description: What the hardware should reach in this check, or else what its peers did, in GB/s.
                           ends:
                             items:
                               properties:
                                 node:
-                                  description: The node that it is in.
+                                  description: The node that the part is in.
                                   type: string
                                 kind:
-                                  description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                                  description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                                   enum:
                                   - adapter
                                   - gpu
@@ -1589,17 +1589,17 @@ spec:
                                   - pcie
                                   type: string
                                 name:
-                                  description: Its name on the node, such as mlx5_3 or GPU 3.
+                                  description: The part's name on the node, such as mlx5_3 or GPU 3.
                                   type: string
                                 pciAddress:
                                   type: string
-                                  description: Its PCI address.
+                                  description: The part's PCI address.
                                 serial:
                                   type: string
-                                  description: Its serial number; for an adapter, its GUID or MAC address.
+                                  description: The part's serial number; for an adapter, its GUID or MAC address.
                                 reading:
                                   type: string
-                                  description: What was read of it that is not as it should be.
+                                  description: What was read of the part that is not as it should be.
                               required:
                               - node
                               - kind
@@ -1612,7 +1612,7 @@ spec:
                         - phase
                         type: object
                       type: array
-                      description: Its checks with good partners, or alone.
+                      description: The node's checks with good partners, or alone.
                   required:
                   - name
                   - outcome
@@ -1642,7 +1642,7 @@ spec:
                     type: string
                     description: The kernels' versions.
                 type: object
-                description: That of the first pair to be measured.
+                description: The software of the first pair to be measured.
               pair:
                 properties:
                   spec:
@@ -1660,7 +1660,7 @@ spec:
                     type: string
                   jobUID:
                     type: string
-                    description: Its UID, once it has been created.
+                    description: The UID of the job, once it has been created.
                   why:
                     description: How the machine and platform were chosen.
                     type: string
@@ -1669,7 +1669,7 @@ spec:
                     description: The GPU model that the catalogue or the nodes' labels name.
                   installedGpus:
                     type: integer
-                    description: The GPUs that such a node has.
+                    description: The GPUs that each node of this machine type has.
                   warnings:
                     items:
                       properties:
@@ -1688,26 +1688,26 @@ spec:
                           type: string
                         evidence:
                           type: string
-                          description: The line that shows it.
+                          description: The line that shows the finding.
                         remedy:
                           type: string
-                          description: What to do about it.
+                          description: What to do about the finding.
                         nodes:
                           items:
                             type: string
                           type: array
-                          description: The nodes that reported it.
+                          description: The nodes that the finding was seen on.
                         run:
                           type: integer
-                          description: The index in runs that it belongs to.
+                          description: The index in runs of the run that the finding belongs to.
                         parts:
                           items:
                             properties:
                               node:
-                                description: The node that it is in.
+                                description: The node that the part is in.
                                 type: string
                               kind:
-                                description: 'What it is: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                                description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
                                 enum:
                                 - adapter
                                 - gpu
@@ -1715,17 +1715,17 @@ spec:
                                 - pcie
                                 type: string
                               name:
-                                description: Its name on the node, such as mlx5_3 or GPU 3.
+                                description: The part's name on the node, such as mlx5_3 or GPU 3.
                                 type: string
                               pciAddress:
                                 type: string
-                                description: Its PCI address.
+                                description: The part's PCI address.
                               serial:
                                 type: string
-                                description: Its serial number; for an adapter, its GUID or MAC address.
+                                description: The part's serial number; for an adapter, its GUID or MAC address.
                               reading:
                                 type: string
-                                description: What was read of it that is not as it should be.
+                                description: What was read of the part that is not as it should be.
                             required:
                             - node
                             - kind
@@ -1768,7 +1768,7 @@ spec:
                       - loopback
                       type: string
                     type: array
-                    description: Those that follow only if a run falls short.
+                    description: The checks that follow only if a run falls short.
                 required:
                 - spec
                 - backend
@@ -1776,7 +1776,7 @@ spec:
                 - why
                 - operatorVersion
                 type: object
-                description: What was chosen for that pair.
+                description: What was chosen for the first pair to be measured.
               startedAt:
                 format: date-time
                 type: string

@@ -64,7 +64,7 @@ spec:
                 type: string
               timeZone:
                 default: UTC
-                description: An IANA name, such as Europe/Berlin.
+                description: The time zone of the schedule, as an IANA name such as Europe/Berlin.
                 maxLength: 64
                 minLength: 1
                 type: string
@@ -370,7 +370,7 @@ spec:
                             items:
                               properties:
                                 name:
-                                  description: Its name in the result.
+                                  description: The variant's name in the result.
                                   maxLength: 63
                                   pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
                                   type: string
@@ -380,7 +380,7 @@ spec:
                                   x-kubernetes-validations:
                                   - message: a name may hold only letters, digits and _
                                     rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
-                                  description: Variables over the benchmark's.
+                                  description: Variables that are set over the benchmark's.
                                   additionalProperties:
                                     maxLength: 4096
                                     pattern: ^[^\x00]*$
@@ -392,7 +392,7 @@ spec:
                                     type: string
                                   maxItems: 32
                                   type: array
-                                  description: Folders in front of the benchmark's.
+                                  description: Folders that are searched before the benchmark's.
                                 preload:
                                   items:
                                     maxLength: 1024
@@ -400,7 +400,7 @@ spec:
                                     type: string
                                   maxItems: 32
                                   type: array
-                                  description: Libraries in front of the benchmark's.
+                                  description: Libraries that are loaded before the benchmark's.
                                 mscclpp:
                                   properties:
                                     library:
@@ -432,7 +432,7 @@ spec:
                                   required:
                                   - library
                                   type: object
-                                  description: In place of the benchmark's.
+                                  description: The MSCCL++ to use in place of the benchmark's.
                               required:
                               - name
                               type: object
@@ -487,7 +487,7 @@ spec:
                               requiredDuringSchedulingIgnoredDuringExecution:
                                 properties:
                                   nodeSelectorTerms:
-                                    description: A node must match one of these.
+                                    description: The terms, of which a node must match one.
                                     items:
                                       properties:
                                         matchExpressions:
@@ -499,7 +499,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -531,7 +531,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -581,7 +581,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -613,7 +613,7 @@ spec:
                                                 minLength: 1
                                                 type: string
                                               operator:
-                                                description: How it relates to the values.
+                                                description: How the label or field relates to the values.
                                                 enum:
                                                 - In
                                                 - NotIn
@@ -911,9 +911,9 @@ spec:
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
                       rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
-                    description: As in an NcclBenchmark.
+                    description: The spec of each benchmark, as in an NcclBenchmark.
                 type: object
-                description: The benchmark to run.
+                description: The benchmark to run. Give this or scanTemplate.
               scanTemplate:
                 properties:
                   metadata:
@@ -1236,7 +1236,7 @@ spec:
                                     items:
                                       properties:
                                         name:
-                                          description: Its name in the result.
+                                          description: The variant's name in the result.
                                           maxLength: 63
                                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$
                                           type: string
@@ -1246,7 +1246,7 @@ spec:
                                           x-kubernetes-validations:
                                           - message: a name may hold only letters, digits and _
                                             rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
-                                          description: Variables over the benchmark's.
+                                          description: Variables that are set over the benchmark's.
                                           additionalProperties:
                                             maxLength: 4096
                                             pattern: ^[^\x00]*$
@@ -1258,7 +1258,7 @@ spec:
                                             type: string
                                           maxItems: 32
                                           type: array
-                                          description: Folders in front of the benchmark's.
+                                          description: Folders that are searched before the benchmark's.
                                         preload:
                                           items:
                                             maxLength: 1024
@@ -1266,7 +1266,7 @@ spec:
                                             type: string
                                           maxItems: 32
                                           type: array
-                                          description: Libraries in front of the benchmark's.
+                                          description: Libraries that are loaded before the benchmark's.
                                         mscclpp:
                                           properties:
                                             library:
@@ -1298,7 +1298,7 @@ spec:
                                           required:
                                           - library
                                           type: object
-                                          description: In place of the benchmark's.
+                                          description: The MSCCL++ to use in place of the benchmark's.
                                       required:
                                       - name
                                       type: object
@@ -1353,7 +1353,7 @@ spec:
                                       requiredDuringSchedulingIgnoredDuringExecution:
                                         properties:
                                           nodeSelectorTerms:
-                                            description: A node must match one of these.
+                                            description: The terms, of which a node must match one.
                                             items:
                                               properties:
                                                 matchExpressions:
@@ -1365,7 +1365,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -1397,7 +1397,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -1447,7 +1447,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -1479,7 +1479,7 @@ spec:
                                                         minLength: 1
                                                         type: string
                                                       operator:
-                                                        description: How it relates to the values.
+                                                        description: How the label or field relates to the values.
                                                         enum:
                                                         - In
                                                         - NotIn
@@ -1777,9 +1777,9 @@ spec:
                             x-kubernetes-validations:
                             - message: nodes must not be above the number of placement.nodeNames
                               rule: '!has(self.nodes) || !has(self.placement) || !has(self.placement.nodeNames) || self.nodes <= size(self.placement.nodeNames)'
-                            description: As in an NcclBenchmark.
+                            description: The spec of each benchmark, as in an NcclBenchmark.
                         type: object
-                        description: 'Of the pair benchmarks, of which the scan chooses the nodes. Default: a short all_reduce as a ring.'
+                        description: 'The benchmark that each pair runs; the scan chooses its nodes. Default: a short all_reduce as a ring.'
                       idleOnly:
                         default: true
                         description: Leave out nodes on which a pod holds a GPU. Otherwise a test waits for them, until its startTimeout.
@@ -1808,10 +1808,10 @@ spec:
                       expectedNodes:
                         minimum: 1
                         type: integer
-                        description: Finding fewer nodes is a failure.
+                        description: How many nodes the fleet should have. Finding fewer is a failure.
                       maxUntested:
                         default: "25%"
-                        description: With more nodes untested, the scan does not pass. A count or a percentage.
+                        description: How many nodes may stay untested in a scan that passes. A count or a percentage.
                         maxLength: 4
                         minimum: 0
                         pattern: ^(100|[0-9]{1,2})%$
@@ -1834,7 +1834,7 @@ spec:
                         type: string
                       timeout:
                         default: "2h"
-                        description: For the whole scan, from its creation. Nodes that it has not reached by then are untested.
+                        description: The time for the whole scan, from its creation. Nodes that it has not reached by then are untested.
                         maxLength: 20
                         pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                         type: string
@@ -1860,17 +1860,17 @@ spec:
                             maxItems: 10000
                             minItems: 1
                             type: array
-                            description: These nodes.
+                            description: Judge the nodes with these names.
                           nodeSelector:
                             maxProperties: 64
                             type: object
-                            description: And the nodes with these labels.
+                            description: Judge the nodes with these labels, besides any other targets.
                             additionalProperties:
                               maxLength: 4096
                               type: string
                           marked:
                             type: boolean
-                            description: And the nodes that an earlier scan has labelled or tainted.
+                            description: Judge the nodes that an earlier scan has labelled or tainted, besides any other targets.
                         type: object
                         x-kubernetes-validations:
                         - message: targets needs nodeNames, nodeSelector or marked
@@ -1885,9 +1885,9 @@ spec:
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan
                       rule: '!has(self.template) || !has(self.template.spec) || !has(self.template.spec.sweep)'
-                    description: As in an NcclScan.
+                    description: The spec of each scan, as in an NcclScan.
                 type: object
-                description: Or the scan.
+                description: The scan to run. Give this or benchmarkTemplate.
               historyLimit:
                 default: 5
                 description: How many runs that passed are kept. Their summaries outlive them.
@@ -1924,20 +1924,20 @@ spec:
                 items:
                   properties:
                     type:
-                      description: What it is about, such as Finished.
+                      description: What the condition is about, such as Finished.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, as one CamelCase code.
+                      description: Why the condition has this status, as one CamelCase code.
                       type: string
                     message:
-                      description: Why, for a person.
+                      description: Why the condition has this status, for a person.
                       type: string
                     lastTransitionTime:
                       description: When the status last changed.
@@ -1966,17 +1966,17 @@ spec:
               active:
                 properties:
                   kind:
-                    description: What is running.
+                    description: The kind of the run under way.
                     enum:
                     - NcclBenchmark
                     - NcclScan
                     type: string
                   name:
-                    description: Its name.
+                    description: The name of the run under way.
                     type: string
                   created:
                     default: false
-                    description: Whether it is known to have been created.
+                    description: Whether the run is known to have been created.
                     type: boolean
                 required:
                 - kind
@@ -1990,7 +1990,7 @@ spec:
               nextScheduleTime:
                 format: date-time
                 type: string
-                description: The next one.
+                description: When the next run is due.
               lastSuccessfulTime:
                 format: date-time
                 type: string
@@ -2015,14 +2015,14 @@ spec:
                 items:
                   properties:
                     name:
-                      description: The benchmark or scan.
+                      description: The name of the benchmark or scan.
                       type: string
                     finishedAt:
-                      description: When it ended.
+                      description: When the run ended.
                       format: date-time
                       type: string
                     phase:
-                      description: Its outcome.
+                      description: The run's outcome.
                       enum:
                       - Passed
                       - Failed
@@ -2030,18 +2030,18 @@ spec:
                       type: string
                     reason:
                       type: string
-                      description: Why.
+                      description: Why the run had that outcome, as one CamelCase code.
                     series:
                       type: string
-                      description: Runs with the same value are comparable.
+                      description: A key of what was run. Runs with the same key are comparable.
                     busbwGBps:
                       type: object
-                      description: By collective, or for a scan the median by group.
+                      description: The bus bandwidth in GB/s, by collective; for a scan, the median by group.
                       additionalProperties:
                         type: number
                     latencyUs:
                       type: object
-                      description: Likewise the time of small messages, in microseconds.
+                      description: The time of small messages in microseconds, by collective or group.
                       additionalProperties:
                         type: number
                     percentOfExpected:
@@ -2049,7 +2049,7 @@ spec:
                       description: The share that a benchmark's first run reached.
                     badNodes:
                       type: integer
-                      description: How many a scan found.
+                      description: How many bad nodes a scan found.
                     dropPercent:
                       type: number
                       description: 'Present where the run is a regression: how far it is below the baseline.'
@@ -2071,10 +2071,10 @@ spec:
                           type: string
                           description: The kernels' versions.
                       type: object
-                      description: What it ran.
+                      description: The software that the run used.
                     nodes:
                       type: string
-                      description: Where it ran.
+                      description: The nodes that the run used.
                   required:
                   - name
                   - finishedAt
@@ -2086,7 +2086,7 @@ spec:
                 items:
                   properties:
                     series:
-                      description: The runs that it is for.
+                      description: The key of the runs that this baseline is for.
                       type: string
                     figure:
                       description: The collective or group, with `latency` after it for that.
@@ -2106,7 +2106,7 @@ spec:
                       items:
                         type: number
                       type: array
-                      description: The latest figures of that regression.
+                      description: The latest figures of the current regression.
                   required:
                   - series
                   - figure
@@ -2117,14 +2117,14 @@ spec:
               lastNormal:
                 properties:
                   name:
-                    description: The benchmark or scan.
+                    description: The name of the benchmark or scan.
                     type: string
                   finishedAt:
-                    description: When it ended.
+                    description: When the run ended.
                     format: date-time
                     type: string
                   phase:
-                    description: Its outcome.
+                    description: The run's outcome.
                     enum:
                     - Passed
                     - Failed
@@ -2132,18 +2132,18 @@ spec:
                     type: string
                   reason:
                     type: string
-                    description: Why.
+                    description: Why the run had that outcome, as one CamelCase code.
                   series:
                     type: string
-                    description: Runs with the same value are comparable.
+                    description: A key of what was run. Runs with the same key are comparable.
                   busbwGBps:
                     type: object
-                    description: By collective, or for a scan the median by group.
+                    description: The bus bandwidth in GB/s, by collective; for a scan, the median by group.
                     additionalProperties:
                       type: number
                   latencyUs:
                     type: object
-                    description: Likewise the time of small messages, in microseconds.
+                    description: The time of small messages in microseconds, by collective or group.
                     additionalProperties:
                       type: number
                   percentOfExpected:
@@ -2151,7 +2151,7 @@ spec:
                     description: The share that a benchmark's first run reached.
                   badNodes:
                     type: integer
-                    description: How many a scan found.
+                    description: How many bad nodes a scan found.
                   dropPercent:
                     type: number
                     description: 'Present where the run is a regression: how far it is below the baseline.'
@@ -2173,10 +2173,10 @@ spec:
                         type: string
                         description: The kernels' versions.
                     type: object
-                    description: What it ran.
+                    description: The software that the run used.
                   nodes:
                     type: string
-                    description: Where it ran.
+                    description: The nodes that the run used.
                 required:
                 - name
                 - finishedAt
@@ -2191,12 +2191,12 @@ spec:
                       type: string
                     reason:
                       type: string
-                      description: Its cause.
+                      description: Why the node is bad, as one CamelCase code.
                     parts:
                       items:
                         type: string
                       type: array
-                      description: The names of its faulty parts.
+                      description: The names of the node's faulty parts.
                   required:
                   - name
                   type: object

@@ -17,13 +17,13 @@ class NodeInfo(Record):
     name: str
     """The node's name."""
     provider_id: str | None = Field(None, alias="providerID")
-    """The cloud's name for it."""
+    """The cloud's name for the node."""
     driver_version: str | None = None
     """The GPU driver's version."""
     kernel_version: str | None = None
     """The kernel's version."""
     nvlink_domain: str | None = None
-    """The NVLink domain that it belongs to."""
+    """The NVLink domain that the node belongs to."""
 
 
 class Software(Record):
@@ -47,13 +47,13 @@ class Resolved(Record):
     job_name: str
     """The name of the MPIJob or Job."""
     job_uid: str | None = Field(None, alias="jobUID")
-    """Its UID, once it has been created."""
+    """The UID of the job, once it has been created."""
     why: str
     """How the machine and platform were chosen."""
     gpu: str | None = None
     """The GPU model that the catalogue or the nodes' labels name."""
     installed_gpus: int | None = None
-    """The GPUs that such a node has."""
+    """The GPUs that each node of this machine type has."""
     warnings: list[Finding] | None = None
     """What planning found worth knowing."""
     image_digest: str | None = None
@@ -65,7 +65,7 @@ class Resolved(Record):
     checks: list[CheckName] | None = None
     """The checks that follow the runs."""
     checks_if_short: list[CheckName] | None = None
-    """Those that follow only if a run falls short."""
+    """The checks that follow only if a run falls short."""
 
 
 class Timings(Record):
@@ -84,18 +84,18 @@ class Timings(Record):
     start_seconds: int | None = None
     """The time until the ranks started, not counting time in a queue."""
     run_seconds: int | None = None
-    """The time from then to the outcome."""
+    """The time from the start of the ranks to the outcome."""
 
 
 class Progress(Record):
     run: int
     """The run under way, from 1."""
     runs: int
-    """How many are planned."""
+    """How many runs are planned."""
     variant: int | None = None
     """The variant under way, from 1; absent for the baseline."""
     variants: int | None = None
-    """How many will run."""
+    """How many variants of the sweep will run."""
 
 
 class BenchmarkStatus(Observed, Result):

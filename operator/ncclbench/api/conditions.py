@@ -10,13 +10,13 @@ from ncclbench.api.result import Conclusion
 
 class Condition(Record):
     type: str
-    """What it is about, such as Finished."""
+    """What the condition is about, such as Finished."""
     status: Literal["True", "False", "Unknown"]
-    """Whether it holds."""
+    """Whether the condition holds."""
     reason: str
-    """Why, as one CamelCase code."""
+    """Why the condition has this status, as one CamelCase code."""
     message: str
-    """Why, for a person."""
+    """Why the condition has this status, for a person."""
     last_transition_time: datetime
     """When the status last changed."""
     observed_generation: int | None = None

@@ -32,7 +32,7 @@ class GuardSpec(Model):
     node_selector: StringMap | None = None
     """The labels of the nodes to guard. Default: every GPU node."""
     scan_template: ScanTemplate | None = None
-    """Of the scans that test them. The guard chooses their targets and partners, and always marks bad nodes."""
+    """The template of the guard's scans. The guard chooses their targets and partners, and always marks bad nodes."""
     retest_after: Duration | None = None
     """How long a pass counts. Default: 168h."""
     max_parallel: int | None = Field(None, ge=1, le=MAX_NODES, strict=True)
@@ -49,24 +49,24 @@ class GuardSpec(Model):
 
 class GuardCounts(Record):
     total: int = 0
-    """The nodes that it guards."""
+    """The nodes that the guard covers."""
     proven: int = 0
-    """Those with a fresh pass."""
+    """The nodes with a fresh pass."""
     bad: int = 0
-    """Those that are marked."""
+    """The nodes that are marked as bad."""
     due: int = 0
-    """Those that will be tested when they are idle."""
+    """The nodes that will be tested when they are idle."""
     gated: int = 0
-    """Those that still have the start-up taint."""
+    """The nodes that still have the start-up taint."""
 
 
 class GatedNode(Record):
     name: str
     """The node's name."""
     since: datetime
-    """When its wait began."""
+    """When the node's wait at the gate began."""
     overdue: bool | None = None
-    """Whether it is held past its deadline."""
+    """Whether the node is held past its deadline."""
 
 
 class GuardStatus(Observed):

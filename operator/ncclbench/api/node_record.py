@@ -15,7 +15,7 @@ class NodeResult(Record):
     busbw_gbps: float | None = None
     parts: list[str] | None = None
     scan: str
-    """With its namespace."""
+    """The scan that tested the node, with its namespace."""
 
 
 class NodeRecord(Record):
@@ -25,16 +25,16 @@ class NodeRecord(Record):
     driver_version: str | None = None
     """These four are of the node as it was in its latest test."""
     results: list[NodeResult] = Field(min_length=1)
-    """Oldest first."""
+    """The node's last results, oldest first."""
 
 
 class BadNode(Record):
     name: str
     """The node's name."""
     reason: str | None = None
-    """Its cause."""
+    """Why the node is bad, as one CamelCase code."""
     parts: list[str] | None = None
-    """The names of its faulty parts."""
+    """The names of the node's faulty parts."""
 
     @property
     def sentence(self) -> str:

@@ -13,7 +13,7 @@ class Requirement(Model):
     key: Name
     """The label or field."""
     operator: Literal["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]
-    """How it relates to the values."""
+    """How the label or field relates to the values."""
     values: list[Annotated[str, Field(max_length=253)]] | None = Field(None, max_length=256)
     """The values to compare with."""
 
@@ -27,7 +27,7 @@ class NodeSelectorTerm(Model):
 
 class NodeSelector(Model):
     node_selector_terms: list[NodeSelectorTerm] = Field(min_length=1, max_length=16)
-    """A node must match one of these."""
+    """The terms, of which a node must match one."""
 
 
 class PreferredTerm(Model):

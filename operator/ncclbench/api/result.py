@@ -33,9 +33,9 @@ class Row(Record):
     size_bytes: int
     """The message size."""
     out_of_place: Measurement | None = None
-    """With separate send and receive buffers."""
+    """The measurement with separate send and receive buffers."""
     in_place: Measurement | None = None
-    """With one buffer for both."""
+    """The measurement with one buffer for both sending and receiving."""
 
     @property
     def halves(self) -> list[Measurement]:
@@ -50,9 +50,9 @@ class Variable(Record):
     name: str
     """A variable that the user set."""
     state: Literal["confirmed", "differs", "silent"]
-    """What NCCL said of it. It logs a variable only when it reads it, so silent is no fault."""
+    """What NCCL said of the variable. It logs one only when it reads it, so silent is no fault."""
     reported: str | None = None
-    """NCCL's value, where that differs."""
+    """The value that NCCL reported, where it differs from the one that was set."""
 
 
 class Environment(Record):
@@ -94,17 +94,17 @@ class Environment(Record):
 
 class Part(Record):
     node: str
-    """The node that it is in."""
+    """The node that the part is in."""
     kind: PartKind
-    """What it is: a network adapter with its cable, a GPU, a GPU's NVLinks, or a PCIe switch's link."""
+    """The kind of part: a network adapter with its cable, a GPU, a GPU's NVLinks, or a PCIe switch's link."""
     name: str
-    """Its name on the node, such as mlx5_3 or GPU 3."""
+    """The part's name on the node, such as mlx5_3 or GPU 3."""
     pci_address: str | None = None
-    """Its PCI address."""
+    """The part's PCI address."""
     serial: str | None = None
-    """Its serial number; for an adapter, its GUID or MAC address."""
+    """The part's serial number; for an adapter, its GUID or MAC address."""
     reading: str | None = None
-    """What was read of it that is not as it should be."""
+    """What was read of the part that is not as it should be."""
 
     @property
     def sentence(self) -> str:
@@ -113,7 +113,7 @@ class Part(Record):
 
 class OddReading(Part):
     slows: list[Link] | None = None
-    """What it is certain to slow down, where no check has shown otherwise."""
+    """What the device is certain to slow down, where no check has shown otherwise."""
 
 
 class Check(Record):
@@ -126,11 +126,11 @@ class Check(Record):
     phase: Outcome
     """This check's outcome."""
     reason: str | None = None
-    """Why it did not pass, as one CamelCase code."""
+    """Why the check did not pass, as one CamelCase code."""
     busbw_gbps: float | None = None
-    """Its bus bandwidth, in GB/s."""
+    """The check's bus bandwidth, in GB/s."""
     expected_busbw_gbps: float | None = None
-    """What the hardware should reach in it, or else what its peers did, in GB/s."""
+    """What the hardware should reach in this check, or else what its peers did, in GB/s."""
     ends: list[Part] | None = None
     """For a rail that fell short between two nodes: what it runs through on each. They are not all at fault."""
 
@@ -143,13 +143,13 @@ class Finding(Record):
     message: str
     """What happened, in one sentence."""
     evidence: str | None = None
-    """The line that shows it."""
+    """The line that shows the finding."""
     remedy: str | None = None
-    """What to do about it."""
+    """What to do about the finding."""
     nodes: list[str] | None = None
-    """The nodes that reported it."""
+    """The nodes that the finding was seen on."""
     run: int | None = None
-    """The index in runs that it belongs to."""
+    """The index in runs of the run that the finding belongs to."""
     parts: list[Part] | None = None
     """The parts that a measured shortfall was traced to."""
 
@@ -162,7 +162,7 @@ class Run(Record):
     phase: Outcome
     """This run's outcome."""
     reason: str | None = None
-    """Why, as one CamelCase code."""
+    """Why the run did not pass, as one CamelCase code."""
     datatype: str | None = None
     """The type of the elements."""
     op: str | None = None
@@ -178,7 +178,7 @@ class Run(Record):
     expected_busbw_gbps: float | None = None
     """What healthy hardware of this kind reaches, in GB/s."""
     percent_of_expected: int | None = None
-    """The share of that which was reached; absent where the sizes are too small to tell."""
+    """The share of the expected bandwidth that was reached; absent where the sizes are too small to tell."""
     expectation: str | None = None
     """How the expected figure was worked out."""
     latency_us: float | None = None
@@ -210,28 +210,28 @@ class SizeRange(Record):
     min_bytes: int
     """The smallest size of the range."""
     max_bytes: int
-    """The largest."""
+    """The largest size of the range."""
     winner: str | None = None
     """The fastest variant; absent where none beats the baseline by more than the noise."""
     gain_percent: float | None = None
-    """How much faster than the baseline it is; negative where even the best variant is clearly slower."""
+    """How much faster than the baseline the best variant is; negative where even that one is clearly slower."""
     noise_percent: float
     """The standard deviation of the baseline's repeats at these sizes."""
     message: str
-    """The same, for a person."""
+    """The outcome of the range, for a person."""
 
 
 class Loss(Record):
     variant: str
     """A variant that is clearly slower than the baseline."""
     collective: str | None = None
-    """In this collective."""
+    """The collective in which the variant is slower."""
     min_bytes: int
-    """From this size."""
+    """The smallest size at which the variant is slower."""
     max_bytes: int
-    """To this size."""
+    """The largest size at which the variant is slower."""
     loss_percent: float
-    """By how much, at the worst band of sizes among them."""
+    """How much slower than the baseline the variant is, in its worst band of sizes."""
 
     @property
     def sentence(self) -> str:
@@ -250,9 +250,9 @@ class Skipped(Record):
     variant: str
     """A variant that was not run."""
     collective: str
-    """For this collective."""
+    """The collective for which the variant was not run."""
     reason: str
-    """Why NCCL does not support it."""
+    """Why NCCL does not support that combination."""
 
 
 class SweepResult(Record):
@@ -291,11 +291,11 @@ class Result(Conclusion):
     peak_busbw_gbps: float | None = None
     """The first run's peak bus bandwidth, in GB/s."""
     expected_busbw_gbps: float | None = None
-    """What was expected of the first run."""
+    """The bus bandwidth that was expected of the first run, in GB/s."""
     percent_of_expected: int | None = None
-    """The share of it that the first run reached."""
+    """The share of the expected bandwidth that the first run reached."""
     runs: list[Run] | None = None
-    """One for each table."""
+    """The runs: one for each table of results."""
     environment: Environment | None = None
     """What the log says of the software and hardware."""
     sweep: SweepResult | None = None

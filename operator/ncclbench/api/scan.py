@@ -33,11 +33,11 @@ class Targets(Model):
     )
 
     node_names: list[Name] | None = Field(None, min_length=1, max_length=MAX_NODES)
-    """These nodes."""
+    """Judge the nodes with these names."""
     node_selector: StringMap | None = None
-    """And the nodes with these labels."""
+    """Judge the nodes with these labels, besides any other targets."""
     marked: bool | None = None
-    """And the nodes that an earlier scan has labelled or tainted."""
+    """Judge the nodes that an earlier scan has labelled or tainted, besides any other targets."""
 
     @model_validator(mode="after")
     def _not_empty(self) -> Self:
@@ -56,7 +56,7 @@ class ScanSpec(Model):
     node_selector: StringMap | None = None
     """The labels of the nodes to scan. Default: every GPU node."""
     template: BenchmarkTemplate | None = None
-    """Of the pair benchmarks, of which the scan chooses the nodes. Default: a short all_reduce as a ring."""
+    """The benchmark that each pair runs; the scan chooses its nodes. Default: a short all_reduce as a ring."""
     idle_only: bool = True
     """Leave out nodes on which a pod holds a GPU. Otherwise a test waits for them, until its startTimeout."""
     include_cordoned: bool = False
@@ -68,9 +68,9 @@ class ScanSpec(Model):
     topology_key: Text | None = None
     """The node label within whose values nodes are paired. Default: the platform's narrowest useful one."""
     expected_nodes: int | None = Field(None, ge=1, strict=True)
-    """Finding fewer nodes is a failure."""
+    """How many nodes the fleet should have. Finding fewer is a failure."""
     max_untested: CountOrPercent = "25%"
-    """With more nodes untested, the scan does not pass. A count or a percentage."""
+    """How many nodes may stay untested in a scan that passes. A count or a percentage."""
     across_domains: bool = False
     """Also pair good nodes across topology domains, to find a slow block or link."""
     final_run: bool = False
@@ -78,7 +78,7 @@ class ScanSpec(Model):
     on_bad_node: Action = "Report"
     """Label or Taint also marks bad nodes and unmarks good ones, where the chart allows that."""
     timeout: Duration = "2h"
-    """For the whole scan, from its creation. Nodes that it has not reached by then are untested."""
+    """The time for the whole scan, from its creation. Nodes that it has not reached by then are untested."""
     ttl_seconds_after_finished: Seconds | None = None
     """Delete this resource and its evidence so long after it finishes. Can be changed."""
     cancel: bool = False
@@ -97,17 +97,17 @@ class ScanSpec(Model):
 
 class PairTest(Record):
     round: int
-    """From 1."""
+    """The round of the test, from 1."""
     partner: str
-    """The other node."""
+    """The other node of the pair."""
     busbw_gbps: float | None = None
     """The pair's bus bandwidth, in GB/s."""
     latency_us: float | None = None
-    """The time of its small messages, in microseconds."""
+    """The time of the pair's small messages, in microseconds."""
     reason: str | None = None
-    """Why it fell short; absent where it did not."""
+    """Why the test fell short; absent where it did not."""
     benchmark: str
-    """The NcclBenchmark. It still exists if status.kept lists it."""
+    """The test's NcclBenchmark. It still exists if status.kept lists it."""
 
 
 class NodeOutcome(Record):
@@ -118,23 +118,23 @@ class NodeOutcome(Record):
     reason: str | None = None
     """The cause, or why there is no conclusion, as one CamelCase code."""
     message: str | None = None
-    """The same, for a person."""
+    """The cause, or why there is no conclusion, for a person."""
     group: str | None = None
-    """Its machine type and zone."""
+    """The node's machine type and zone."""
     domain: str | None = None
-    """Its topology domain."""
+    """The node's topology domain."""
     busbw_gbps: float | None = None
-    """The best that it reached, in GB/s."""
+    """The best bus bandwidth that the node reached, in GB/s."""
     tests: list[PairTest] | None = None
     """The first 20 tests of a node that is not good."""
     provider_id: str | None = Field(None, alias="providerID")
     """The cloud's name for a node that is bad or in doubt."""
     expected_busbw_gbps: float | None = None
-    """What such a node should have reached, in GB/s: its hardware's figure, or else its peers'."""
+    """What a bad or doubtful node should have reached, in GB/s: its hardware's figure, or else its peers'."""
     parts: list[Part] | None = None
     """The parts that a bad node's fault was traced to."""
     checks: list[Check] | None = None
-    """Its checks with good partners, or alone."""
+    """The node's checks with good partners, or alone."""
 
     def in_brief(self) -> BadNode:
         return BadNode(name=self.name, reason=self.reason, parts=[part.name for part in self.parts or ()][:4] or None)
@@ -142,15 +142,15 @@ class NodeOutcome(Record):
 
 class Counts(Record):
     total: int = 0
-    """The nodes that match."""
+    """The nodes that the scan covers."""
     good: int = 0
-    """Those that reached their peers' speed."""
+    """The nodes that reached their peers' speed."""
     bad: int = 0
-    """Those that fell short too often to be healthy, or lack devices."""
+    """The nodes that fell short too often to be healthy, or lack devices."""
     inconclusive: int = 0
-    """Those that fell short, where the fault may be another's."""
+    """The nodes that fell short, where the fault may be another's."""
     untested: int = 0
-    """Those that could not be tested, or have not been yet."""
+    """The nodes that could not be tested, or have not been yet."""
 
 
 class ScanProgress(Record):
@@ -159,20 +159,20 @@ class ScanProgress(Record):
     tests: int
     """The tests planned so far."""
     finished: int
-    """Those that have ended."""
+    """The tests that have ended."""
 
 
 class Group(Record):
     name: str
     """The machine type, and the zone or other bound of the fabric."""
     nodes: int
-    """Its nodes."""
+    """How many nodes the group has."""
     median_busbw_gbps: float | None = None
-    """The median of its nodes' best figures, in GB/s."""
+    """The median of the best figures of the group's nodes, in GB/s."""
     spread_percent: float | None = None
-    """From their 5th percentile to their 95th, over the median."""
+    """The distance from the 5th to the 95th percentile of the nodes' figures, over their median."""
     final_busbw_gbps: float | None = None
-    """That of the final run."""
+    """The bus bandwidth of the final run on all good nodes, in GB/s."""
     latency_us: float | None = None
     """The usual time of small messages, in microseconds."""
     flaky_percent: float | None = None
@@ -182,7 +182,7 @@ class Group(Record):
     expected_busbw_gbps: float | None = None
     """What a pair of this hardware should reach, in GB/s."""
     nvlink_busbw_gbps: float | None = None
-    """What its nodes usually reach alone, in GB/s."""
+    """What the group's nodes usually reach alone, in GB/s."""
 
 
 class ScanStatus(Observed, Conclusion):
@@ -191,11 +191,11 @@ class ScanStatus(Observed, Conclusion):
     counts: Counts | None = None
     """The nodes, by outcome."""
     median_busbw_gbps: float | None = None
-    """That of the largest group."""
+    """The median bus bandwidth of the largest group of nodes, in GB/s."""
     spread_percent: float | None = None
-    """That of the largest group."""
+    """How far the figures of the largest group's nodes differ, from the 5th to the 95th percentile."""
     groups: list[Group] | None = None
-    """Nodes are paired and compared only within a group."""
+    """The groups of alike nodes. Nodes are paired and compared only within a group."""
     bad_nodes: list[NodeOutcome] | None = None
     """The bad nodes, with their evidence."""
     nodes: list[NodeOutcome] | None = None
@@ -203,9 +203,9 @@ class ScanStatus(Observed, Conclusion):
     kept: list[str] | None = None
     """The NcclBenchmarks that are kept as evidence, at most 300."""
     software: Software | None = None
-    """That of the first pair to be measured."""
+    """The software of the first pair to be measured."""
     pair: Resolved | None = None
-    """What was chosen for that pair."""
+    """What was chosen for the first pair to be measured."""
     started_at: datetime | None = None
     """When the first round was planned."""
     finished_at: datetime | None = None

@@ -21,7 +21,7 @@ class ScanTemplate(Model):
     metadata: Metadata | None = None
     """Labels and annotations for each scan."""
     spec: ScanSpec = Field(default_factory=ScanSpec)
-    """As in an NcclScan."""
+    """The spec of each scan, as in an NcclScan."""
 
 
 class ScheduleSpec(Model):
@@ -32,15 +32,15 @@ class ScheduleSpec(Model):
     schedule: str = Field(min_length=1, max_length=256)
     """Five cron fields, or a word such as @daily."""
     time_zone: str = Field("UTC", min_length=1, max_length=64)
-    """An IANA name, such as Europe/Berlin."""
+    """The time zone of the schedule, as an IANA name such as Europe/Berlin."""
     suspend: bool = False
     """Start no more runs by the clock."""
     starting_deadline_seconds: Seconds | None = None
     """A run that cannot start so soon after its time is skipped. Default: the latest missed one runs late."""
     benchmark_template: BenchmarkTemplate | None = None
-    """The benchmark to run."""
+    """The benchmark to run. Give this or scanTemplate."""
     scan_template: ScanTemplate | None = None
-    """Or the scan."""
+    """The scan to run. Give this or benchmarkTemplate."""
     history_limit: int = Field(5, ge=0, le=100, strict=True)
     """How many runs that passed are kept. Their summaries outlive them."""
     failed_history_limit: int | None = Field(None, ge=0, le=100, strict=True)
@@ -57,34 +57,34 @@ class ScheduleSpec(Model):
 
 class Summary(Record):
     name: str
-    """The benchmark or scan."""
+    """The name of the benchmark or scan."""
     finished_at: datetime
-    """When it ended."""
+    """When the run ended."""
     phase: Outcome
-    """Its outcome."""
+    """The run's outcome."""
     reason: str | None = None
-    """Why."""
+    """Why the run had that outcome, as one CamelCase code."""
     series: str | None = None
-    """Runs with the same value are comparable."""
+    """A key of what was run. Runs with the same key are comparable."""
     busbw_gbps: dict[str, float] | None = None
-    """By collective, or for a scan the median by group."""
+    """The bus bandwidth in GB/s, by collective; for a scan, the median by group."""
     latency_us: dict[str, float] | None = None
-    """Likewise the time of small messages, in microseconds."""
+    """The time of small messages in microseconds, by collective or group."""
     percent_of_expected: int | None = None
     """The share that a benchmark's first run reached."""
     bad_nodes: int | None = None
-    """How many a scan found."""
+    """How many bad nodes a scan found."""
     drop_percent: float | None = None
     """Present where the run is a regression: how far it is below the baseline."""
     software: Software | None = None
-    """What it ran."""
+    """The software that the run used."""
     nodes: str | None = None
-    """Where it ran."""
+    """The nodes that the run used."""
 
 
 class Baseline(Record):
     series: str
-    """The runs that it is for."""
+    """The key of the runs that this baseline is for."""
     figure: str
     """The collective or group, with `latency` after it for that."""
     samples: list[float]
@@ -94,7 +94,7 @@ class Baseline(Record):
     regression: str | None = None
     """While this figure is a regression: by how much, and what changed."""
     lows: list[float] | None = None
-    """The latest figures of that regression."""
+    """The latest figures of the current regression."""
 
     @property
     def usual(self) -> float | None:
@@ -103,11 +103,11 @@ class Baseline(Record):
 
 class Active(Record):
     kind: Literal["NcclBenchmark", "NcclScan"]
-    """What is running."""
+    """The kind of the run under way."""
     name: str
-    """Its name."""
+    """The name of the run under way."""
     created: bool = False
-    """Whether it is known to have been created."""
+    """Whether the run is known to have been created."""
 
 
 class ScheduleStatus(Observed):
@@ -120,7 +120,7 @@ class ScheduleStatus(Observed):
     last_schedule_time: datetime | None = None
     """The latest time for which a run was started."""
     next_schedule_time: datetime | None = None
-    """The next one."""
+    """When the next run is due."""
     last_successful_time: datetime | None = None
     """When a run last passed."""
     last_phase: Outcome | None = None

@@ -221,4 +221,4 @@ class BenchmarkTemplate(Model):
     metadata: Metadata | None = None
     """Labels and annotations for each benchmark."""
     spec: BenchmarkSpec = Field(default_factory=BenchmarkSpec)
-    """As in an NcclBenchmark."""
+    """The spec of each benchmark, as in an NcclBenchmark."""

@@ -45,15 +45,15 @@ class Mscclpp(Model):
 
 class Variant(Model):
     name: str = Field(pattern=r"^[A-Za-z0-9][-A-Za-z0-9_.=,+ ]*$", max_length=63)
-    """Its name in the result."""
+    """The variant's name in the result."""
     env: Env | None = None
-    """Variables over the benchmark's."""
+    """Variables that are set over the benchmark's."""
     library_path: Paths | None = None
-    """Folders in front of the benchmark's."""
+    """Folders that are searched before the benchmark's."""
     preload: Paths | None = None
-    """Libraries in front of the benchmark's."""
+    """Libraries that are loaded before the benchmark's."""
     mscclpp: Mscclpp | None = None
-    """In place of the benchmark's."""
+    """The MSCCL++ to use in place of the benchmark's."""
 
 
 def _points(grid: dict[str, list[str | int]]) -> int:

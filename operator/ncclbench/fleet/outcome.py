@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from statistics import median, quantiles
 
-from ncclbench.api.base import rounded
+from ncclbench.api.base import counted, rounded
 from ncclbench.api.codes import Code
 from ncclbench.api.scan import Counts, Group, NodeOutcome, ScanProgress, ScanSpec, ScanStatus
 from ncclbench.findings.finding import OutcomeFinding
@@ -91,7 +91,7 @@ def _record_nodes(status: ScanStatus, outcomes: list[NodeOutcome], evidence: Evi
 
 def _summary(status: ScanStatus) -> str:
     counts = status.counts or Counts()
-    text = f"{counts.good} of {counts.total} nodes are good"
+    text = f"{counts.good} of {counted(counts.total, 'node')} {'is' if counts.total == 1 else 'are'} good"
     if status.median_busbw_gbps:
         text += f", at a median of {status.median_busbw_gbps} GB/s"
     return f"{text}." if status.bandwidth_judged else f"{text}; speed was judged only against their peers."

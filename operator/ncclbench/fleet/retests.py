@@ -27,6 +27,8 @@ def plan(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
     if number < RETEST_ROUND and (rest := _rest_of_a_small_group(members, evidence)):
         return rest
     undecided = [each for each in members if each not in evidence.bad and not _is_fruitless(each, evidence)]
+    if _targets_are_decided(members, evidence):
+        undecided = [each for each in undecided if each not in evidence.passed]
     unproven = [each for each in undecided if each not in evidence.passed]
     working = [] if evidence.is_too_noisy(group) else [each for each in undecided if each in evidence.passed]
     doubts = {each: evidence.doubt(each) for each in working}
@@ -39,6 +41,16 @@ def plan(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
     if retests and number == RETEST_ROUND and any(_has_fallen_short(member, evidence) for member in counts):
         retests = partners.between_controls(retests, max(_BACKGROUND - evidence.flakiness(group).tests - 2, 2))
     return [*repeats, *_further_passes([each for each in working if not doubts[each]], partners, evidence), *retests]
+
+
+def _targets_are_decided(members: list[int], evidence: Evidence) -> bool:
+    """A partner that has worked is then not held for further tests, only to settle a doubt about itself."""
+    targets = [each for each in members if not evidence.members[each].is_partner]
+    return len(targets) < len(members) and all(
+        (each in evidence.good and not evidence.passes_lacking(each))
+        or (each in evidence.bad and len(evidence.good_partners(each)) >= 2)
+        for each in targets
+    )
 
 
 def _rest_of_a_small_group(members: list[int], evidence: Evidence) -> list[Pair]:

@@ -66,7 +66,7 @@ def _hosts(subject: Subject) -> set[str]:
 
 
 def _verdict(change_percent: float, dropped: bool) -> list[Cell]:
-    return [f"{change_percent:+}%", "dropped" if dropped else ""]
+    return [f"{change_percent:+z.1f}%", "dropped" if dropped else ""]
 
 
 def _of_sizes(found: Comparison) -> Grid:

@@ -18,6 +18,7 @@ from ncclbench.report.subject import Subject, text_of
 
 _STYLES = {"Passed": "green", "Failed": "red", "Error": "yellow", "error": "red", "warning": "yellow", "info": "cyan"}
 _BAR_WIDTH = 16
+_AS_ABOVE = "As above."
 _ROW_HEADINGS = (
     ["", "time", "algbw", "busbw", "in place", ""],
     ["size", "(us)", "(GB/s)", "(GB/s)", "(GB/s)", "wrong"],
@@ -46,7 +47,7 @@ def show(subject: Subject, titled: bool) -> Iterator[RenderableType]:
         yield plain(subject.when_and_where, "dim")
     for finding in subject.findings:
         rest = _not_yet_said(finding, subject.message) if finding.code == subject.reason else finding
-        if rest.message or rest.nodes or rest.evidence or rest.remedy:
+        if rest.message != _AS_ABOVE or rest.nodes or rest.evidence or rest.remedy:
             yield Text()
             yield from finding_lines(rest)
     for run in subject.runs[:1] if subject.sweep else subject.runs:
@@ -135,7 +136,7 @@ def _not_yet_said(finding: Finding, headline: str) -> Finding:
     def is_said(text: str | None) -> bool:
         return bool(text and text.rstrip(".").lower() in headline.lower())
 
-    message = "" if is_said(finding.message) else finding.message
+    message = _AS_ABOVE if is_said(finding.message) else finding.message
     remedy = None if is_said(finding.remedy) else finding.remedy
     return finding.model_copy(update={"message": message, "remedy": remedy})
 

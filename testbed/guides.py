@@ -1,0 +1,155 @@
+"""Runs the commands of docs/guides on simulated H100 nodes. `make guides` writes their output into the pages."""
+
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ncclbench.api.spec import BenchmarkSpec
+from ncclbench.platforms.settings import Settings
+from ncclbench.render import script
+from ncclbench.render.plan import make_plan
+from testbed import cluster as clusters
+from testbed import guarded, tools
+from testbed.benchmarks import User
+from testbed.cluster import Cluster
+from testbed.shell import REPOSITORY, stop_on_signals, until
+from testbed.simulated_hardware import Hardware
+from testbed.simulated_logs import Job
+from testbed.simulated_nodes import Play, SimulatedNodes, simulated_nodes
+from testbed.simulated_parts import DEVICES, LABELS, Fleet
+
+PAGES = sorted((REPOSITORY / "docs/guides").glob("*.md"))
+VALUES = {"nodeActions": {"allow": "Taint"}, "clusterName": "example"}
+# A comment says what happens to the nodes meanwhile. A command may have a here-document, and is followed by its output.
+_STEP = re.compile(
+    r"^<!-- meanwhile: (?P<event>.+) -->$|^\$ (?P<command>.*<<END\n(?s:.*?)\nEND|.*)\n(?P<output>(?:(?!\$ |```).*\n)*)",
+    re.M,
+)
+_NODES = [f"gpu-{index}" for index in range(1, 7)]
+_FAULTY = "gpu-4"
+_WIDTH, _MOST_LINES = 118, 24
+
+
+@dataclass(frozen=True)
+class Ran:
+    command: str
+    documented: str
+    status: int
+    output: str
+    errors: str
+
+
+class Reader:
+    """Follows one page, in an empty folder."""
+
+    def __init__(self, cluster: Cluster, nodes: SimulatedNodes, folder: Path) -> None:
+        self._cluster, self._nodes, self._folder = cluster, nodes, folder
+        self._fleet = Fleet(dict.fromkeys(_NODES, Hardware()), 0.5, random.Random(0), noise=0.004)
+        self.steps: list[Ran] = []
+
+    def follow(self, page: str) -> str:
+        """Returns the page with today's output."""
+        for name in _NODES:
+            self._nodes.add(
+                name,
+                LABELS | {"topology.kubernetes.io/zone": "zone-a"},
+                {key: str(int(count)) for key, count in DEVICES.items()},
+            )
+        self._nodes.usual_play = lambda job: Play(self._fleet.log(job))
+        return _STEP.sub(self._step, page)
+
+    def _step(self, step: re.Match[str]) -> str:
+        if step["event"]:
+            self._happen(step["event"])
+            return step[0]
+        folders = (Path(sys.executable).parent, tools.kubernetes("kubectl").parent, os.environ["PATH"])
+        environment = self._cluster.environment | {"PATH": os.pathsep.join(map(str, folders))}
+        done = subprocess.run(
+            ["bash", "-c", step["command"]],
+            cwd=self._folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=400,
+        )
+        self.steps.append(Ran(step["command"], step["output"], done.returncode, _shortened(done.stdout), done.stderr))
+        return f"$ {step['command']}\n{self.steps[-1].output}"
+
+    def _happen(self, event: str) -> None:
+        match event:
+            case "an adapter fails":
+                self._fleet.hardware[_FAULTY] = Hardware(fault="adapter at x8", place=3)
+            case "it is repaired":
+                self._fleet.hardware[_FAULTY] = Hardware()
+                self._nodes.reboot(_FAULTY)
+            case "the guard tests every node":
+                guards = User(self._cluster, kind="NcclGuard")
+                until(lambda: guards.status("fleet").get("counts", {}).get("due") == 0, event, 300)
+                until(lambda: "active" not in guards.status("fleet"), event, 300)
+            case "the guard clears it":
+                until(lambda: guarded.MARK not in guarded.taints(guarded.node(self._cluster, _FAULTY)), event, 300)
+            case "Slurm runs the pairs":
+                self._write_logs_of_pairs()
+            case _:
+                raise ValueError(f"a guide has the unknown event {event}")
+
+    def _write_logs_of_pairs(self) -> None:
+        (self._folder / "logs").mkdir()
+        spec = {"machine": "gd-8xh100ib-i128", "env": {"NCCL_ALGO": "Ring"}, "checks": []}
+        command = script.launcher_with(make_plan(BenchmarkSpec.model_validate(spec), [], Settings()), "")[-1]
+        for step in (1, 2):
+            for pair in zip(_NODES, _NODES[step:] + _NODES[:step], strict=True):
+                log = re.sub(r"(?m)^#ncclbench.*\n", "", self._fleet.log(Job("", command, list(pair))))
+                for index, host in enumerate(pair):
+                    log = re.sub(rf"\bw{index}\b", host, log)
+                (self._folder / f"logs/{'+'.join(pair)}.out").write_text(log)
+
+
+def _shortened(output: str) -> str:
+    """As a terminal would wrap it. The list of versions and the middle of a long output are left out."""
+    lines = []
+    for line in re.sub(r"\nEnvironment: .*\n", "", output).rstrip().splitlines():
+        is_table = "  " in line.strip() or "──" in line
+        if is_table:
+            lines.append(line[:_WIDTH].rstrip())
+        else:
+            lines += textwrap.wrap(line, _WIDTH, subsequent_indent="  ", break_on_hyphens=False) or [""]
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES // 2 : -_MOST_LINES // 2 + 1] = ["…"]
+    return "".join(f"{line}\n" for line in lines)
+
+
+@contextmanager
+def reader(cluster: Cluster, nodes: SimulatedNodes) -> Iterator[Reader]:
+    nodes.remove_all()
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            yield Reader(cluster, nodes, Path(folder))
+        finally:
+            User(cluster).clear()
+
+
+def main(names: list[str]) -> None:
+    stop_on_signals()
+    with clusters.without_nodes() as cluster, simulated_nodes(cluster) as nodes:
+        cluster.install_chart(VALUES)
+        with cluster.local_operator():
+            for page in (each for each in PAGES if each.stem in names or not names):
+                with reader(cluster, nodes) as one:
+                    page.write_text(one.follow(page.read_text()))
+                for step in one.steps:
+                    print(f"{page.stem}: {step.status} from {step.command.splitlines()[0]}", flush=True)
+                    if step.status > 1:
+                        print(step.errors)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
