@@ -16,7 +16,7 @@ from testbed.shell import peak_rss_mib, say, stop_on_signals, until
 from testbed.simulated_logs import Job
 from testbed.simulated_nodes import Play, SimulatedNodes, simulated_nodes
 
-_NODES, _BUSY, _DUE, _BAD, _JOINING = 1000, 800, 100, 10, 5
+_NODES, _BUSY, _DUE, _BAD, _JOINING, _PREEMPTIONS = 1000, 800, 100, 10, 5, 10
 # Real pairs take a minute or more. Longer tests would only improve gateRatio.
 _SECONDS_AT_THE_GATE, _SECONDS = 10, 1
 _GPUS, _PODS = {"nvidia.com/gpu": 8}, "/api/v1/namespaces/default/pods"
@@ -30,6 +30,7 @@ class Fleet:
         self.due = self.chance.sample(self.names, _DUE)
         self.bad, self.busy = set(self.due[:_BAD]), set(self.chance.sample(self.names, _BUSY))
         self.delays: list[float] = []
+        self.preemptions = 0
         nodes.usual_play = self._play
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(self._add, self.names))
@@ -66,7 +67,9 @@ class Fleet:
             self.cluster.api.request("DELETE", f"{_PODS}/{name}", gracePeriodSeconds="0")
             self.busy.remove(name)
         free = set(self.names) - self.busy - set(self.due)
-        tested = sorted(user.held_nodes() & free) if self.chance.random() < 0.3 else []
+        held = user.held_nodes() if self.preemptions < _PREEMPTIONS else set()
+        tested = sorted(name for name in held - self.busy if name in self.names)
+        self.chance.shuffle(tested)
         for name in {*tested[:1], *self.chance.sample(sorted(free), 2 - len(tested[:1]))}:
             self._start_work(name)
 
@@ -75,6 +78,7 @@ class Fleet:
         self.cluster.api.request("POST", _PODS, guarded.work(name, name, _GPUS))
         until(lambda: self.cluster.api.get(f"{_PODS}/{name}")["spec"].get("nodeName"), f"work on {name}")
         self.delays.append(time.monotonic() - start)
+        self.preemptions = len(self.cluster.api.items("/api/v1/events", fieldSelector="reason=Preempted"))
         self.busy.add(name)
 
     def join(self, name: str, speed: float = 485) -> tuple[float, Json]:
@@ -129,13 +133,16 @@ def _measure(fleet: Fleet, user: User) -> Json:
         [_pair_seconds(fleet, user, f"new-{index}") for index in range(3)],
     )
     print("gate", *(f"{each:.1f}" for each in gates), "s; pair", *(f"{each:.1f}" for each in pairs), "s")
+    assert fleet.preemptions, "no work met a test, so preemptSeconds would mean nothing"
+    is_on_bad_node = "nodeName" in cluster.api.get(f"{_PODS}/bad-new")["spec"]
     time.sleep(10)
     before = len(cluster.operator_requests())
     time.sleep(65)
     return {
         "missed": len((fleet.bad | {"bad-new"}) - marked),
         "accused": len(accused - fleet.bad - {"bad-new"}),
-        "unproven": len(
+        "unproven": int(is_on_bad_node)
+        + len(
             [
                 node
                 for node in left
@@ -144,6 +151,7 @@ def _measure(fleet: Fleet, user: User) -> Json:
         ),
         "gateRatio": round(median(gates) / median(pairs), 2),
         "preemptSeconds": round(max(fleet.delays), 1),
+        "preemptions": fleet.preemptions,
         "idleWrites": len([verb for _, _, verb in cluster.operator_requests()[before:] if verb in _WRITES]),
         "tests": len(fleet.nodes.jobs),
     }

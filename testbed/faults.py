@@ -20,7 +20,9 @@ from testbed.simulated_nodes import P5_DEVICES, P5_LABELS, SimulatedNodes
 FAULTS = (
     "kill", "restart", "409", "429", "500", "lost", "dropped", "expired", "log", "job", "pod", "benchmark", "namespace",
 )  # fmt: skip
-_BAD_NODE = "scan-0"
+_BAD_NODE, _BAD_JOINER = "scan-0", "new-5"
+# The deadline, and the time for which the faults may keep the operator from its work.
+_DEADLINE_SECONDS, _GRACE_SECONDS = 20, 40
 _JOBS = {"job": ("jobs", "/apis/batch/v1"), "mpijob": ("mpijobs", "/apis/kubeflow.org/v2beta1")}
 _BY_HAND = ("JobDeleted", "WorkerDeleted")
 _OTHERS_TAINT, _OTHERS_CONDITION = {"key": "example.com/other", "effect": "PreferNoSchedule"}, "OtherProblem"
@@ -36,6 +38,7 @@ class Storm:
         self._meddled: set[str] = set()
         """The benchmarks of which something was deleted by hand."""
         self._doomed: list[str] = []
+        self._joined_at: dict[str, float] = {}
         self.struck = Counter[str]()
         self.violations: list[str] = []
 
@@ -75,14 +78,16 @@ class Storm:
         self._cluster.install_chart({"nodeActions": {"allow": "Taint"}})
         for index in range(4):
             self._nodes.add(f"guarded-{index}", P5_LABELS | {"pool": "guarded"})
-        gate = {"key": guarded.GATE_KEY, "deadline": "20s"}
+        gate = {"key": guarded.GATE_KEY, "deadline": f"{_DEADLINE_SECONDS}s"}
         for name in ("first", "second"):
             replace(self._user, kind="NcclGuard").apply(name, nodeSelector={"pool": "guarded"}, startupTaint=gate)
 
     def _join(self, index: int) -> None:
         """One in two never gets its devices. Another controller has put a taint and a condition on each."""
         name, devices = f"new-{index}", P5_DEVICES if index % 2 else {}
-        self._nodes.add(name, P5_LABELS | {"pool": "guarded"}, devices, taints=[guarded.GATE, _OTHERS_TAINT])
+        speed = 200 if name == _BAD_JOINER else 485
+        self._nodes.add(name, P5_LABELS | {"pool": "guarded"}, devices, speed, taints=[guarded.GATE, _OTHERS_TAINT])
+        self._joined_at[name] = time.monotonic()
         conditions = [{"type": kind, "status": "True"} for kind in ("Ready", _OTHERS_CONDITION)]
         self._cluster.api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": {"conditions": conditions}})
 
@@ -91,13 +96,20 @@ class Storm:
             node for node in self._cluster.api.items("/api/v1/nodes") if node["metadata"]["name"].startswith("new-")
         ]
 
+    def _check_deadlines(self) -> None:
+        for name, joined_at in list(self._joined_at.items()):
+            if time.monotonic() - joined_at > _DEADLINE_SECONDS + _GRACE_SECONDS:
+                del self._joined_at[name]
+                if guarded.GATE_KEY in guarded.taints(guarded.node(self._cluster, name)):
+                    self.violations.append(f"{name} was at the gate past its deadline")
+
     def _check_guards(self) -> list[str]:
         found = []
         for node in self._joined():
             name, conditions = node["metadata"]["name"], {each["type"] for each in node["status"]["conditions"]}
             if _OTHERS_TAINT["key"] not in guarded.taints(node) or not {"Ready", _OTHERS_CONDITION} <= conditions:
                 found.append(f"{name} has lost another controller's taint or condition")
-            if guarded.MARK in guarded.taints(node):
+            if guarded.MARK in guarded.taints(node) and name != _BAD_JOINER:
                 found.append(f"{name} was accused")
         return found
 
@@ -158,6 +170,7 @@ class Storm:
     def _unfinished(self) -> list[str]:
         """Also remembers each outcome as it was first seen, and notes any that has changed since."""
         self._keep_operator_up()
+        self._check_deadlines()
         waiting = ["the schedule"] * ("active" in self._all("ncclschedules")[0]["status"])
         for each in self._all("ncclbenchmarks") + self._all("ncclscans"):
             status, name = each["status"], each["metadata"]["name"]
@@ -189,17 +202,20 @@ class Storm:
         found += [f"{name} has no outcome" for name in self._unfinished()]
         found += [f"{name} is left" for name in self._leftovers()]
         found += self._repeats() + self._check_guards()
+        slow = {_BAD_NODE, _BAD_JOINER}
         for each in self._all("ncclbenchmarks"):
             name, status = each["metadata"]["name"], each["status"]
             ran = next((job.nodes for job in reversed(self._nodes.jobs) if job.name == name), [])
-            expected = _BY_HAND if name in self._meddled else ["LowBandwidth" if _BAD_NODE in ran else "Completed"]
+            expected = (
+                _BY_HAND if name in self._meddled else ["LowBandwidth" if slow.intersection(ran) else "Completed"]
+            )
             if status.get("reason") not in expected or not (
                 name in self._meddled or ("logRef" in status and status["runs"][0]["rows"])
             ):
                 found.append(f"{name} ended with {status.get('message')}")
         for each in self._all("ncclscans"):
             bad = [] if "ownerReferences" in each["metadata"] else [_BAD_NODE]
-            if [node["name"] for node in each["status"].get("badNodes", ())] != bad:
+            if [node["name"] for node in each["status"].get("badNodes", ()) if node["name"] != _BAD_JOINER] != bad:
                 found.append(f"{each['metadata']['name']} ended with {each['status'].get('message')}")
         recorded = Counter(entry["name"] for entry in self._all("ncclschedules")[0]["status"].get("history", ()))
         started = {job.name for job in self._nodes.jobs if job.name.startswith("often-")}

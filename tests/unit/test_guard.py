@@ -1,5 +1,6 @@
 """A guard's decisions: what is due, with whom it is tested, and the gate."""
 
+import asyncio
 import json
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -7,11 +8,16 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from ncclbench.api import documents
-from ncclbench.api.guard import NcclGuard
+from ncclbench.api.guard import GatedNode, NcclGuard
 from ncclbench.api.node_record import NodeResult
-from ncclbench.fleet import records
+from ncclbench.api.scan import NcclScan, NodeOutcome
+from ncclbench.controllers import webhook
+from ncclbench.fleet import node_selection, records
+from ncclbench.fleet.proof import Proof
 from ncclbench.guard import batches, gate, roster
+from ncclbench.guard.attempts import Attempts
 from ncclbench.platforms.settings import Settings
+from testbed.control_plane import free_port
 from tests import specs
 
 NOW = datetime(2031, 1, 10, tzinfo=UTC)
@@ -176,3 +182,68 @@ def test_the_gate(joined, on_deadline, step):
         guard(startupTaint={"key": "gate", "onDeadline": on_deadline}), [joined, node("other")], NOW
     )
     assert gated.step.name == step
+
+
+def test_a_node_with_a_new_image_keeps_its_deadline_after_a_result():
+    own = guard()
+    own.status.gate = [GatedNode(name="a", since=NOW - timedelta(minutes=2))]
+    (gated,) = gate.waiting(own, [new("a", 9999, hours=0, outcome="inconclusive")], NOW)
+    assert gated.step.name == "WAIT"
+
+
+def test_a_gated_node_that_no_guard_selects_is_reported_and_not_released():
+    nodes = [new("young"), new("stranded", 600), new("anothers", 600, health={"status": "Unknown"})]
+    found = gate.waiting(guard(nodeSelector={"late": "label"}), nodes, NOW)
+    assert [(each.node.name, each.step.name) for each in found] == [("stranded", "HOLD")]
+
+
+def test_a_shortage_counts_only_once_it_has_lasted():
+    tried = Attempts()
+    seen = [
+        tried.newly_short(set(short), NOW + timedelta(minutes=at)) for at, short in ((0, "ab"), (1, "a"), (5, "ab"))
+    ]
+    assert seen == [{"a", "b"}, {"a"}, {"b"}]
+
+
+def test_a_lone_target_is_held_against_peers_that_are_busy():
+    lacking = node("a", devices={"nvidia.com/gpu": 8, "vpc.amazonaws.com/efa": 31})
+    spec = batches.Batch(["a"], [], 1).scan(roster.base_scan(guard().spec, SETTINGS))
+    assert [each.left_out for each in node_selection.members(spec, [lacking, *PROVEN], {"p1"}, SETTINGS)] == [
+        "MissingDevices"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("known", "template", "found", "counts"),
+    [
+        (node("a"), {}, {}, True),
+        (node("a"), {}, {"reason": "SwitchPathUnproven"}, True),
+        (node("a", 1, "inconclusive"), {}, {}, True),
+        (node("a", 1, "inconclusive"), {}, {"reason": "SwitchPathUnproven"}, False),
+        (node("partner", 1, "inconclusive"), {}, {}, False),
+        (node("a"), {"gpusPerNode": 1}, {}, False),
+        (node("a"), {"sizes": {"max": "1K"}}, {}, False),
+        (node("a"), {"platform": "cpu"}, {"outcome": "bad"}, False),
+        (node("a", devices={}), {"platform": "cpu"}, {}, False),
+    ],
+)
+def test_what_counts_as_proof(known, template, found, counts):
+    scan = documents.parse(NcclScan, {"metadata": {"name": "s"}, "spec": {"template": {"spec": template}}})
+    scan.status.nodes = [NodeOutcome(name="a", outcome="good")]
+    assert Proof(scan, SETTINGS).counts(known, NodeOutcome(**{"name": known.name, "outcome": "good"} | found)) == counts
+
+
+@pytest.mark.parametrize("address", ["http://127.0.0.1:PORT/secret-token", "secret-token", "http://[secret-token"])
+def test_a_webhook_that_fails_for_good_keeps_its_address_secret(address, file, caplog, monkeypatch):
+    monkeypatch.setattr(webhook, "_PAUSES_SECONDS", ())
+
+    async def send():
+        hook = webhook.Webhook(file(address.replace("PORT", str(free_port()))))
+        hook.send("failure", "text")
+        running = asyncio.create_task(hook.run())
+        while not (caplog.text or running.done()):
+            await asyncio.sleep(0.01)
+        running.cancel()
+
+    asyncio.run(send())
+    assert ("did not take a message" in caplog.text, "secret-token" in caplog.text) == (True, False)

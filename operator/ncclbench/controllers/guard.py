@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ncclbench.api import conditions
+from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.guard import NcclGuard
@@ -72,15 +73,16 @@ class _Pass:
             self.entries = roster.entries(self.guard.spec, nodes, self.gated, settings, now())
         except PlanError as error:  # a pool at zero is nothing to guard
             fault = None if error.reason == Code.NoGpuNodes else finding_of(error)
-        await self._open_gate()
+        stuck = await self._open_gate()
         self.tried.note(finished, now())
+        # Before anything else can be refused.
+        summary.show(self.guard, self.entries, self.gated, settings, now())
         started = [] if fault or self.guard.spec.suspend else await self._start_scans(running)
         await self._show_untested()
         for scan in attempts.spent(finished):
             await self.runtime.kube.delete(NcclScan.path(self.guard.metadata.namespace, scan.name), scan.uid)
-        summary.show(self.guard, self.entries, self.gated, settings, now())
         self.guard.status.active = sorted([*(scan.name for scan in running), *started])[:100] or None
-        return fault or self.tried.trouble()
+        return fault or stuck or self.tried.trouble()
 
     async def _own_scans(self) -> tuple[list[ScanBrief], list[ScanBrief]]:
         path, own = NcclScan.path(self.guard.metadata.namespace), f"{GUARD_LABEL}={self.guard.metadata.uid}"
@@ -90,21 +92,33 @@ class _Pass:
         )
         return finished, [scan for scan in scans if scan.finished_at is None]
 
-    async def _open_gate(self) -> None:
+    async def _open_gate(self) -> OutcomeFinding | None:
+        """A node whose taint cannot be removed holds up no other."""
         if not (taint := self.guard.spec.startup_taint):
-            return
+            return None
+        stuck: dict[str, str] = {}
         told = {each.name for each in self.guard.status.gate or () if each.overdue}
         for index, each in enumerate(self.gated):
             name = each.node.name
             if each.step in (Step.RELEASE, Step.SWAP, Step.RELEASE_LATE):
-                await marking.change_node(self.runtime, name, partial(node_taints.without_taint, key=taint.key))
+                try:
+                    await marking.change_node(self.runtime, name, partial(node_taints.without_taint, key=taint.key))
+                except ApiError as error:
+                    if not error.is_refusal:
+                        raise
+                    stuck[name] = str(error)
+                    continue
             if each.step is Step.RELEASE:
                 await marking.tell_node(self.runtime, self.guard, name, Code.NodeReleased, "It passed.", warning=False)
             elif each.step is Step.RELEASE_LATE or (
                 each.step is Step.HOLD and name not in told and index < summary.MOST_GATED
             ):
                 await self._tell_of_deadline(each)
-        self.gated = [each for each in self.gated if each.step in (Step.WAIT, Step.HOLD)]
+        self.gated = [each for each in self.gated if each.step in (Step.WAIT, Step.HOLD) or each.node.name in stuck]
+        if not stuck:
+            return None
+        message = f"The cluster refuses to let {listed(stuck)} through the gate"
+        return finding(Code.GuardNotAllowed, message, remedy="", evidence=next(iter(stuck.values())), nodes=stuck)
 
     async def _tell_of_deadline(self, gated: Gated) -> None:
         name, what = gated.node.name, "is held" if gated.step is Step.HOLD else "was released"
@@ -114,7 +128,10 @@ class _Pass:
         self.runtime.tell_admin(self.guard, "gateDeadline", Code.GateDeadline, message, node=name)
 
     async def _start_scans(self, running: list[ScanBrief]) -> list[str]:
-        spec, resting = self.guard.spec, self.tried.resting(now())
+        short = {
+            entry.name for entry in self.entries if entry.member.left_out == Code.MissingDevices and not entry.gated
+        }
+        spec, resting = self.guard.spec, self.tried.resting(now()) | self.tried.newly_short(short, now())
         ours = {name for scan in running for name in scan.nodes}
         waiting = [entry for entry in batches.due(self.entries, set(), now()) if entry.name not in ours]
         busy = set(await self.runtime.inventory.holders()) if waiting else set()

@@ -12,6 +12,7 @@ from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.fleet import coverage, node_taints, outcome, records
 from ncclbench.fleet.ledger import Ledger, Member
+from ncclbench.fleet.proof import Proof
 from ncclbench.platforms.nodes import Node
 
 _WRITES_AT_ONCE = 16
@@ -32,11 +33,13 @@ async def mark_and_record(runtime: Runtime, scan: NcclScan, ledger: Ledger) -> l
     notes = await marking.mark(runtime, scan, changed)
     nodes = {node.name: node for node in await runtime.inventory.nodes(fresh=True)}
     judged = [*scan.status.nodes, *outcome.of_partners(ledger, scan.spec)]
+    proof = Proof(scan, runtime.settings)
     changes = [
         (nodes[found.name], patch)
         for found in judged
         if found.name in nodes
         and found.name not in changed
+        and proof.counts(nodes[found.name], found)
         and (patch := _patch(runtime, scan, nodes[found.name], found))
     ]
     try:
@@ -50,29 +53,12 @@ async def mark_and_record(runtime: Runtime, scan: NcclScan, ledger: Ledger) -> l
 
 
 def _patch(runtime: Runtime, scan: NcclScan, node: Node, found: NodeOutcome) -> Json | None:
-    if found.outcome == "untested" or not _counts(runtime, scan, node, found):
-        return None
     patch = records.patch(node, records.result_of(found, f"{scan.metadata.namespace}/{scan.metadata.name}", now()))
     # With no mark, this still says which test may undo the condition.
     if patch and not node_taints.is_marked(node) and found.outcome != "inconclusive":
         test = coverage.as_annotation(scan.spec, node, runtime.settings) if found.outcome == "bad" else None
         patch["metadata"]["annotations"][FOUND_BY_ANNOTATION] = test
     return patch
-
-
-def _counts(runtime: Runtime, scan: NcclScan, node: Node, found: NodeOutcome) -> bool:
-    """A pass is proof only if the test could have found what was wrong, and doubt only if it had a measurement."""
-    if found.outcome != "good":
-        return found.outcome == "bad" or any(test.busbw_gbps for test in found.tests or ())
-    if node_taints.is_marked(node):
-        return False
-    if node.found_by:
-        return not found.reason and not coverage.why_not_enough(scan.spec, node, runtime.settings)
-    # Whoever gives a guard a test on CPUs has chosen that as the proof.
-    is_guards = any(owner.kind == "NcclGuard" for owner in scan.metadata.owner_references or ())
-    asked = scan.spec.template.spec.platform if scan.spec.template else None
-    platform = runtime.settings.catalogue.platforms.get(asked or "")
-    return is_guards or not node.gpus or not platform or platform.vendor is not None
 
 
 async def show_untested(runtime: Runtime, name: str) -> None:

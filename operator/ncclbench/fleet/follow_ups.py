@@ -103,6 +103,7 @@ def _judge_alone(node: NodeOutcome, done: list[Json]) -> None:
         node.outcome, node.reason = "good", Code.SwitchPathUnproven
         node.message = "It had no free partner and passed alone, so its path through the switches is unproven."
     else:
+        node.reason = last["reason"] if last["phase"] == "Error" else node.reason
         node.message = f"No other node of its kind is free, and a test of it alone proved nothing: {last['message']}"
 
 

@@ -10,7 +10,7 @@ from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.placement import Placement
 from ncclbench.api.scan import MAX_NODES, ScanSpec
-from ncclbench.fleet import node_taints, targets
+from ncclbench.fleet import node_taints, records, targets
 from ncclbench.fleet.evidence import PASSES_AFTER_A_FAILURE
 from ncclbench.fleet.ledger import Member
 from ncclbench.fleet.pair_spec import base_spec, scope
@@ -96,7 +96,8 @@ def members(
             refusals.append(error)
             roster += [Member(node.name, pool.kind, "", error.reason, str(error).rstrip(".")) for node in pool.nodes]
         else:
-            roster += _members_of(pool.nodes, plan, _kind_name(pool, plan, kinds[pool.kind] > 1), spec, busy, now)
+            kind, full = _kind_name(pool, plan, kinds[pool.kind] > 1), _full_counts(plan, _peers(pool, spec, nodes))
+            roster += _members_of(pool.nodes, plan, kind, full, spec, busy, now)
     if refusals and len(refusals) == len(found):
         raise refusals[0]
     if spec.targets:
@@ -140,13 +141,13 @@ def _leave_out_loners(roster: list[Member]) -> None:
 
 
 def _members_of(
-    nodes: list[Node], plan: Plan, kind: str, spec: ScanSpec, busy: set[str], now: datetime | None
+    nodes: list[Node], plan: Plan, kind: str, full: dict[str, int], spec: ScanSpec, busy: set[str], now: datetime | None
 ) -> list[Member]:
     """`nodes` also holds those that the plan leaves out."""
     own = scope(spec)
     bound = plan.platform.topology_key if own.topology_key is None else own.topology_key
     key = _domain_key(plan) if spec.topology_key is None else spec.topology_key
-    full, roster = _full_counts(plan), []
+    roster = []
     for node in nodes:
         group = " in ".join(filter(None, (kind, node.labels.get(bound))))
         member = Member(node.name, group, node.labels.get(key, ""))
@@ -159,16 +160,25 @@ def _members_of(
         elif not member.left_out and (why := plan.why_not_on(node)):
             member.left_out, member.detail = Code.Unschedulable, f"it is {why}"
         member.is_unmarked = not node_taints.is_marked(node)
-        if node.labels.get(BAD_NODE) == Code.Intermittent:
+        if node.labels.get(BAD_NODE) == Code.Intermittent or records.is_in_doubt(node):
             member.min_passes = PASSES_AFTER_A_FAILURE
         roster.append(member)
     return roster
 
 
-def _full_counts(plan: Plan) -> dict[str, int]:
+def _peers(pool: detect.Pool, spec: ScanSpec, nodes: list[Node]) -> list[Node]:
+    """Machines of its kind outside the names that a targeted scan is limited to. They need not be free."""
+    if not (spec.targets and pool.selector):
+        return []
+    most = max(node.gpus for node in pool.nodes)
+    in_scope = allowed_by(scope(spec).model_copy(update={"node_names": None}), nodes)
+    return [node for node in in_scope if node.has_labels(pool.selector) and node.gpus == most]
+
+
+def _full_counts(plan: Plan, peers: list[Node]) -> dict[str, int]:
     """What each node should advertise. A machine may be launched with fewer adapters than it can have."""
     pool, vendor = plan.pool, plan.platform.accelerator
-    counts = {name: max(int(node.allocatable.get(name, 0)) for node in pool.nodes) for name in plan.devices}
+    counts = {name: max(int(node.allocatable.get(name, 0)) for node in (*pool.nodes, *peers)) for name in plan.devices}
     if vendor and counts.get(vendor.resource):
         counts[vendor.resource] = max(counts[vendor.resource], pool.machine.gpus)
     # The count of a shared resource is one of pods, and so is that of time slices.

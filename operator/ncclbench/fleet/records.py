@@ -33,14 +33,14 @@ def _parsed(text: str) -> NodeRecord | None:
 
 
 def why_void(node: Node) -> str | None:
-    """A driver's label comes some time after a boot, so one that is absent is no change."""
+    """A driver's label comes some time after a boot, so its absence now is no change."""
     record, driver = of(node), gpus.driver_version(node)
     if not record:
         return None
     changes = {
         "was replaced": record.uid != node.uid,
         "has a new kernel": record.kernel_version != node.kernel_version,
-        "has a new driver": driver and record.driver_version and driver != record.driver_version,
+        "has a new driver": driver and driver != record.driver_version,
         "was rebooted": record.boot_id != node.boot_id,
     }
     return next((what for what in changes if changes[what]), None)
@@ -50,6 +50,12 @@ def standing(node: Node) -> NodeResult | None:
     """Its latest result, unless that is void."""
     record = of(node)
     return record.results[-1] if record and not why_void(node) else None
+
+
+def is_in_doubt(node: Node) -> bool:
+    """Whether it last fell short without proof of a fault. One pass does not make up for that."""
+    result = standing(node)
+    return result is not None and result.outcome == "inconclusive"
 
 
 def tested_at(node: Node) -> float:

@@ -11,11 +11,23 @@ from ncclbench.api.result import is_finished
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.fleet.ledger import Ledger
 
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 10, 3600
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 10, 6 * 3600
+# A device plugin that restarts advertises nothing for a moment.
+_LASTING_SHORTAGE = timedelta(minutes=5)
 _ERRORS_TO_STALL = 3
 _KEPT_WITH_EVIDENCE, _KEPT_OTHERS = 20, 3
 # The node was wanted for something else, which is no trouble of the test's.
-_GAVE_WAY = (Code.Busy, Code.NoPartner, Code.Gone, Code.NotReady, Code.Cordoned, Code.Tainted, Code.WorkerEvicted)
+_GAVE_WAY = (
+    Code.Busy,
+    Code.NoPartner,
+    Code.Gone,
+    Code.NotReady,
+    Code.Cordoned,
+    Code.Tainted,
+    Code.WorkerEvicted,
+    Code.NotEnoughGpus,
+    Code.NotEnoughNodes,
+)
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,12 @@ class Attempts:
     tries: dict[str, tuple[int, datetime]] = field(default_factory=dict)
     """By node: the scans since it was last settled, and when it may have the next."""
     errors: list[ScanBrief] = field(default_factory=list)
+    short_since: dict[str, datetime] = field(default_factory=dict)
+
+    def newly_short(self, short: set[str], now: datetime) -> set[str]:
+        """Of the nodes that lack devices, those that have not done so for long."""
+        self.short_since = {name: self.short_since.get(name, now) for name in short}
+        return {name for name, since in self.short_since.items() if now - since < _LASTING_SHORTAGE}
 
     def note(self, finished: list[ScanBrief], now: datetime) -> None:
         for scan in finished:

@@ -34,18 +34,21 @@ def waiting(guard: NcclGuard, nodes: list[Node], now: datetime) -> list[Gated]:
     gate, found = guard.spec.startup_taint, []
     if not gate:
         return []
-    for node in nodes:
-        if any(taint["key"] == gate.key for taint in node.taints) and node.has_labels(guard.spec.node_selector or {}):
-            since = _since(node, guard, now)
-            deadline = since + timedelta(seconds=gate.deadline_seconds)
+    known = {each.name: each.since for each in guard.status.gate or ()}
+    for node in (node for node in nodes if any(taint["key"] == gate.key for taint in node.taints)):
+        since = _since(node, guard, known.get(node.name), now)
+        deadline = since + timedelta(seconds=gate.deadline_seconds)
+        if node.has_labels(guard.spec.node_selector or {}):
             found.append(Gated(node, since, deadline, _step(node, now >= deadline, gate.on_deadline == "Hold")))
+        elif now >= deadline and not node.health:  # no guard has taken it up, so it is at least reported
+            found.append(Gated(node, since, deadline, Step.HOLD))
     return sorted(found, key=lambda each: (each.since, each.node.name))
 
 
-def _since(node: Node, guard: NcclGuard, now: datetime) -> datetime:
+def _since(node: Node, guard: NcclGuard, known: datetime | None, now: datetime) -> datetime:
     """Some clouds put the taint back on a node that they have given a new image."""
     came_back = node.up_since if records.why_void(node) else None
-    return max(filter(None, (node.created_at, guard.metadata.creation_timestamp, came_back)), default=now)
+    return max(filter(None, (node.created_at, guard.metadata.creation_timestamp, came_back, known)), default=now)
 
 
 def _step(node: Node, is_overdue: bool, holds: bool) -> Step:

@@ -96,7 +96,8 @@ def _entry(node: Node, member: Member, gated: Gated | None, spec: GuardSpec, now
     is_marked = node_taints.is_marked(node)
     is_proven = bool(result and result.outcome == "good" and now < result.time + lifetime and not is_marked)
     due_at = now
-    if result and result.outcome != "inconclusive":
+    has_them_back = result and result.reason == Code.MissingDevices and member.left_out != Code.MissingDevices
+    if result and result.outcome != "inconclusive" and not has_them_back:
         is_plain_pass = result.outcome == "good" and not result.reason and not is_marked
         due_at = result.time + (lifetime if is_plain_pass else min(lifetime, _SOONER))
     if gated:

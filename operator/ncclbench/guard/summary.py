@@ -56,5 +56,6 @@ def _findings(guard: NcclGuard, gated: list[Gated], settings: Settings) -> list[
 def why_not_passed(gated: Gated, entries: list[Entry]) -> str:
     if result := records.standing(gated.node):
         return records.sentence(result)
-    detail = next((entry.member.detail for entry in entries if entry.name == gated.node.name), "it advertises no GPU")
+    details = (entry.member.detail for entry in entries if entry.name == gated.node.name)
+    detail = next(details, "it advertises no GPU, or lacks the labels of spec.nodeSelector")
     return f"It was not tested, as {detail}." if detail else "No test of it has ended with a verdict."
