@@ -21,7 +21,7 @@ test: $(VENV)
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
 
 e2e: $(VENV)
-	$(BIN)/pytest tests/e2e $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile tests/e2e $(ARGS)
 
 lint: $(VENV)
 	$(BIN)/ruff check .

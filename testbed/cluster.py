@@ -51,8 +51,13 @@ class Cluster:
         """On real nodes this also builds and loads the images, and waits for the operator's pod."""
         options = []
         if self.nodes:
-            self.load(images.operator(), images.probe())
-            options = ["--wait"]
+            # Loading an image takes seconds for each node, so the operator keeps to the first.
+            first = next(iter(self.nodes.values()))
+            with ThreadPoolExecutor() as pool:
+                loading = pool.submit(first.load, images.operator())
+                self.load(images.probe())
+                loading.result()
+            values, options = {"nodeSelector": {"kubernetes.io/hostname": first.name}} | (values or {}), ["--wait"]
         else:  # its pod would only pretend to run
             values = {"nodeSelector": {"ncclbench.dev/nowhere": ""}} | (values or {})
         say("Installing the chart with Helm")

@@ -61,7 +61,8 @@ def connect(hub: Namespace, node: Namespace, index: int, total: int) -> None:
 
 
 def shape(node: Namespace, megabits: int, link: str = "eth0") -> None:
-    limit = f"tbf rate {megabits}mbit burst 24kb latency 50ms"
+    # A short queue drops packets, and TCP's pauses after that make the figures 15% noisy.
+    limit = f"tbf rate {megabits}mbit burst 24kb latency 2s"
     run(*node.enter, "tc", *f"qdisc replace dev {link} root {limit}".split())
 
 

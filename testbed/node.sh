@@ -1,9 +1,10 @@
-# The first process of a node, in its own mount and PID namespaces: when it ends, so do its containers and mounts.
+# The first process of a node, in its own mount, UTS and PID namespaces: when it ends, so do its containers and mounts.
 # Arguments: the node's folder, then the kubelet's command.
 set -eu
 folder=$1
 shift
 for private in /var/lib /var/log /run; do mount -t tmpfs tmpfs "$private"; done
+hostname "${folder##*/}"
 mkdir /var/lib/devices
 mount --bind "$folder/devices" /var/lib/devices
 echo 1 >/proc/sys/net/ipv4/ip_forward

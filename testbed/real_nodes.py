@@ -29,6 +29,7 @@ class RealNode:
     ) -> None:
         self.name = f"node{index}"
         self._folder = state / self.name
+        self._loaded: set[images.Image] = set()
         self.network = network.Namespace(stack, state)
         network.connect(hub, self.network, index, total)
         for rail in range(rails):
@@ -46,7 +47,7 @@ class RealNode:
             f"--node-ip={network.node_address(index)}",
             "--node-labels=topology.kubernetes.io/zone=local",
         ]
-        isolate = ["unshare", "--mount", "--pid", "--kill-child", "--mount-proc"]
+        isolate = ["unshare", "--mount", "--uts", "--pid", "--kill-child", "--mount-proc"]
         script = ["sh", str(Path(__file__).with_name("node.sh")), str(self._folder)]
         command = [*self.network.enter, *isolate, *script, *kubelet]
         self._process = stack.enter_context(background(command, state / f"{self.name}.log"))
@@ -54,7 +55,9 @@ class RealNode:
 
     def load(self, image: images.Image) -> None:
         ctr = ["ctr", "--address", str(self._folder / "containerd.sock"), "--namespace", "k8s.io"]
-        run(*ctr, "images", "import", "--no-unpack", image.archive)
+        if image not in self._loaded:
+            run(*ctr, "images", "import", "--no-unpack", image.archive)
+            self._loaded.add(image)
 
     def leave(self, api: Api) -> None:
         self._order("stop")

@@ -16,6 +16,8 @@ def pytest_deselected(items):
     for item in items:
         if marker := item.get_closest_marker("kueue") or item.get_closest_marker("karpenter"):
             record_skip(item.nodeid, f"it builds the real {marker.name.title()}; run it with -m {marker.name}")
+        elif item.get_closest_marker("long"):
+            record_skip(item.nodeid, "a long case, left out to keep CI short; run it with -m long")
 
 
 def pytest_runtest_logreport(report):

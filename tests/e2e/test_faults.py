@@ -42,7 +42,7 @@ def get(port, path):
     return requests.get(f"http://127.0.0.1:{port}/{path}", proxies={"http": ""}, timeout=10)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.long)])
 def test_every_invariant_outlasts_each_fault(cluster, nodes, seed):
     storm = Storm(cluster, nodes, seed)
     storm.run(len(FAULTS))

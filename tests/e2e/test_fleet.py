@@ -5,9 +5,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 from testbed import network, tools
 from testbed.benchmarks import resource
 from testbed.cluster import CHART, OPERATOR_NAMESPACE
+from testbed.rails import SCAN
 from testbed.shell import background, run, until
 
 NODES, MEGABITS = 6, 40
@@ -28,19 +31,20 @@ def test_a_stated_link_rate_tells_a_throttled_node_from_a_healthy_one(user, clus
 
 def test_a_scan_names_the_throttled_node_and_one_command_clears_it_after_its_repair(user, cluster):
     scans = replace(user, kind="NcclScan")
-    with cluster.throttled("node4", 25):
-        status = scans.run("throttled", 400, template={"spec": TEST}, onBadNode="Taint")
+    with cluster.throttled("node4", 20):
+        status = scans.run("throttled", 400, template={"spec": TEST}, onBadNode="Taint", **SCAN)
     print(user.cli("report", "scan/throttled", "-n", user.namespace).stdout)
     assert ([node["name"] for node in status["badNodes"]], status["counts"]["good"]) == (["node4"], 5)
     assert "ncclbench.dev/bad" in cluster.kubectl("get", "node", "node4", "-o", "jsonpath={.spec.taints}")
-    again = json.dumps(resource("repaired", {"template": {"spec": TEST}}, "NcclScan"))
+    again = json.dumps(resource("repaired", {"template": {"spec": TEST}} | SCAN, "NcclScan"))
     assert user.cli("scan", "-n", user.namespace, "--node", "node4", "-f", "-", stdin=again).returncode == 0
     assert "ncclbench.dev" not in cluster.kubectl("get", "node", "node4", "-o", "json")
 
 
+@pytest.mark.long
 def test_a_node_that_is_throttled_on_and_off_is_not_passed(user, cluster):
     scans = replace(user, kind="NcclScan")
-    scans.apply("flapping", template={"spec": TEST}, targets={"nodeNames": ["node4"]}, minPasses=2)
+    scans.apply("flapping", template={"spec": TEST}, targets={"nodeNames": ["node4"]}, minPasses=2, **SCAN)
     its_tests = set()
 
     def flap():

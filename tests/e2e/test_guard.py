@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from testbed import guarded, images
 from testbed.guarded import GATE, GATE_KEY, MARK
+from testbed.rails import SCAN
 from testbed.shell import until
 
 NODES, MEGABITS = 4, 40
@@ -33,7 +34,7 @@ def test_nodes_join_fail_are_repaired_and_give_way_to_work(user, cluster):
 
     for name in cluster.nodes:
         cluster.advertise(name, {}, CARD)
-    guards.apply("g", startupTaint={"key": GATE_KEY}, scanTemplate={"spec": {"template": {"spec": TEST}}})
+    guards.apply("g", startupTaint={"key": GATE_KEY}, scanTemplate={"spec": {"template": {"spec": TEST}} | SCAN})
     until(lambda: guards.status("g").get("coveragePercent") == 100, "the first proofs", 200)
 
     cluster.nodes["node4"].leave(cluster.api)

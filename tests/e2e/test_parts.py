@@ -6,31 +6,22 @@ from dataclasses import replace
 
 import pytest
 
+from testbed import rails
 from testbed.benchmarks import resource
 from testbed.shell import until
 from testbed.simulated_hardware import Hardware
 
-NODES, MEGABITS, RAILS = 4, 10, 4
-PLATFORM = {
-    "extends": "cpu",
-    "env": {"NCCL_SOCKET_IFNAME": "eth1,eth2,eth3,eth4"},
+NODES, MEGABITS, RAILS = 4, rails.MEGABITS, 4
+PLATFORM = rails.platform(RAILS) | {
     "volumes": [{"name": "devices", "hostPath": {"path": "/var/lib/devices"}}],
     "volumeMounts": [{"name": "devices", "mountPath": "/devices", "readOnly": True}],
 }
 VALUES = {"platforms": {"rails": PLATFORM}, "allowPrivilegedPlatforms": ["rails"]}
-TEST = {
-    "platform": "rails",
-    "gpusPerNode": 4,
-    "hardware": {"networkGbits": 0.04},
-    "sizes": {"min": "512K", "max": "512K"},
-    "iterations": 2,
-    "warmupIterations": 1,
-    "check": False,
-}
+TEST = rails.test(RAILS)
 PAIR = TEST | {"placement": {"nodeNames": ["node1", "node2"]}}
 
 
-@pytest.fixture(scope="module", params=["job", "mpijob"])
+@pytest.fixture(scope="module", params=["job", pytest.param("mpijob", marks=pytest.mark.long)])
 def backend(request, cluster):
     if request.param == "mpijob":
         request.getfixturevalue("mpi_operator_built")
@@ -73,7 +64,7 @@ def test_a_benchmark_names_the_throttled_rail_and_with_a_reading_the_part(user, 
 
 def test_a_scan_names_the_node_and_the_link(user, cluster, backend):
     with cluster.throttled("node3", MEGABITS // 2, "rail1"):
-        status = replace(user, kind="NcclScan").run("fleet", 600, template={"spec": TEST})
+        status = replace(user, kind="NcclScan").run("fleet", 600, template={"spec": TEST}, **rails.SCAN)
     print(user.cli("report", "scan/fleet", "-n", user.namespace).stdout)
     (bad,) = status["badNodes"]
     assert (bad["name"], bad["providerID"], [part["name"] for part in bad["parts"]]) == (
