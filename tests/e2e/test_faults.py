@@ -21,7 +21,7 @@ LEASE = "/apis/coordination.k8s.io/v1/namespaces/ncclbench/leases/ncclbench"
 @pytest.fixture(scope="module")
 def cluster():
     with clusters.without_nodes() as started:
-        started.install_chart({"replicas": 2})
+        started.install_chart()
         yield started
 
 
@@ -53,6 +53,7 @@ def test_the_other_replica_takes_over_and_the_last_stops_cleanly(cluster, nodes)
     def holder():
         return cluster.api.get(LEASE).get("spec", {}).get("holderIdentity")
 
+    cluster.install_chart({"replicas": 2})
     user, port = User(cluster), free_port()
     nodes.add("n0")
     with ExitStack() as stack:

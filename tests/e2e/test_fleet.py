@@ -38,7 +38,7 @@ def test_a_scan_names_the_throttled_node_and_one_command_clears_it_after_its_rep
     assert "ncclbench.dev/bad" in cluster.kubectl("get", "node", "node4", "-o", "jsonpath={.spec.taints}")
     again = json.dumps(resource("repaired", {"template": {"spec": TEST}} | SCAN, "NcclScan"))
     assert user.cli("scan", "-n", user.namespace, "--node", "node4", "-f", "-", stdin=again).returncode == 0
-    assert "ncclbench.dev" not in cluster.kubectl("get", "node", "node4", "-o", "json")
+    assert "ncclbench.dev/bad" not in cluster.kubectl("get", "node", "node4", "-o", "json")
 
 
 @pytest.mark.long

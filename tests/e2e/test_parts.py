@@ -1,6 +1,7 @@
 """Rails, readings and hangs on real kubelets with four shaped links each. The GPUs and RDMA devices are stand-ins."""
 
 import json
+import re
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -44,7 +45,7 @@ def test_with_no_link_throttled_no_part_is_named_whatever_nvidia_smi_does(user, 
     print(status["percentOfExpected"], status["checks"])
     assert (status["phase"], status["bandwidthJudged"], status["resolved"]["backend"]) == ("Passed", True, backend)
     assert [each["phase"] for each in status["checks"] if each["name"] != "nvlink"] == ["Passed"] * 5
-    assert [each["nodes"] for each in status["checks"] if each["name"] == "nvlink"] == [["node1"], ["node2"]]
+    assert sorted(each["nodes"] for each in status["checks"] if each["name"] == "nvlink") == [["node1"], ["node2"]]
     assert not any("parts" in each for each in status["findings"])
     assert [each["nodes"] for each in status["findings"] if each["code"] == "ReadingsIncomplete"] == [["node1"]]
 
@@ -78,7 +79,8 @@ def test_a_stopped_rank_ends_the_run_at_the_stall_timeout(user, backend, image):
     spec = PAIR | {"gpusPerNode": 1, "sizes": {"min": 8, "max": "1G"}, "env": {"MODE": "stopped"}}
     status = user.run("hung", image=image, stallTimeout="8s", **spec)
     print(status["message"], status["timings"])
-    assert (status["phase"], status["reason"], status["findings"][0]["nodes"]) == ("Error", "CollectiveHung", ["node2"])
+    of_rank_1 = re.findall(r"worker host=\S+-1 node=(\w+)", user.cli("logs", "hung", "-n", user.namespace).stdout)
+    assert (status["phase"], status["reason"], status["findings"][0]["nodes"]) == ("Error", "CollectiveHung", of_rank_1)
     assert "no progress for 8 s after size" in status["message"]
     until(lambda: not user.objects("pods"), "the pods to go", 60)
 

@@ -80,6 +80,12 @@ def test_runs_outlast_an_upgrade_and_results_a_rollback(user, cluster, image):
     await_operator(cluster, is_released=True)
     during = let_finish(user, "during")
     assert (during["phase"], during["resolved"]["jobUID"]) == ("Passed", job)
-    assert (user.status("before"), scans.status("fleet")) == (benchmark, scan)
+    # The older CRD hides the fields that it does not know.
+    kept = ("phase", "message", "counts", "nodes", "conditions")
+    assert user.status("before") == benchmark
+    assert [scans.status("fleet")[name] for name in kept] == [scan[name] for name in kept]
     assert "#ncclbench end" in log
     assert user.cli("logs", "before", "-n", user.namespace).stdout == log
+
+    cluster.install_chart()
+    until(lambda: scans.status("fleet") == scan, "the hidden fields", 20)

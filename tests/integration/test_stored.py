@@ -5,11 +5,14 @@ import json
 import pytest
 
 from ncclbench.api import documents
+from ncclbench.fleet import records
 from ncclbench.fleet.ledger import Ledger
+from ncclbench.platforms.nodes import Node
 from testbed.benchmarks import User
 from testbed.shell import REPOSITORY
 
 STORED = sorted((REPOSITORY / "tests/stored").glob("*/*.yaml"))
+NODES = sorted((REPOSITORY / "tests/stored").glob("*/node.json"))
 
 
 def holds(later, stored):
@@ -32,6 +35,14 @@ def test_the_api_server_and_the_cli_keep_every_field(cluster, _operator, cli, pa
     )
     cluster.api.request("DELETE", own_path)
     assert holds(written, stored)
-    assert holds(json.loads(cli("report", path, "-o", "json").out), stored["status"])
+    if stored["kind"] != "NcclGuard":  # it has no report
+        assert holds(json.loads(cli("report", path, "-o", "json").out), stored["status"])
     if "ledger" in stored["status"]:
         assert len(Ledger.unpack(stored["status"]["ledger"]).members) == stored["status"]["counts"]["total"]
+
+
+@pytest.mark.parametrize("path", NODES, ids=lambda path: path.parent.name)
+def test_a_nodes_record_is_read_whole(path):
+    node = Node.of(json.loads(path.read_text()))
+    assert holds(records.of(node).dump(), json.loads(node.record))
+    assert records.standing(node).outcome == "bad"

@@ -33,10 +33,6 @@ class Device:
     def pci_address(self) -> str | None:
         return next((step for step in reversed(self.pci_path) if re.fullmatch(r"\w{4,8}:\w\w:\w\w\.\d", step)), None)
 
-    @property
-    def is_rdma(self) -> bool:
-        return "state" in self.values
-
     def is_called(self, name: str) -> bool:
         return name in (self.name, self.values.get("interface"))
 
