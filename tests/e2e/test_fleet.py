@@ -29,6 +29,7 @@ def test_a_stated_link_rate_tells_a_throttled_node_from_a_healthy_one(user, clus
     assert (slow["phase"], slow["reason"]) == ("Failed", "LowBandwidth")
 
 
+@pytest.mark.long
 def test_a_scan_names_the_throttled_node_and_one_command_clears_it_after_its_repair(user, cluster):
     scans = replace(user, kind="NcclScan")
     with cluster.throttled("node4", 20):

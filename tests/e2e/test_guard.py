@@ -3,6 +3,8 @@
 import time
 from dataclasses import replace
 
+import pytest
+
 from testbed import guarded, images
 from testbed.guarded import GATE, GATE_KEY, MARK
 from testbed.rails import SCAN
@@ -20,6 +22,7 @@ TEST = {
 }
 
 
+@pytest.mark.long
 def test_nodes_join_fail_are_repaired_and_give_way_to_work(user, cluster):
     guards = replace(user, kind="NcclGuard")
 

@@ -17,7 +17,7 @@ def cluster():
         yield started
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.long)])
 def test_the_commands_work(cluster, tmp_path, source):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     pip, ncclbench = (tmp_path / "venv/bin" / name for name in ("pip", "ncclbench"))

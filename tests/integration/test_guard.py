@@ -124,7 +124,7 @@ def test_work_preempts_a_test_and_two_guards_keep_apart(user, guards, nodes, clu
     nodes.usual_play = nodes.endless
     for name in ("g", "h"):
         guards.apply(name)
-    until(lambda: len(user.held_nodes()) == 4, "the tests")
+    until(lambda: len(nodes.jobs) == 2, "the tests")
     scans = cluster.api.items(replace(user, kind="NcclScan").path())
     assert len([name for each in scans for name in each["spec"]["template"]["spec"]["placement"]["nodeNames"]]) == 4
     (partner,) = next(set(job.nodes) - {"n0"} for job in nodes.jobs if "n0" in job.nodes)

@@ -84,7 +84,7 @@ def test_a_manifest_runs_again_with_replace_or_with_kubectl(user, cluster, nodes
     assert "--replace" in user.cli(*command, stdin=gate).stderr
     nodes.speeds["n0"] = 100
     assert user.cli(*command, "--replace", stdin=gate).returncode == 1
-    del nodes.speeds["n0"]
+    nodes.speeds["n0"] = 485
     cluster.kubectl("replace", "--force", "-n", user.namespace, "-f", "-", stdin=gate)
     assert user.wait("gate")["phase"] == "Passed"
 
