@@ -2,23 +2,21 @@
 
 import argparse
 import json
-import random
-import signal
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from testbed import cluster as clusters
-from testbed import prepare, rails, simulated_parts, tools
+from testbed import guides, network, prepare, rails, tools
 from testbed.api import Json
 from testbed.benchmarks import User, resource
 from testbed.shell import REPOSITORY, TestbedError, say, stop_on_signals
-from testbed.simulated_hardware import Hardware
-from testbed.simulated_nodes import Play, simulated_nodes
+from testbed.simulated_nodes import simulated_nodes
 
-_NODES, _SLOW_NODE, _SLOW_RAIL, _RAILS = [f"node{index}" for index in range(1, 5)], "node3", 1, 2
+_REAL_NODES, _SLOW_NODE, _SLOW_RAIL, _RAILS = 4, "node3", 1, 2
 _OUTPUT = REPOSITORY / "demo-output"
 _REAL = f"The figures are real: CPUs, with {_RAILS} links of {rails.MEGABITS} Mbit/s for each node."
 _SIMULATED = "THE FIGURES ARE SIMULATED: the control plane and the operator are real, but no pod ran."
@@ -28,18 +26,9 @@ _SIMULATED = "THE FIGURES ARE SIMULATED: the control plane and the operator are 
 class _Stage:
     cluster: clusters.Cluster
     test: Json
-    fleet: simulated_parts.Fleet | None = None
-    """Where the nodes are simulated."""
-
-    @contextmanager
-    def slow_link(self) -> Iterator[None]:
-        with ExitStack() as stack:
-            if self.fleet:
-                self.fleet.hardware[_SLOW_NODE] = Hardware(fault="adapter at x8", place=_SLOW_RAIL)
-                stack.callback(self.fleet.hardware.update, {_SLOW_NODE: Hardware()})
-            else:
-                stack.enter_context(self.cluster.throttled(_SLOW_NODE, rails.MEGABITS // 2, f"rail{_SLOW_RAIL}"))
-            yield
+    scan: Json
+    slow_node: str
+    set_fault: Callable[[bool], None]
 
     def follow(self, command: str, body: Json) -> None:
         """Through the command line, which prints its progress and the result."""
@@ -51,43 +40,64 @@ class _Stage:
 def _real(stack: ExitStack, with_mpi_operator: bool) -> _Stage | None:
     try:
         prepare.for_real_nodes()
-        cluster = stack.enter_context(clusters.with_real_nodes(len(_NODES), rails.MEGABITS, _RAILS))
+        cluster = stack.enter_context(clusters.with_real_nodes(_REAL_NODES, rails.MEGABITS, _RAILS))
     except TestbedError as error:
         say(f"Real nodes cannot start ({error}), so simulated nodes stand in")
         return None
     if with_mpi_operator:
         stack.enter_context(cluster.mpi_operator())
     cluster.install_chart({"platforms": {"rails": rails.platform(_RAILS)}, "nodeActions": {"allow": "Taint"}})
-    return _Stage(cluster, rails.test(_RAILS))
+
+    def throttle(is_slow: bool) -> None:
+        megabits = rails.MEGABITS // 2 if is_slow else rails.MEGABITS
+        network.shape(cluster.nodes[_SLOW_NODE].network, megabits, f"rail{_SLOW_RAIL}")
+
+    return _Stage(cluster, rails.test(_RAILS), rails.SCAN, _SLOW_NODE, throttle)
 
 
 def _simulated(stack: ExitStack) -> _Stage:
     cluster = stack.enter_context(clusters.without_nodes())
-    nodes = stack.enter_context(simulated_nodes(cluster))
-    fleet = simulated_parts.Fleet(dict.fromkeys(_NODES, Hardware()), 0.5, random.Random(0), noise=0.004)
-    for name in _NODES:
-        nodes.add(name, simulated_parts.LABELS, {key: f"{count:g}" for key, count in simulated_parts.DEVICES.items()})
-    nodes.usual_play = lambda job: Play(fleet.log(job))
-    cluster.install_chart({"nodeActions": {"allow": "Taint"}})
+    fleet = guides.ExampleFleet(stack.enter_context(simulated_nodes(cluster)))
+    cluster.install_chart(guides.VALUES)
     stack.enter_context(cluster.local_operator())
-    return _Stage(cluster, {}, fleet)
+    return _Stage(cluster, {}, {}, guides.FAULTY, fleet.set_fault)
 
 
 def _show(stage: _Stage) -> bool:
     """Returns whether both outcomes were the right ones."""
     user = User(stage.cluster)
-    stage.follow("run", resource("first", stage.test))
-    say(f"Now one link of {_SLOW_NODE} runs at half its speed")
-    with stage.slow_link():
-        stage.follow("scan", resource("fleet", {"template": {"spec": stage.test}} | rails.SCAN, "NcclScan"))
+    stage.follow("run", resource("demo", stage.test))
+    say(f"Now one link of {stage.slow_node} runs at half its speed")
+    stage.set_fault(True)
+    stage.follow("scan", resource("demo", {"template": {"spec": stage.test}} | stage.scan, "NcclScan"))
+    stage.set_fault(False)
     _OUTPUT.mkdir(exist_ok=True)
-    (_OUTPUT / "scan.html").write_text(user.cli("report", "scan/fleet", "-o", "html").stdout)
+    (_OUTPUT / "scan.html").write_text(user.cli("report", "scan/demo", "-o", "html").stdout)
     (_OUTPUT / "p5-mpijob.yaml").write_text(user.cli("render", "-f", REPOSITORY / "manifests/p5.yaml").stdout)
-    say(_SIMULATED if stage.fleet else _REAL)
+    bad = User(stage.cluster, kind="NcclScan").status("demo").get("badNodes", ())
+    parts = [part for node in bad for part in node.get("parts", ())]
+    for part in parts:
+        say(f"The scan named {part['name']} of {part['node']}: {part.get('reading')}")
+    say(_REAL if stage.cluster.nodes else _SIMULATED)
     say(f"The scan's report is {_OUTPUT}/scan.html. Beside it is the MPIJob for two p5.48xlarge nodes.")
-    bad = User(stage.cluster, kind="NcclScan").status("fleet").get("badNodes", ())
-    named = [(node["name"], len(node.get("parts", ()))) for node in bad]
-    return user.status("first").get("phase") == "Passed" and named == [(_SLOW_NODE, 1)]
+    return user.status("demo").get("phase") == "Passed" and [part["node"] for part in parts] == [stage.slow_node]
+
+
+def _keep(stage: _Stage) -> None:
+    folders = f"{tools.kubernetes('kubectl').parent}:{tools.helm().parent}:{REPOSITORY}/.venv/bin"
+    switch, is_slow = stage.cluster.state / "fault", False
+    say("Up until Ctrl-C. In another terminal:")
+    print(f"  export KUBECONFIG={stage.cluster.kubeconfig} PATH={folders}:$PATH")
+    print(f"  touch {switch}    # slows a link of {stage.slow_node}; rm repairs it", flush=True)
+    if stage.cluster.nodes:
+        say("These nodes have no GPUs, so give --platform cpu")
+    else:
+        say("The operator runs beside this cluster, so `ncclbench doctor` says OperatorNotRunning")
+    while True:
+        time.sleep(0.5)
+        if switch.exists() != is_slow:
+            is_slow = not is_slow
+            stage.set_fault(is_slow)
 
 
 def main() -> None:
@@ -105,10 +115,7 @@ def main() -> None:
             stage = (None if options.simulated else _real(stack, options.mpi_operator)) or _simulated(stack)
             is_right = _show(stage)
             if options.keep:
-                folders = f"{tools.kubernetes('kubectl').parent}:{tools.helm().parent}:{REPOSITORY}/.venv/bin"
-                say("Up until Ctrl-C. In another terminal:")
-                print(f"  export KUBECONFIG={stage.cluster.kubeconfig} PATH={folders}:$PATH", flush=True)
-                signal.pause()
+                _keep(stage)
     except KeyboardInterrupt:
         say("Stopped; the cluster is gone")
     except TestbedError as error:

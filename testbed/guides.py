@@ -34,7 +34,7 @@ _STEP = re.compile(
     re.M,
 )
 _NODES = [f"gpu-{index}" for index in range(1, 7)]
-_FAULTY = "gpu-4"
+FAULTY = "gpu-4"
 _WIDTH, _MOST_LINES = 118, 24
 
 
@@ -47,23 +47,34 @@ class Ran:
     errors: str
 
 
+class ExampleFleet:
+    """The nodes of the guides, and of the simulated demo."""
+
+    def __init__(self, nodes: SimulatedNodes) -> None:
+        self._nodes = nodes
+        self._fleet = Fleet(dict.fromkeys(_NODES, Hardware()), 0.5, random.Random(0), noise=0.004)
+        self.log = self._fleet.log
+        devices = {key: f"{count:g}" for key, count in DEVICES.items()}
+        for name in _NODES:
+            nodes.add(name, LABELS | {"topology.kubernetes.io/zone": "zone-a"}, devices)
+        nodes.usual_play = lambda job: Play(self.log(job))
+
+    def set_fault(self, is_faulty: bool) -> None:
+        """A repair ends with a reboot."""
+        self._fleet.hardware[FAULTY] = Hardware(fault="adapter at x8", place=3) if is_faulty else Hardware()
+        if not is_faulty:
+            self._nodes.reboot(FAULTY)
+
+
 class Reader:
     """Follows one page, in an empty folder."""
 
     def __init__(self, cluster: Cluster, nodes: SimulatedNodes, folder: Path) -> None:
-        self._cluster, self._nodes, self._folder = cluster, nodes, folder
-        self._fleet = Fleet(dict.fromkeys(_NODES, Hardware()), 0.5, random.Random(0), noise=0.004)
+        self._cluster, self._fleet, self._folder = cluster, ExampleFleet(nodes), folder
         self.steps: list[Ran] = []
 
     def follow(self, page: str) -> str:
         """Returns the page with today's output."""
-        for name in _NODES:
-            self._nodes.add(
-                name,
-                LABELS | {"topology.kubernetes.io/zone": "zone-a"},
-                {key: str(int(count)) for key, count in DEVICES.items()},
-            )
-        self._nodes.usual_play = lambda job: Play(self._fleet.log(job))
         return _STEP.sub(self._step, page)
 
     def _step(self, step: re.Match[str]) -> str:
@@ -86,16 +97,15 @@ class Reader:
     def _happen(self, event: str) -> None:
         match event:
             case "an adapter fails":
-                self._fleet.hardware[_FAULTY] = Hardware(fault="adapter at x8", place=3)
+                self._fleet.set_fault(True)
             case "it is repaired":
-                self._fleet.hardware[_FAULTY] = Hardware()
-                self._nodes.reboot(_FAULTY)
+                self._fleet.set_fault(False)
             case "the guard tests every node":
                 guards = User(self._cluster, kind="NcclGuard")
                 until(lambda: guards.status("fleet").get("counts", {}).get("due") == 0, event, 300)
                 until(lambda: "active" not in guards.status("fleet"), event, 300)
             case "the guard clears it":
-                until(lambda: guarded.MARK not in guarded.taints(guarded.node(self._cluster, _FAULTY)), event, 300)
+                until(lambda: guarded.MARK not in guarded.taints(guarded.node(self._cluster, FAULTY)), event, 300)
             case "Slurm runs the pairs":
                 self._write_logs_of_pairs()
             case _:
@@ -119,7 +129,7 @@ def _shortened(output: str) -> str:
     for line in re.sub(r"\nEnvironment: .*\n", "", output).rstrip().splitlines():
         is_table = "  " in line.strip() or "──" in line
         if is_table:
-            lines.append(line[:_WIDTH].rstrip())
+            lines.append(line.rstrip() if len(line.rstrip()) <= _WIDTH else f"{line[:_WIDTH]}…")
         else:
             lines += textwrap.wrap(line, _WIDTH, subsequent_indent="  ", break_on_hyphens=False) or [""]
     if len(lines) > _MOST_LINES:

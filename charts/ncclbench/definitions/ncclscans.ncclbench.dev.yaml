@@ -925,7 +925,7 @@ spec:
                 description: 'The most pairs to test at once. Default: all.'
               tolerancePercent:
                 default: 10
-                description: How far a pair may be below its peers.
+                description: 'How far a pair may be below its peers, in percent. Default: 10.'
                 exclusiveMaximum: true
                 exclusiveMinimum: true
                 type: number
@@ -941,7 +941,7 @@ spec:
                 description: How many nodes the fleet should have. Finding fewer is a failure.
               maxUntested:
                 default: "25%"
-                description: How many nodes may stay untested in a scan that passes. A count or a percentage.
+                description: 'How many nodes may stay untested in a scan that passes. A count or a percentage. Default: 25%.'
                 maxLength: 4
                 minimum: 0
                 pattern: ^(100|[0-9]{1,2})%$
@@ -964,7 +964,7 @@ spec:
                 type: string
               timeout:
                 default: "2h"
-                description: The time for the whole scan, from its creation. Nodes that it has not reached by then are untested.
+                description: 'The time for the whole scan, from its creation. Nodes not reached by then are untested. Default: 2h.'
                 maxLength: 20
                 pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
                 type: string

@@ -36,7 +36,7 @@ class GuardSpec(Model):
     retest_after: Duration | None = None
     """How long a pass counts. Default: 168h."""
     max_parallel: int | None = Field(None, ge=1, le=MAX_NODES, strict=True)
-    """The most pairs to test at once. Default: 8, or one for every 50 nodes, besides those of new nodes at the gate."""
+    """The most pairs to test at once. Default: one for every 50 nodes, and at least 8; the gate may add more."""
     startup_taint: StartupTaint | None = None
     """Holds new nodes until they pass."""
     suspend: bool | None = None

@@ -64,13 +64,13 @@ class ScanSpec(Model):
     max_parallel: int | None = Field(None, ge=1, le=MAX_NODES, strict=True)
     """The most pairs to test at once. Default: all."""
     tolerance_percent: float = Field(10, gt=0, lt=100)
-    """How far a pair may be below its peers."""
+    """How far a pair may be below its peers, in percent. Default: 10."""
     topology_key: Text | None = None
     """The node label within whose values nodes are paired. Default: the platform's narrowest useful one."""
     expected_nodes: int | None = Field(None, ge=1, strict=True)
     """How many nodes the fleet should have. Finding fewer is a failure."""
     max_untested: CountOrPercent = "25%"
-    """How many nodes may stay untested in a scan that passes. A count or a percentage."""
+    """How many nodes may stay untested in a scan that passes. A count or a percentage. Default: 25%."""
     across_domains: bool = False
     """Also pair good nodes across topology domains, to find a slow block or link."""
     final_run: bool = False
@@ -78,7 +78,7 @@ class ScanSpec(Model):
     on_bad_node: Action = "Report"
     """Label or Taint also marks bad nodes and unmarks good ones, where the chart allows that."""
     timeout: Duration = "2h"
-    """The time for the whole scan, from its creation. Nodes that it has not reached by then are untested."""
+    """The time for the whole scan, from its creation. Nodes not reached by then are untested. Default: 2h."""
     ttl_seconds_after_finished: Seconds | None = None
     """Delete this resource and its evidence so long after it finishes. Can be changed."""
     cancel: bool = False

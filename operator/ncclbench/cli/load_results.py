@@ -50,6 +50,8 @@ def log(name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogu
     reading = reader.read(stream)
     result = judge(reading, context.of_flags(flags, catalogue, machine, reading))
     if not is_about_a_run(reading, result):
+        if not any(segment.all_lines for segment in reading.segments):
+            raise InputError("it is empty, so this is not a log of nccl-tests")
         raise InputError("this is not a log of nccl-tests: it has no table and no message of NCCL or MPI")
     devices = ((rank, each) for segment in reading.segments for rank, each in segment.table.devices.items())
     hosts = dict.fromkeys(reading.launch.node_of(device.host, rank) or device.host for rank, device in devices)

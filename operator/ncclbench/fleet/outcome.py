@@ -11,7 +11,7 @@ from ncclbench.findings.finding import OutcomeFinding
 from ncclbench.fleet import blame, norms, scan_findings
 from ncclbench.fleet.evidence import Evidence
 from ncclbench.fleet.follow_ups import FollowUps
-from ncclbench.fleet.ledger import FINAL_ROUND, Ledger
+from ncclbench.fleet.ledger import ACROSS_ROUND, FINAL_ROUND, Ledger
 
 _MAX_FINDINGS = 40
 
@@ -24,7 +24,8 @@ def show_progress(status: ScanStatus, ledger: Ledger, spec: ScanSpec) -> None:
     status.counts = Counts(total=len(judged), good=good, bad=bad, untested=len(judged) - good - bad)
     status.progress = done = _progress(ledger)
     status.phase, status.reason = "Running", Code.Running
-    status.message = f"Round {done.round}: {done.finished} of {done.tests} tests have ended, and {good} nodes are good."
+    name = {ACROSS_ROUND: "Across domains", FINAL_ROUND: "Final run"}.get(done.round, f"Round {done.round}")
+    status.message = f"{name}: {done.finished} of {done.tests} tests have ended, and {good} nodes are good."
 
 
 def _progress(ledger: Ledger) -> ScanProgress:

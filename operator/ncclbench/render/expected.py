@@ -73,7 +73,10 @@ class _Domain:
     def reaches(self, what: str, share: float, link_share: float) -> tuple[float, str]:
         """That share of the network, unless the GPUs' own links are the limit."""
         if self.ranks > 1 and link_share * self.link < share * self.network:
-            return link_share * self.link, f"{what} is held to {link_share} of a GPU's {self.link:g} GB/s of links"
+            return (
+                link_share * self.link,
+                f"{what} is limited by a GPU's links, at {link_share} times their {self.link:g} GB/s",
+            )
         return share * self.network, f"{what} reaches {share:.3g} of a {self.name}'s {self.network:g} GB/s of network"
 
 

@@ -1,6 +1,9 @@
 """One self-contained page."""
 
+import re
+
 import jinja2
+from markupsafe import Markup, escape
 
 from ncclbench.api import documents
 from ncclbench.report import plots, ticket
@@ -29,6 +32,11 @@ def of_comparison(compared: Compared) -> str:
     return _page("comparison.html", title=f"{compared.title}: {compared.found.phase}", compared=compared, plots=curves)
 
 
+def _prose(text: str) -> Markup:
+    """With the commands that stand in backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text_of(text)))))
+
+
 def _page(template: str, **values: object) -> str:
     engine = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -37,7 +45,7 @@ def _page(template: str, **values: object) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    engine.filters["text"] = text_of
+    engine.filters["text"], engine.filters["prose"] = text_of, _prose
     page = engine.get_template(template).render(version=__version__, **values)
     # In ASCII, so that no pipe or terminal can spoil it.
     return page.encode("ascii", "xmlcharrefreplace").decode() + "\n"
