@@ -107,6 +107,6 @@ def test_under_kueue_no_run_waits_without_a_reason_or_holds_what_it_cannot_use(u
     until(user.held_nodes, "one worker")
     until(lambda: not user.held_nodes(), "the node to be given back", 90)
     assert "node2 is cordoned" in user.status("half")["message"]
-    assert cluster.api.get(f"{API}/clusterqueues/one")["status"]["admittedWorkloads"] == 0
+    until(lambda: cluster.api.get(f"{API}/clusterqueues/one")["status"]["admittedWorkloads"] == 0, "the quota", 20)
     cluster.kubectl("uncordon", "node2")
     assert user.wait("half")["phase"] == "Passed"
