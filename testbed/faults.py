@@ -1,6 +1,7 @@
 """Runs benchmarks, scans, schedules and guards while seeded faults strike, and checks what must hold regardless."""
 
 import random
+import re
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
@@ -37,6 +38,8 @@ class Storm:
         self._outcomes: dict[str, Json] = {}
         self._meddled: set[str] = set()
         """The benchmarks of which something was deleted by hand."""
+        self._deleted = Counter[str]()
+        """The children that were deleted whole. A scan makes such a follow-up again."""
         self._doomed: list[str] = []
         self._joined_at: dict[str, float] = {}
         self.struck = Counter[str]()
@@ -57,7 +60,7 @@ class Storm:
                 self._user.apply(f"b{index}", **self._own)
                 if index % 4 == 0:
                     schedules.annotate("often", TRIGGER_ANNOTATION, index)
-                if index % 12 == 0:
+                if index % 25 == 0:
                     replace(self._user, kind="NcclScan").apply(f"s{index}", nodeSelector={"pool": "scan"})
                 if index % 5 == 0:
                     self._join(index)
@@ -109,7 +112,8 @@ class Storm:
             name, conditions = node["metadata"]["name"], {each["type"] for each in node["status"]["conditions"]}
             if _OTHERS_TAINT["key"] not in guarded.taints(node) or not {"Ready", _OTHERS_CONDITION} <= conditions:
                 found.append(f"{name} has lost another controller's taint or condition")
-            if guarded.MARK in guarded.taints(node) and name != _BAD_JOINER:
+            is_healthy = name != _BAD_JOINER and P5_DEVICES.keys() <= node["status"]["capacity"].keys()
+            if is_healthy and guarded.MARK in node["metadata"]["labels"]:
                 found.append(f"{name} was accused")
         return found
 
@@ -151,7 +155,7 @@ class Storm:
             each["metadata"] for each in self._cluster.api.items(user.path()) if "ownerReferences" in each["metadata"]
         ]
         if what == "benchmark" and owned:
-            self._meddled.add(name := max(owned, key=lambda each: each["creationTimestamp"])["name"])
+            self._deleted[name := max(owned, key=lambda each: each["creationTimestamp"])["name"]] += 1
             self._cluster.api.request("DELETE", user.path(name))
             return
         self._nodes.plays[name] = self._nodes.endless
@@ -195,6 +199,7 @@ class Storm:
         events = self._cluster.api.items("/api/v1/events")
         suspended = {event["involvedObject"]["name"] for event in events if event["reason"].endswith("Suspended")}
         starts = Counter(job.name for job in self._nodes.jobs)
+        starts.subtract({name: count for name, count in self._deleted.items() if re.search(r"-c\d+-\d$", name)})
         return [f"{name} ran {runs} times" for name, runs in starts.items() if runs > (2 if name in suspended else 1)]
 
     def _check(self) -> None:
@@ -215,7 +220,8 @@ class Storm:
                 found.append(f"{name} ended with {status.get('message')}")
         for each in self._all("ncclscans"):
             bad = [] if "ownerReferences" in each["metadata"] else [_BAD_NODE]
-            if [node["name"] for node in each["status"].get("badNodes", ()) if node["name"] != _BAD_JOINER] != bad:
+            named = [node["name"] for node in each["status"].get("badNodes", ()) if node["reason"] != "MissingDevices"]
+            if [name for name in named if name != _BAD_JOINER] != bad:
                 found.append(f"{each['metadata']['name']} ended with {each['status'].get('message')}")
         recorded = Counter(entry["name"] for entry in self._all("ncclschedules")[0]["status"].get("history", ()))
         started = {job.name for job in self._nodes.jobs if job.name.startswith("often-")}

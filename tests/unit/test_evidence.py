@@ -8,9 +8,12 @@ import zlib
 import pytest
 
 from ncclbench.api import documents
+from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.scan import ScanSpec
 from ncclbench.fleet import chance, tracking
 from ncclbench.fleet.chance import Tally
+from ncclbench.fleet.evidence import Evidence
+from ncclbench.fleet.follow_ups import FollowUps
 from ncclbench.fleet.ledger import Ledger, Member
 from testbed.shell import REPOSITORY
 from testbed.simulated_fleets import Fleet, accused, in_domains
@@ -207,3 +210,10 @@ def test_a_good_target_keeps_no_partners_for_doubts_about_themselves():
 
     status, ledger = scanned(partners_flake, ledger=Ledger(members), minPasses=3)
     assert (status.counts.good, ledger.trials[-1].wave <= 3) == (1, True)
+
+
+def test_a_follow_up_that_was_deleted_is_made_again_under_a_free_name():
+    _, ledger = scanned(of_node(0, {"busbw": 200}))
+    scan = ObjectMeta(name="s", uid="12345")
+    left = FollowUps(scan, {"s-12345-c0-1": {"phase": "Failed", "nodes": ["n0", "n1"]}})
+    assert list(left.due(Evidence(ledger, 10), ScanSpec(), lambda _: True)) == [("s-12345-c0-0", [0, 2])]

@@ -34,6 +34,11 @@ class FollowUps:
         names = map(partial(self.name, member), range(_FAILURES_ALONE))
         return {name: self.children[name] for name in names if name in self.children}
 
+    def _free_name(self, member: int) -> str:
+        """Somebody may have deleted an earlier one."""
+        names = map(partial(self.name, member), range(_FAILURES_ALONE))
+        return next(name for name in names if name not in self.children)
+
     def due(
         self, evidence: Evidence, spec: ScanSpec, is_free: Callable[[int], bool]
     ) -> Iterator[tuple[str, list[int]]]:
@@ -46,13 +51,13 @@ class FollowUps:
                 continue
             done = list(self.of(index).values())
             if member.left_out == Code.NoPartner and is_a_scan and _needs_another_try(done) and is_free(index):
-                yield self.name(index, len(done)), [index]
+                yield self._free_name(index), [index]
             elif index in evidence.bad and len(done) < _PARTNERS and is_free(index):
                 met = {numbers.get(node) for each in done for node in each["nodes"]}
                 partners = (each for each in _nearest_good(index, evidence) if each not in engaged and each not in met)
                 if (partner := next(filter(is_free, partners), None)) is not None:
                     engaged.add(partner)
-                    yield self.name(index, len(done)), [index, partner]
+                    yield self._free_name(index), [index, partner]
 
     def running(self) -> list[Json]:
         return [each for each in self.children.values() if not is_finished(each.get("phase"))]
