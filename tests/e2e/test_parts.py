@@ -41,13 +41,18 @@ def devices(cluster):
 def test_with_no_link_throttled_no_part_is_named_whatever_nvidia_smi_does(user, backend, image, devices):
     (devices["node1"] / "smi/hang").touch()
     (devices["node2"] / "bin/nvidia-smi").unlink()
-    status = user.run("healthy", image=image, checks=["network", "rails", "nvlink"], **PAIR)
+    status = user.run("healthy", image=image, checks=["network", "rails"], **PAIR)
     print(status["percentOfExpected"], status["checks"])
     assert (status["phase"], status["bandwidthJudged"], status["resolved"]["backend"]) == ("Passed", True, backend)
-    assert [each["phase"] for each in status["checks"] if each["name"] != "nvlink"] == ["Passed"] * 5
-    assert sorted(each["nodes"] for each in status["checks"] if each["name"] == "nvlink") == [["node1"], ["node2"]]
+    assert [each["phase"] for each in status["checks"]] == ["Passed"] * 5
     assert not any("parts" in each for each in status["findings"])
     assert [each["nodes"] for each in status["findings"] if each["code"] == "ReadingsIncomplete"] == [["node1"]]
+
+
+def test_each_node_is_checked_alone(user, backend):
+    """Its speed there is that of the cores which all nodes share, so the outcome is left open."""
+    checks = user.run("alone", checks=["nvlink"], **PAIR)["checks"]
+    assert sorted((each["nodes"], each["busbwGBps"] > 0) for each in checks) == [(["node1"], True), (["node2"], True)]
 
 
 def test_a_benchmark_names_the_throttled_rail_and_with_a_reading_the_part(user, cluster, backend, image, devices):
