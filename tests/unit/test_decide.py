@@ -269,6 +269,11 @@ CASES = {
     "quota that needs limits": (launched(), refused("failed quota: q: must specify cpu"), "FINISH QuotaExceeded"),
     "Pod Security": (launched(), refused("violates PodSecurity"), "FINISH PodSecurityRefused"),
     "a webhook is down": (launched(), refused("failed calling webhook"), "WAIT Pending JobRefused"),
+    "the API server was down": (
+        after(launched(), refused('Post "https://api/pods": unexpected EOF')),
+        replace(refused('Post "https://api/pods": unexpected EOF'), now=seen(200).now),
+        "WAIT Pending JobRefused",
+    ),
     "an old refusal": (launched(), replace(refused("violates PodSecurity"), job=job()), "WAIT Pending Starting"),
     "a volume": (
         launched(),

@@ -18,6 +18,11 @@ _IMAGE_FAULTS = ("ErrImagePull", "ImagePullBackOff", "ImageInspectError", "Regis
 _HOPELESS_IMAGE_FAULTS = ("InvalidImageName", "ErrImageNeverPull")
 _CONTAINER_FAULTS = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError", "CrashLoopBackOff")
 _REFUSALS = ("FailedCreate", "MPIJobFailed", "ValidationError", "ErrResourceExists")
+# A job's controller reports these like refusals.
+_OUTAGE = re.compile(
+    r'failed calling webhook|Post "https?://|etcdserver: |too many requests|unable to handle the request|Timeout: '
+    r"|HTTP paths have been installed|not yet ready to handle request"
+)
 _SET_UP_FAULTS = ("FailedMount", "FailedCreatePodSandBox", "FailedPrepareDynamicResources")
 # A registry's final answers. After any other, the reason stays on the pod all through a retry that is going well.
 _NO_SUCH_IMAGE = re.compile(
@@ -110,7 +115,7 @@ def refusal(message: str) -> Obstacle:
     if "exceeded quota:" in message or "failed quota:" in message:
         found = finding(Code.QuotaExceeded, "The namespace's quota does not allow the job", evidence=message)
         return Obstacle(found, 0 if "must specify" in message else None)
-    if "failed calling webhook" in message:
+    if _OUTAGE.search(message):
         return outage(message)
     if "violates PodSecurity" in message:
         return Obstacle(finding(Code.PodSecurityRefused, "Pod Security refuses the pods", evidence=message), 0)
