@@ -38,7 +38,8 @@ def test_the_api_server_and_the_cli_keep_every_field(cluster, _operator, cli, pa
     if stored["kind"] != "NcclGuard":  # it has no report
         assert holds(json.loads(cli("report", path, "-o", "json").out), stored["status"])
     if "ledger" in stored["status"]:
-        assert len(Ledger.unpack(stored["status"]["ledger"]).members) == stored["status"]["counts"]["total"]
+        judged = [each for each in Ledger.unpack(stored["status"]["ledger"]).members if not each.is_partner]
+        assert len(judged) == stored["status"]["counts"]["total"]
 
 
 @pytest.mark.parametrize("path", NODES, ids=lambda path: path.parent.name)

@@ -142,7 +142,7 @@ def test_a_lone_node_waits_for_partners_in_a_scan_but_not_for_work():
 
 def test_max_parallel_holds_and_by_default_spares_the_gate():
     assert planned([new("a"), node("due"), *PROVEN], slots=2, maxParallel=2) == []
-    assert planned([new("a"), node("due"), *PROVEN], slots=8) == [("a", "due p6 p5")]
+    assert planned([new("a"), node("due"), *PROVEN], slots=8) == [("a", "p6 p5 p4")]
 
 
 def test_karpenters_idle_node_is_not_kept_alive_as_a_partner():

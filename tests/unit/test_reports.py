@@ -46,7 +46,10 @@ def test_text_stays_text_in_every_format(cli, hostile):
     assert not re.search(r"""(src|href)="(?!#)|url\((?!#)""", out["html"])
 
 
-@pytest.mark.parametrize("stored", sorted(REPOSITORY.glob("tests/stored/*/*")), ids=lambda path: path.name)
+RESULTS = sorted(path for path in REPOSITORY.glob("tests/stored/*/*.yaml") if path.stem != "guard")
+
+
+@pytest.mark.parametrize("stored", RESULTS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_saved_result_opens_after_other_tools_have_rewritten_it(cli, file, stored):
     saved = cli("report", stored, "-o", "json").json | {"message": "\N{ROCKET}"}
     for first in saved:

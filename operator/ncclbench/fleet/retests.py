@@ -28,7 +28,8 @@ def plan(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
         return rest
     undecided = [each for each in members if each not in evidence.bad and not _is_fruitless(each, evidence)]
     if _targets_are_decided(members, evidence):
-        undecided = [each for each in undecided if each not in evidence.passed]
+        # A guard's next scan takes up a partner that never passed, and a user is told of it.
+        undecided = [each for each in undecided if each not in evidence.passed and number < RETEST_ROUND]
     unproven = [each for each in undecided if each not in evidence.passed]
     working = [] if evidence.is_too_noisy(group) else [each for each in undecided if each in evidence.passed]
     doubts = {each: evidence.doubt(each) for each in working}
@@ -44,7 +45,7 @@ def plan(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
 
 
 def _targets_are_decided(members: list[int], evidence: Evidence) -> bool:
-    """A partner that has worked is then not held for further tests, only to settle a doubt about itself."""
+    """Partners are then not held for further tests, only to settle doubts about themselves."""
     targets = [each for each in members if not evidence.members[each].is_partner]
     return len(targets) < len(members) and all(
         (each in evidence.good and not evidence.passes_lacking(each))

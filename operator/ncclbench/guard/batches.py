@@ -102,7 +102,9 @@ def _companions(first: Entry, waiting: list[Entry], spare: int, slots: int) -> l
 def _partners(targets: list[Entry], free: list[Entry]) -> list[Entry]:
     """From their own domain, and those with the oldest proof, which a pass renews."""
     names = {entry.name for entry in targets}
-    others = (entry for entry in free if entry.name not in names)
+    others = [entry for entry in free if entry.name not in names]
+    if targets[0].gated:  # a partner that turns out slow would keep it waiting
+        others.sort(key=lambda entry: not entry.is_proven)
     return sorted(others, key=lambda entry: entry.member.domain != targets[0].member.domain)[
         : partners_for(len(targets))
     ]
