@@ -38,7 +38,7 @@ SshAuthFailed:
     - Too many authentication failures
     - Bad owner or permissions on
     - No user exists for uid
-  clues: [UNPROTECTED PRIVATE KEY FILE]
+  clues: ["WARNING: UNPROTECTED PRIVATE"]
   unless: ["git@"]
   message: A worker's sshd refused the login
   remedy: Set spec.image to an image whose user has a shell and is not locked; by hand, check the keys' owner and modes.
