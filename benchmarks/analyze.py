@@ -41,7 +41,7 @@ def _distinct_lines(chance: random.Random) -> Iterator[str]:
 
 def _write_log(path: Path, megabytes: float, noise: Callable[[random.Random], Iterator[str]]) -> None:
     chance = random.Random(0)
-    script = "slots=8\nrun 'index=0 collective=all_reduce' all_reduce_perf -b 8 -e 17179869184 -f 2"
+    script = "slots=8\nbenchmarks() {\nrun 'index=0 collective=all_reduce' all_reduce_perf -b 8 -e 17179869184 -f 2\n}"
     lines = simulated_logs.whole(simulated_logs.Job("big", script, ["a", "b"]), 485).splitlines(keepends=True)
     with path.open("w") as log:
         for index, line in enumerate(lines, 1):
