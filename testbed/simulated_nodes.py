@@ -113,6 +113,7 @@ class SimulatedNodes:
                 if phase(pod) in ("Pending", "Running"):
                     self._set_state(pod, "Failed", {"terminated": {"exitCode": 143}})
                 self._api.request("DELETE", _path(pod), gracePeriodSeconds="0")
+            self._start_if_whole(owner, list(group.values()))  # it may have been a duplicate
         elif phase(pod) == "Pending" and pod["spec"].get("nodeName") and self.plays.get(owner, True):
             self._set_state(pod, "Running", {"running": {}})
         elif phase(pod) == "Running":

@@ -202,6 +202,26 @@ def test_a_run_that_loses_a_pod_ends(user, nodes, cluster, reason, index):
     assert_freed(user)
 
 
+@pytest.mark.parametrize("index", [0, 1])
+def test_a_pod_that_the_job_made_twice_ends_no_run(user, nodes, cluster, index):
+    nodes.plays["twice"] = lambda job: Play(simulated_logs.whole(job, 485), None)
+    user.apply("twice")
+    user.wait("twice", "Running")
+    pods, path = user.objects("pods"), f"/api/v1/namespaces/{user.namespace}/pods"
+    same = {key: pods[index]["metadata"][key] for key in ("labels", "annotations", "ownerReferences")}
+    # The finalizer keeps it in view, as a grace period would.
+    metadata = same | {"name": "a-duplicate", "finalizers": ["example.com/slow"]}
+    spec = pods[index]["spec"] | {"nodeName": None, "nodeSelector": {"no": "node"}}
+    cluster.api.request("POST", path, {"metadata": metadata, "spec": spec})
+    until(lambda: "deletionTimestamp" in cluster.api.get(f"{path}/a-duplicate")["metadata"], "the Job to delete it")
+    time.sleep(1)  # for the operator to see it while the ranks run
+    for pod in pods:
+        nodes.succeed(pod)
+    status = user.wait("twice", seconds=30)
+    cluster.api.request("PATCH", f"{path}/a-duplicate", {"metadata": {"finalizers": None}})
+    assert (status["reason"], [node["name"] for node in status["nodes"]]) == ("Completed", ["n0", "n1"])
+
+
 def test_wrong_values_fail(user, nodes):
     nodes.plays["wrong"] = lambda job: Play(simulated_logs.whole(job, 485, wrong=2), 1)
     status = user.run("wrong")

@@ -19,6 +19,7 @@ from ncclbench.workload.job_state import (
     WaitingContainer,
     WarningEvent,
     YieldCause,
+    without_deleted_duplicates,
 )
 from ncclbench.workload.state_machine import Observation, decide
 from testbed import simulated_logs
@@ -528,3 +529,17 @@ def test_a_cpu_limit_below_the_ranks_gets_the_blame_for_a_slow_run(cores, peak, 
     log = simulated_logs.whole(simulated_logs.Job("b", script(machine="p5.48xlarge"), ["n0", "n1"]), peak)
     finishing.finish(benchmark, log.encode(), None, SETTINGS, at(200))
     assert f"{benchmark.status.phase} {benchmark.status.reason}" == outcome
+
+
+@pytest.mark.parametrize(
+    ("launcher", "deleted", "told_so"),
+    [
+        (exited(0), {"index": "1"}, "FINISH"),
+        (exited(0), {"is_launcher": True}, "FINISH"),
+        (exited(0), {"index": "2"}, "FINISH WorkerDeleted"),
+        (exited(1), {"index": "1"}, "FINISH WorkerDeleted"),
+    ],
+)
+def test_a_deleted_duplicate_matters_only_to_a_run_that_failed(launcher, deleted, told_so):
+    pods = [PodState("a", deleted_at=at(199), **deleted), *job({"index": "1"}, launcher).pods]
+    assert told(decide(running(), seen(200, job(pods=without_deleted_duplicates(pods))))) == told_so

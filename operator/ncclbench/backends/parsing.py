@@ -12,7 +12,15 @@ from ncclbench.api.names import (
     YIELDED_ANNOTATION,
 )
 from ncclbench.render.pods import CONTAINER
-from ncclbench.workload.job_state import ContainerExit, JobEnd, JobState, PodState, WaitingContainer, YieldCause
+from ncclbench.workload.job_state import (
+    ContainerExit,
+    JobEnd,
+    JobState,
+    PodState,
+    WaitingContainer,
+    YieldCause,
+    without_deleted_duplicates,
+)
 
 INDEX_ANNOTATION = "batch.kubernetes.io/job-completion-index"
 _ANNOTATIONS = (OWNER_ANNOTATION, YIELDED_ANNOTATION, DOMAINS_ANNOTATION, INDEX_ANNOTATION)
@@ -32,7 +40,7 @@ def job_state(job: Json, pods: list[PodState], is_suspended: bool) -> JobState:
         uid=metadata["uid"],
         resource_version=metadata["resourceVersion"],
         created_at=metadata["creationTimestamp"],
-        pods=pods,
+        pods=without_deleted_duplicates(pods),
         told_to_suspend=is_suspended,
         told_to_yield=YIELDED_ANNOTATION in metadata.get("annotations", {}),
         yield_cause=cause,
@@ -70,6 +78,7 @@ def pod_state(pod: Json, is_launcher: bool) -> PodState:
         uid=metadata["uid"],
         role=metadata["labels"].get(ROLE_LABEL),
         is_launcher=is_launcher,
+        index=metadata.get("annotations", {}).get(INDEX_ANNOTATION),
         node=pod["spec"].get("nodeName"),
         phase=status.get("phase"),
         reason=status.get("reason"),

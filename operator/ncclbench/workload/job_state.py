@@ -30,6 +30,8 @@ class PodState:
     role: str | None = "worker"
     is_launcher: bool = False
     """A worker can be the launcher too."""
+    index: str | None = None
+    """Its place in an Indexed Job."""
     node: str | None = None
     phase: str | None = None
     reason: str | None = None
@@ -49,12 +51,26 @@ class PodState:
     image_id: str | None = None
 
     @property
+    def slot(self) -> str:
+        """The same for a pod and its duplicate."""
+        return "launcher" if self.is_launcher else self.index or self.name
+
+    @property
     def has_ended(self) -> bool:
         return self.phase in ("Succeeded", "Failed") or self.exit is not None
 
     @property
     def has_log(self) -> bool:
         return self.phase in ("Running", "Succeeded") or self.is_running or self.exit is not None
+
+
+def without_deleted_duplicates(pods: list[PodState]) -> list[PodState]:
+    """A Job's controller makes a pod twice if the reply to its request is lost, and then deletes one of the two."""
+    alive = [pod for pod in pods if not pod.deleted_at]
+    if any(pod.is_launcher and pod.phase == "Failed" for pod in alive):
+        return pods  # the ranks may have run on the deleted one, and no node is to blame for that
+    filled = {pod.slot for pod in alive}
+    return [pod for pod in pods if not pod.deleted_at or pod.slot not in filled]
 
 
 @dataclass(frozen=True)
