@@ -5,6 +5,7 @@ import re
 import pytest
 
 from ncclbench import judge_log, read_log
+from ncclbench.report import ticket
 from testbed import simulated_logs
 from testbed.simulated_logs import Behaviour, Job
 from tests import logs, specs
@@ -232,3 +233,13 @@ def test_a_hang_in_a_check_names_its_node():
 
     result = judged(change=hung)
     assert (result.reason, result.findings[0].nodes) == ("CollectiveHung", ["b"])
+
+
+def test_a_throttled_run_sends_no_node_to_repair():
+    assert [each.node for each in ticket.accused_in(judged(200, nvlink1=100))] == ["b"]
+    assert ticket.accused_in(judged(200, {"resources": {"limits": {"cpu": 2}}}, nvlink1=100)) == []
+
+
+def test_a_typo_in_the_spec_is_no_failure_of_the_nodes():
+    result = judged(spec={"expect": {"failOnWarning": True}, "env": {"NCCL_DEBUGG": "1"}})
+    assert (result.phase, result.reason) == ("Error", "UnknownVariable")

@@ -121,3 +121,9 @@ def test_junit_carries_the_figures(cli, file):
     junit = ElementTree.fromstring(cli("analyze", file(logs.table(487)), "--machine", "p5.48xlarge", "-o", "junit").out)
     figures = {each.get("name"): each.get("value") for each in junit.iter("property")}
     assert {"peakBusbwGBps": "487", "expectedBusbwGBps": "481.5", "percentOfExpected": "101"}.items() <= figures.items()
+
+
+def test_wrong_values_in_a_table_that_is_not_the_slowest_are_no_pass(compare):
+    wrong = logs.header() + "".join(logs.row(size, 490, wrong=5) for size in SIZES) + logs.FOOTER
+    ran = compare(table(), table() + wrong, "-o", "json")
+    assert (ran.code, "no sound measurement (DataCorruption)" in ran.json["message"]) == (3, True)

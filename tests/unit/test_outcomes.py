@@ -7,6 +7,7 @@ from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.spec import Expect
 from ncclbench.findings.finding import make_finding
 from ncclbench.logs import reader
+from ncclbench.report import ticket
 from ncclbench.verdict.context import Context, of_spec
 from ncclbench.verdict.judge import judge
 from tests import logs
@@ -156,3 +157,54 @@ def test_rows_that_show_no_ranks_and_no_environment():
 def test_a_switch_reduces_no_bytes(datatype, expected):
     context = of_spec(plan(machine="p5.48xlarge", sizes={"min": "1K", "factor": 4}).spec, SETTINGS.catalogue)
     assert result(logs.table().replace("float", datatype), context).expected_busbw_gbps == expected
+
+
+NO_ANSWER = logs.warn("NET/IB : Got completion from peer 10.0.0.2<4> with status=12 opcode=0 len=0", "host-0")
+
+
+@pytest.mark.parametrize(
+    ("runs", "status", "end"),
+    [
+        ([CUT_OFF + NO_ANSWER], 0, "WorkerLost host=host-1"),
+        ([CUT_OFF + NO_ANSWER, ""], 1, "WorkerLost host=host-1"),
+        ([CUT_OFF], 0, "Timeout"),
+    ],
+)
+def test_the_end_of_the_job_explains_the_runs_that_it_cut_off(runs, status, end):
+    judged = result(launched(*runs, status=status, end=end))
+    assert (judged.phase, judged.reason) == ("Error", end.split()[0])
+
+
+def test_a_lost_worker_excuses_no_failure_that_a_whole_run_followed():
+    judged = result(launched(CUT_OFF + NO_ANSWER, logs.table(), "", status=1, end="WorkerLost host=host-1"))
+    assert (judged.phase, judged.reason) == ("Failed", "IbRetryExceeded")
+
+
+@pytest.mark.parametrize(
+    ("workers", "lost", "named"),
+    [
+        (["host=gpu.rack1 node=a", "host=gpu.rack2 node=b"], "gpu.rack2", "b"),
+        (["host=gpu.rack1 node=a", "host=gpu.rack2 node=b"], "gpu", "gpu"),
+        (["host=ip-1 node=a address=x-0.x-ranks", "host=ip-2 node=b address=x-1.x-ranks"], "x-1.x-ranks", "b"),
+    ],
+)
+def test_a_host_is_taken_for_a_node_only_if_it_is_that_node(workers, lost, named):
+    log = launched(CUT_OFF, status=1, end=f"WorkerLost host={lost}")
+    for index, worker in enumerate(workers):
+        log = log.replace(f"host=host-{index} node=node-{index}", worker)
+    assert result(log).findings[0].nodes == [named]
+
+
+@pytest.mark.parametrize(
+    ("line", "to_repair"),
+    [
+        (NO_ANSWER, []),
+        (logs.warn("socketStartConnect: Connect to 10.0.0.2<4> failed : No route to host"), []),
+        (logs.warn("something odd"), []),
+        (logs.warn("Cuda failure 'uncorrectable ECC error encountered'"), ["node-1"]),
+    ],
+)
+def test_a_node_that_only_reports_an_error_is_not_sent_to_repair(line, to_repair):
+    judged = result(launched(CUT_OFF + line, status=1))
+    assert judged.findings[0].nodes
+    assert [each.node for each in ticket.accused_in(judged)] == to_repair

@@ -182,3 +182,16 @@ def test_ll128_is_never_exported_with_unchecked_values(cli, file):
     log = file(swept(sweep, {"NCCL_ALGO=Ring,NCCL_PROTO=LL128": (logs.header() + unchecked, 0)})[1])
     assert "export" not in cli("analyze", log, "-o", "env").out
     assert "ll128" not in cli("analyze", log, "-o", "nccl-tuner").out
+
+
+def test_a_variable_that_nccls_file_cannot_hold_is_mentioned():
+    lines = env_snippets.as_conf({"FI_EFA_X": "1", "NCCL_A": "2"})
+    assert lines == ["# FI_EFA_X cannot be set in this file; -o env prints it.", "NCCL_A=2"]
+
+
+@pytest.mark.parametrize(("protocol", "is_advised"), [("^LL128", True), ("Simple", True), ("^LL", False)])
+def test_unchecked_values_bar_only_a_winner_that_allows_ll128(protocol, is_advised):
+    result, _ = swept({"variants": [{"name": "v", "env": {"NCCL_PROTO": protocol}}]}, {"v": (logs.table(600), 0)})
+    for run in result.runs:
+        run.wrong = None
+    assert bool(env_snippets.advice(result)) == is_advised

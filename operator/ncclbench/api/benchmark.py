@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, WithJsonSchema
 
-from ncclbench.api.base import Record, listed
+from ncclbench.api.base import Json, Record, listed
+from ncclbench.api.names import SCAN_LABEL
 from ncclbench.api.resource import Observed, Resource, StoredReference
 from ncclbench.api.result import CheckName, Environment, Finding, Result
-from ncclbench.api.spec import BenchmarkSpec
+from ncclbench.api.spec import MUTABLE_FIELDS, BenchmarkSpec
 
 Backend = Literal["mpijob", "job"]
 
@@ -66,6 +67,12 @@ class Resolved(Record):
     """The checks that follow the runs."""
     checks_if_short: list[CheckName] | None = None
     """The checks that follow only if a run falls short."""
+
+    def spec_to_repeat(self) -> Json:
+        """Without a scan's label, which only the operator may set."""
+        spec = {key: value for key, value in self.spec.dump().items() if key not in MUTABLE_FIELDS}
+        spec.get("podMetadata", {}).get("labels", {}).pop(SCAN_LABEL, None)
+        return spec
 
 
 class Timings(Record):

@@ -26,7 +26,9 @@ def logs(
     from ncclbench.cluster import configmap_store, results
 
     kind, _, name = name.rpartition("/")
-    if re.search("scan|sched|guard", kind.lower()):
+    if "guard" in kind.lower():
+        raise InputError("only a benchmark has a log; `ncclbench nodes` lists what a guard has found")
+    if re.search("scan|sched", kind.lower()):
         raise InputError(
             f"only a benchmark has a log; `ncclbench report {kind}/{name} --bundle FILE` packs those of its tests"
         )

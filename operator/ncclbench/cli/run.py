@@ -8,8 +8,6 @@ from ncclbench.api import stored
 from ncclbench.api.base import Json, format_size, listed
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
-from ncclbench.api.names import SCAN_LABEL
-from ncclbench.api.spec import MUTABLE_FIELDS
 from ncclbench.cli import files, load_results, options, output, selectors, session
 from ncclbench.logs import reader
 from ncclbench.platforms.catalogue import merged
@@ -171,8 +169,7 @@ def _repeat(body: Json, same_nodes: bool) -> Json:
         files.warn(f"This ncclbench is older than {earlier.metadata.name}, and leaves out {listed(read.ignored)}.")
     if not status.resolved or (same_nodes and not status.nodes):
         raise InputError(f"{earlier.metadata.name} never ran, so it cannot be repeated")
-    spec = {key: value for key, value in status.resolved.spec.dump().items() if key not in MUTABLE_FIELDS}
-    spec.get("podMetadata", {}).get("labels", {}).pop(SCAN_LABEL, None)
+    spec = status.resolved.spec_to_repeat()
     if same_nodes:
         spec.setdefault("placement", {})["nodeNames"] = [node.name for node in status.nodes or ()]
     return {"spec": spec}

@@ -20,7 +20,7 @@ class Device:
     """What could not be read is absent. A counter holds its rise."""
 
     def number(self, name: str) -> float | None:
-        """None also where the kernel writes 0 or -1 for a value that it does not know."""
+        """None also where the kernel writes 0 or -1 for a value that it does not know. active_links can be 0."""
         match = _NUMBER.match(self.values.get(name, "").lstrip("+"))
         return float(match[0]) if match and (float(match[0]) or name == "active_links") else None
 

@@ -107,7 +107,7 @@ def _of_nodes(plan: Plan, survey: ClusterSurvey) -> list[Finding]:
         message = f"{pool.title} needs a ComputeDomain, and the cluster does not serve them"
         found.append(finding(Code.DraDriverMissing, message, remedy="Install NVIDIA's DRA driver.").finding)
     if not (pool.machine.network_gbits or (plan.spec.hardware and plan.spec.hardware.network_gbits)):
-        message = f"The network rate of {pool.kind} is not known, so its speed will not be judged"
+        message = f"The network rate of {pool.kind} is not known, so its speed is judged only if its adapters tell it"
         remedy = "Set spec.hardware.networkGbits, or add the machine in the chart's values."
         found.append(finding(Code.BandwidthNotJudged, message, remedy=remedy).finding)
     if without := [node.name for node in pool.nodes if node.gpus < (plan.spec.gpus_per_node or 0)]:

@@ -20,7 +20,7 @@ _TELLING = (
 # A header shows that the ranks were started, after whatever had kept them from it.
 _TIER_OF_LAUNCH = 10
 _TIER_OF_CLUES = 92
-_TIER_OF_FINISHED_RUNS = 100
+TIER_OF_FINISHED_RUNS = 100
 _CRASH = re.compile(r"Test \w+ failure|exited on signal|srun: error: |Segmentation fault|error while loading shared")
 _KINDS = ("signatures", "notices", "clues")
 _LINES_OF_A_BANNER = 8
@@ -116,7 +116,7 @@ def _root_cause_first(found: list[Diagnosis], lines: list[Line], run: DiagnosisI
     # What the run survived, such as the cause of a fallback, ranks below any error that then stopped it.
     fatal, survived = [], []
     for each in found:
-        if each.cause.tier >= _TIER_OF_FINISHED_RUNS or (_led_to_fallback(each.cause, run) and not each.from_clues):
+        if each.cause.tier >= TIER_OF_FINISHED_RUNS or (_led_to_fallback(each.cause, run) and not each.from_clues):
             survived.append(each)
         else:
             fatal.append(each)

@@ -48,11 +48,17 @@ class Launch:
     def node_of(self, host: str | None, rank: int | None) -> str | None:
         """The node's name where the launcher told it, else the host's."""
         if host:
-            short = host.partition(".")[0]
-            found = (worker for worker in self.workers if worker.values.get("host", "").partition(".")[0] == short)
-            return next((worker.values.get("node", host) for worker in found), host)
+            return self._node_of_host(host)
         begin = self.events.get("begin")
         slots = begin and begin.number("slots")
         if rank is None or not slots or rank // slots >= len(self.workers):
             return None
         return self.workers[rank // slots].values.get("node")
+
+    def _node_of_host(self, host: str) -> str:
+        """NCCL cuts a host's name at its first dot, and what is left may fit several."""
+        workers, short = [each.values for each in self.workers], host.partition(".")[0]
+        found = [each for each in workers if host in (each.get("host"), each.get("address"))]
+        found = found or [each for each in workers if each.get("host", "").partition(".")[0] == short]
+        nodes = {each.get("node", host) for each in found}
+        return nodes.pop() if len(nodes) == 1 else host

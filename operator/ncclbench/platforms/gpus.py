@@ -10,7 +10,7 @@ from ncclbench.platforms.schema import Machine
 from ncclbench.platforms.vendors import Gpu, Vendor, find_gpu
 
 Sharing = Literal["MIG", "time slices"]
-_MOST_ON_A_BOARD = 8
+GPUS_OF_A_BOARD = 8
 
 
 def sharing(node: Node, machine: Machine) -> Sharing | None:
@@ -22,7 +22,7 @@ def sharing(node: Node, machine: Machine) -> Sharing | None:
     if _shows(node, vendor.time_slice_signs) or vendor.time_slice_resource in node.allocatable:
         return "time slices"
     # Without the labels, only the count gives them away.
-    is_multiplied = node.gpus > _MOST_ON_A_BOARD and node.gpus >= 2 * machine.gpus
+    is_multiplied = node.gpus > GPUS_OF_A_BOARD and node.gpus >= 2 * machine.gpus
     return "time slices" if vendor.time_slice_signs and is_multiplied else None
 
 
@@ -48,7 +48,7 @@ def whole(node: Node) -> int:
     vendor = node.vendor
     if not vendor or _shows(node, vendor.partition_signs) or _shows(node, vendor.time_slice_signs):
         return 0
-    return node.gpus if node.gpus <= _MOST_ON_A_BOARD else 0
+    return node.gpus if node.gpus <= GPUS_OF_A_BOARD else 0
 
 
 def target(node: Node) -> str | None:

@@ -13,7 +13,7 @@ def machines(catalogue: Catalogue) -> list[Json]:
             "gpus": machine.gpus,
             "nics": machine.nics,
             "networkGbits": machine.network_gbits,
-            "gpuLinkGBps": machine.gpu_link_gbps or (machine.model and machine.model.link_gbps),
+            "gpuLinkGBps": machine.link_gbps,
         }
         for name, machine in catalogue.machines.items()
     ]

@@ -245,5 +245,9 @@ class Machine(Model):
         return found[1] if found else None
 
     @property
+    def link_gbps(self) -> float | None:
+        return self.gpu_link_gbps or (self.model.link_gbps if self.model else None)
+
+    @property
     def domain_size(self) -> int:
         return self.nodes_per_domain or (self.model.nodes_per_domain if self.model else 1)

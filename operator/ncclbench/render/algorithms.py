@@ -12,6 +12,7 @@ _ALGORITHMS_OF = {
     "broadcast": {"ring"},
     "reduce": {"ring"},
 }
+TUNED = tuple(_ALGORITHMS_OF)
 
 
 def allowed(setting: str | None, collective: str, choices: tuple[str, ...]) -> set[str]:

@@ -9,6 +9,7 @@ from ncclbench.api.expect import Expect
 from ncclbench.api.result import CheckName
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.platforms.detect import Pool
+from ncclbench.platforms.gpus import GPUS_OF_A_BOARD
 from ncclbench.render import expected, fabric, sizing
 from ncclbench.render.algorithms import ALGORITHMS, allowed
 from ncclbench.render.expected import Expectation, RankTopology
@@ -16,9 +17,9 @@ from ncclbench.render.expected import Expectation, RankTopology
 ON_ONE_NODE: tuple[CheckName, ...] = ("nvlink", "loopback")
 # Each node's table must fit in the launcher's log, and by default they must not take long.
 _MOST_NODES_ALONE, _MOST_NODES_ALONE_BY_DEFAULT = 1024, 64
-_LARGEST, _LARGEST_ON_CPUS = 16 << 30, 1 << 20
+_LARGEST, _LEAST_ON_CPUS = 16 << 30, 1 << 20
 _MOST_ITERATIONS = 20
-_GPUS_OF_A_BOARD, _USUAL_LINK_GBPS, _FASTEST_RAIL_GBPS = 8, 450, 100
+_USUAL_LINK_GBPS, _FASTEST_RAIL_GBPS = 450, 100
 _BOUND_BY_THE_NETWORK = {"all_gather", "reduce_scatter", "broadcast", "reduce", "alltoall"}
 _SPLITS = ("NCCL_TESTS_SPLIT", "NCCL_TESTS_SPLIT_MASK")
 # Meant for the runs, these would spoil a check.
@@ -60,7 +61,7 @@ class Planner:
         self._env = {name: str(value) for name, value in (pool.platform.env | (spec.env or {})).items()}
         self._is_fast = pool.platform.fabric != "tcp"
         # Where no label names the GPUs, so many on a fast fabric are nearly always a board with links.
-        is_likely_a_board = not pool.machine.model and self._gpus >= _GPUS_OF_A_BOARD and self._is_fast
+        is_likely_a_board = not pool.machine.model and self._gpus >= GPUS_OF_A_BOARD and self._is_fast
         self._link = sizing.link_gbps(spec, pool) or (_USUAL_LINK_GBPS if is_likely_a_board else None)
         self.has_links = self._gpus > 1 and bool(self._link and pool.platform.vendor)
 
@@ -148,7 +149,7 @@ class Planner:
         size = 2 << int(expected.plateau_bytes(sizing.assumed_busbw(shape), shape.ranks)).bit_length()
         if self._pool.platform.vendor:
             return sizing.within_memory(min(size, _LARGEST), self._pool)
-        return min(max(size, _LARGEST_ON_CPUS), self._largest)
+        return min(max(size, _LEAST_ON_CPUS), self._largest)
 
     def _knows_the_network(self) -> bool:
         machine, stated = self._pool.machine, self._spec.hardware
@@ -163,8 +164,8 @@ class Planner:
         return self._floor(shape) if shape.collective == collective else None
 
     def floor_of_network_check(self) -> Floor | None:
-        has_own_floor = (self._spec.expect or Expect()).of("all_reduce").min_busbw_gbps
-        return None if has_own_floor else self._floor(self._shape_of_check("network"))
+        floor_of_all_reduce = (self._spec.expect or Expect()).of("all_reduce").min_busbw_gbps
+        return None if floor_of_all_reduce else self._floor(self._shape_of_check("network"))
 
     def _floor(self, shape: RankTopology) -> Floor | None:
         percent = (self._spec.expect or Expect()).of(shape.collective).min_percent_of_expected or expected.WARN_PERCENT

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from math import inf
 
-from ncclbench.render.algorithms import ALGORITHMS
+from ncclbench.render.algorithms import ALGORITHMS, TUNED
 
 FAIL_PERCENT, WARN_PERCENT = 72, 88
-_RINGS = ("all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce")
+SET_A_FLOOR = "Set expect.minBusbwGBps."
 # Shares of the GPU links' rate.
 _LINK_SHARE, _LINK_SHARE_OF_TREE, _LINK_LIMIT_OF_RING = 0.76, 0.5, 0.82
 # Shares of the network's rate.
@@ -61,6 +61,9 @@ class Unknown:
     remedy: str | None = None
 
 
+ONE_RANK = Unknown("one rank moves no data", "Use more GPUs or nodes.")
+
+
 @dataclass(frozen=True)
 class _Domain:
     """A set of GPUs that only the network joins to the others."""
@@ -81,8 +84,8 @@ class _Domain:
 
 
 def expectation(shape: RankTopology) -> Expectation | Unknown:
-    if shape.collective not in (*_RINGS, "alltoall"):
-        return Unknown(f"no healthy figure is published for {shape.collective}", "Set expect.minBusbwGBps.")
+    if shape.collective not in (*TUNED, "alltoall"):
+        return Unknown(f"no healthy figure is published for {shape.collective}", SET_A_FLOOR)
     found = _inside(shape) if shape.domains == 1 else _across(shape)
     if isinstance(found, Unknown):
         return found
@@ -110,7 +113,7 @@ def of_loopback(network: float, gpus: int) -> float:
 
 def _forced(shape: RankTopology) -> Unknown:
     names = ", ".join(sorted(shape.algorithms)) or "that value"
-    return Unknown(f"no healthy figure is published for NCCL_ALGO={names} here", "Set expect.minBusbwGBps.")
+    return Unknown(f"no healthy figure is published for NCCL_ALGO={names} here", SET_A_FLOOR)
 
 
 def _inside(shape: RankTopology) -> tuple[float, str] | Unknown:

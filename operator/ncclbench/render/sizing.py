@@ -87,8 +87,7 @@ def _network_gbits(spec: BenchmarkSpec, pool: Pool) -> float:
 
 
 def link_gbps(spec: BenchmarkSpec, pool: Pool) -> float | None:
-    model, stated = pool.machine.model, spec.hardware or Hardware()
-    return stated.gpu_link_gbps or pool.machine.gpu_link_gbps or (model.link_gbps if model else None)
+    return (spec.hardware or Hardware()).gpu_link_gbps or pool.machine.link_gbps
 
 
 def assumed_shape(collective: str, spec: BenchmarkSpec, pool: Pool, gpus: int) -> RankTopology:

@@ -12,13 +12,13 @@ from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.result import Finding
 from ncclbench.findings.finding import finding
-from ncclbench.render.algorithms import ALGORITHMS, PROTOCOLS
+from ncclbench.render.algorithms import ALGORITHMS, PROTOCOLS, TUNED
 
 _SWITCH = {"true": "1", "yes": "1", "on": "1", "false": "0", "no": "0", "off": "0"}
 # MSCCL++ takes anything but 0 for true.
 _MSCCLPP_SWITCH = re.compile(r"MSCCLPP_(\w+_)?(ENABLE|DISABLE|FORCE_DISABLE|SYMMETRIC)_\w+")
 _OTHER_INTEGER = re.compile(r"(OFI_NCCL|FI)_\w+_(SIZE|THRESHOLD|COUNT|BUFFERS)|RCCL_\w*(ENABLE|DISABLE)\w*")
-_COLLECTIVES = ("allreduce", "allgather", "reducescatter", "broadcast", "reduce")
+_COLLECTIVES = tuple(each.replace("_", "") for each in TUNED)
 _LEVELS = ("LOC", "NVL", "NVB", "C2C", "PIX", "PXB", "P2C", "PXN", "PHB", "SYS")
 _LISTS = {"NCCL_ALGO": (*ALGORITHMS, "collnet"), "NCCL_PROTO": PROTOCOLS}
 

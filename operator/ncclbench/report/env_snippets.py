@@ -38,7 +38,10 @@ def as_env(env: dict[str, str]) -> list[str]:
 
 def as_conf(env: dict[str, str]) -> list[str]:
     """NCCL reads its file after the libraries are loaded, and keeps any quotes."""
-    return [f"{name}={value}" for name, value in env.items() if name.startswith("NCCL_") and "\n" not in value]
+    own = {name: value for name, value in env.items() if name.startswith("NCCL_") and "\n" not in value}
+    others = [name for name in env if name not in own and name.isidentifier()]
+    notes = [f"# {name} cannot be set in this file; -o env prints it." for name in others]
+    return [*notes, *(f"{name}={value}" for name, value in own.items())]
 
 
 def blocks(sweep: SweepResult) -> list[str]:
@@ -84,7 +87,10 @@ def _may_corrupt(name: str, result: Result) -> bool:
     """LL128 does on some hardware, so it is advised only where its values were checked."""
     winners = (result.sweep and result.sweep.winners) or ()
     protocol = next((each.env.get("NCCL_PROTO", "") for each in winners if each.name == name), "")
-    return "ll128" in protocol.lower() and any(run.wrong is None for run in result.runs or () if run.variant == name)
+    unchecked = [str(run.collective) for run in result.runs or () if run.variant == name and run.wrong is None]
+    return bool(protocol) and any(
+        "ll128" in algorithms.allowed(protocol, each, algorithms.PROTOCOLS) for each in unchecked
+    )
 
 
 def _costs(sweep: SweepResult, name: str | None) -> list[str]:

@@ -10,7 +10,6 @@ from ncclbench.api.names import API_VERSION
 from ncclbench.api.result import Finding, Result, Run, SweepResult
 from ncclbench.api.scan import ScanStatus
 from ncclbench.api.schedule import ScheduleStatus
-from ncclbench.api.spec import MUTABLE_FIELDS
 from ncclbench.logs.lines import printable
 from ncclbench.report import env_snippets, tables, ticket
 from ncclbench.report.tables import Grid
@@ -126,8 +125,7 @@ class Subject:
     def to_repeat(self) -> Json | None:
         if isinstance(self.status, BenchmarkStatus) and self.status.resolved:
             head = {"apiVersion": API_VERSION, "kind": "NcclBenchmark", "metadata": {"name": "again"}}
-            spec = self.status.resolved.spec.dump()
-            return (self.manifest or head) | {"spec": {key: spec[key] for key in spec if key not in MUTABLE_FIELDS}}
+            return (self.manifest or head) | {"spec": self.status.resolved.spec_to_repeat()}
         return self.manifest
 
     @property

@@ -13,6 +13,8 @@ from ncclbench.report.tables import Cell, Grid
 _MOST_CHECKS = 64
 # The remedies of a benchmark's codes send its reader to a scan.
 _REMEDY_FOR_A_NODE = "Have its adapters, cables and GPUs checked."
+# The node that reports one of these need not be its cause. Only a scan tells.
+_MAY_BE_A_PEERS = (Code.IbRetryExceeded, Code.DataCorruption, Code.TcpFallback)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Accused:
 def accused_in(status: object) -> list[Accused]:
     if isinstance(status, ScanStatus):
         return [_of_bad_node(node) for node in status.bad_nodes or ()]
-    if not isinstance(status, Result):
+    if not isinstance(status, Result) or status.reason == Code.CpuLimitTooLow:
         return []
     faults = [each for each in status.findings or () if each.parts or (each.severity == "error" and _accuses(each))]
     names = dict.fromkeys(node for each in faults for node in each.nodes or ())
@@ -48,7 +50,8 @@ def accused_in(status: object) -> list[Accused]:
 
 
 def _accuses(found: Finding) -> bool:
-    return table.entry(found.code).accuses
+    entry = table.entry(found.code)
+    return entry.accuses and entry.outcome == "Failed" and found.code not in _MAY_BE_A_PEERS
 
 
 def _of_bad_node(node: NodeOutcome) -> Accused:
@@ -69,9 +72,8 @@ def _of_result(name: str, faults: list[Finding], status: Result) -> Accused:
     first = faults[0]
     checks = (each for each in status.checks or () if each.reason == first.code and name in (each.nodes or [name]))
     check = next(checks, None)
-    figures = (
-        (check.busbw_gbps, check.expected_busbw_gbps) if check else (status.peak_busbw_gbps, status.expected_busbw_gbps)
-    )
+    run = status.runs[first.run] if first.run and status.runs and first.run < len(status.runs) else status
+    figures = (check.busbw_gbps, check.expected_busbw_gbps) if check else (run.peak_busbw_gbps, run.expected_busbw_gbps)
     parts = {(part.kind, part.name): part for each in faults for part in each.parts or () if part.node == name}
     return Accused(name, provider_id, first.code, *figures, list(parts.values()), first.remedy)
 

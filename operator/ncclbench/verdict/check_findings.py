@@ -19,7 +19,7 @@ from ncclbench.verdict.tracing import Tracer
 
 SHORTFALLS = (Code.LowBandwidth, Code.BelowExpected)
 _MOST_OF_A_KIND = 8
-_SLOW_RANK = re.compile(r"rank \d+ \(([^)]+)\): ([\d.]{1,12}) Gbit/s.* median ([\d.]{1,12})")
+_SLOW_RANK = re.compile(r"rank \d+ \(([^)]+)\): (\d+(?:\.\d+)?) Gbit/s.* median (\d+(?:\.\d+)?)")
 # The other lines with this tag say that a check had nothing to go on.
 _PROBLEM = re.compile(r"only \d+/\d+|off median|mismatch|differ|failed|uncorrect|inactive", re.IGNORECASE)
 
@@ -137,12 +137,8 @@ def of_diagnostics(segments: list[Segment], launch: Launch) -> list[OutcomeFindi
     found = []
     for text in filter(_PROBLEM.search, facts.gather(lines).values("diagnostic")):
         rank = _SLOW_RANK.search(text)
-        is_faster = rank and _number(rank[2]) > _number(rank[3])
+        is_faster = rank and float(rank[2]) > float(rank[3])
         if not is_faster:
             nodes = [launch.node_of(rank[1], None)] if rank else []
             found.append(finding(Code.NcclDiagnostic, f"NCCL's own diagnostics say: {text}", nodes=nodes))
     return found[:_MOST_OF_A_KIND]
-
-
-def _number(text: str) -> int:
-    return int(text.partition(".")[0] or 0)

@@ -204,10 +204,10 @@ def _gpu(result: Result) -> str | None:
 
 
 def _why_unusable(label: str, result: Result, runs: dict[str | None, Run]) -> list[str]:
-    for run in runs.values():
-        if not is_sound(run):
+    for run in result.runs or ():
+        if not run.is_variant and not is_sound(run):
             return [f"the {label} is no sound measurement ({run.reason})"]
-    if not runs or result.phase == "Error":
+    if not runs or result.phase == "Error" or result.reason == Code.DataCorruption:
         return [f"the {label} is no sound measurement ({result.reason or 'no runs'})"]
     if not all(run.rows for run in runs.values()):
         return [f"the {label} lacks its rows, which `ncclbench report -o json` fetches"]

@@ -20,6 +20,8 @@ _SEVERITIES = ("error", "warning", "info")
 _NOT_OF_THE_NODES = (
     Code.UnknownField,
     Code.UnknownNode,
+    Code.UnknownVariable,
+    Code.UnusedExpectation,
     Code.CpuLimitTooLow,
     Code.NoGangScheduling,
     Code.SharedGpus,
@@ -48,13 +50,12 @@ def judge(reading: Reading, context: Context) -> Result:
         if each.trouble and each.trouble.code == Code.CollectiveHung:
             each.trouble = hangs.explained(each.trouble, each.segment, launch, devices, tracer.of_hang())
 
-    ending_of_last = None if _exited_well(segments[-1]) or checked else ending
-    judged = [judge_run(segment, launch, context, None) for segment in segments[:-1]]
-    judged.append(judge_run(segments[-1], launch, context, ending_of_last))
+    endings = termination.of_each_run(ending, segments, [each.segment for each in checked])
+    judged = [judge_run(segment, launch, context, own) for segment, own in zip(segments, endings, strict=True)]
     judged = [_in_light_of_checks(each, checked, tracer) for each in judged]
     deciding = [each for each in judged if not sweep.is_variant(each)] or judged
     # The end of the job is the benchmark's outcome, also where a variant was running.
-    is_told_by_last = ending_of_last and judged[-1] is deciding[-1]
+    is_told_by_last = endings[-1] and judged[-1] is deciding[-1]
     of_job = None if is_told_by_last else ending or termination.gap(reading)
 
     may_hide = any(note.code == Code.NetworkMayBeHidden for each in deciding for note in each.notes)
@@ -91,10 +92,6 @@ def _first_fault(of_checks: list[OutcomeFinding], of_job: OutcomeFinding | None)
     """What decides where the runs passed. Failed outranks Error."""
     faults = [each for each in (of_job, *of_checks) if each and each.is_fault]
     return min(faults, key=lambda each: each.outcome != "Failed", default=None)
-
-
-def _exited_well(segment: Segment) -> bool:
-    return segment.exit is not None and segment.exit.number("status") == 0
 
 
 def _figures(segments: list[Segment], judged: list[JudgedRun], context: Context) -> Result:

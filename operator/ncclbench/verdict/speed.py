@@ -14,6 +14,7 @@ from ncclbench.logs.table import Table
 from ncclbench.render.expected import (
     FAIL_PERCENT,
     NEAR_PLATEAU,
+    ONE_RANK,
     WARN_PERCENT,
     Expectation,
     RankTopology,
@@ -45,7 +46,7 @@ def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[s
     """Also notes in `run` what was expected of it."""
     limits = context.expect.of(run.collective)
     if run.ranks == 1 and not limits.min_busbw_gbps:
-        return [_not_judged(Unknown("one rank moves no data", "Use more GPUs or nodes.")), *_latency(run, limits)]
+        return [_not_judged(ONE_RANK), *_latency(run, limits)]
     shape = topology_of(run, table, facts, context, env)
     expected = expectation(shape) if isinstance(shape, RankTopology) else shape
     share = _share_reached(run, table, expected) if isinstance(expected, Expectation) else expected

@@ -1,4 +1,4 @@
-"""What the variants of a sweep add to the baseline's result. None of them changes its phase."""
+"""What the variants of a sweep add to the baseline's result. Only with failOnWarning do they change its phase."""
 
 import re
 

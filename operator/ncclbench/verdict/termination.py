@@ -4,13 +4,15 @@ from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
 from ncclbench.findings import table
 from ncclbench.findings.finding import OutcomeFinding, finding
+from ncclbench.logs.diagnosis import TIER_OF_FINISHED_RUNS
 from ncclbench.logs.markers import Launch, Marker
 from ncclbench.logs.segments import Reading, Segment
 from ncclbench.verdict.context import Context
 
 TIMEOUT = finding(Code.Timeout, "The ranks had not finished at the timeout")
 # From this tier on, a cause is what stopping the ranks looks like.
-FALLOUT_TIERS = range(80, 100)
+FALLOUT_TIERS = range(80, TIER_OF_FINISHED_RUNS)
+_LOSSES = (Code.WorkerLost, Code.WorkerEvicted, Code.WorkerDeleted)
 
 
 def interruption(reading: Reading, context: Context) -> OutcomeFinding | None:
@@ -31,6 +33,26 @@ def interruption(reading: Reading, context: Context) -> OutcomeFinding | None:
     if by_cluster and not (by_cluster.is_past and "started" in launch.events):
         return by_cluster
     return _launcher_gave_up(launch, end)
+
+
+def of_each_run(
+    ending: OutcomeFinding | None, runs: list[Segment], checks: list[Segment]
+) -> list[OutcomeFinding | None]:
+    """The job's ending for each run that it stopped, and None for the others."""
+    endings: list[OutcomeFinding | None] = [None] * len(runs)
+    if not checks and not _ended_well(runs[-1]):
+        endings[-1] = ending
+    # The ranks may notice a lost worker before the launcher does, which then begins one more step.
+    previous = len(runs) - 1 if checks else len(runs) - 2
+    if ending and ending.code in _LOSSES and previous >= 0:
+        if not any(each.table.has_footer for each in (*runs[previous:], *checks)):
+            endings[previous] = ending
+    return endings
+
+
+def _ended_well(run: Segment) -> bool:
+    """mpirun may exit with 0 on the launcher's signal, so the table must be whole too."""
+    return run.exit is not None and run.exit.number("status") == 0 and run.table.has_footer
 
 
 def _library_missing(launch: Launch) -> OutcomeFinding:

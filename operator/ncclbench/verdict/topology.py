@@ -10,14 +10,13 @@ from math import ceil
 from ncclbench.api.result import Run
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.table import Table
+from ncclbench.platforms.gpus import GPUS_OF_A_BOARD
 from ncclbench.platforms.schema import Machine
 from ncclbench.platforms.vendors import Gpu, find_gpu
 from ncclbench.render.algorithms import ALGORITHMS, PROTOCOLS, allowed
-from ncclbench.render.expected import RankTopology, Unknown
+from ncclbench.render.expected import ONE_RANK, SET_A_FLOOR, RankTopology, Unknown
 from ncclbench.verdict.context import Context
 
-# With fewer, a GPU's name does not tell whether a switch joins them.
-_GPUS_OF_A_WHOLE_BOARD = 8
 _SPLITS: dict[str, Callable[[int, int], int]] = {
     **dict.fromkeys(("and", "&"), operator.and_),
     **dict.fromkeys(("or", "|"), operator.or_),
@@ -31,7 +30,7 @@ _STATE_THEM = "State the rates in spec.hardware, or with --network-gbits and --g
 class _UnknownError(Exception):
     """A step has found that no figure can be expected of this run."""
 
-    def __init__(self, why: str, remedy: str = "Set expect.minBusbwGBps.") -> None:
+    def __init__(self, why: str, remedy: str | None = SET_A_FLOOR) -> None:
         self.unknown = Unknown(why, remedy)
 
 
@@ -90,7 +89,7 @@ def _how_taken(ranks: _Ranks, gpu: Gpu, context: Context) -> str:
     if machine and ranks.per_node < machine.gpus:
         whole = f"{network_gbits(context):g} Gbit/s was taken as the whole node's"
         return f"{whole}, and the run's {ranks.per_node:g} of {machine.gpus} GPUs as having that share of it."
-    if stated and not machine and gpu.name and ranks.per_node < _GPUS_OF_A_WHOLE_BOARD:
+    if stated and not machine and gpu.name and ranks.per_node < GPUS_OF_A_BOARD:
         return f"All of the stated {stated:g} Gbit/s was taken to serve the {ranks.per_node:g} GPUs that ran on a node."
     return ""
 
@@ -157,7 +156,8 @@ def _link_rate(gpu: Gpu, ranks: _Ranks, share: float, context: Context) -> float
     if context.hardware.gpu_link_gbps:
         return context.hardware.gpu_link_gbps
     machine = context.machine
-    is_a_board = _is_in_catalogue(machine) or gpu.nodes_per_domain > 1 or ranks.per_node >= _GPUS_OF_A_WHOLE_BOARD
+    # With fewer GPUs, their name does not tell whether a switch joins them.
+    is_a_board = _is_in_catalogue(machine) or gpu.nodes_per_domain > 1 or ranks.per_node >= GPUS_OF_A_BOARD
     if share < 1 or not is_a_board:
         return None
     return (machine.gpu_link_gbps if machine else None) or gpu.link_gbps
@@ -206,7 +206,7 @@ def _one_group(table: Table, env: Mapping[str, str], ranks: _Ranks) -> _Ranks:
         raise _UnknownError(_ODD_SPLIT)
     (size,) = sizes
     if size.total == 1:
-        raise _UnknownError("one rank moves no data", "Use more GPUs or nodes.")
+        raise _UnknownError(ONE_RANK.why, ONE_RANK.remedy)
     return size
 
 

@@ -63,7 +63,7 @@ wait_for_workers() {
     done
   done
   mark started "at=$(date +%s)"
-  for host in $hosts; do mark worker "$(cat "$state/ready.$host")"; done
+  for host in $hosts; do mark worker "$(cat "$state/ready.$host")" "address=$host"; done
   # The loader would carry on without a library, and the stock one would be measured.
   if grep -q missing=/ $state/ready.*; then finish LibraryMissing; fi
 }
