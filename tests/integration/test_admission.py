@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -93,3 +94,21 @@ def test_an_mpi_operator_too_old_for_sidecars_is_passed_over(user, cluster, node
         cluster.await_crds()
         assert user.run("sidecar", machine="a3-megagpu-8g")["resolved"]["backend"] == "job"
         assert "JobRefused" not in doctor(user)
+
+
+def test_a_scan_ends_although_its_mark_is_refused(user, nodes, cluster, operator):
+    operator.reinstall({"nodeActions": {"allow": "Taint"}})
+    for name, speed in (("n2", 485), ("n3", 485), ("n4", 485), ("n5", 200)):
+        nodes.add(name, speed=speed)
+    rule = {"expression": "!has(object.spec.taints)", "message": "no taints here"}
+    updating = [each | {"operations": ["UPDATE"]} for each in creating("", "nodes")]
+    policy = {"matchConstraints": {"resourceRules": updating}, "validations": [rule]}
+    binding = {"policyName": "plain", "validationActions": ["Deny"]}
+    with existing(
+        cluster,
+        body("ValidatingAdmissionPolicy", "plain", ADMISSION, spec=policy),
+        body("ValidatingAdmissionPolicyBinding", "plain", ADMISSION, spec=binding),
+    ):
+        status = replace(user, kind="NcclScan").run("refused", 180, onBadNode="Taint")
+    refusal = next(each for each in status["findings"] if each["code"] == "ActionNotAllowed")
+    assert (status["reason"], refusal["nodes"], "no taints here" in refusal["evidence"]) == ("BadNodes", ["n5"], True)

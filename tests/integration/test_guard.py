@@ -136,3 +136,14 @@ def test_work_preempts_a_test_and_two_guards_keep_apart(user, guards, nodes, clu
     until(lambda: not any(pod["spec"].get("nodeName") == partner for pod in cluster.api.items(pods)), "the partner")
     assert not any(MARK in guarded.taints(guarded.node(cluster, name)) for name in nodes.speeds)
     cluster.api.request("DELETE", f"{pods}/train")
+
+
+def test_a_refused_scan_is_told_apart_from_missing_rights(user, guards, cluster):
+    cluster.kubectl("create", "quota", "q", "--hard=count/ncclscans.ncclbench.dev=0", "-n", user.namespace)
+    guards.apply("gpu-nodes")
+    assert "quota" in guards.wait("gpu-nodes", "RunRefused")["message"]
+
+
+def test_a_record_cannot_land_on_another_node_of_the_same_name(nodes, cluster):
+    with pytest.raises(TestbedError, match=r"UID in precondition|metadata\.uid"):
+        cluster.api.request("PATCH", "/api/v1/nodes/n0/status", {"metadata": {"uid": "another"}})

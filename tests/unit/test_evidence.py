@@ -9,8 +9,8 @@ import pytest
 
 from ncclbench.api import documents
 from ncclbench.api.resource import ObjectMeta
-from ncclbench.api.scan import ScanSpec
-from ncclbench.fleet import chance, tracking
+from ncclbench.api.scan import ScanSpec, ScanStatus
+from ncclbench.fleet import chance, comparison, outcome, tracking
 from ncclbench.fleet.chance import Tally
 from ncclbench.fleet.evidence import Evidence
 from ncclbench.fleet.follow_ups import FollowUps
@@ -217,3 +217,28 @@ def test_a_follow_up_that_was_deleted_is_made_again_under_a_free_name():
     scan = ObjectMeta(name="s", uid="12345")
     left = FollowUps(scan, {"s-12345-c0-1": {"phase": "Failed", "nodes": ["n0", "n1"]}})
     assert list(left.due(Evidence(ledger, 10), ScanSpec(), lambda _: True)) == [("s-12345-c0-0", [0, 2])]
+
+
+@pytest.mark.parametrize("then", [[], [{"phase": "Error", "reason": "WorkerEvicted"}]])
+def test_a_scan_does_not_pass_a_lone_node_that_failed_once(then):
+    scan, status = ObjectMeta(name="s", uid="12345"), ScanStatus()
+    ended = [{"phase": "Failed", "reason": "SlowNvlink"}, *then]
+    children = {f"s-12345-c0-{index}": each | {"message": "", "nodes": ["a"]} for index, each in enumerate(ended)}
+    spec = documents.parse(ScanSpec, {"targets": {"nodeNames": ["a"]}})
+    outcome.conclude(
+        status, Ledger([Member("a", "p5", left_out="NoPartner")]), spec, str, None, FollowUps(scan, children)
+    )
+    assert (status.phase, status.reason, status.bad_nodes) == ("Failed", "Inconclusive", None)
+
+
+def test_a_known_bad_node_hides_no_new_fault_from_a_comparison():
+    def play(_, members, __):
+        if len(members) > 2:
+            return {"state": "Failed", "reason": "DataCorruption"}
+        return CRASH if 3 in members else None
+
+    before, after = scanned(play)[0], scanned(play, finalRun=True)[0]
+    assert (before.reason, after.reason) == ("BadNodes", "BadNodes")
+    assert comparison.compare(before, before, 5).phase == "Passed"
+    found = comparison.compare(before, after, 5)
+    assert (found.phase, found.reason) == ("Failed", "FinalRunFailed")

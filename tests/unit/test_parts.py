@@ -112,6 +112,7 @@ def test_hosts_that_only_differ_lack_nothing(other):
             [["host-1"]],
         ),
         ("[INFO] net bw: same-nic rank 9 (host-1): 380.0 Gbit/s, >30% off median 180.0 Gbit/s in comm 0x1", []),
+        ("[INFO] net bw: same-nic rank 9 (host-1): 0.9 Gbit/s, >30% off median 0.5 Gbit/s in comm 0x1", []),
         ("[INFO] net bw: ib_write_bw not found", []),
         ("[OK]   p2p: verified P2P access in both directions between every GPU pair", []),
     ],

@@ -169,6 +169,8 @@ def template(**spec):
         ("HighLatency", {}, template(sizes={"min": "1G"}), "sizes from 1 KiB"),
         ("BelowPeers", template(collectives=["all_reduce", "alltoall"]), {}, "alltoall"),
         ("LowBandwidth", template(expect={"minBusbwGBps": 380}), {}, "the same expect.minBusbwGBps"),
+        ("DataCorruption", template(cycles=200, datatype="bfloat16"), {}, "the same cycles, datatype"),
+        ("DataCorruption", template(cycles=200), template(cycles=200), None),
         ("BelowPeers", {"tolerancePercent": 5}, {}, "tolerancePercent 5"),
         ("LowBandwidth", template(platform="cpu"), template(platform="cpu"), None),
     ],

@@ -15,13 +15,14 @@ RESOLVED_ANNOTATION = f"{GROUP}/resolved"
 YIELDED_ANNOTATION = f"{GROUP}/yielded"
 # On a job: the zones or racks that its affinity keeps the workers to, with commas.
 DOMAINS_ANNOTATION = f"{GROUP}/domains"
-# On what a scan or a schedule creates, with its UID as the value.
+PARENT_KINDS = ("NcclScan", "NcclSchedule", "NcclGuard")
+# On what one of those creates, with its UID as the value.
 SCAN_LABEL = f"{GROUP}/scan-uid"
 SCHEDULE_LABEL = f"{GROUP}/schedule-uid"
 GUARD_LABEL = f"{GROUP}/guard-uid"
 # A bad node's label and taint. The value is the cause.
 BAD_NODE = f"{GROUP}/bad"
-# Beside them: what the test measured that found it, as JSON.
+# On a node that was found bad, marked or not: what that test measured, as JSON.
 FOUND_BY_ANNOTATION = f"{GROUP}/found-by"
 # On a Node: its health, and its last few results as JSON.
 HEALTH_CONDITION = "NcclHealthy"

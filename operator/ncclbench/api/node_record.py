@@ -7,6 +7,9 @@ from pydantic import Field
 
 from ncclbench.api.base import Record
 
+# Of these, a schedule, a guard and the metrics name so many.
+MOST_BAD_NODES = 20
+
 
 class NodeResult(Record):
     time: datetime

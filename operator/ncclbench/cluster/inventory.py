@@ -80,6 +80,7 @@ class Inventory:
         return {node for node, holder in await self._holders() if holder.scan_uid != scan_uid}
 
     async def held_by_scans(self) -> set[str]:
+        """Only for callers of release 0.1.0."""
         return {node for node, holder in await self._holders() if holder.scan_uid}
 
     async def _read_nodes(self) -> list[Node]:

@@ -1,1 +1,1 @@
-"""Keeps the import paths of earlier releases working. Nothing else in ncclbench uses it."""
+"""Keeps the import paths of earlier releases working. Only the package's `__init__` uses it."""

@@ -162,14 +162,10 @@ class _Pass:
 
     async def _store(self, log: bytes) -> None:
         benchmark, status = self.benchmark, self.benchmark.status
-        try:
+        with common.noting_a_refusal(status):
             if log:
                 status.log_ref = await configmap_store.save(self.runtime.kube, benchmark, "log", log)
             await common.save_details(self.runtime, benchmark)
-        except ApiError as error:
-            if not error.is_refusal:
-                raise
-            status.findings = [*(status.findings or ()), common.not_saved(str(error)).finding]
 
     async def _save(self, seen: Observation) -> None:
         benchmark, status, before = self.benchmark, self.benchmark.status, self.store.saved

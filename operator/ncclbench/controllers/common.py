@@ -1,16 +1,19 @@
 """The steps that the reconciles of all kinds share."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
 from ncclbench.api import status_size
 from ncclbench.api.base import Json
-from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
 from ncclbench.api.codes import Code
 from ncclbench.api.resource import Resource
-from ncclbench.api.scan import NcclScan
+from ncclbench.api.scan import NcclScan, ScanStatus
 from ncclbench.api.spec import Metadata
 from ncclbench.cluster import configmap_store
+from ncclbench.cluster.kube import ApiError
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.findings.finding import OutcomeFinding, finding
 
@@ -32,6 +35,17 @@ async def save_details(runtime: Runtime, resource: NcclBenchmark | NcclScan) -> 
     if status_size.size_of(status) > status_size.MAX_STATUS_BYTES:
         content = json.dumps(status.dump()).encode()
         status.details_ref = await configmap_store.save(runtime.kube, resource, "details", content)
+
+
+@contextmanager
+def noting_a_refusal(status: BenchmarkStatus | ScanStatus) -> Iterator[None]:
+    """Of a log or of details, which costs no result."""
+    try:
+        yield
+    except ApiError as error:
+        if not error.is_refusal:
+            raise
+        status.findings = [*(status.findings or ()), not_saved(str(error)).finding]
 
 
 def not_saved(evidence: str) -> OutcomeFinding:

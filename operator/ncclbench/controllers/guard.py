@@ -54,7 +54,9 @@ class _Pass:
         except ApiError as error:
             if not error.is_refusal:
                 raise
-            fault = finding(Code.RunRefused if "nodes" not in str(error) else Code.GuardNotAllowed, str(error))
+            fault = finding(Code.GuardNotAllowed, str(error))
+        except PlanError as error:
+            fault = finding_of(error)
         await self._save(fault)
         return self._pause()
 
@@ -71,12 +73,15 @@ class _Pass:
         fault, self.gated = self.store.invalid_spec, gate.waiting(self.guard, nodes, now())
         try:
             self.entries = roster.entries(self.guard.spec, nodes, self.gated, settings, now())
-        except PlanError as error:  # a pool at zero is nothing to guard
-            fault = None if error.reason == Code.NoGpuNodes else finding_of(error)
+        except PlanError as error:
+            if error.reason != Code.NoGpuNodes:  # a pool at zero is nothing to guard
+                fault = fault or finding_of(error)
         stuck = await self._open_gate()
         self.tried.note(finished, now())
         # Before anything else can be refused.
         summary.show(self.guard, self.entries, self.gated, settings, now())
+        if self.store.ignored_fields:
+            self.guard.status.findings = [*(self.guard.status.findings or ()), self.store.ignored_fields.finding]
         started = [] if fault or self.guard.spec.suspend else await self._start_scans(running)
         await self._show_untested()
         for scan in attempts.spent(finished):
@@ -97,17 +102,14 @@ class _Pass:
         if not (taint := self.guard.spec.startup_taint):
             return None
         stuck: dict[str, str] = {}
+        without_taint = partial(node_taints.without_taint, key=taint.key)
         told = {each.name for each in self.guard.status.gate or () if each.overdue}
         for index, each in enumerate(self.gated):
             name = each.node.name
-            if each.step in (Step.RELEASE, Step.SWAP, Step.RELEASE_LATE):
-                try:
-                    await marking.change_node(self.runtime, name, partial(node_taints.without_taint, key=taint.key))
-                except ApiError as error:
-                    if not error.is_refusal:
-                        raise
-                    stuck[name] = str(error)
-                    continue
+            may_leave = each.step in (Step.RELEASE, Step.SWAP, Step.RELEASE_LATE)
+            if may_leave and (refusal := await marking.change_node(self.runtime, name, without_taint)):
+                stuck[name] = refusal
+                continue
             if each.step is Step.RELEASE:
                 await marking.tell_node(self.runtime, self.guard, name, Code.NodeReleased, "It passed.", warning=False)
             elif each.step is Step.RELEASE_LATE or (
@@ -164,7 +166,12 @@ class _Pass:
         body = common.child(
             self.guard, "NcclScan", name, GUARD_LABEL, metadata, self.store.with_unknown_fields(asked, "scanTemplate")
         )
-        await self.runtime.kube.create(body)
+        try:
+            await self.runtime.kube.create(body)
+        except ApiError as error:
+            if not error.is_refusal:
+                raise
+            raise PlanError(Code.RunRefused, str(error)) from error
         return name
 
     async def _show_untested(self) -> None:

@@ -79,7 +79,8 @@ async def write(runtime: Runtime, node: Node, patch: Json) -> None:
     try:
         runtime.inventory.watch.offer(await runtime.kube.request("PATCH", f"{NODES}/{node.name}/status", patch))
     except ApiError as error:
-        if error.status == 404 or "uid" in str(error).lower():  # it has gone, or another has its name
+        is_another = "UID in precondition" in str(error) or "metadata.uid" in str(error)
+        if error.status == 404 or is_another:
             return
         raise
     (condition,) = patch["status"]["conditions"]

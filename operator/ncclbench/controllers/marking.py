@@ -8,7 +8,7 @@ from ncclbench.api.codes import Code
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.resource import Resource
 from ncclbench.api.scan import NcclScan
-from ncclbench.cluster.kube import NODES
+from ncclbench.cluster.kube import NODES, ApiError
 from ncclbench.controllers.runtime import Runtime
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.fleet import coverage, node_taints
@@ -32,10 +32,8 @@ async def mark(runtime: Runtime, scan: NcclScan, changed: Container[str] = ()) -
     async with runtime.marking:
         nodes = {node.name: node for node in await runtime.inventory.nodes(fresh=True)}
         found += await _clear_good_nodes(runtime, scan, nodes, changed)
-        spared = [] if action == "Report" else await _mark_bad_nodes(runtime, scan, nodes, action == "Taint", changed)
-    if spared:
-        message = f"{allowed.max_tainted} nodes carry our taint already, so {listed(spared)} got only the label"
-        found.append(finding(Code.TaintCapReached, message, nodes=spared))
+        if action != "Report":
+            found += await _mark_bad_nodes(runtime, scan, nodes, action == "Taint", changed)
     return found
 
 
@@ -44,6 +42,7 @@ async def _clear_good_nodes(
 ) -> list[OutcomeFinding]:
     """Takes those that it clears out of `nodes`."""
     kept: dict[str, list[str]] = defaultdict(list)
+    refused: dict[str, str] = {}
     proven = node_taints.cleared(scan.status, nodes)
     for name in (each.name for each in scan.status.nodes or () if each.outcome == "good"):
         if name not in nodes or name in changed or not node_taints.is_marked(nodes[name]):
@@ -54,13 +53,14 @@ async def _clear_good_nodes(
             kept["an unmarked partner, or an expected figure"].append(name)
         elif lack := coverage.why_not_enough(scan.spec, nodes[name], runtime.settings):
             kept[lack].append(name)
+        elif refusal := await _patch(runtime, name, None, taint=False):
+            refused[name] = refusal
         else:
-            await _patch(runtime, name, None, taint=False)
             await tell_node(
                 runtime, scan, name, Code.NodeCleared, "It passed, so our marks were removed.", warning=False
             )
             del nodes[name]
-    return [
+    return _not_changed(refused) + [
         finding(Code.MarkKept, f"The mark stays on {listed(names)}", remedy=f"Scan again with {lack}.", nodes=names)
         for lack, names in list(kept.items())[:5]
     ]
@@ -68,21 +68,32 @@ async def _clear_good_nodes(
 
 async def _mark_bad_nodes(
     runtime: Runtime, scan: NcclScan, nodes: dict[str, Node], wants_taint: bool, changed: Container[str]
-) -> list[str]:
-    """Returns those that the cap spared the taint."""
+) -> list[OutcomeFinding]:
     tainted = {name for name, node in nodes.items() if node_taints.is_tainted(node)}
-    spared = []
+    most, spared, refused = runtime.settings.node_actions.max_tainted, [], {}
     for bad in scan.status.bad_nodes or ():
         if bad.name not in nodes or bad.name in changed:
             continue
-        has_room = bad.name in tainted or len(tainted) < runtime.settings.node_actions.max_tainted
+        has_room = bad.name in tainted or len(tainted) < most
         if wants_taint and has_room:
             tainted.add(bad.name)
         elif wants_taint:
             spared.append(bad.name)
         cause, found_by = _mark_for(scan, nodes[bad.name], bad.reason, runtime.settings)
-        await _patch(runtime, bad.name, cause, wants_taint and has_room, found_by)
-    return spared
+        if refusal := await _patch(runtime, bad.name, cause, wants_taint and has_room, found_by):
+            refused[bad.name] = refusal
+    found = _not_changed(refused)
+    if spared:
+        message = f"{most} nodes carry our taint already, so {listed(spared)} got only the label"
+        found.append(finding(Code.TaintCapReached, message, nodes=spared))
+    return found
+
+
+def _not_changed(refused: dict[str, str]) -> list[OutcomeFinding]:
+    if not refused:
+        return []
+    message, evidence = f"The cluster refuses to change the marks of {listed(refused)}", next(iter(refused.values()))
+    return [finding(Code.ActionNotAllowed, message, remedy="", evidence=evidence, nodes=refused)]
 
 
 def _mark_for(scan: NcclScan, node: Node, cause: str | None, settings: Settings) -> tuple[str | None, str | None]:
@@ -97,14 +108,25 @@ async def announce(runtime: Runtime, scan: NcclScan) -> None:
         await tell_node(runtime, scan, bad.name, Code.BadNode, f"{bad.reason}. {bad.message}", warning=True)
 
 
-async def _patch(runtime: Runtime, name: str, cause: str | None, taint: bool, found_by: str | None = None) -> None:
-    await change_node(runtime, name, lambda body: node_taints.patch(body, cause, taint, found_by))
+async def _patch(
+    runtime: Runtime, name: str, cause: str | None, taint: bool, found_by: str | None = None
+) -> str | None:
+    return await change_node(runtime, name, lambda body: node_taints.patch(body, cause, taint, found_by))
 
 
-async def change_node(runtime: Runtime, name: str, patch_for: Callable[[Json], Json]) -> None:
-    """The patch holds the version that was read, so it fails rather than undo another controller's change."""
-    if body := await runtime.kube.get(f"{NODES}/{name}"):
-        runtime.inventory.watch.offer(await runtime.kube.request("PATCH", f"{NODES}/{name}", patch_for(body)))
+async def change_node(runtime: Runtime, name: str, patch_for: Callable[[Json], Json]) -> str | None:
+    """Returns the cluster's words if it refuses.
+
+    The patch holds the version that was read, so it fails rather than undo another controller's change.
+    """
+    try:
+        if body := await runtime.kube.get(f"{NODES}/{name}"):
+            runtime.inventory.watch.offer(await runtime.kube.request("PATCH", f"{NODES}/{name}", patch_for(body)))
+    except ApiError as error:
+        if not error.is_refusal:
+            raise
+        return str(error)
+    return None
 
 
 async def tell_node(runtime: Runtime, by: Resource, node: str, reason: Code, message: str, warning: bool) -> None:

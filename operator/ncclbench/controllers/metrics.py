@@ -16,16 +16,17 @@ from ncclbench.api.base import Json
 from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.errors import InputError
 from ncclbench.api.guard import GuardStatus
-from ncclbench.api.node_record import BadNode
+from ncclbench.api.names import PARENT_KINDS
+from ncclbench.api.node_record import MOST_BAD_NODES, BadNode
 from ncclbench.api.result import Outcome, is_finished
 from ncclbench.api.scan import ScanStatus
 from ncclbench.api.schedule import ScheduleSpec, ScheduleStatus
 from ncclbench.controllers.queue import Key
 from ncclbench.schedule import cron
 
-# The newest of each kind. What a scan or a schedule creates has no series of its own.
+# The newest of each kind. What a scan, a schedule or a guard creates has no series of its own.
 MAX_RESOURCES = 200
-_MAX_NAMED_NODES, _MAX_GROUPS = 20, 12
+_MAX_GROUPS = 12
 _FAMILIES = {
     "busbw_bytes_per_second": ("The latest bus bandwidth, by collective or by a scan's group.", "figure"),
     "expected_ratio": ("The share of the expected bus bandwidth that the latest run reached.", None),
@@ -66,10 +67,7 @@ def samples(body: Json) -> Samples:
 
 
 def _is_child(body: Json) -> bool:
-    return any(
-        owner["kind"] in ("NcclScan", "NcclSchedule", "NcclGuard")
-        for owner in body["metadata"].get("ownerReferences", ())
-    )
+    return any(owner["kind"] in PARENT_KINDS for owner in body["metadata"].get("ownerReferences", ()))
 
 
 def _of_benchmark(status: BenchmarkStatus) -> _Found:
@@ -83,7 +81,7 @@ def _of_benchmark(status: BenchmarkStatus) -> _Found:
 
 def _of_scan(status: ScanStatus) -> _Found:
     figures = {group.name: group.median_busbw_gbps for group in (status.groups or [])[:_MAX_GROUPS]}
-    bad = _of_bad_nodes([node.in_brief() for node in (status.bad_nodes or [])[:_MAX_NAMED_NODES]])
+    bad = _of_bad_nodes([node.in_brief() for node in (status.bad_nodes or [])[:MOST_BAD_NODES]])
     bad["bad_nodes"] = {"": status.counts.bad if status.counts else None}
     passed_at = status.finished_at if status.phase == "Passed" else None
     return _of_outcome(status.phase, passed_at) | _of_speed(figures, None) | bad
@@ -121,7 +119,7 @@ def _of_guard(status: GuardStatus) -> _Found:
         "guarded_nodes": counts.dump() if counts else {},
         "coverage_ratio": {"": counts.proven / counts.total if counts and counts.total else None},
         "gated_since_timestamp_seconds": {
-            each.name: _seconds(each.since) for each in (status.gate or [])[:_MAX_NAMED_NODES]
+            each.name: _seconds(each.since) for each in (status.gate or [])[:MOST_BAD_NODES]
         },
     }
 

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.codes import Code
+from ncclbench.api.names import PARENT_KINDS
 from ncclbench.api.resource import Observed, Resource
 from ncclbench.api.result import Conclusion
 from ncclbench.cluster.events import Events
@@ -98,7 +99,7 @@ class Runtime:
 
     def tell_of_outcome(self, resource: Resource, status: Conclusion) -> None:
         """What we made for another of our resources is that one's to tell."""
-        is_child = any(owner.kind.startswith("Nccl") for owner in resource.metadata.owner_references or ())
+        is_child = any(owner.kind in PARENT_KINDS for owner in resource.metadata.owner_references or ())
         if status.phase in ("Failed", "Error") and status.reason != Code.Cancelled and not is_child:
             self.tell_admin(resource, "failure", status.reason, status.message, phase=status.phase)
 

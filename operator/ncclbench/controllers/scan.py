@@ -133,7 +133,7 @@ class _Pass:
 
     async def _start_follow_ups(self) -> None:
         spec, settings, members = self.scan.spec, self.runtime.settings, self.ledger.members
-        evidence = Evidence(self.ledger, spec.tolerance_percent, spec.min_passes or 1)
+        evidence = Evidence.of(self.ledger, spec)
         if not evidence.bad and all(member.left_out != Code.NoPartner for member in members):
             return
         nodes = {node.name: node for node in await self.runtime.inventory.nodes()}
@@ -268,12 +268,8 @@ class _Pass:
         if self.store.ignored_fields:
             notes.append(self.store.ignored_fields)
         status.findings = [*(status.findings or ()), *(each.finding for each in notes)] or None
-        try:
+        with common.noting_a_refusal(status):
             await common.save_details(self.runtime, scan)
-        except ApiError as error:
-            if not error.is_refusal:
-                raise
-            status.findings = [*(status.findings or ()), common.not_saved(str(error)).finding]
 
     def _checks_kept(self) -> list[str]:
         named = {node.name for node in self.scan.status.nodes or () if node.outcome != "good"}

@@ -10,6 +10,7 @@ from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import ACCEPT_ANNOTATION, SCHEDULE_LABEL, TRIGGER_ANNOTATION
+from ncclbench.api.node_record import MOST_BAD_NODES
 from ncclbench.api.result import is_finished
 from ncclbench.api.scan import NcclScan
 from ncclbench.api.schedule import Active, NcclSchedule, Summary
@@ -27,7 +28,6 @@ from ncclbench.schedule import cron, regression
 
 # A timer does not notice a change of the clock.
 _RESYNC_SECONDS = 60
-_MOST_BAD_NODES = 20
 _EVENT_REASONS = {"Passed": Code.RunPassed, "Failed": Code.RunFailed, "Error": Code.RunError}
 _KINDS: dict[str, type[NcclBenchmark] | type[NcclScan]] = {"NcclBenchmark": NcclBenchmark, "NcclScan": NcclScan}
 
@@ -116,7 +116,7 @@ class _Pass:
         body = await status_store.restored(self.runtime, kind, body)
         run = stored.parse(NcclScan, body) if kind is NcclScan else stored.parse(NcclBenchmark, body)
         if isinstance(run, NcclScan) and run.status.counts and (run.status.counts.good or run.status.counts.bad):
-            status.bad_nodes = [node.in_brief() for node in (run.status.bad_nodes or [])[:_MOST_BAD_NODES]] or None
+            status.bad_nodes = [node.in_brief() for node in (run.status.bad_nodes or [])[:MOST_BAD_NODES]] or None
         return self._end(regression.summary(run, now()))
 
     def _end(self, entry: Summary) -> Summary:
@@ -165,6 +165,7 @@ class _Pass:
                 raise
             self._end(Summary(name=active.name, finished_at=now(), phase="Error", reason=Code.RunRefused))
             await self.runtime.announce(self.schedule, Code.RunRefused, str(error), warning=True)
+            self.runtime.tell_admin(self.schedule, "failure", Code.RunRefused, str(error), phase="Error")
         else:
             active.created = True
             await self.runtime.announce(self.schedule, Code.Created, f"Created {active.kind} {active.name}.")

@@ -503,7 +503,7 @@ A scan ends:
     remedy: Watch whether the same nodes recur.
   ActionNotAllowed:
     outcome: Passed
-    meaning: spec.onBadNode asks for more than the chart allows
+    meaning: spec.onBadNode asks for more than the chart allows, or the cluster refuses a change of a Node
     remedy: Have an admin raise the chart's nodeActions.allow.
   TaintCapReached:
     outcome: Passed

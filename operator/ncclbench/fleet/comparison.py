@@ -2,7 +2,9 @@
 
 from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
+from ncclbench.api.result import Finding
 from ncclbench.api.scan import Group, ScanStatus
+from ncclbench.findings import table
 from ncclbench.verdict.comparison import SINGLE_FACTOR, Comparison, FigureChange
 
 _ALIKE = ("collectives", "sizes", "gpusPerNode", "datatype", "op")
@@ -25,6 +27,8 @@ def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> C
         troubles.append(f"Bad only in the second: {listed(new_bad, 8)}.")
     if not troubles and after.phase == "Failed" and after.reason not in (Code.BadNodes, before.reason):
         found.reason, troubles = str(after.reason), [f"Only the second failed: {after.message}"]
+    if not troubles and (fault := _new_fault_of_the_fleet(before, after)):
+        found.reason, troubles = fault.code, [f"Only in the second: {fault.message}"]
     found.message = " ".join(troubles)
     if not troubles:
         found.phase, found.reason = "Passed", Code.NoDrop
@@ -35,6 +39,19 @@ def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> C
     ]:
         found.message += f" The second could not judge {listed(unjudged)}."
     return found
+
+
+def _new_fault_of_the_fleet(before: ScanStatus, after: ScanStatus) -> Finding | None:
+    """A scan's reason is only its first fault, which may be a bad node that both have."""
+    known = {each.code for each in before.findings or () if each.severity == "error"}
+    known |= {Code.BadNodes, Code.FaultyParts}
+    were_bad = {node.name for node in before.bad_nodes or ()}
+    for each in after.findings or ():
+        is_of_known_nodes = each.nodes and were_bad.issuperset(each.nodes)
+        is_failure = each.severity == "error" and table.entry(each.code).outcome == "Failed"
+        if is_failure and each.code not in known and not is_of_known_nodes:
+            return each
+    return None
 
 
 def _judged(status: ScanStatus) -> int:

@@ -12,6 +12,7 @@ from ncclbench.api.codes import Code
 from ncclbench.api.errors import InputError, PlanError
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.scan import ScanSpec
+from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.fleet.pair_spec import benchmark_for
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
@@ -19,6 +20,7 @@ from ncclbench.render.plan import make_plan
 
 # Every fabric is at its plateau between two nodes by then, and latency is taken up to the other.
 _LARGE_ENOUGH, _SMALL_ENOUGH = 1 << 30, 1 << 10
+_MANNER = ("cycles", "datatype", "op", "extraArgs")
 
 
 class Coverage(Record):
@@ -31,7 +33,7 @@ class Coverage(Record):
     checks: list[str] = Field(default_factory=list)
     tolerance_percent: float = 100
     settings: dict[str, str] = Field(default_factory=dict)
-    """A digest of each variable, expectation and rate that the template states. Anybody may read a Node."""
+    """A digest of each variable, expectation, rate and option that the template states. Anybody may read a Node."""
 
 
 def of_test(spec: ScanSpec, node: Node, settings: Settings) -> Coverage:
@@ -60,12 +62,15 @@ def as_annotation(spec: ScanSpec, node: Node, settings: Settings) -> str:
 
 
 def _settings(template: Json) -> dict[str, str]:
-    return {
-        f"{part}.{name}": hashlib.sha256(str(value).encode()).hexdigest()[:6]
+    stated = {
+        f"{part}.{name}": value
         for part in ("env", "expect", "hardware")
         for name, value in template.get(part, {}).items()
         if not name.startswith("NCCL_DEBUG")
     }
+    usual = BenchmarkSpec().dump()
+    stated |= {name: template[name] for name in _MANNER if name in template and template[name] != usual.get(name)}
+    return {name: hashlib.sha256(str(value).encode()).hexdigest()[:6] for name, value in stated.items()}
 
 
 def of_mark(node: Node, settings: Settings) -> Coverage:

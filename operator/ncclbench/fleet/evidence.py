@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, Self
 
 from ncclbench.api.codes import Code
+from ncclbench.api.scan import ScanSpec
 from ncclbench.fleet import chance, norms
 from ncclbench.fleet.chance import Tally
 from ncclbench.fleet.ledger import ACROSS_ROUND, Ledger, PairRun
@@ -63,6 +64,10 @@ class Evidence:
         self._noisy = set(filter(self.is_too_noisy, self.background))
         self._convict()
         self.good = {member for member in self.passed - self.bad - self.lost if self._is_cleared(member)}
+
+    @classmethod
+    def of(cls, ledger: Ledger, spec: ScanSpec) -> Self:
+        return cls(ledger, spec.tolerance_percent, spec.min_passes or 1)
 
     # One test
 
@@ -151,7 +156,7 @@ class Evidence:
         return {trial.partner_of(member) for trial in self.tests[member] if self.grade(trial)} & self.good
 
     def tests_still_work(self, member: int) -> bool:
-        """Whether its last test lay outside any outage."""
+        """Whether its last test lay outside any outage. Only for callers of release 0.1.0."""
         return all(id(trial) in self._outside_outages for trial in self.tests[member][-1:])
 
     def record(self, member: int) -> Tally:
@@ -213,6 +218,7 @@ class Evidence:
         return any(self.shortfall(trial)[0] <= _MARGINAL for trial in self.passes(member))
 
     def is_bad(self, member: int) -> bool:
+        """Only for callers of release 0.1.0."""
         return member in self.bad
 
     def _died_in_a_test(self, member: int) -> bool:

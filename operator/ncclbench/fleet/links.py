@@ -36,7 +36,7 @@ def findings(evidence: Evidence) -> list[OutcomeFinding]:
         names = (evidence.members[member].name for trial in once for member in trial.members)
         found.append(finding(Code.OneOffFailure, message, evidence=_figures(once), nodes=names))
     if lost := [trial for trial in across if trial.is_void]:
-        found.append(finding(Code.LinksUntested, f"{len(lost)} tests across domains could not run"))
+        found.append(finding(Code.LinksUntested, f"{counted(len(lost), 'test')} across domains could not run"))
     return found
 
 

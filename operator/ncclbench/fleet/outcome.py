@@ -19,13 +19,13 @@ _MAX_FINDINGS = 40
 def show_progress(status: ScanStatus, ledger: Ledger, spec: ScanSpec) -> None:
     """Nobody is accused before the last round."""
     judged = {index for index, member in enumerate(ledger.members) if not member.is_partner}
-    good = len(Evidence(ledger, spec.tolerance_percent, spec.min_passes or 1).good & judged)
+    good = len(Evidence.of(ledger, spec).good & judged)
     bad = [member.left_out for member in ledger.members].count(Code.MissingDevices)
     status.counts = Counts(total=len(judged), good=good, bad=bad, untested=len(judged) - good - bad)
     status.progress = done = _progress(ledger)
     status.phase, status.reason = "Running", Code.Running
     name = {ACROSS_ROUND: "Across domains", FINAL_ROUND: "Final run"}.get(done.round, f"Round {done.round}")
-    status.message = f"{name}: {done.finished} of {done.tests} tests have ended, and {good} nodes are good."
+    status.message = f"{name}: {done.finished} of {done.tests} tests have ended, and {counted(good, 'node')} passed."
 
 
 def _progress(ledger: Ledger) -> ScanProgress:
@@ -41,7 +41,7 @@ def conclude(
     ending: OutcomeFinding | None,
     follow_ups: FollowUps | None = None,
 ) -> None:
-    evidence = Evidence(ledger, spec.tolerance_percent, spec.min_passes or 1)
+    evidence = Evidence.of(ledger, spec)
     outcomes = blame.outcomes(evidence, name_of, ending.code if ending else None)
     for index, node in enumerate(outcomes):
         if follow_ups and (node.outcome == "bad" or node.reason == Code.NoPartner):
@@ -65,7 +65,7 @@ def of_partners(ledger: Ledger, spec: ScanSpec) -> list[NodeOutcome]:
     """A scan does not accuse a partner, so a bad one is only in doubt."""
     if not spec.targets:
         return []
-    outcomes = blame.outcomes(Evidence(ledger, spec.tolerance_percent, spec.min_passes or 1), str)
+    outcomes = blame.outcomes(Evidence.of(ledger, spec), str)
     own = (node for node, member in zip(outcomes, ledger.members, strict=True) if member.is_partner)
     return [
         node.model_copy(update={"outcome": "inconclusive"}) if node.outcome == "bad" else node

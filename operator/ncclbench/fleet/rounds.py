@@ -20,7 +20,7 @@ _SEVERAL_PAIRS = 3
 
 def next_trials(ledger: Ledger, spec: ScanSpec) -> list[PairRun]:
     """For when no test is open. Empty once the scan is over."""
-    evidence, groups = Evidence(ledger, spec.tolerance_percent, spec.min_passes or 1), defaultdict(list)
+    evidence, groups = Evidence.of(ledger, spec), defaultdict(list)
     for index, member in enumerate(ledger.members):
         if not member.left_out:
             groups[member.group].append(index)

@@ -31,6 +31,7 @@ def of_scan(
         *_bad_nodes([node for node in nodes if node.outcome == "bad"]),
         *_broken_tests(evidence),
         *_inconclusive(nodes, evidence.ledger, spec.tolerance_percent),
+        *_failed_alone(nodes),
         *_mixed_evidence(nodes, evidence),
         *_unconfirmed_norms(evidence),
         *links.findings(evidence),
@@ -62,6 +63,13 @@ def _bad_nodes(bad: list[NodeOutcome]) -> list[OutcomeFinding]:
             )
         )
     return found
+
+
+def _failed_alone(nodes: list[NodeOutcome]) -> list[OutcomeFinding]:
+    alone = (node for node in nodes if node.outcome == "inconclusive" and not node.tests)
+    names = [node.name for node in alone if node.reason != Code.Intermittent]
+    message = f"{listed(names)} failed with no partner, too seldom to prove a fault"
+    return [finding(Code.Inconclusive, message, nodes=names)] if names else []
 
 
 def _passed_alone(nodes: list[NodeOutcome]) -> list[OutcomeFinding]:
@@ -216,16 +224,15 @@ def _coverage(nodes: list[NodeOutcome], counts: Counts, spec: ScanSpec) -> list[
         notes.append(finding(Code.MissingNodes, message))
     untested = [node for node in nodes if node.outcome == "untested"]
     why = listed(f"{count} {reason}" for reason, count in Counter(node.reason for node in untested).most_common())
+    not_tested = f"{counts.untested} of {counts.total} nodes were not tested ({why})"
     allowed = limit if isinstance(limit, int) else int(limit[:-1]) * counts.total / 100
     if counts.total < 2 and not spec.targets:
         message = f"The selector matches {counted(counts.total, 'GPU node')}, and a scan needs at least two"
         notes.append(finding(Code.TooFewNodes, message))
     elif counts.untested > allowed or counts.untested == counts.total:
-        message = f"{counts.untested} of {counts.total} nodes were not tested ({why})"
-        notes.append(finding(Code.TooManyUntested, message, nodes=(node.name for node in untested)))
+        notes.append(finding(Code.TooManyUntested, not_tested, nodes=(node.name for node in untested)))
     elif untested:
-        message = f"{counts.untested} of {counts.total} nodes were not tested ({why})"
-        notes.append(finding(Code.Untested, message, remedy="", nodes=(node.name for node in untested)))
+        notes.append(finding(Code.Untested, not_tested, remedy="", nodes=(node.name for node in untested)))
     return notes
 
 

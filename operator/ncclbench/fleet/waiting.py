@@ -15,7 +15,7 @@ _SETTLE_SECONDS = 30
 def reason(
     scan: NcclScan, members: list[Member], others: list[NcclScan], holders: Holders, now: datetime
 ) -> tuple[Code, str] | None:
-    """`others` are the unfinished scans of all namespaces."""
+    """`others` are the scans of all namespaces that have begun and not finished."""
     waited = (now - (scan.metadata.creation_timestamp or now)).total_seconds()
     if waited >= seconds(scan.spec.timeout) / 2:
         return None

@@ -6,7 +6,7 @@ from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
 from ncclbench.api.guard import GatedNode, GuardCounts, NcclGuard
 from ncclbench.api.names import BAD_NODE
-from ncclbench.api.node_record import BadNode
+from ncclbench.api.node_record import MOST_BAD_NODES, BadNode
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.fleet import node_taints, records
 from ncclbench.guard.gate import Gated, Step
@@ -14,7 +14,7 @@ from ncclbench.guard.roster import Entry
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 
-_MOST_BAD, MOST_GATED = 20, 100
+MOST_GATED = 100
 
 
 def show(guard: NcclGuard, entries: list[Entry], gated: list[Gated], settings: Settings, now: datetime) -> None:
@@ -27,7 +27,7 @@ def show(guard: NcclGuard, entries: list[Entry], gated: list[Gated], settings: S
         gated=len(gated),
     )
     status.coverage_percent = 100 * counts.proven // counts.total if counts.total else None
-    status.bad_nodes = [_bad_node(node) for node in sorted(marked, key=lambda node: node.name)[:_MOST_BAD]] or None
+    status.bad_nodes = [_bad_node(node) for node in sorted(marked, key=lambda node: node.name)[:MOST_BAD_NODES]] or None
     status.gate = [
         GatedNode(name=each.node.name, since=each.since, overdue=each.step is Step.HOLD or None)
         for each in gated[:MOST_GATED]

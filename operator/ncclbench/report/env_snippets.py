@@ -88,9 +88,8 @@ def _may_corrupt(name: str, result: Result) -> bool:
     winners = (result.sweep and result.sweep.winners) or ()
     protocol = next((each.env.get("NCCL_PROTO", "") for each in winners if each.name == name), "")
     unchecked = [str(run.collective) for run in result.runs or () if run.variant == name and run.wrong is None]
-    return bool(protocol) and any(
-        "ll128" in algorithms.allowed(protocol, each, algorithms.PROTOCOLS) for each in unchecked
-    )
+    allowed = (algorithms.allowed(protocol, each, algorithms.PROTOCOLS) for each in unchecked)
+    return bool(protocol) and any("ll128" in each for each in allowed)
 
 
 def _costs(sweep: SweepResult, name: str | None) -> list[str]:

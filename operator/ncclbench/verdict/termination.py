@@ -44,9 +44,9 @@ def of_each_run(
         endings[-1] = ending
     # The ranks may notice a lost worker before the launcher does, which then begins one more step.
     previous = len(runs) - 1 if checks else len(runs) - 2
-    if ending and ending.code in _LOSSES and previous >= 0:
-        if not any(each.table.has_footer for each in (*runs[previous:], *checks)):
-            endings[previous] = ending
+    is_loss = ending and ending.code in _LOSSES
+    if is_loss and previous >= 0 and not any(each.table.has_footer for each in (*runs[previous:], *checks)):
+        endings[previous] = ending
     return endings
 
 

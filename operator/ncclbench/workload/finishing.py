@@ -27,6 +27,7 @@ def finish(
     try:
         reading = reader.read_bytes(log)
     except InputError as error:
-        reading, ending = reader.read_bytes(b""), finding(Code.LogUnreadable, str(error).capitalize(), remedy="")
+        message = str(error)[:1].upper() + str(error)[1:]
+        reading, ending = reader.read_bytes(b""), finding(Code.LogUnreadable, message, remedy="")
     status.conclude(benchmark, judge_benchmark(reading, benchmark, settings, ending), reading.launch, now)
     benchmark.status.cluster = settings.cluster_name or None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 
-from ncclbench.api.base import seconds
+from ncclbench.api.base import counted, seconds
 from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
 from ncclbench.api.codes import Code
 from ncclbench.findings.finding import OutcomeFinding, clipped, finding
@@ -123,8 +123,7 @@ def _queued(draft: NcclBenchmark, seen: Observation) -> Decision:
     why = f": {seen.queue_message.rstrip('.')}" if seen.queue_message else ""
     if limit and since and (seen.now - since).total_seconds() >= seconds(limit):
         return _finish(draft, finding(Code.QueueTimeout, f"The job was still in its queue after {limit}{why}"))
-    message = f"The job is waiting in a queue, and its timeouts are not running{why}."
-    status.set_phase(draft, "Pending", Code.Queued, clipped(message))
+    status.set_phase(draft, "Pending", Code.Queued, clipped(f"{status.IN_A_QUEUE}{why}."))
     return Decision(Action.WAIT, draft.status)
 
 
@@ -152,7 +151,9 @@ def _pods_starting(draft: NcclBenchmark, job: JobState, seen: Observation) -> De
     spec, all_running = draft.status.resolved.spec, job.all_running(draft.spec.node_count)
     if all_running and seen.ranks_started:
         draft.status.timings.started_at = seen.now
-        status.set_phase(draft, "Running", Code.Running, f"The ranks are running on {spec.nodes} nodes.")
+        status.set_phase(
+            draft, "Running", Code.Running, f"The ranks are running on {counted(spec.node_count, 'node')}."
+        )
         return Decision(Action.WAIT, draft.status, _POLL_SECONDS if spec.has_several_runs else None)
     is_overdue = clocks.controller_is_overdue(draft, seen.now)
     if obstacle := start_blockers.obstacle(job, seen.events, spec, seen.nodes, is_overdue, seen.shortfall, seen.idle):

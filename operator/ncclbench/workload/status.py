@@ -17,6 +17,8 @@ from ncclbench.workload import clocks
 from ncclbench.workload.job_state import JobState
 from ncclbench.workload.start_blockers import Obstacle
 
+IN_A_QUEUE = "The job is waiting in a queue, and its timeouts are not running"
+
 
 def set_phase(
     benchmark: NcclBenchmark, phase: Phase, reason: str, message: str, why: OutcomeFinding | None = None
@@ -69,7 +71,7 @@ def follow_queue(benchmark: NcclBenchmark, job: JobState, now: datetime) -> None
         if not timings.queued_at:
             timings.queued_at, timings.earlier_start_seconds = now, clocks.spent_on_starting(benchmark, now)
         timings.started_at = status.nodes = None
-        set_phase(benchmark, "Pending", Code.Queued, "The job is waiting in a queue, and its timeouts are not running.")
+        set_phase(benchmark, "Pending", Code.Queued, f"{IN_A_QUEUE}.")
     elif timings.queued_at:
         timings.queued_at, timings.admitted_at = None, now
     elif job.resumed_at and job.resumed_at > last_start:
