@@ -1,14 +1,15 @@
 """The cluster's nodes, who holds them, and what a namespace allows."""
 
+import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from dataclasses import replace
 from datetime import datetime
 
 from ncclbench.api.base import Json
 from ncclbench.api.names import ROLE_LABEL, SCAN_LABEL, UID_LABEL
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.cluster.kube import NODES, Kube, pods_path
+from ncclbench.cluster.kube import NODES, ApiError, Kube, pods_path
 from ncclbench.cluster.listing import Listing, Listings
 from ncclbench.cluster.node_watch import NodeWatch
 from ncclbench.platforms import dra
@@ -19,11 +20,12 @@ from ncclbench.platforms.vendors.nvidia import COMPUTE_DOMAIN_API
 from ncclbench.render.plan import Plan, make_plan
 
 _RARELY_CHANGING_SECONDS = 2
+_MOST_READ_SINGLY = 32
+_UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 
 
 def running_pods(kube: Kube, namespace: str | None = None) -> AsyncIterator[Json]:
-    on_nodes = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
-    return kube.each(pods_path(namespace), fieldSelector=on_nodes)
+    return kube.each(pods_path(namespace), fieldSelector=f"spec.nodeName!=,{_UNFINISHED}")
 
 
 async def read_nodes(kube: Kube, selector: str) -> list[Node]:
@@ -74,6 +76,26 @@ class Inventory:
             if not but_benchmark or holder.benchmark_uid != but_benchmark:
                 by_node[node].append(holder)
         return dict(by_node)
+
+    async def holders_now(self, names: Collection[str]) -> Holders:
+        """Fresh, of at least these nodes, or of all if none is named."""
+        if not 0 < len(names) <= _MOST_READ_SINGLY:
+            return await self.holders(fresh=True)
+        own = await asyncio.gather(*map(self._holders_of, names))
+        return {name: holders for name, holders in zip(names, own, strict=True) if holders}
+
+    async def _holders_of(self, node: str) -> list[Holder]:
+        # At version 0 the API server answers from its index of pods by node, as it does for a kubelet.
+        query: Json = {"fieldSelector": f"spec.nodeName={node},{_UNFINISHED}", "resourceVersion": "0"}
+        try:
+            pods = [
+                pod for each in self._settings.namespaces async for pod in self._kube.each(pods_path(each), **query)
+            ]
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            return []
+        return list(filter(None, map(_holder, pods)))
 
     async def busy(self, scan_uid: str | None) -> set[str]:
         """The nodes that a pod holds, other than this scan's own."""

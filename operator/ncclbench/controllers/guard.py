@@ -148,7 +148,16 @@ class _Pass:
             load.engaged.update(
                 entry.name for entry in waiting if nodes.get(entry.name, entry.node).record != entry.node.record
             )
-            return [await self._create(batch) for batch in batches.plan(spec, self.entries, load, now())]
+            return [await self._create(batch) for batch in await self._plan_on_free_nodes(load)]
+
+    async def _plan_on_free_nodes(self, load: batches.Load) -> list[batches.Batch]:
+        """The shared list of pods is seconds old, so those of the chosen nodes are read anew."""
+        planned = batches.plan(self.guard.spec, self.entries, load, now())
+        chosen = [name for batch in planned for name in (*batch.targets, *batch.partners)]
+        if chosen and (taken := (await self.runtime.inventory.holders_now(chosen)).keys() - load.busy):
+            load.busy.update(taken)
+            return batches.plan(self.guard.spec, self.entries, load, now())
+        return planned
 
     async def _nodes_in_scans(self) -> set[str]:
         return {

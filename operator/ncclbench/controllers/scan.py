@@ -175,7 +175,9 @@ class _Pass:
         scan, inventory, is_first_look = self.scan, self.runtime.inventory, not self.scan.status.phase
         async with self.runtime.beginning:
             others = await self._other_scans()
-            nodes, holders = await inventory.nodes(is_first_look), await inventory.holders(fresh=is_first_look)
+            nodes = await inventory.nodes(is_first_look)
+            few = waiting.nodes_that_matter(scan, others)
+            holders = await inventory.holders_now(few) if is_first_look else await inventory.holders()
             members = node_selection.members(scan.spec, nodes, set(holders), self.runtime.settings, now())
             if wait := waiting.reason(scan, members, others, holders, now()):
                 scan.status.phase, (scan.status.reason, scan.status.message) = "Pending", wait

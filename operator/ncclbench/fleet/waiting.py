@@ -6,6 +6,7 @@ from ncclbench.api.base import listed, seconds
 from ncclbench.api.codes import Code
 from ncclbench.api.scan import NcclScan
 from ncclbench.fleet.ledger import Ledger, Member
+from ncclbench.fleet.pair_spec import scope
 from ncclbench.platforms.cluster_state import Holder, Holders
 
 # For the pods of a scan that has ended to go, and for those of one that has begun to find their nodes.
@@ -31,6 +32,16 @@ def reason(
     if scan.spec.targets and (young := [each.name for each in members if each.left_out == Code.StillStarting]):
         return Code.StillStarting, f"Waiting for the device plugins of {listed(young)}."
     return None
+
+
+def nodes_that_matter(scan: NcclScan, others: list[NcclScan]) -> set[str]:
+    """Those whose pods decide how it begins. Empty for all, as where it does not name its nodes or shares one."""
+    names, targets = set(scope(scan.spec).node_names or ()), scan.spec.targets
+    if targets and (targets.marked or targets.node_selector is not None):
+        return set()
+    if names and targets:
+        names.update(targets.node_names or ())
+    return set() if any(names & _nodes_of(other) for other in others) else names
 
 
 def _nodes_of(scan: NcclScan) -> set[str]:

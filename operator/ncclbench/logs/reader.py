@@ -7,6 +7,7 @@ Lines that differ in their words are left to floods.py.
 
 import io
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain, islice
 from typing import BinaryIO, TextIO
 
@@ -71,6 +72,15 @@ def _shape(text: str) -> bytes:
     return text.encode().translate(None, _DIGITS)
 
 
+@cache
+def _searches() -> tuple[Search, Search, Search, Search]:
+    """Building them takes longer than reading a usual log."""
+    wanted = [*other_hints(), *info_hints(), *failure_hints()]
+    info_shapes = Search(_shape(hint).decode() for hint in (*info_hints(), "<std"))
+    other_shapes = Search(_shape(hint).decode() for hint in wanted)
+    return info_shapes, other_shapes, Search(info_hints()), Search(wanted)
+
+
 class _Reader:
     def __init__(self) -> None:
         self._splitter = RunSplitter()
@@ -78,10 +88,7 @@ class _Reader:
         # Open MPI 4 tags each chunk that it reads, so another rank can cut into a line.
         self._unfinished: dict[tuple[str, str], str] = {}
         self._flood = Flood()
-        wanted = [*other_hints(), *info_hints(), *failure_hints()]
-        self._info_shapes = Search(_shape(hint).decode() for hint in (*info_hints(), "<std"))
-        self._other_shapes = Search(_shape(hint).decode() for hint in wanted)
-        self._info_hints, self._all_hints = Search(info_hints()), Search(wanted)
+        self._info_shapes, self._other_shapes, self._info_hints, self._all_hints = _searches()
 
     @property
     def rows(self) -> int:
