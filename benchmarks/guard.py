@@ -16,7 +16,7 @@ from testbed.shell import peak_rss_mib, say, stop_on_signals, until
 from testbed.simulated_logs import Job
 from testbed.simulated_nodes import Play, SimulatedNodes, simulated_nodes
 
-_NODES, _BUSY, _DUE, _BAD, _JOINING, _PREEMPTIONS = 1000, 800, 100, 10, 5, 10
+_NODES, _BUSY, _DUE, _BAD, _JOINING, _PREEMPTIONS = 1000, 800, 100, 10, 7, 10
 # Real pairs take a minute or more. Longer tests would only improve gateRatio.
 _SECONDS_AT_THE_GATE, _SECONDS = 10, 1
 _GPUS, _PODS = {"nvidia.com/gpu": 8}, "/api/v1/namespaces/default/pods"
@@ -72,13 +72,18 @@ class Fleet:
         self.chance.shuffle(tested)
         for name in {*tested[:1], *self.chance.sample(sorted(free), 2 - len(tested[:1]))}:
             self._start_work(name)
+        if tested:
+            self.count_preemptions()
+
+    def count_preemptions(self) -> None:
+        """Seldom, as the API server reads every Event for it, on the cores that the gate's tests need."""
+        self.preemptions = len(self.cluster.api.items("/api/v1/events", fieldSelector="reason=Preempted"))
 
     def _start_work(self, name: str) -> None:
         start = time.monotonic()
         self.cluster.api.request("POST", _PODS, guarded.work(name, name, _GPUS))
         until(lambda: self.cluster.api.get(f"{_PODS}/{name}")["spec"].get("nodeName"), f"work on {name}")
         self.delays.append(time.monotonic() - start)
-        self.preemptions = len(self.cluster.api.items("/api/v1/events", fieldSelector="reason=Preempted"))
         self.busy.add(name)
 
     def join(self, name: str, speed: float = 485) -> tuple[float, Json]:
@@ -97,12 +102,22 @@ class Fleet:
         return time.monotonic() - start, node
 
 
-def _pair_seconds(fleet: Fleet, user: User, name: str) -> float:
-    """On the new node and an idle one, with the guard at rest."""
-    fleet.cluster.api.request("DELETE", f"{_PODS}/{name}", gracePeriodSeconds="0")
-    partner, start = min(set(fleet.names) - fleet.busy - fleet.bad), time.monotonic()
-    assert user.run(name, placement={"nodeNames": [name, partner]})["phase"] == "Passed"
+def _pair_seconds(user: User, name: str, index: int) -> float:
+    """On that new node and the one before it."""
+    start = time.monotonic()
+    assert user.run(name, placement={"nodeNames": [f"new-{index - 1}", f"new-{index}"]})["phase"] == "Passed"
     return time.monotonic() - start
+
+
+def _join_and_pair(fleet: Fleet, user: User) -> tuple[list[tuple[float, Json]], list[float]]:
+    """In turns, so that both meet the same load."""
+    joins, pairs = [], []
+    for index in range(_JOINING):
+        joins.append(fleet.join(f"new-{index}"))
+        fleet.cluster.api.request("DELETE", f"{_PODS}/new-{index}", gracePeriodSeconds="0")
+        if index:
+            pairs.append(_pair_seconds(user, f"busy-{index}", index))
+    return joins, pairs
 
 
 def _measure(fleet: Fleet, user: User) -> Json:
@@ -112,7 +127,7 @@ def _measure(fleet: Fleet, user: User) -> Json:
     say("Turning the fleet over, while nodes join")
     with ThreadPoolExecutor(2) as pool:
         slow = pool.submit(fleet.join, "bad-new", 250)
-        joins = pool.submit(lambda: [fleet.join(f"new-{index}") for index in range(_JOINING)])
+        joining = pool.submit(_join_and_pair, fleet, user)
         while fleet.busy.intersection(fleet.due):
             fleet.turn_over(user)
             time.sleep(1)
@@ -127,12 +142,12 @@ def _measure(fleet: Fleet, user: User) -> Json:
         if guarded.MARK in each["metadata"]["labels"] or guarded.health(each).get("status") == "False"
     }
     marked = {each["metadata"]["name"] for each in nodes if guarded.MARK in each["metadata"]["labels"]}
-    left = [node for _, node in (*joins.result(), slow.result())]
-    gates, pairs = (
-        [seconds for seconds, _ in joins.result()],
-        [_pair_seconds(fleet, user, f"new-{index}") for index in range(3)],
-    )
-    print("gate", *(f"{each:.1f}" for each in gates), "s; pair", *(f"{each:.1f}" for each in pairs), "s")
+    joins, pairs = joining.result()
+    left, gates = [node for _, node in (*joins, slow.result())], [seconds for seconds, _ in joins]
+    at_rest = [_pair_seconds(user, f"rest-{index}", index) for index in (1, 2, 3)]
+    for name, times in (("gate", gates), ("pair", pairs), ("pair at rest", at_rest)):
+        print(name, *(f"{each:.1f}" for each in times), "s")
+    fleet.count_preemptions()
     assert fleet.preemptions, "no work met a test, so preemptSeconds would mean nothing"
     is_on_bad_node = "nodeName" in cluster.api.get(f"{_PODS}/bad-new")["spec"]
     time.sleep(10)
@@ -150,6 +165,7 @@ def _measure(fleet: Fleet, user: User) -> Json:
             ]
         ),
         "gateRatio": round(median(gates) / median(pairs), 2),
+        "gateRatioToRest": round(median(gates) / median(at_rest), 2),
         "preemptSeconds": round(max(fleet.delays), 1),
         "preemptions": fleet.preemptions,
         "idleWrites": len([verb for _, _, verb in cluster.operator_requests()[before:] if verb in _WRITES]),

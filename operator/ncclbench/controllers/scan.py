@@ -26,6 +26,7 @@ from ncclbench.fleet.ledger import FINAL_ROUND, Ledger, PairRun
 
 # So that one pass stays short, and its results are saved as they come.
 _STARTS_PER_PASS = 200
+_SMALL_SCAN = 16
 _RESYNC_SECONDS, _WAIT_SECONDS = 15, 3
 _WARNINGS_OF_PAIRS = (Code.FewerAdapters, Code.NoFastFabric, Code.UnknownVariable, Code.UnusedExpectation)
 _CANCELLED = finding(Code.Cancelled, "The scan was cancelled through spec.cancel")
@@ -47,6 +48,7 @@ class _Pass:
     ledger: Ledger = field(default_factory=lambda: Ledger([]))
     children: dict[str, Json] = field(default_factory=dict)
     """The status of each benchmark, by name."""
+    has_all_children: bool = False
     following: int = 0
     """The follow-ups that are running."""
 
@@ -54,7 +56,8 @@ class _Pass:
         scan, status, pause = self.scan, self.scan.status, None
         if status.ledger or status.finished:
             self.ledger = Ledger.unpack(status.ledger) if status.ledger else self.ledger
-            await self._read_children()
+            is_small = not status.finished and len(self.ledger.members) <= _SMALL_SCAN
+            await (self._read_started_tests() if is_small else self._read_children())
         if not status.finished:
             try:
                 pause = await self._advance()
@@ -69,15 +72,30 @@ class _Pass:
     def _name(self, index: int) -> str:
         return tracking.benchmark_name(self.scan.metadata, index)
 
+    async def _read_started_tests(self) -> None:
+        """For a list by label the API server may read every benchmark of the namespace, and a guard has many scans."""
+        metadata = self.scan.metadata
+        names = (self._name(index) for index, trial in enumerate(self.ledger.trials) if trial.state == "started")
+        for name in names:
+            body = await self.runtime.kube.get(NcclBenchmark.path(metadata.namespace, name))
+            if body and body["metadata"].get("labels", {}).get(SCAN_LABEL) == metadata.uid:
+                await self._note_child(body)
+
     async def _read_children(self) -> None:
+        if self.has_all_children:
+            return
         path, own = NcclBenchmark.path(self.scan.metadata.namespace), f"{SCAN_LABEL}={self.scan.metadata.uid}"
         async for body in self.runtime.kube.each(path, labelSelector=own):
-            status = (await status_store.restored(self.runtime, NcclBenchmark, body))["status"]
-            if not self.scan.status.software and status.get("phase") in ("Passed", "Failed") and self.ledger.trials:
-                first = stored.parse(BenchmarkStatus, status)
-                self.scan.status.software, self.scan.status.pair = first.software, first.resolved
-            nodes = body["spec"].get("placement", {}).get("nodeNames", [])[:2]
-            self.children[body["metadata"]["name"]] = tracking.essentials(status) | {"nodes": nodes}
+            await self._note_child(body)
+        self.has_all_children = True
+
+    async def _note_child(self, body: Json) -> None:
+        status = (await status_store.restored(self.runtime, NcclBenchmark, body))["status"]
+        if not self.scan.status.software and status.get("phase") in ("Passed", "Failed") and self.ledger.trials:
+            first = stored.parse(BenchmarkStatus, status)
+            self.scan.status.software, self.scan.status.pair = first.software, first.resolved
+        nodes = body["spec"].get("placement", {}).get("nodeNames", [])[:2]
+        self.children[body["metadata"]["name"]] = tracking.essentials(status) | {"nodes": nodes}
 
     async def _advance(self) -> float | None:
         await self._record()
@@ -119,6 +137,7 @@ class _Pass:
 
     async def _follow_up(self) -> float | None:
         """The verdict on the pairs stands by now, so the timeout only cuts these short."""
+        await self._read_children()
         self.following = len(self._follow_ups.running())
         if self._seconds_left() > 0:
             await self._start_follow_ups()
@@ -256,6 +275,7 @@ class _Pass:
 
     async def _finish(self, ending: OutcomeFinding | None) -> None:
         scan, status = self.scan, self.scan.status
+        await self._read_children()
         outcome.conclude(status, self.ledger, scan.spec, self._name, ending, self._follow_ups)
         status.finished_at, status.cluster = now(), self.runtime.settings.cluster_name or None
         await self._identify([node for node in status.nodes or () if node.outcome in ("bad", "inconclusive")])
