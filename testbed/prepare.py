@@ -36,9 +36,8 @@ def _side_by_side(steps: dict[str, Callable[[], object]]) -> None:
 
 def main() -> None:
     for_real_nodes()
-    for version in tools.MPI_OPERATOR_VERSIONS:
-        with suppress(tools.ModuleRefusedError):  # the tests say so
-            tools.mpi_operator(version)
+    with suppress(tools.ModuleRefusedError):  # the tests say so
+        tools.mpi_operator_version()
 
 
 if __name__ == "__main__":

@@ -5,8 +5,10 @@ import pytest
 from testbed import tools
 from testbed.shell import until
 
+_NEWEST, _OLDEST = tools.MPI_OPERATOR_VERSIONS
 
-@pytest.fixture(params=["job", *tools.MPI_OPERATOR_VERSIONS])
+
+@pytest.fixture(params=["job", _NEWEST, pytest.param(_OLDEST, marks=pytest.mark.long)])
 def backend(request, cluster):
     if request.param == "job":
         yield "job"
