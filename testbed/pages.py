@@ -79,7 +79,7 @@ def _field_rows(schema: Json, prefix: str) -> Iterator[tuple[str, str, str]]:
         meaning = field["description"]
         if "enum" in item:
             meaning += f" One of {', '.join(f'`{value}`' for value in item['enum'])}."
-        if field.get("default", {}) != {}:
+        if field.get("default", {}) != {} and "Default:" not in meaning:
             meaning += f" Default: `{json.dumps(field['default'])}`."
         kind = "map" if "additionalProperties" in item else item.get("type", "integer or string")
         yield f"`{path}`", f"list of {kind}" if item is not field else kind, meaning

@@ -71,14 +71,19 @@ def test_an_autoscalers_promise_is_shown(user, nodes):
     assert user.held_nodes() == {"n0", "n1"}
 
 
-@pytest.mark.parametrize(("names", "words"), [(["n0", "n11"], "no node named n11"), (["n0", "n2"], "n2 is cordoned")])
-def test_named_nodes_that_cannot_all_serve_are_not_taken(user, nodes, names, words):
-    nodes.add("n2", unschedulable=True)
-    user.apply("named", placement={"nodeNames": names})
-    status = user.wait("named", "NotEnoughNodes")
-    assert (status["phase"], words in status["message"], user.objects("jobs")) == ("Pending", True, [])
-    nodes.add("n11")
-    user.cluster.kubectl("uncordon", "n2")
+# Each case has a name of its own, as the operator's list of nodes may be that of the test before.
+@pytest.mark.parametrize(("name", "words"), [("absent", "no node named absent"), ("closed", "closed is cordoned")])
+def test_named_nodes_that_cannot_all_serve_are_not_taken(user, nodes, name, words):
+    if name == "closed":
+        nodes.add(name, unschedulable=True)
+    user.apply("named", placement={"nodeNames": ["n0", name]})
+    user.wait("named", "NotEnoughNodes")
+    until(lambda: words in user.status("named")["message"], words, 30)
+    assert (user.status("named")["phase"], user.objects("jobs")) == ("Pending", [])
+    if name == "closed":
+        user.cluster.kubectl("uncordon", name)
+    else:
+        nodes.add(name)
     assert user.wait("named", seconds=30)["phase"] == "Passed"
 
 
