@@ -1,6 +1,8 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 VENV := .venv/.installed
+# Packages are installed uncompiled, so without the cache each start of Python would compile them again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test e2e lint generate guides kind lock
 

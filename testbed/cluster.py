@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from subprocess import Popen
 
-from testbed import control_plane, images, network, real_nodes, tools
+from testbed import control_plane, image_store, images, network, real_nodes, tools
 from testbed.api import Api, Json
 from testbed.shell import REPOSITORY, background, run, say, until
 
@@ -48,15 +48,11 @@ class Cluster:
                 list(pool.map(real_nodes.RealNode.load, self.nodes.values(), [image] * len(self.nodes)))
 
     def install_chart(self, values: Json | None = None, chart: Path = CHART) -> str:
-        """On real nodes this also builds and loads the images, and waits for the operator's pod."""
+        """On real nodes this also waits for the operator's pod."""
         options = []
         if self.nodes:
-            # Loading an image takes seconds for each node, so the operator keeps to the first.
+            # Tests take other nodes away, and load other images of the operator here.
             first = next(iter(self.nodes.values()))
-            with ThreadPoolExecutor() as pool:
-                loading = pool.submit(first.load, images.operator())
-                self.load(images.probe())
-                loading.result()
             values, options = {"nodeSelector": {"kubernetes.io/hostname": first.name}} | (values or {}), ["--wait"]
         else:  # its pod would only pretend to run
             values = {"nodeSelector": {"ncclbench.dev/nowhere": ""}} | (values or {})
@@ -150,7 +146,7 @@ def with_real_nodes(count: int, megabits: int = 400, rails: int = 0) -> Iterator
     With `rails`, each node has so many further links of that rate.
     """
     real_nodes.check_possible()
-    sandbox = images.sandbox()
+    image_store.unpacked(image_store.contents())
     with ExitStack() as stack:
         state = _state_folder(stack)
         real_nodes.remove_new_cgroups_on_exit(stack)
@@ -164,7 +160,6 @@ def with_real_nodes(count: int, megabits: int = 400, rails: int = 0) -> Iterator
                 network.shape(node.network, megabits, link)
             cluster.nodes[node.name] = node
         until(lambda: len(cluster.api.items("/api/v1/nodes")) == count, "the kubelets")
-        cluster.load(sandbox)
         cluster.kubectl("wait", "--for=condition=Ready", "nodes", "--all", "--timeout=120s")
         yield cluster
 

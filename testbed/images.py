@@ -29,6 +29,7 @@ def probe() -> Image:
     return build(f"localhost/ncclbench-probe:{__version__}", REPOSITORY / "Dockerfile.probe", REPOSITORY, _base())
 
 
+@cache
 def sandbox() -> Image:
     """Stands in for the pause image."""
     return _exported(_base())

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from testbed import images, real_nodes, tools
+from testbed import image_store, images, real_nodes, tools
 from testbed.shell import say
 
 _SECONDS_BETWEEN_REPORTS = 20
@@ -21,6 +21,7 @@ def for_real_nodes() -> None:
             "the probe's image": images.probe,
         }
     )
+    image_store.unpacked(image_store.contents())
 
 
 def _side_by_side(steps: dict[str, Callable[[], object]]) -> None:

@@ -3,11 +3,12 @@
 import json
 import os
 import signal
+import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from testbed import images, network, tools
+from testbed import image_store, images, network, tools
 from testbed.api import Api, Json
 from testbed.control_plane import HUB_ADDRESS
 from testbed.shell import TestbedError, background, run
@@ -29,7 +30,9 @@ class RealNode:
     ) -> None:
         self.name = f"node{index}"
         self._folder = state / self.name
-        self._loaded: set[images.Image] = set()
+        self._loaded = set(wanted := image_store.contents())
+        self._root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="node-", dir=tools.CACHE)), "store")
+        image_store.clone(image_store.unpacked(wanted), self._root)
         self.network = network.Namespace(stack, state)
         network.connect(hub, self.network, index, total)
         for rail in range(rails):
@@ -98,7 +101,7 @@ class RealNode:
     def _write_configuration(self, rails: int) -> None:
         folder = self._folder
         (folder / "containerd.toml").write_text(f"""version = 2
-root = "{folder}/containerd"
+root = "{self._root}"
 disabled_plugins = ["io.containerd.internal.v1.opt"]
 grpc.address = "{folder}/containerd.sock"
 [plugins."io.containerd.grpc.v1.cri"]

@@ -35,12 +35,14 @@ def test_a_missing_library_is_an_error_before_any_run(user):
         assert ("runs" in status, "/no" in status["message"]) == (False, True)
 
 
-def test_a_sweep_finds_the_ring_while_variants_crash_and_hang(user, image):
+def test_a_sweep_finds_the_ring_while_variants_crash_and_hang(user, cluster, image):
     variants = [{"name": mode, "env": {"MODE": mode}} for mode in ("killed", "stuck", "census")]
     sweep = {"env": {"NCCL_ALGO": ["Tree", "Ring"]}, "variants": variants, "variantTimeout": "10s"}
     spec = QUICK | {"image": image, "env": {"NCCL_ALGO": "Tree"}, "sweep": sweep}
+    spec["sizes"] = {"min": "64K", "max": "256K"}
     document = json.dumps({"kind": "NcclBenchmark", "metadata": {"name": "sweep"}, "spec": spec})
-    ran = user.cli("run", "-n", user.namespace, "-f", "-", stdin=document)
+    with cluster.throttled("node1", 20), cluster.throttled("node2", 20):  # so that no busy core sets the speed
+        ran = user.cli("run", "-n", user.namespace, "-f", "-", stdin=document)
     print(ran.stderr, ran.stdout)
     status = user.status("sweep")
     assert (ran.returncode, "export NCCL_ALGO=allreduce:ring" in ran.stdout) == (0, True)

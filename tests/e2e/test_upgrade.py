@@ -25,7 +25,7 @@ def release(request, tmp_path_factory):
 @pytest.fixture(scope="module")
 def cluster(release):
     with clusters.with_real_nodes(5, 40) as started:
-        started.load(images.operator(release, "released"))
+        started.nodes["node1"].load(images.operator(release, "released"))
         started.install_chart({"image": {"tag": "released"}}, release / "charts/ncclbench")
         yield started
 
