@@ -146,7 +146,7 @@ spec:
                   x-kubernetes-int-or-string: true
                   x-kubernetes-validations:
                   - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
-                    rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|i|w|da|op|ru|h|$))'')'
+                    rule: type(self) in [int] || !(self == '--' || self >= '-b' && self < '-b~' || self >= '-e' && self < '-e~' || self >= '-f' && self < '-f~' || self >= '-g' && self < '-g~' || self >= '-c' && self < '-c~' || self >= '-n' && self < '-n~' || self >= '-w' && self < '-w~' || self >= '-d' && self < '-d~' || self >= '-o' && self < '-o~' || self >= '-N' && self < '-N~' || self >= '-t' && self < '-t~' || self >= '-i' && self < '-i~' || self >= '-h' && self < '-h~' || self >= '--mi' && self < '--mi~' || self >= '--ma' && self < '--ma~' || self >= '--ste' && self < '--ste~' || self >= '--ng' && self < '--ng~' || self >= '--nt' && self < '--nt~' || self >= '--ch' && self < '--ch~' || self >= '--i' && self < '--i~' || self >= '--w' && self < '--w~' || self >= '--da' && self < '--da~' || self >= '--op' && self < '--op~' || self >= '--ru' && self < '--ru~' || self >= '--h' && self < '--h~')
                 maxItems: 32
                 type: array
                 description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
@@ -2008,7 +2008,7 @@ spec:
                                   x-kubernetes-int-or-string: true
                                   x-kubernetes-validations:
                                   - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
-                                    rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|i|w|da|op|ru|h|$))'')'
+                                    rule: type(self) in [int] || !(self == '--' || self >= '-b' && self < '-b~' || self >= '-e' && self < '-e~' || self >= '-f' && self < '-f~' || self >= '-g' && self < '-g~' || self >= '-c' && self < '-c~' || self >= '-n' && self < '-n~' || self >= '-w' && self < '-w~' || self >= '-d' && self < '-d~' || self >= '-o' && self < '-o~' || self >= '-N' && self < '-N~' || self >= '-t' && self < '-t~' || self >= '-i' && self < '-i~' || self >= '-h' && self < '-h~' || self >= '--mi' && self < '--mi~' || self >= '--ma' && self < '--ma~' || self >= '--ste' && self < '--ste~' || self >= '--ng' && self < '--ng~' || self >= '--nt' && self < '--nt~' || self >= '--ch' && self < '--ch~' || self >= '--i' && self < '--i~' || self >= '--w' && self < '--w~' || self >= '--da' && self < '--da~' || self >= '--op' && self < '--op~' || self >= '--ru' && self < '--ru~' || self >= '--h' && self < '--h~')
                                 maxItems: 32
                                 type: array
                                 description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
@@ -3268,7 +3268,7 @@ spec:
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
-                            rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|i|w|da|op|ru|h|$))'')'
+                            rule: type(self) in [int] || !(self == '--' || self >= '-b' && self < '-b~' || self >= '-e' && self < '-e~' || self >= '-f' && self < '-f~' || self >= '-g' && self < '-g~' || self >= '-c' && self < '-c~' || self >= '-n' && self < '-n~' || self >= '-w' && self < '-w~' || self >= '-d' && self < '-d~' || self >= '-o' && self < '-o~' || self >= '-N' && self < '-N~' || self >= '-t' && self < '-t~' || self >= '-i' && self < '-i~' || self >= '-h' && self < '-h~' || self >= '--mi' && self < '--mi~' || self >= '--ma' && self < '--ma~' || self >= '--ste' && self < '--ste~' || self >= '--ng' && self < '--ng~' || self >= '--nt' && self < '--nt~' || self >= '--ch' && self < '--ch~' || self >= '--i' && self < '--i~' || self >= '--w' && self < '--w~' || self >= '--da' && self < '--da~' || self >= '--op' && self < '--op~' || self >= '--ru' && self < '--ru~' || self >= '--h' && self < '--h~')
                         maxItems: 32
                         type: array
                         description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
@@ -5087,7 +5087,7 @@ spec:
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
-                            rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|i|w|da|op|ru|h|$))'')'
+                            rule: type(self) in [int] || !(self == '--' || self >= '-b' && self < '-b~' || self >= '-e' && self < '-e~' || self >= '-f' && self < '-f~' || self >= '-g' && self < '-g~' || self >= '-c' && self < '-c~' || self >= '-n' && self < '-n~' || self >= '-w' && self < '-w~' || self >= '-d' && self < '-d~' || self >= '-o' && self < '-o~' || self >= '-N' && self < '-N~' || self >= '-t' && self < '-t~' || self >= '-i' && self < '-i~' || self >= '-h' && self < '-h~' || self >= '--mi' && self < '--mi~' || self >= '--ma' && self < '--ma~' || self >= '--ste' && self < '--ste~' || self >= '--ng' && self < '--ng~' || self >= '--nt' && self < '--nt~' || self >= '--ch' && self < '--ch~' || self >= '--i' && self < '--i~' || self >= '--w' && self < '--w~' || self >= '--da' && self < '--da~' || self >= '--op' && self < '--op~' || self >= '--ru' && self < '--ru~' || self >= '--h' && self < '--h~')
                         maxItems: 32
                         type: array
                         description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.
@@ -5953,7 +5953,7 @@ spec:
                                   x-kubernetes-int-or-string: true
                                   x-kubernetes-validations:
                                   - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
-                                    rule: '!string(self).matches(''^(-[befgcnwdoNtih]|--(mi|ma|ste|ng|nt|ch|i|w|da|op|ru|h|$))'')'
+                                    rule: type(self) in [int] || !(self == '--' || self >= '-b' && self < '-b~' || self >= '-e' && self < '-e~' || self >= '-f' && self < '-f~' || self >= '-g' && self < '-g~' || self >= '-c' && self < '-c~' || self >= '-n' && self < '-n~' || self >= '-w' && self < '-w~' || self >= '-d' && self < '-d~' || self >= '-o' && self < '-o~' || self >= '-N' && self < '-N~' || self >= '-t' && self < '-t~' || self >= '-i' && self < '-i~' || self >= '-h' && self < '-h~' || self >= '--mi' && self < '--mi~' || self >= '--ma' && self < '--ma~' || self >= '--ste' && self < '--ste~' || self >= '--ng' && self < '--ng~' || self >= '--nt' && self < '--nt~' || self >= '--ch' && self < '--ch~' || self >= '--i' && self < '--i~' || self >= '--w' && self < '--w~' || self >= '--da' && self < '--da~' || self >= '--op' && self < '--op~' || self >= '--ru' && self < '--ru~' || self >= '--h' && self < '--h~')
                                 maxItems: 32
                                 type: array
                                 description: More flags for nccl-tests, one word in each item, such as ["-G", "10"]. Those that a field sets are refused.

@@ -36,6 +36,7 @@ BAD_SPECS = [
     ({"minNcclVersion": 2.20}, "minNcclVersion"),
     ({"extraArgs": ["-n", 5]}, "sets this flag itself"),
     ({"extraArgs": ["--maxbytes=1G"]}, "sets this flag itself"),
+    ({"extraArgs": ["--"]}, "sets this flag itself"),
     ({"extraArgs": ["-G 10"]}, "extraArgs"),
     ({"testsPath": "build"}, "testsPath"),
     ({"noeds": 2}, "noeds"),

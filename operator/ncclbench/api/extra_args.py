@@ -11,15 +11,22 @@ from ncclbench.api.base import int_or_string, rules
 # least of it that getopt takes for the whole.
 _SHORT = "befgcnwdoNtih"
 _LONG = ("mi", "ma", "ste", "ng", "nt", "ch", "i", "w", "da", "op", "ru", "h")
-_OURS = f"^(-[{_SHORT}]|--({'|'.join(_LONG)}|$))"
+_OURS = (*(f"-{letter}" for letter in _SHORT), *(f"--{start}" for start in _LONG))
+_END_OF_FLAGS = "--"
 _REFUSAL = "ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op"
 _ONE_WORD = r"^[^\s\x00]+$"
 
 
 def _checked(word: int | str) -> int | str:
-    if re.match(_OURS, str(word)):
+    if word == _END_OF_FLAGS or str(word).startswith(_OURS):
         raise ValueError(_REFUSAL)
     return word
+
+
+def _cel_is_allowed() -> str:
+    """Kubernetes 1.30 ignores an int-or-string's maxLength, so it finds `startsWith` and `== int` too costly."""
+    ours = [f"self >= '{start}' && self < '{start}~'" for start in _OURS]
+    return f"type(self) in [int] || !(self == '{_END_OF_FLAGS}' || {' || '.join(ours)})"
 
 
 def _one_word(word: object) -> object:
@@ -32,5 +39,5 @@ ExtraArgument = Annotated[
     StrictInt | Annotated[str, Field(max_length=256)],
     BeforeValidator(_one_word),
     AfterValidator(_checked),
-    int_or_string(maxLength=256, pattern=_ONE_WORD, **rules((f"!string(self).matches('{_OURS}')", _REFUSAL))),
+    int_or_string(maxLength=256, pattern=_ONE_WORD, **rules((_cel_is_allowed(), _REFUSAL))),
 ]
