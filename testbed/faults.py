@@ -3,7 +3,7 @@
 import random
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from subprocess import Popen
@@ -15,7 +15,7 @@ from testbed.api import Json
 from testbed.benchmarks import User
 from testbed.cluster import Cluster
 from testbed.faulty_proxy import FaultyProxy, faulty_proxy
-from testbed.shell import TestbedError, until
+from testbed.shell import TestbedError, say, until
 from testbed.simulated_nodes import P5_DEVICES, P5_LABELS, SimulatedNodes
 
 FAULTS = (
@@ -61,6 +61,7 @@ class Storm:
                 if index % 4 == 0:
                     schedules.annotate("often", TRIGGER_ANNOTATION, index)
                 if index % 25 == 0:
+                    say(f"{index} of {count} faults have struck")
                     replace(self._user, kind="NcclScan").apply(f"s{index}", nodeSelector={"pool": "scan"})
                 if index % 5 == 0:
                     self._join(index)
@@ -196,11 +197,22 @@ class Storm:
 
     def _repeats(self) -> list[str]:
         """A job that gets its last node at the moment of its suspension starts anew, and has measured nothing."""
-        events = self._cluster.api.items("/api/v1/events")
-        suspended = {event["involvedObject"]["name"] for event in events if event["reason"].endswith("Suspended")}
+        events = self._events()
         starts = Counter(job.name for job in self._nodes.jobs)
         starts.subtract({name: count for name, count in self._deleted.items() if re.search(r"-c\d+-\d$", name)})
-        return [f"{name} ran {runs} times" for name, runs in starts.items() if runs > (2 if name in suspended else 1)]
+        found = []
+        for name, runs in starts.items():
+            was_suspended = any(reason.endswith("Suspended") for reason in events[name])
+            if runs > (2 if was_suspended else 1):
+                found.append(f"{name} ran {runs} times, with the Events {', '.join(events[name])}")
+        return found
+
+    def _events(self) -> dict[str, list[str]]:
+        """The reasons, by job. A controller may drop an Event, so those of an MPIJob's launcher count too."""
+        reasons = defaultdict[str, list[str]](list)
+        for event in self._cluster.api.items("/api/v1/events"):
+            reasons[event["involvedObject"]["name"].removesuffix("-launcher")].append(event["reason"])
+        return reasons
 
     def _check(self) -> None:
         found = self.violations
