@@ -24,7 +24,8 @@ def start_hub(stack: ExitStack, state: Path) -> tuple[Namespace, int]:
     """The switch that joins the nodes, and the loopback port that leads to its API server."""
     hub = Namespace(stack, state)
     hub.ip(
-        "link add br0 type bridge",
+        # Or it takes the lowest address of its ports, and nodes that joined earlier lose it for up to a minute.
+        "link add br0 address 02:00:00:00:00:01 type bridge",
         f"addr add {HUB_ADDRESS}/24 dev br0",
         f"addr add {SERVICE_ADDRESS}/32 dev br0",  # so that pods reach the API without kube-proxy
         "link set br0 up",
