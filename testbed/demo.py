@@ -16,9 +16,11 @@ from testbed.benchmarks import User, resource
 from testbed.shell import REPOSITORY, TestbedError, say, stop_on_signals
 from testbed.simulated_nodes import simulated_nodes
 
-_REAL_NODES, _SLOW_NODE, _SLOW_RAIL, _RAILS = 4, "node3", 1, 2
+_REAL_NODES, _SLOW_NODE, _SLOW_RAIL, _RAILS = 8, "node3", 1, 2
+# Any faster, and pairs that run together slow each other on two cores.
+_MEGABITS = 20
 _OUTPUT = REPOSITORY / "demo-output"
-_REAL = f"The figures are real: CPUs, with {_RAILS} links of {rails.MEGABITS} Mbit/s for each node."
+_REAL = f"The figures are real: CPUs, with {_RAILS} links of {_MEGABITS} Mbit/s for each node."
 _SIMULATED = "THE FIGURES ARE SIMULATED: the control plane and the operator are real, but no pod ran."
 
 
@@ -40,7 +42,7 @@ class _Stage:
 def _real(stack: ExitStack, with_mpi_operator: bool) -> _Stage | None:
     try:
         prepare.for_real_nodes()
-        cluster = stack.enter_context(clusters.with_real_nodes(_REAL_NODES, rails.MEGABITS, _RAILS))
+        cluster = stack.enter_context(clusters.with_real_nodes(_REAL_NODES, _MEGABITS, _RAILS))
     except TestbedError as error:
         say(f"Real nodes cannot start ({error}), so simulated nodes stand in")
         return None
@@ -49,10 +51,10 @@ def _real(stack: ExitStack, with_mpi_operator: bool) -> _Stage | None:
     cluster.install_chart({"platforms": {"rails": rails.platform(_RAILS)}, "nodeActions": {"allow": "Taint"}})
 
     def throttle(is_slow: bool) -> None:
-        megabits = rails.MEGABITS // 2 if is_slow else rails.MEGABITS
+        megabits = _MEGABITS // 2 if is_slow else _MEGABITS
         network.shape(cluster.nodes[_SLOW_NODE].network, megabits, f"rail{_SLOW_RAIL}")
 
-    return _Stage(cluster, rails.test(_RAILS), rails.SCAN, _SLOW_NODE, throttle)
+    return _Stage(cluster, rails.test(_RAILS, _MEGABITS), rails.SCAN, _SLOW_NODE, throttle)
 
 
 def _simulated(stack: ExitStack) -> _Stage:

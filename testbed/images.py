@@ -22,11 +22,30 @@ class Image:
 
 
 def operator(source: Path = REPOSITORY, tag: str = __version__) -> Image:
-    return build(f"localhost/ncclbench:{tag}", source / "Dockerfile", source, _base())
+    return _of_project(f"localhost/ncclbench:{tag}", source / "Dockerfile")
 
 
 def probe() -> Image:
-    return build(f"localhost/ncclbench-probe:{__version__}", REPOSITORY / "Dockerfile.probe", REPOSITORY, _base())
+    return _of_project(f"localhost/ncclbench-probe:{__version__}", REPOSITORY / "Dockerfile.probe")
+
+
+@cache
+def _of_project(name: str, dockerfile: Path) -> Image:
+    """buildah takes eight seconds to find that nothing has changed, so a link remembers what each image was made of."""
+    link = _FOLDER / f"made-of-{_digest(name, dockerfile)}"
+    if not link.exists():
+        archive = build(name, dockerfile, dockerfile.parent, _base()).archive
+        run("ln", "--symbolic", "--force", archive, link)
+    return Image(name, link.resolve())
+
+
+def _digest(name: str, dockerfile: Path) -> str:
+    """Of all that .dockerignore lets into a build."""
+    source, digest = dockerfile.parent, hashlib.sha256(name.encode())
+    for path in sorted([dockerfile, *source.glob("requirements/runtime.txt"), *source.glob("operator/**/*")]):
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(bytes(path.relative_to(source)) + path.read_bytes())
+    return digest.hexdigest()[:12]
 
 
 @cache

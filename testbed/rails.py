@@ -12,11 +12,11 @@ def platform(rails: int) -> Json:
     return {"extends": "cpu", "env": {"NCCL_SOCKET_IFNAME": ",".join(f"eth{rail + 1}" for rail in range(rails))}}
 
 
-def test(rails: int) -> Json:
+def test(rails: int, megabits: int = MEGABITS) -> Json:
     return {
         "platform": "rails",
         "gpusPerNode": rails,
-        "hardware": {"networkGbits": rails * MEGABITS / 1000},
+        "hardware": {"networkGbits": rails * megabits / 1000},
         "sizes": {"min": rails * 128 << 10, "max": rails * 128 << 10},
         "iterations": 2,
         "warmupIterations": 1,
