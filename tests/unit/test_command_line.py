@@ -50,6 +50,16 @@ def test_a_scans_settings_are_in_no_notation_of_python(cli, file):
     assert "collectives=all_reduce, sizes=min:1G max:4G factor:2" in out
 
 
+@pytest.mark.parametrize("form", ["table", "json"])
+def test_a_reader_that_leaves_early_does_not_make_it_failed(form):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "ncclbench", "machines", "-o", form]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, text=True)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, "")
+
+
 def test_bash_completes_commands_and_flags(cli):
     script = cli("completion", "bash").out
     for words, expected in (("ncclbench an", "analyze"), ("ncclbench run --repl", "--replace")):

@@ -11,6 +11,8 @@ from ncclbench.cli import analyze, catalogue, doctor, listing, logs, nodes, oper
 from ncclbench.logs.lines import printable
 from ncclbench.version import __version__
 
+_CLOSED_PIPE = 141  # as a shell reports SIGPIPE
+
 app = typer.Typer(
     help="Run NCCL benchmarks on Kubernetes, and read their results. "
     "Exit status: 0 Passed, 1 Failed, 3 Error, 2 bad usage or input.",
@@ -62,3 +64,8 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print(f"ncclbench: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)
+    except SystemExit as end:
+        # After `| head`, rich and typer exit with 1, which would read as Failed.
+        if isinstance(end.__context__, BrokenPipeError):
+            sys.exit(_CLOSED_PIPE)
+        raise
