@@ -74,7 +74,8 @@ class Storm:
             with suppress(TestbedError):
                 until(lambda: not self._unfinished() and not self._leftovers(), "calm", 120 + 2 * count, 1)
             self._check()
-        self._user.clear()
+        with suppress(TestbedError):  # what does not go is among the violations
+            self._user.clear()
         self._cluster.install_chart()
 
     def _start_guards(self) -> None:

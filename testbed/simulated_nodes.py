@@ -96,20 +96,21 @@ class SimulatedNodes:
                 for event in self._api.watch("/api/v1/pods", labelSelector=ROLE_LABEL, resourceVersion="0"):
                     if event.get("object", {}).get("kind") == "Pod":
                         with suppress(TestbedError):  # the pod changed meanwhile
-                            self._changed(event["object"], event["type"] == "DELETED")
+                            self._changed(event["object"], event["type"])
             except requests.RequestException:
                 time.sleep(0.2)
 
-    def _changed(self, pod: Json, gone: bool) -> None:
+    def _changed(self, pod: Json, change: str) -> None:
         metadata = pod["metadata"]
         owner = metadata["annotations"][OWNER_ANNOTATION]
         if pod["spec"].get("nodeName") in self.dead:
             return
         group = self._pods.setdefault(metadata["labels"].get(UID_LABEL, owner), {})
         group[metadata["name"]] = pod
-        if gone or "deletionTimestamp" in metadata:
+        if change == "DELETED" or "deletionTimestamp" in metadata:
             del group[metadata["name"]]
-            if not gone and metadata.get("deletionGracePeriodSeconds"):
+            # An API server that dies in the middle of a deletion leaves it to the kubelet.
+            if change == "ADDED" or (change == "MODIFIED" and metadata.get("deletionGracePeriodSeconds")):
                 if phase(pod) in ("Pending", "Running"):
                     self._set_state(pod, "Failed", {"terminated": {"exitCode": 143}})
                 self._api.request("DELETE", _path(pod), gracePeriodSeconds="0")
