@@ -197,14 +197,17 @@ class Storm:
         return pods + [name for name in self._doomed if api.get(f"/api/v1/namespaces/{name}")]
 
     def _repeats(self) -> list[str]:
-        """A job that gets its last node at the moment of its suspension starts anew, and has measured nothing."""
+        """A job that gets its last node at the moment of its suspension starts anew, and has measured nothing.
+
+        A Job's controller that loses the API server's reply makes a second launcher, which nothing of ours can prevent.
+        """
         events = self._events()
         starts = Counter(job.name for job in self._nodes.jobs)
         starts.subtract({name: count for name, count in self._deleted.items() if re.search(r"-c\d+-\d$", name)})
         found = []
         for name, runs in starts.items():
             was_suspended = any(reason.endswith("Suspended") for reason in events[name])
-            if runs > (2 if was_suspended else 1):
+            if runs > (2 if was_suspended or name in self._nodes.launched_twice else 1):
                 found.append(f"{name} ran {runs} times, with the Events {', '.join(events[name])}")
         return found
 
@@ -223,6 +226,8 @@ class Storm:
         slow = {_BAD_NODE, _BAD_JOINER}
         for each in self._all("ncclbenchmarks"):
             name, status = each["metadata"]["name"], each["status"]
+            if status.get("reason") == "TwoLaunchers" and name in self._nodes.launched_twice:
+                continue
             ran = next((job.nodes for job in reversed(self._nodes.jobs) if job.name == name), [])
             expected = (
                 _BY_HAND if name in self._meddled else ["LowBandwidth" if slow.intersection(ran) else "Completed"]

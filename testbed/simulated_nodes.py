@@ -43,6 +43,8 @@ class SimulatedNodes:
         self.usual_play: Callable[[Job], Play] = self.healthy
         self.jobs: list[Job] = []
         """Every job whose ranks started."""
+        self.launched_twice: set[str] = set()
+        """The benchmarks that had two launchers at once."""
         self.dead: set[str] = set()
         """The nodes that no longer move their pods along, nor confirm that one has gone."""
         self.logs: dict[str, str] = {}
@@ -107,6 +109,8 @@ class SimulatedNodes:
             return
         group = self._pods.setdefault(metadata["labels"].get(UID_LABEL, owner), {})
         group[metadata["name"]] = pod
+        if sum(is_launcher(each) for each in group.values()) > 1:
+            self.launched_twice.add(owner)
         if change == "DELETED" or "deletionTimestamp" in metadata:
             del group[metadata["name"]]
             # An API server that dies in the middle of a deletion leaves it to the kubelet.

@@ -25,7 +25,7 @@ EXPECTED = {
         SpecTooLarge SshAuthFailed SshRefused StartTimeout TargetNotFound TooFewNodes TooFewRanks TooManyGpus
         TooManyNodes TooManyRows TooManyUntested UnknownFlag UnknownMachine UnknownPlatform UnknownTimeZone
         GuardNotAllowed TestsKeepFailing CudaStubLoaded GkeConfigRefused HostOutOfMemory MpiInitFailed
-        MpiLaunchRefused OpenFilesLimit
+        MpiLaunchRefused OpenFilesLimit TwoLaunchers
         UnnamedNode Unschedulable UnsupportedAlgorithm UnsupportedCollective WorkerDeleted WorkerEvicted
     """,
     ("Error", True): """

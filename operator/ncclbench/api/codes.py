@@ -69,6 +69,7 @@ class Code(StrEnum):
     WorkerDeleted = auto()
     WorkerEvicted = auto()
     LauncherStopped = auto()
+    TwoLaunchers = auto()
     WorkerFailed = auto()
     NodeRefusedPod = auto()
     NoResults = auto()

@@ -247,6 +247,10 @@ A benchmark ends:
     outcome: Error
     meaning: The launcher got a signal before it finished
     remedy: Run it again.
+  TwoLaunchers:
+    outcome: Error
+    meaning: Kubernetes made the launcher twice, as it can when its API server restarts, and both ran
+    remedy: Run it again.
   WorkerFailed:
     outcome: Error
     accuses: true

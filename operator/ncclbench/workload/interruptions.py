@@ -16,6 +16,15 @@ def interruption(job: JobState) -> OutcomeFinding | None:
     return None if job.launcher_has_ended else _ended_without_launcher(job)
 
 
+def two_launchers(job: JobState) -> OutcomeFinding | None:
+    """Their ranks share the links, and the first to end stops the workers. So neither log tells of the nodes."""
+    started = [pod for pod in job.pods if pod.is_launcher and pod.has_log and not pod.deleted_at]
+    # While both run, the job's controller may yet delete one.
+    if len(started) > 1 and any(pod.has_ended for pod in started):
+        return finding(Code.TwoLaunchers, "Kubernetes started the launcher twice, so no figure can be trusted")
+    return None
+
+
 def unnamed_node(job: JobState, spec: BenchmarkSpec) -> OutcomeFinding | None:
     """A long list of names may be written as the few nodes to avoid, and one that joins later is not among those."""
     names = set((spec.placement and spec.placement.node_names) or ())

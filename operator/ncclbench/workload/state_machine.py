@@ -109,6 +109,8 @@ def _launched(draft: NcclBenchmark, seen: Observation) -> Decision:
         return _finish(draft, _CANCELLED, job)
     if job.suspended:
         return _queued(draft, seen)
+    if spoiled := interruptions.two_launchers(job):
+        return _finish(draft, spoiled)
     if interruption := interruptions.interruption(job) or interruptions.unnamed_node(job, draft.spec):
         return _finish(draft, interruption, job)
     if job.launcher_has_ended:
