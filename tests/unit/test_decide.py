@@ -2,79 +2,23 @@
 
 from copy import deepcopy
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from ncclbench.api import documents
-from ncclbench.api.benchmark import NcclBenchmark, Resolved
 from ncclbench.findings.finding import make_finding
-from ncclbench.workload import finishing, start_blockers
-from ncclbench.workload.autoscalers import PodEvent, last_word
+from ncclbench.workload import start_blockers
+from ncclbench.workload.autoscalers import PodEvent
 from ncclbench.workload.job_state import (
-    ContainerExit,
     JobEnd,
-    JobState,
-    PodState,
     WaitingContainer,
     WarningEvent,
     YieldCause,
-    without_deleted_duplicates,
 )
-from ncclbench.workload.state_machine import Observation, decide
-from testbed import simulated_logs
-from tests import logs
-from tests.specs import SETTINGS, node, plan, script
+from ncclbench.workload.state_machine import decide
+from tests.specs import node, plan
+from tests.states import NODES, after, at, exited, job, launched, new, running, seen, told
 
-NODES = [node("n0"), node("n1")]
 NO_GPUS = "0/2 nodes are available: 1 Insufficient nvidia.com/gpu."
-
-
-def at(seconds):
-    return datetime(2030, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
-
-
-def new(**spec):
-    spec = {"machine": "p5.48xlarge", "startTimeout": "10m", "timeout": "20m"} | spec
-    return documents.parse(NcclBenchmark, {"metadata": {"name": "b", "creationTimestamp": at(0)}, "spec": spec})
-
-
-def launched(**spec):
-    benchmark = new(**spec)
-    resolved = plan(**benchmark.spec.dump()).spec
-    benchmark.status.phase, benchmark.status.reason = "Pending", "Starting"
-    benchmark.status.resolved = Resolved(
-        spec=resolved, backend="job", job_name="b", job_uid="u", why="", operator_version="0"
-    )
-    return benchmark
-
-
-def running(**spec):
-    """Its ranks started at 100."""
-    benchmark = launched(**spec)
-    benchmark.status.phase = benchmark.status.reason = "Running"
-    benchmark.status.timings.started_at = at(100)
-    return benchmark
-
-
-def job(worker=None, launcher=None, **fields):
-    """Two running pods, but for the fields given."""
-    usual = {"phase": "Running", "is_running": True}
-    pods = [
-        PodState("b-0", **usual | {"node": "n0", "is_launcher": True} | (launcher or {})),
-        PodState("b-1", **usual | {"node": "n1"} | (worker or {})),
-    ]
-    return JobState("b", **{"pods": pods} | fields)
-
-
-def seen(seconds, state=None, **fields):
-    return Observation(at(seconds), state, **{"nodes": NODES} | fields)
-
-
-def after(benchmark, *observations):
-    for observation in observations:
-        benchmark = benchmark.model_copy(update={"status": decide(benchmark, observation).status})
-    return benchmark
 
 
 def stuck(reason, message=None):
@@ -92,10 +36,6 @@ def yielded(cause):
 
 def unplaced(complaint):
     return PENDING | {"node": None, "unscheduled": complaint}
-
-
-def exited(code, reason=None):
-    return {"phase": "Failed" if code else "Succeeded", "is_running": False, "exit": ContainerExit(code, reason, "bye")}
 
 
 def refused(message):
@@ -362,12 +302,6 @@ CASES = {
 }
 
 
-def told(decision):
-    if decision.action.name == "FINISH":
-        return f"FINISH {decision.ending.code}" if decision.ending else "FINISH"
-    return " ".join(filter(None, (decision.action.name, decision.status.phase, decision.status.reason)))
-
-
 @pytest.mark.parametrize("name", CASES)
 def test_each_state_has_its_decision_and_is_left_alone(name):
     benchmark, observation, expected = CASES[name]
@@ -462,24 +396,6 @@ def test_an_unknown_field_warns_once_and_ends_nothing():
     assert (status.phase, [each.code for each in status.findings]) == ("Running", ["UnknownField"])
 
 
-def test_the_launchers_own_times_are_the_ones_recorded():
-    benchmark, begin = running(), int(at(40).timestamp())
-    log = logs.launched(logs.table()).replace("1700000000", str(begin)).replace("1700000060", str(begin + 25))
-    finishing.finish(benchmark, log.encode(), None, SETTINGS, at(200))
-    timings = benchmark.status.timings
-    assert (timings.start_seconds, timings.run_seconds, timings.finished_at) == (40, 25, at(200))
-
-
-def test_a_failed_workers_last_words_join_the_log():
-    assert finishing.whole_log(b"log", decide(*CASES["a worker exits"][:2])) == b"log\nbye"
-
-
-def test_a_worker_that_exited_well_has_no_last_words():
-    failed = job(exited(1) | {"exit": ContainerExit(1, message="broke")})
-    state = replace(failed, pods=[PodState("b-2", **exited(0)), *failed.pods])
-    assert finishing.whole_log(b"", decide(running(), seen(200, state))) == b"\nbroke"
-
-
 def test_progress_follows_the_runs_that_the_log_announces():
     benchmark = running(collectives=["all_reduce", "all_gather"])
     planned = plan(**benchmark.spec.dump()).runs
@@ -490,72 +406,6 @@ def test_progress_follows_the_runs_that_the_log_announces():
     assert (statuses[0].message, statuses[1].progress) == ("Running all_gather, 2 of 2.", None)
 
 
-def test_a_log_past_the_readers_limits_is_an_error():
-    benchmark = running()
-    finishing.finish(benchmark, b"x" * (2 << 20), None, SETTINGS, at(200))
-    assert (benchmark.status.phase, benchmark.status.reason) == ("Error", "LogUnreadable")
-
-
 def test_a_queue_says_why_it_waits():
     status = decide(launched(), seen(9, QUEUED, queue_message="insufficient quota for cpu.")).status
     assert status.message.endswith("are not running: insufficient quota for cpu.")
-
-
-@pytest.mark.parametrize(
-    ("events", "word"),
-    [
-        ([("a", "Nominated", "karpenter", 0)], "Nominated"),
-        ([("a", "TriggeredScaleUp", "cluster-autoscaler", -901)], None),
-        ([("placed", "Nominated", "karpenter", 0)], None),
-        ([("a", "FailedScheduling", "volcano", 0)], None),
-        ([("a", "Nominated", "karpenter", 0), ("b", "FailedScheduling", "karpenter", -5)], "FailedScheduling"),
-        ([("a", "Nominated", "karpenter", 0), ("a", "FailedScheduling", "karpenter", -5)], "Nominated"),
-        ([("a", "TriggeredScaleUp", "x", -5), ("a", "FailedScaleUp", "x", 0)], "FailedScaleUp"),
-    ],
-)
-def test_an_autoscalers_promise_counts_while_it_is_fresh_and_covers_every_pod(events, word):
-    pods = [PodState("a", "a"), PodState("b", "b"), PodState("placed", "placed", node="n0")]
-    told = [PodEvent(pod, reason, "", source, at(second)) for pod, reason, source, second in events]
-    found = last_word(job(pods=pods), told, at(0))
-    assert (found and found.reason) == word
-
-
-@pytest.mark.parametrize(
-    ("cores", "peak", "outcome"),
-    [(0.5, 100, "Error CpuLimitTooLow"), (0.5, 485, "Passed Completed"), (8, 100, "Failed LowBandwidth")],
-)
-def test_a_cpu_limit_below_the_ranks_gets_the_blame_for_a_slow_run(cores, peak, outcome):
-    benchmark = after(running(), seen(101, job({"cpu_limit": cores})))
-    log = simulated_logs.whole(simulated_logs.Job("b", script(machine="p5.48xlarge"), ["n0", "n1"]), peak)
-    finishing.finish(benchmark, log.encode(), None, SETTINGS, at(200))
-    assert f"{benchmark.status.phase} {benchmark.status.reason}" == outcome
-
-
-@pytest.mark.parametrize(
-    ("launcher", "deleted", "told_so"),
-    [
-        (exited(0), {"index": "1"}, "FINISH"),
-        (exited(0), {"is_launcher": True}, "FINISH"),
-        (exited(0), {"index": "2"}, "FINISH WorkerDeleted"),
-        (exited(1), {"index": "1"}, "FINISH WorkerDeleted"),
-    ],
-)
-def test_a_deleted_duplicate_matters_only_to_a_run_that_failed(launcher, deleted, told_so):
-    pods = [PodState("a", deleted_at=at(199), **deleted), *job({"index": "1"}, launcher).pods]
-    assert told(decide(running(), seen(200, job(pods=without_deleted_duplicates(pods))))) == told_so
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "told_so"),
-    [
-        (exited(0), {}, "FINISH TwoLaunchers"),
-        ({}, exited(1), "FINISH TwoLaunchers"),
-        ({}, {}, "WAIT Running Running"),
-        (exited(0), {"phase": "Pending", "is_running": False}, "FINISH"),
-    ],
-)
-def test_two_launchers_that_both_ran_spoil_the_run(first, second, told_so):
-    pods = [*job(launcher=first).pods, job(launcher=second | {"uid": "second"}).launcher]
-    decision = decide(running(), seen(200, job(pods=pods)))
-    assert told(decision) == told_so
-    assert (decision.job is not None) == (told_so == "FINISH")  # else a slow log would be judged

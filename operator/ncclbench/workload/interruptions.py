@@ -18,9 +18,7 @@ def interruption(job: JobState) -> OutcomeFinding | None:
 
 def two_launchers(job: JobState) -> OutcomeFinding | None:
     """Their ranks share the links, and the first to end stops the workers. So neither log tells of the nodes."""
-    started = [pod for pod in job.pods if pod.is_launcher and pod.has_log and not pod.deleted_at]
-    # While both run, the job's controller may yet delete one.
-    if len(started) > 1 and any(pod.has_ended for pod in started):
+    if sum(pod.has_launched for pod in job.pods) > 1:
         return finding(Code.TwoLaunchers, "Kubernetes started the launcher twice, so no figure can be trusted")
     return None
 
