@@ -73,11 +73,15 @@ class Cluster:
         path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
         until(lambda: all(map(is_established, self.api.items(path))), "the CRDs")
 
-    def operator_requests(self) -> list[tuple[str, str, str]]:
-        """The group, resource and verb of each so far, from the API server's audit log."""
+    def audit_log(self) -> Iterator[Json]:
+        """The API server's entry for each request of the operator so far."""
         lines = (self.state / "audit.log").read_text().splitlines(keepends=True)
+        return (json.loads(line) for line in lines if line.endswith("\n"))
+
+    def operator_requests(self) -> list[tuple[str, str, str]]:
+        """The group, resource and verb of each so far."""
         requests = []
-        for entry in (json.loads(line) for line in lines if line.endswith("\n")):
+        for entry in self.audit_log():
             target = entry.get("objectRef", {})
             resource = "/".join(filter(None, (target.get("resource"), target.get("subresource"))))
             requests.append((target.get("apiGroup", ""), resource, entry["verb"]))
@@ -98,8 +102,11 @@ class Cluster:
             yield process
 
     @contextmanager
-    def mpi_operator(self, version: str | None = None) -> Iterator[None]:
-        """The real mpi-operator. It listens on a fixed port, so it runs only in a network namespace of ours."""
+    def mpi_operator(self, version: str | None = None) -> Iterator[Callable[[], None]]:
+        """The real mpi-operator. It listens on a fixed port, so it runs only in a network namespace of ours.
+
+        It exits when the API server is away for some seconds. The function given restarts it then, as a kubelet would.
+        """
         assert self.hub or socket.if_nameindex() == [(1, "lo")]
         version = version or tools.mpi_operator_version()
         say(f"Starting mpi-operator {version}")
@@ -109,9 +116,18 @@ class Cluster:
         environment = self.environment | ({"KUBECONFIG": str(self.state / "inner.kubeconfig")} if self.hub else {})
         command = [*(self.hub.enter if self.hub else ()), str(program), "--lock-namespace=default"]
         lease = "/apis/coordination.k8s.io/v1/namespaces/default/leases/mpi-operator"
-        with background(command, self.state / "mpi-operator.log", env=environment):
+        log = self.state / "mpi-operator.log"
+        with ExitStack() as stack:
+            process = stack.enter_context(background(command, log, env=environment))
+
+            def keep_up() -> None:
+                nonlocal process
+                if process.poll() is not None:
+                    say("mpi-operator has exited, and starts again")
+                    process = stack.enter_context(background(command, log, env=environment))
+
             until(lambda: self.api.get(lease), "mpi-operator")
-            yield
+            yield keep_up
         self.api.request("DELETE", lease)
         self.kubectl("delete", "--filename", crd)
 

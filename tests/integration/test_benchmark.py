@@ -202,6 +202,22 @@ def test_a_run_that_loses_a_pod_ends(user, nodes, cluster, reason, index):
     assert_freed(user)
 
 
+def test_only_a_lost_pod_makes_etcd_list_the_namespace(user, nodes, cluster):
+    def lists_from_memory(name):
+        uid = cluster.api.get(user.path(name))["metadata"]["uid"]
+        return ["NotOlderThan" in each["requestURI"] for each in cluster.audit_log() if uid in each["requestURI"]]
+
+    user.run("first")  # so that the watch has shown a pod
+    user.run("healthy")
+    assert set(lists_from_memory("healthy")) == {True}
+    nodes.plays["victim"] = hang
+    user.apply("victim")
+    user.wait("victim", "Running")
+    cluster.kubectl("delete", "pod", user.objects("pods")[-1]["metadata"]["name"], "-n", user.namespace)
+    assert user.wait("victim", seconds=30)["reason"] == "WorkerDeleted"
+    assert lists_from_memory("victim")[-2:] == [True, False]
+
+
 @pytest.mark.parametrize("index", [0, 1])
 def test_a_pod_that_the_job_made_twice_ends_no_run(user, nodes, cluster, index):
     nodes.plays["twice"] = lambda job: Play(simulated_logs.whole(job, 485), None)
@@ -220,6 +236,19 @@ def test_a_pod_that_the_job_made_twice_ends_no_run(user, nodes, cluster, index):
     status = user.wait("twice", seconds=30)
     cluster.api.request("PATCH", f"{path}/a-duplicate", {"metadata": {"finalizers": None}})
     assert (status["reason"], [node["name"] for node in status["nodes"]]) == ("Completed", ["n0", "n1"])
+
+
+def test_a_second_launcher_that_ran_accuses_no_node_though_the_job_deletes_it(user, nodes, cluster):
+    nodes.plays["both"] = lambda job: Play(simulated_logs.whole(job, 200), None)
+    user.apply("both")
+    user.wait("both", "Running")
+    launcher, path = user.objects("pods")[0], f"/api/v1/namespaces/{user.namespace}/pods"
+    same = {key: launcher["metadata"][key] for key in ("labels", "annotations", "ownerReferences")}
+    metadata = same | {"name": "second", "finalizers": ["example.com/slow"]}
+    cluster.api.request("POST", path, {"metadata": metadata, "spec": launcher["spec"]})
+    status = user.wait("both", seconds=30)
+    cluster.api.request("PATCH", f"{path}/second", {"metadata": {"finalizers": None}})
+    assert (status["phase"], status["reason"], status.get("peakBusbwGBps")) == ("Error", "TwoLaunchers", None)
 
 
 def test_wrong_values_fail(user, nodes):

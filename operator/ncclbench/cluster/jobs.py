@@ -10,7 +10,7 @@ from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BENCHMARK_LABEL, DOMAINS_ANNOTATION, UID_LABEL, YIELDED_ANNOTATION
 from ncclbench.backends import BACKENDS, candidates, of_job, slim_job, slim_pod
 from ncclbench.cluster import kueue
-from ncclbench.cluster.kube import ApiError, Kube, collection_path, plural, pods_path, selector
+from ncclbench.cluster.kube import PAGE_OF_PODS, ApiError, Kube, collection_path, plural, pods_path, selector
 from ncclbench.render import affinity
 from ncclbench.render.identity import Identity
 from ncclbench.render.plan import Plan
@@ -99,17 +99,20 @@ async def observe(kube: Kube, benchmark: NcclBenchmark) -> JobState | None:
     return of_job(found[0]).observe(*found) if found else None
 
 
-async def read(kube: Kube, benchmark: NcclBenchmark) -> tuple[Json, list[Json]] | None:
+async def read(kube: Kube, benchmark: NcclBenchmark, pods_version: int = 0) -> tuple[Json, list[Json]] | None:
     """The parts of the job and its pods that a back end reads, unless the job is gone or going."""
     # Pods first: if a queue has taken them away, the job that is read next says so.
-    pods = [slim_pod(pod) async for pod in own_pods(kube, benchmark)]
+    pods = [slim_pod(pod) async for pod in own_pods(kube, benchmark, pods_version)]
     job = await find(kube, benchmark)
     return (slim_job(job), pods) if job and "deletionTimestamp" not in job["metadata"] else None
 
 
-def own_pods(kube: Kube, benchmark: NcclBenchmark) -> AsyncIterator[Json]:
-    own = selector({UID_LABEL: str(benchmark.metadata.uid)})
-    return kube.each(pods_path(benchmark.metadata.namespace), labelSelector=own)
+def own_pods(kube: Kube, benchmark: NcclBenchmark, version: int = 0) -> AsyncIterator[Json]:
+    """With `version`, they need only be as new as that. For the very newest, etcd may read the whole namespace."""
+    path, own = pods_path(benchmark.metadata.namespace), selector({UID_LABEL: str(benchmark.metadata.uid)})
+    if version and benchmark.spec.node_count <= PAGE_OF_PODS:
+        return kube.each_cached(path, version, labelSelector=own)
+    return kube.each(path, labelSelector=own)
 
 
 async def read_log(kube: Kube, namespace: str | None, pod_name: str, **limits: int) -> bytes:

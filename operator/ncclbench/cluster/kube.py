@@ -18,7 +18,7 @@ from ncclbench.api.base import Json
 from ncclbench.cluster.kubeconfig import Flags, configure
 
 # A pod of a large run can take 100 kB, and a Node 25.
-_PAGE, _PAGE_OF_PODS = 250, 100
+_PAGE, PAGE_OF_PODS = 250, 100
 _METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 _DISCOVERY_SECONDS = 2
 _WATCH_SECONDS = 60
@@ -148,7 +148,7 @@ class Kube:
     async def each(self, path: str, metadata_only: bool = False, **query: str) -> AsyncIterator[Json]:
         accept = _METADATA.replace("Metadata", "MetadataList") if metadata_only else "application/json"
         position: Json = {}
-        limit = _PAGE_OF_PODS if path.endswith(("/pods", "/nodes")) and not metadata_only else _PAGE
+        limit = PAGE_OF_PODS if path.endswith(("/pods", "/nodes")) and not metadata_only else _PAGE
         while True:
             page = json.loads(await self.raw("GET", path, None, accept, limit=limit, **query, **position))
             for item in page["items"] or ():
@@ -156,6 +156,12 @@ class Kube:
             position = {"continue": page["metadata"].get("continue")}
             if not position["continue"]:
                 return
+
+    async def each_cached(self, path: str, version: int, **query: str) -> AsyncIterator[Json]:
+        """From the API server's memory, no older than `version`. In one page, as 1.30 takes pages from etcd."""
+        age = {"resourceVersion": str(version), "resourceVersionMatch": "NotOlderThan"}
+        for item in (await self.request("GET", path, None, **query, **age))["items"] or ():
+            yield item
 
     async def watch(self, path: str, version: str) -> AsyncIterator[Json]:
         """The changes after `version`, for a minute. So a connection that has died in silence does not last."""

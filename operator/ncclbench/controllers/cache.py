@@ -39,6 +39,8 @@ class Cache:
         # By the benchmark's key, and then by the pod's name.
         self._pods: dict[Key, dict[str, Json]] = defaultdict(dict)
         self._job_versions = Listings(self._read_job_versions, _JOB_LISTING_SECONDS)
+        self.pods_version = 0
+        """Of the newest change that the watch of pods has shown."""
 
     def offer(self, key: Key, body: Json) -> None:
         """From a request, which a watch may have overtaken. The versions of one kind are rising numbers."""
@@ -71,6 +73,7 @@ class Cache:
 
     def keep_pod(self, key: Key, pod: Json) -> None:
         self._pods[key][pod["metadata"]["name"]] = pod
+        self.pods_version = max(self.pods_version, int(pod["metadata"]["resourceVersion"]))
 
     def forget_pod(self, key: Key, name: str) -> None:
         self._pods[key].pop(name, None)
@@ -89,10 +92,11 @@ class Cache:
         pods = self._pods.get(key, {}).values()
         own = [pod for pod in pods if pod["metadata"]["labels"].get(UID_LABEL) == benchmark.metadata.uid]
         state = of_job(job).observe(job, sorted(own, key=lambda pod: pod["metadata"]["name"]))
-        if state.has_queue or (state.told_to_suspend and state.pods):
+        if state.has_queue:
             return None
-        # While it has all its pods, whatever happens to a job shows in them.
-        if state.lacks_pods(benchmark.spec.node_count) and await self._has_changed(entry, state, benchmark):
+        # While it runs with all its pods, whatever happens to a job shows in them.
+        may_change_unseen = state.told_to_suspend or state.lacks_pods(benchmark.spec.node_count)
+        if may_change_unseen and await self._has_changed(entry, state, benchmark):
             return None
         return state
 

@@ -13,7 +13,7 @@ from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.findings.finding import finding_of
 from ncclbench.render import quota, runs
 from ncclbench.verdict import context
-from ncclbench.workload import autoscalers, clocks, state_machine, status
+from ncclbench.workload import autoscalers, clocks, interruptions, state_machine, status
 from ncclbench.workload.job_state import JobState, YieldCause
 from ncclbench.workload.observation import Observation
 from ncclbench.workload.start_blockers import lacks_more_than_gpus
@@ -22,7 +22,15 @@ _PROGRESS_LINES = 1000
 
 
 async def read_job(runtime: Runtime, key: Key, benchmark: NcclBenchmark) -> JobState | None:
-    found = await jobs.read(runtime.kube, benchmark)
+    job = await _read_job(runtime, key, benchmark, runtime.cache.pods_version)
+    # Pods that are a moment older than their job can look like an interruption, which would end the run.
+    if job and not job.suspended and interruptions.interruption(job):
+        return await _read_job(runtime, key, benchmark)
+    return job
+
+
+async def _read_job(runtime: Runtime, key: Key, benchmark: NcclBenchmark, pods_version: int = 0) -> JobState | None:
+    found = await jobs.read(runtime.kube, benchmark, pods_version)
     runtime.cache.keep_job(key, found[0] if found else None)
     return of_job(found[0]).observe(*found) if found else None
 
