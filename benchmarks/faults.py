@@ -36,10 +36,10 @@ def main() -> None:
     with (
         clusters.without_nodes() as cluster,
         simulated_nodes(cluster) as nodes,
-        cluster.mpi_operator() if options.mpi_operator else nullcontext(),
+        cluster.mpi_operator() if options.mpi_operator else nullcontext(lambda: None) as keep_neighbours_up,
     ):
         cluster.install_chart()
-        storm = Storm(cluster, nodes, options.seed)
+        storm = Storm(cluster, nodes, options.seed, keep_neighbours_up)
         storm.run(options.count)
     print(", ".join(f"{times} {fault}" for fault, times in storm.struck.most_common()), *storm.violations, sep="\n")
     print(json.dumps({"faults": options.count, "outcomes": storm.resources, "violations": len(storm.violations)}))

@@ -4,6 +4,7 @@ import random
 import re
 import time
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from subprocess import Popen
@@ -30,7 +31,10 @@ _OTHERS_TAINT, _OTHERS_CONDITION = {"key": "example.com/other", "effect": "Prefe
 
 
 class Storm:
-    def __init__(self, cluster: Cluster, nodes: SimulatedNodes, seed: int) -> None:
+    def __init__(
+        self, cluster: Cluster, nodes: SimulatedNodes, seed: int, keep_neighbours_up: Callable[[], None] = lambda: None
+    ) -> None:
+        self._keep_neighbours_up = keep_neighbours_up
         self._cluster, self._nodes, self._chance = cluster, nodes, random.Random(seed)
         self._user = User.in_new_namespace(cluster, f"storm-{seed}")
         self._operator_stack = ExitStack()
@@ -121,6 +125,7 @@ class Storm:
 
     def _keep_operator_up(self) -> None:
         """As a kubelet would. Waits until it leads, so that the next fault finds it at work."""
+        self._keep_neighbours_up()
         if not self._operator or self._operator.poll() is not None:
             log = self._cluster.state / "operator.log"
             log.touch()
@@ -212,10 +217,10 @@ class Storm:
         return found
 
     def _events(self) -> dict[str, list[str]]:
-        """The reasons, by job. A controller may drop an Event, so those of an MPIJob's launcher count too."""
+        """The reasons, by job."""
         reasons = defaultdict[str, list[str]](list)
         for event in self._cluster.api.items("/api/v1/events"):
-            reasons[event["involvedObject"]["name"].removesuffix("-launcher")].append(event["reason"])
+            reasons[event["involvedObject"]["name"]].append(event["reason"])
         return reasons
 
     def _check(self) -> None:

@@ -109,7 +109,7 @@ class SimulatedNodes:
             return
         group = self._pods.setdefault(metadata["labels"].get(UID_LABEL, owner), {})
         group[metadata["name"]] = pod
-        if sum(is_launcher(each) for each in group.values()) > 1:
+        if is_launcher(pod) and sum(is_launcher(each) for each in group.values()) > 1:
             self.launched_twice.add(owner)
         if change == "DELETED" or "deletionTimestamp" in metadata:
             del group[metadata["name"]]
