@@ -14,6 +14,8 @@ RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir --no-d
 FROM python
 COPY --from=libraries /opt/venv /opt/venv
 COPY operator/ncclbench /opt/app/ncclbench
+# The pod cannot write, so each start would compile again.
+RUN python3 -m compileall -q /opt/app
 ENV PYTHONPATH=/opt/app PYTHONUNBUFFERED=1
 USER 65532:65532
 ENTRYPOINT ["/opt/venv/bin/python", "-m", "ncclbench"]
