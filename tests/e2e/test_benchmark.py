@@ -3,13 +3,13 @@
 import base64
 import json
 import re
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import pytest
 
 from testbed import images, tools
 from testbed.benchmarks import resource
-from testbed.shell import until
+from testbed.shell import TestbedError, until
 from testbed.simulated_nodes import P5_DEVICES, P5_LABELS
 
 QUICK = {"platform": "cpu", "sizes": {"max": "1M"}, "iterations": 2}
@@ -81,6 +81,19 @@ def test_a_hang_ends_at_the_timeout_with_its_rows(user, backend, image):
     status = user.run("hang", image=image, env={"MODE": "hang"}, timeout="10s", **QUICK)
     assert (status["phase"], status["reason"], len(status["runs"][0]["rows"])) == ("Error", "Timeout", 4)
     assert_freed(user)
+
+
+def test_a_second_launcher_gets_no_worker_and_ends_no_run(user, cluster, backend, image):
+    user.apply("taken", image=image, env={"MODE": "held"}, **QUICK)
+    user.wait("taken", "Running")
+    pods = [pod["metadata"]["name"] for pod in user.objects("pods")]
+    second = "ssh -n -F /ncclbench/ssh_config -o ControlPath=none localhost hold"
+    with pytest.raises(TestbedError, match="Another launcher holds this worker"):
+        cluster.kubectl("exec", "-n", user.namespace, pods[-1], "--", *second.split())
+    for pod in pods:
+        with suppress(TestbedError):  # the run has ended
+            cluster.kubectl("exec", "-n", user.namespace, pod, "--", "touch", "/tmp/go")
+    assert user.wait("taken")["phase"] == "Passed"
 
 
 @pytest.mark.parametrize("reason", ["WorkerDeleted", "WorkerEvicted"])

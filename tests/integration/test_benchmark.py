@@ -202,20 +202,35 @@ def test_a_run_that_loses_a_pod_ends(user, nodes, cluster, reason, index):
     assert_freed(user)
 
 
-def test_only_a_lost_pod_makes_etcd_list_the_namespace(user, nodes, cluster):
-    def lists_from_memory(name):
-        uid = cluster.api.get(user.path(name))["metadata"]["uid"]
-        return ["NotOlderThan" in each["requestURI"] for each in cluster.audit_log() if uid in each["requestURI"]]
+def pod_lists(user, name):
+    """Where the API server was asked to take each list of its pods from."""
+    uid = user.cluster.api.get(user.path(name))["metadata"]["uid"]
+    asked = [entry["requestURI"] for entry in user.cluster.audit_log() if uid in entry["requestURI"]]
+    return ["memory" if "NotOlderThan" in each else "etcd" for each in asked]
 
-    user.run("first")  # so that the watch has shown a pod
-    user.run("healthy")
-    assert set(lists_from_memory("healthy")) == {True}
-    nodes.plays["victim"] = hang
-    user.apply("victim")
-    user.wait("victim", "Running")
-    cluster.kubectl("delete", "pod", user.objects("pods")[-1]["metadata"]["name"], "-n", user.namespace)
-    assert user.wait("victim", seconds=30)["reason"] == "WorkerDeleted"
-    assert lists_from_memory("victim")[-2:] == [True, False]
+
+@pytest.mark.parametrize(("exit_code", "last"), [(0, ["memory"]), (1, ["memory", "etcd"])])
+def test_only_a_failure_makes_etcd_list_the_namespace(user, nodes, exit_code, last):
+    nodes.plays["listed"] = lambda job: Play(simulated_logs.whole(job, 485), exit_code, seconds=2)
+    user.run("listed")
+    assert pod_lists(user, "listed")[-len(last) :] == last
+
+
+def test_a_job_that_we_suspended_is_not_read_again_while_its_pods_linger(user, nodes, cluster):
+    nodes.plays["slow"] = nodes.endless
+    user.apply("slow")
+    user.wait("slow", "Running")
+    nodes.dead.update(pod["spec"]["nodeName"] for pod in user.objects("pods"))
+    suspension = {"metadata": {"annotations": {YIELDED_ANNOTATION: "true"}}, "spec": {"suspend": True}}
+    cluster.api.request("PATCH", f"/apis/batch/v1/namespaces/{user.namespace}/jobs/slow", suspension)
+    user.wait("slow", "NotEnoughGpus", seconds=30)
+    time.sleep(6)  # for the Job's status to settle, and a pass to see that
+    before = pod_lists(user, "slow")
+    time.sleep(6)  # it looks every five seconds
+    after = pod_lists(user, "slow")
+    nodes.dead.clear()
+    cluster.kubectl("delete", "pods", "--all", "--force", "-n", user.namespace)
+    assert after == before
 
 
 @pytest.mark.parametrize("index", [0, 1])
@@ -238,16 +253,19 @@ def test_a_pod_that_the_job_made_twice_ends_no_run(user, nodes, cluster, index):
     assert (status["reason"], [node["name"] for node in status["nodes"]]) == ("Completed", ["n0", "n1"])
 
 
-def test_a_second_launcher_that_ran_accuses_no_node_though_the_job_deletes_it(user, nodes, cluster):
+def test_a_run_with_two_launchers_accuses_no_node(user, nodes, cluster):
     nodes.plays["both"] = lambda job: Play(simulated_logs.whole(job, 200), None)
     user.apply("both")
     user.wait("both", "Running")
     launcher, path = user.objects("pods")[0], f"/api/v1/namespaces/{user.namespace}/pods"
-    same = {key: launcher["metadata"][key] for key in ("labels", "annotations", "ownerReferences")}
-    metadata = same | {"name": "second", "finalizers": ["example.com/slow"]}
+    # Without the Job's own labels, so that its controller does not get to delete it first.
+    labels = {name: value for name, value in launcher["metadata"]["labels"].items() if name.startswith("ncclbench")}
+    metadata = {"name": "second", "labels": labels, "annotations": launcher["metadata"]["annotations"]}
     cluster.api.request("POST", path, {"metadata": metadata, "spec": launcher["spec"]})
+    until(lambda: cluster.api.get(f"{path}/second")["status"]["phase"] == "Running", "the second launcher")
+    nodes.succeed(launcher)
     status = user.wait("both", seconds=30)
-    cluster.api.request("PATCH", f"{path}/second", {"metadata": {"finalizers": None}})
+    cluster.api.request("DELETE", f"{path}/second")
     assert (status["phase"], status["reason"], status.get("peakBusbwGBps")) == ("Error", "TwoLaunchers", None)
 
 

@@ -1,6 +1,6 @@
 """What the operator remembers of running benchmarks, so that waiting costs no requests.
 
-It may be behind the cluster. So it only ever justifies waiting, and any other action is decided on fresh reads.
+It may be behind the cluster. So it only ever justifies waiting, and any other action is decided on new reads.
 """
 
 import json

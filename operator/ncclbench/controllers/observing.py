@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from http import HTTPStatus
 
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import PlanError
@@ -22,9 +23,14 @@ _PROGRESS_LINES = 1000
 
 
 async def read_job(runtime: Runtime, key: Key, benchmark: NcclBenchmark) -> JobState | None:
-    job = await _read_job(runtime, key, benchmark, runtime.cache.pods_version)
-    # Pods that are a moment older than their job can look like an interruption, which would end the run.
-    if job and not job.suspended and interruptions.interruption(job):
+    try:
+        job = await _read_job(runtime, key, benchmark, runtime.cache.pods_version)
+    except ApiError as error:
+        if error.status == HTTPStatus.GATEWAY_TIMEOUT:  # it lacks that version, as after etcd was restored
+            runtime.cache.pods_version = 0
+        raise
+    # Pods that are a moment old can look lost, or hide why the launcher failed.
+    if job and not job.suspended and (job.launcher_has_failed or interruptions.interruption(job)):
         return await _read_job(runtime, key, benchmark)
     return job
 

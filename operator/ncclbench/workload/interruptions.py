@@ -17,8 +17,10 @@ def interruption(job: JobState) -> OutcomeFinding | None:
 
 
 def two_launchers(job: JobState) -> OutcomeFinding | None:
-    """Their ranks share the links, and the first to end stops the workers. So neither log tells of the nodes."""
-    if sum(pod.has_launched for pod in job.pods) > 1:
+    """One of them is refused by the workers, or loses them to the other. No node is to blame for that."""
+    started = [pod for pod in job.pods if pod.is_launcher and pod.has_log and not pod.deleted_at]
+    # While both run, the job's controller may yet delete one.
+    if len(started) > 1 and any(pod.has_ended for pod in started):
         return finding(Code.TwoLaunchers, "Kubernetes started the launcher twice, so no figure can be trusted")
     return None
 

@@ -63,22 +63,14 @@ class PodState:
     def has_log(self) -> bool:
         return self.phase in ("Running", "Succeeded") or self.is_running or self.exit is not None
 
-    @property
-    def has_launched(self) -> bool:
-        """A kubelet reports an exit with this reason for a container that was deleted before it started."""
-        return self.is_launcher and self.has_log and not (self.exit and self.exit.reason == "ContainerStatusUnknown")
-
 
 def without_deleted_duplicates(pods: list[PodState]) -> list[PodState]:
-    """A Job's controller makes a pod twice if the reply to its request is lost, and then deletes one of the two.
-
-    That does no harm unless ranks ran on it, or from it.
-    """
+    """A Job's controller makes a pod twice if the reply to its request is lost, and then deletes one of the two."""
     alive = [pod for pod in pods if not pod.deleted_at]
     if any(pod.is_launcher and pod.phase == "Failed" for pod in alive):
         return pods  # the ranks may have run on the deleted one, and no node is to blame for that
     filled = {pod.slot for pod in alive}
-    return [pod for pod in pods if not pod.deleted_at or pod.slot not in filled or pod.has_launched]
+    return [pod for pod in pods if not pod.deleted_at or pod.slot not in filled]
 
 
 @dataclass(frozen=True)
@@ -175,6 +167,10 @@ class JobState:
     @property
     def launcher_has_ended(self) -> bool:
         return self.launcher is not None and self.launcher.has_ended
+
+    @property
+    def launcher_has_failed(self) -> bool:
+        return bool(self.launcher and self.launcher.exit and self.launcher.exit.code)
 
     @property
     def unscheduled(self) -> str | None:

@@ -23,10 +23,11 @@ worker() {
   /bin/sh $state/devices before >/dev/null 2>&1 &
   # sshd drops the image's environment, without which mpirun's daemon and the ranks would miss their libraries.
   export -p >$state/session
+  # Kubernetes can start a launcher twice. Only one gets a worker, or their ranks would slow each other.
   cat >>$state/session <<END
 case \$SSH_ORIGINAL_COMMAND in
   hold)
-    touch $state/held
+    mkdir $state/held 2>/dev/null || { echo "Another launcher holds this worker." >&2 && exit 1; }
     cat $state/about
     cat >/dev/null
     touch $state/released
