@@ -30,20 +30,28 @@ class WorkQueue:
         # Ordered sets. New resources go first, since all else can be caught up with later.
         self._urgent: dict[Key, None] = {}
         self._due: dict[Key, None] = {}
+        self._last: dict[Key, None] = {}
         self._active: set[Key] = set()
         self._timers: dict[Key, asyncio.TimerHandle] = {}
         self._failures: Counter[Key] = Counter()
         self._changed, self._got_urgent = asyncio.Event(), asyncio.Event()
 
     def __len__(self) -> int:
-        return len(self._urgent) + len(self._due)
+        return len(self._urgent) + len(self._due) + len(self._last)
 
     def add(self, key: Key, urgent: bool = False) -> None:
+        self._last.pop(key, None)
         if urgent:
             self._due.pop(key, None)
             self._got_urgent.set()
         (self._urgent if urgent or key in self._urgent else self._due)[key] = None
         self._changed.set()
+
+    def add_last(self, key: Key) -> None:
+        """For when nothing else is due."""
+        if key not in self._urgent and key not in self._due:
+            self._last[key] = None
+            self._changed.set()
 
     def add_soon(self, key: Key, seconds: float) -> None:
         """Unless it is due sooner anyway."""
@@ -67,7 +75,7 @@ class WorkQueue:
                 is_ours = not isinstance(error, ApiError)
                 log.log(level, "It will be retried: %s", error, exc_info=is_ours, extra={"resource": str(key)})
             self._active.remove(key)
-            if key in self._due:  # this worker may not be one that takes it
+            if key in self._due or key in self._last:  # this worker may not be one that takes it
                 self._changed.set()
             if delay is not None:
                 self.add_soon(key, delay)
@@ -75,7 +83,7 @@ class WorkQueue:
     async def _next(self, only_urgent: bool) -> Key:
         news = self._got_urgent if only_urgent else self._changed
         while True:
-            for keys in [self._urgent] if only_urgent else [self._urgent, self._due]:
+            for keys in [self._urgent] if only_urgent else [self._urgent, self._due, self._last]:
                 if key := next((key for key in keys if key not in self._active), None):
                     del keys[key]
                     self._active.add(key)

@@ -120,6 +120,8 @@ class Watches:
         is_echo = self._runtime.own_versions.pop(metadata["uid"], None) == metadata["resourceVersion"]
         if deleted:
             self._forget(key)
+        elif not is_echo and is_finished(status.get("phase")):
+            self._queue.add_last(key)  # a new watch shows all old results, and no deadline may wait for those
         elif not is_echo:
             self._queue.add(key, urgent="conditions" not in status)
         if deleted or is_finished(status.get("phase")) or may_have_lost_a_node(status):
