@@ -26,7 +26,7 @@ _BAD_NODE, _BAD_JOINER = "scan-0", "new-5"
 # The deadline, and the time for which the faults may keep the operator from its work.
 _DEADLINE_SECONDS, _GRACE_SECONDS = 20, 40
 _JOBS = {"job": ("jobs", "/apis/batch/v1"), "mpijob": ("mpijobs", "/apis/kubeflow.org/v2beta1")}
-_BY_HAND = ("JobDeleted", "WorkerDeleted")
+_BY_HAND = ("JobDeleted", "WorkerDeleted", "WorkerLost")
 _OTHERS_TAINT, _OTHERS_CONDITION = {"key": "example.com/other", "effect": "PreferNoSchedule"}, "OtherProblem"
 
 

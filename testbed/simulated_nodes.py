@@ -52,6 +52,8 @@ class SimulatedNodes:
         """So many of the next requests for a log fail."""
         self._pods: dict[str, dict[str, Json]] = {}
         self._started: dict[str, Play] = {}
+        self._held: dict[str, dict[str, str]] = {}
+        """By a launcher's UID, the UID that each pod of its job had at the start."""
 
     def add(
         self, name: str, labels: Json = P5_LABELS, devices: Json = P5_DEVICES, speed: float = 485, **spec: object
@@ -129,7 +131,10 @@ class SimulatedNodes:
         if not launcher:
             return
         if play := self._started.get(launcher["metadata"]["uid"]):
-            self._end(play, launcher, pods)  # again, as the API server may have been away
+            if play.exit_code is None and (lost := self._replaced(launcher, pods)):
+                self._play(Play(f"{play.log}#ncclbench end reason=WorkerLost host={lost}\n", 1), launcher, pods)
+            else:
+                self._end(play, launcher, pods)  # again, as the API server may have been away
             return
         script = launcher["spec"]["containers"][0]["command"][-1]
         workers = [pod for pod in pods if pod["metadata"]["labels"][ROLE_LABEL] == "worker"]
@@ -137,12 +142,18 @@ class SimulatedNodes:
             return
         job = Job(owner, script, sorted(pod["spec"]["nodeName"] for pod in workers))
         self.jobs.append(job)
+        self._held[launcher["metadata"]["uid"]] = _uids(pods)
         play = (self.plays.get(owner) or self.usual_play)(job)
         self._play(self.endless(job) if play.seconds else play, launcher, pods)
         if play.seconds:
             timer = threading.Timer(play.seconds, self._play_to_its_end, [play, launcher, pods])
             timer.daemon = True
             timer.start()
+
+    def _replaced(self, launcher: Json, pods: list[Json]) -> str | None:
+        """mpi-operator makes a deleted worker again, under its old name. A real launcher notices the loss."""
+        held, now = self._held[launcher["metadata"]["uid"]], _uids(pods)
+        return next((name for name in held.keys() & now.keys() if held[name] != now[name]), None)
 
     def _play(self, play: Play, launcher: Json, pods: list[Json]) -> None:
         self._started[launcher["metadata"]["uid"]], self.logs[launcher["metadata"]["name"]] = play, play.log
@@ -184,6 +195,10 @@ class SimulatedNodes:
         }
         status = {"phase": name, "containerStatuses": [entry | {"ready": name == "Running", "restartCount": 0}]}
         self._api.request("PATCH", f"{_path(pod)}/status", {"status": status})
+
+
+def _uids(pods: list[Json]) -> dict[str, str]:
+    return {pod["metadata"]["name"]: pod["metadata"]["uid"] for pod in pods}
 
 
 def _path(pod: Json) -> str:
