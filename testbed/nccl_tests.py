@@ -14,9 +14,13 @@ def bus_factor(collective: str, ranks: int) -> float:
     return (ranks - 1) / ranks if collective in _SPLIT_AMONG_RANKS else 1
 
 
+def count(collective: str, elements: int, ranks: int) -> int:
+    """The count column, which for some collectives is one rank's share."""
+    return elements // ranks if collective in (*_SPLIT_AMONG_RANKS, "hypercube") else elements
+
+
 def row_start(collective: str, size: int, ranks: int) -> str:
     """The size, count, type, operation and root, for floats."""
-    count = size // 4 // ranks if collective in (*_SPLIT_AMONG_RANKS, "hypercube") else size // 4
     op = "sum" if "reduce" in collective else "none"
     root = 0 if collective in ("broadcast", "reduce", "scatter", "gather") else -1
-    return f"{size:12}  {count:12}     float  {op:>6}  {root:6}"
+    return f"{size:12}  {count(collective, size // 4, ranks):12}     float  {op:>6}  {root:6}"

@@ -3,12 +3,13 @@
 Each GPU shares a PCIe switch with one adapter. A healthy node shows all that has misled other monitors.
 """
 
-import os
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from testbed.files import write_files, write_link
 
 Moment = Literal["before", "load", "after"]
 # For each fault: the kind of part, and the shares that are left of its rail and of the node's NVLink. None is any.
@@ -68,7 +69,7 @@ class Hardware:
                 f"{switch}/{_address(place, 4)}/{_address(place, 5)}",
                 width=8 if self.has("adapter at x8", place) else 16,
             )
-            _files(adapter, {f"net/eth{place + 1}/operstate": "up"})
+            write_files(adapter, {f"net/eth{place + 1}/operstate": "up"})
             _adapter(root, f"mlx5_{place}", adapter, self._port(place, runs))
         self._write_others(root, runs)
         self._write_smi(root, runs, moment)
@@ -128,7 +129,7 @@ class Hardware:
             counts |= {"FEC Errors - 0": 10**9 * (1 + runs), "Raw Errors": 10**4 * (1 + runs)}
             errors += [title, *(f"\t Link {n}: {name}: {count}" for n in range(18) for name, count in counts.items())]
             errors.append("\t Link 0: Effective BER: 15e-255")
-        _files(
+        write_files(
             root,
             {
                 "smi/gpus": "\n".join(rows),
@@ -146,21 +147,9 @@ def _address(place: int, step: int) -> str:
     return f"0000:{16 * place + 16 + 2 * step:02x}:00.0"
 
 
-def _files(folder: Path, contents: dict[str, object]) -> None:
-    for name, content in contents.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(f"{content}\n")
-
-
-def _link(link: Path, target: Path) -> None:
-    link.parent.mkdir(parents=True, exist_ok=True)
-    if not link.is_symlink():
-        link.symlink_to(os.path.relpath(target, link.parent))
-
-
 def _pci(root: Path, path: str, width: int = 16, generation: int = 5) -> Path:
     folder = root / "sys/devices" / path
-    _files(
+    write_files(
         folder,
         {
             "max_link_width": 16,
@@ -169,15 +158,15 @@ def _pci(root: Path, path: str, width: int = 16, generation: int = 5) -> Path:
             "current_link_speed": _SPEEDS[generation],
         },
     )
-    _link(root / "sys/bus/pci/devices" / folder.name, folder)
+    write_link(root / "sys/bus/pci/devices" / folder.name, folder)
     return folder
 
 
 def _adapter(root: Path, name: str, device: Path, port: Mapping[str, object]) -> Path:
     folder = device / "infiniband" / name
-    _files(
+    write_files(
         folder, {"node_guid": f"a088:c203:00{device.name[5:7]}:0001"} | {f"ports/1/{file}": port[file] for file in port}
     )
-    _link(folder / "device", device)
-    _link(root / "sys/class/infiniband" / name, folder)
+    write_link(folder / "device", device)
+    write_link(root / "sys/class/infiniband" / name, folder)
     return folder

@@ -32,6 +32,7 @@ _DEBIAN_PACKAGES = {
     "buildah": "buildah",
     "gcc": "gcc",
     "/usr/include/stdio.h": "libc6-dev",
+    "/usr/include/infiniband/verbs.h": "libibverbs-dev",
     "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
 }
 

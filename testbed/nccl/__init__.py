@@ -1,0 +1,1 @@
+"""NVIDIA's own NCCL library on nodes that have no GPU. docs/support.md says what this proves."""
