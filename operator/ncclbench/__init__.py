@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ncclbench.api.errors import InputError
-from ncclbench.compat import moved
 from ncclbench.version import __version__
 
 if TYPE_CHECKING:
@@ -21,8 +20,6 @@ if TYPE_CHECKING:
 
 __all__ = ["InputError", "__version__", "judge_log", "plan_benchmark", "read_log", "render_manifests"]
 _Json = dict[str, Any]
-
-moved.install()
 
 
 def plan_benchmark(spec: _Json, nodes: Iterable[_Json] = (), values: _Json | None = None) -> Plan:
