@@ -2,8 +2,9 @@
 ARG BASE=debian:bookworm-slim
 
 FROM ${BASE} AS python
+# Python only recommends the certificates, without which no HTTPS webhook can be reached.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends python3 \
+    && apt-get install --yes --no-install-recommends ca-certificates python3 \
     && rm -rf /var/lib/apt/lists/*
 
 FROM python AS libraries

@@ -1121,7 +1121,7 @@ spec:
                           description: The libfabric provider, such as efa, or the adapters' link layer, IB or RoCE.
                         plugin:
                           type: string
-                          description: The network plugin.
+                          description: The network plugin that carried the traffic.
                         pluginVersion:
                           type: string
                           description: The network plugin's version.
@@ -1136,7 +1136,10 @@ spec:
                           description: The network adapters that NCCL found on a node; the fewest, where nodes differ.
                         gpuDirect:
                           type: boolean
-                          description: Whether the adapters reach GPU memory directly.
+                          description: Whether the adapters reach GPU memory directly, on every node.
+                        ncclNodes:
+                          type: integer
+                          description: 'The nodes as NCCL counts them, where that is fewer: the hosts of one NVLink domain are one node to it.'
                         tuner:
                           type: string
                           description: The tuner plugin, or `internal` for NCCL's own.
@@ -1163,7 +1166,7 @@ spec:
                                 type: string
                               reported:
                                 type: string
-                                description: The value that NCCL reported, where it differs from the one that was set.
+                                description: The value that NCCL reported, where it differs from the one that was set; `not used` where NCCL dropped it.
                             required:
                             - name
                             - state
@@ -1253,7 +1256,7 @@ spec:
                     description: The libfabric provider, such as efa, or the adapters' link layer, IB or RoCE.
                   plugin:
                     type: string
-                    description: The network plugin.
+                    description: The network plugin that carried the traffic.
                   pluginVersion:
                     type: string
                     description: The network plugin's version.
@@ -1268,7 +1271,10 @@ spec:
                     description: The network adapters that NCCL found on a node; the fewest, where nodes differ.
                   gpuDirect:
                     type: boolean
-                    description: Whether the adapters reach GPU memory directly.
+                    description: Whether the adapters reach GPU memory directly, on every node.
+                  ncclNodes:
+                    type: integer
+                    description: 'The nodes as NCCL counts them, where that is fewer: the hosts of one NVLink domain are one node to it.'
                   tuner:
                     type: string
                     description: The tuner plugin, or `internal` for NCCL's own.
@@ -1295,7 +1301,7 @@ spec:
                           type: string
                         reported:
                           type: string
-                          description: The value that NCCL reported, where it differs from the one that was set.
+                          description: The value that NCCL reported, where it differs from the one that was set; `not used` where NCCL dropped it.
                       required:
                       - name
                       - state
@@ -1351,7 +1357,7 @@ spec:
                           description: A variant that won a range.
                           type: string
                         env:
-                          description: 'The variables that give its speed: the benchmark''s own, with the variant''s over them.'
+                          description: 'The variables that give its speed: the benchmark''s and the variant''s, without those that had no effect.'
                           type: object
                           additionalProperties:
                             type: string

@@ -19,6 +19,8 @@ jobs:
         run: |
           echo "VERSION=${GITHUB_REF_NAME#v}" >>"$GITHUB_ENV"
           echo "IMAGE=ghcr.io/${GITHUB_REPOSITORY,,}" >>"$GITHUB_ENV"
+      - name: Put the image's name in the chart, the manifest and the package
+        run: sed -i "s|localhost/ncclbench|$IMAGE|" $(git grep --files-with-matches localhost/ncclbench charts manifests operator)
       - name: Wheel
         run: |
           pip wheel --no-deps --wheel-dir dist .
@@ -28,9 +30,9 @@ jobs:
         run: |
           docker buildx build --platform linux/amd64,linux/arm64 --push --tag "$IMAGE:$VERSION" .
           docker buildx build --platform linux/amd64,linux/arm64 --push --tag "$IMAGE-probe:$VERSION" --file Dockerfile.probe .
-      - name: Chart
+      - name: Chart and manifest
         run: |
-          sed -i "s|repository: localhost/ncclbench|repository: $IMAGE|" charts/ncclbench/values.yaml
+          cp manifests/install.yaml dist/
           helm package charts/ncclbench --version "$VERSION" --app-version "$VERSION" --destination dist
       - name: Publish
         run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/*

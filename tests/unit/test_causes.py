@@ -93,6 +93,10 @@ EXAMPLES = {
     "TcpFallback": info("NCCL_IB_HCA set to mlx5") + SOCKETS,
     "GpuDirectDisabled": info("Using network IB", "NET/IB : GPU Direct RDMA Disabled for HCA 0 'mlx5_0'")
     + logs.table(),
+    "AdapterEvent": warn("NET/IB : mlx5_0:1 Got non-fatal async event: port error(10)") + logs.table(),
+    "GkePluginMismatch": START
+    + warn("Error loading libnccl-net_internal.so: libcudart.so.13: cannot open shared object file")
+    + FALLOUT,
     "TunerNotLoaded": EFA
     + info("TUNER/Plugin: Could not find: libnccl-tuner.so. Using internal tuner plugin.")
     + logs.table(),
@@ -110,6 +114,7 @@ OUTCOMES = {
     "TcpFallback": "Failed",
     "GpuDirectDisabled": "Passed",
     "TunerNotLoaded": "Passed",
+    "AdapterEvent": "Passed",
 }
 
 

@@ -88,7 +88,8 @@ def test_a_healthy_pair_has_one_run_one_check_and_nothing_to_say():
     result = judged()
     assert (result.phase, len(result.runs), result.findings) == ("Passed", 1, None)
     assert [(each.name, each.nodes, each.phase, each.expected_busbw_gbps) for each in result.checks] == [
-        ("network", ["a", "b"], "Passed", 368)
+        # 0.92 of 400 GB/s, less the 2% that latency costs at 4 GiB.
+        ("network", ["a", "b"], "Passed", 360.5)
     ]
 
 
@@ -126,9 +127,17 @@ def test_a_node_that_is_slow_alone_is_named():
     assert (result.reason, result.findings[1].code, result.findings[1].nodes) == ("LowBandwidth", "SlowNvlink", ["c"])
 
 
-@pytest.mark.parametrize(("loopback", "phase"), [(42, "Passed"), (20, "Failed")])
-def test_one_node_gets_an_answer_about_its_adapters(loopback, phase):
-    assert judged(470, {"nodes": 1}, loopback=loopback).phase == phase
+@pytest.mark.parametrize(("loopback", "phase", "codes"), [(42, "Passed", []), (20, "Failed", ["CheckFailed"])])
+def test_a_slow_loopback_only_warns_where_no_healthy_figure_is_published(loopback, phase, codes):
+    result = judged(470, {"nodes": 1}, loopback=loopback)
+    assert (result.phase, result.checks[0].phase, logs.codes(result)) == ("Passed", phase, codes)
+
+
+@pytest.mark.parametrize(("loopback", "phase"), [(19, "Passed"), (9, "Failed")])
+def test_a_slow_loopback_fails_an_a100(loopback, phase):
+    spec = {"nodes": 1, "machine": "Standard_ND96amsr_A100_v4"}
+    result = judged(235, spec, lambda log: log.replace("] CPU", "] NVIDIA A100-SXM4-80GB"), loopback=loopback)
+    assert result.phase == phase
 
 
 def broken(

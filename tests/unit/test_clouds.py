@@ -13,6 +13,7 @@ from tests.specs import node, plan, refusal, rendered, script, templates, worker
 
 EFA = {"vpc.amazonaws.com/efa": 32}
 P5 = {"machine": "p5.48xlarge"}
+OLD_TCPX = Settings.of({"platforms": {"gke-tcpx": {"hostPlugin": {"version": "v3.1.9"}}}})
 
 
 def pair(machine="p5.48xlarge", labels=None, devices=None):
@@ -53,7 +54,7 @@ def test_one_rank_on_a_time_slice_only_warns():
         ({"nodes_seen": pair("g4dn.12xlarge", devices={"nvidia.com/gpu": 4})}, "7.5"),
         ({"nodes_seen": pair(labels={"nvidia.com/cuda.driver-version.full": "550.54.15"})}, "needs 580"),
         (P5 | {"collectives": ["alltoallv"]}, "alltoallv needs 2.19"),
-        ({"machine": "a3-highgpu-8g", "cycles": 2}, "cycles above 1"),
+        ({"machine": "a3-highgpu-8g", "cycles": 2, "settings": OLD_TCPX}, "cycles above 1"),
     ],
 )
 def test_an_image_that_cannot_serve_is_refused_unless_it_is_the_users_own(spec, words):

@@ -25,7 +25,7 @@ EXPECTED = {
         SpecTooLarge SshAuthFailed SshRefused StartTimeout TargetNotFound TooFewNodes TooFewRanks TooManyGpus
         TooManyNodes TooManyRows TooManyUntested UnknownFlag UnknownMachine UnknownPlatform UnknownTimeZone
         GuardNotAllowed TestsKeepFailing CudaStubLoaded GkeConfigRefused HostOutOfMemory MpiInitFailed
-        MpiLaunchRefused OpenFilesLimit TwoLaunchers
+        MpiLaunchRefused OpenFilesLimit TwoLaunchers GkePluginMismatch
         UnnamedNode Unschedulable UnsupportedAlgorithm UnsupportedCollective WorkerDeleted WorkerEvicted
     """,
     ("Error", True): """
@@ -34,7 +34,7 @@ EXPECTED = {
         ContainerNotStarted CudaDriverTooOld EfaProviderMissing EfaSecurityGroup GpuNotVisible GpuOutOfMemory
         IbDeviceMissing IbGidMismatch ImexMissing Incomplete LibraryMissing MemlockLimit MpiTransportFailure
         NetPluginInitFailed NoResults NodeRefusedPod PeerUnreachable ProcessKilled Segfault Timeout UnknownFailure
-        WorkerFailed WorkerLost WrongInterface
+        WorkerFailed WorkerLost WrongInterface EndedBySignal
     """,
     ("Failed", False): """
         BadNodes BandwidthDropped FinalRunFailed FleetFailing FleetSlow Inconclusive Intermittent MissingNodes
@@ -51,7 +51,8 @@ EXPECTED = {
         NoFastFabric NoGangScheduling NoRuntimeClass NotSaved OneOffFailure OperatorNotChecked PodsNotChecked
         SamePlugin SettingDiffers TaintCapReached TunerNotLoaded UnknownField UnknownNode UnknownVariable Untested
         UnusedExpectation ValuesNotChecked VersionNotChecked
-        AboveExpected EmptyRows FloorTooLow UnexplainedWarnings
+        AboveExpected EmptyRows FloorTooLow UnexplainedWarnings AdapterEvent HostsDiffer SettingNotUsed
+        TaintNotTolerated
         CheckFailed GateDeadline MissingAdapter NcclDiagnostic OddReading ReadingsIncomplete SwitchPathUnproven
     """,
     (None, False): """

@@ -39,7 +39,10 @@ def test_the_baseline_runs_first_and_between_the_variants():
 
 
 def test_what_nccl_lacks_is_skipped():
-    assert len(set(names(sweep={"preset": "flagcx"})) - {""}) == 48
+    assert len(set(names(sweep={"preset": "flagcx"}, nodes=1)) - {""}) == 48
+    # On two nodes NCCL does not read the chunk size of NVLink, so half of the points are the same as others.
+    assert len(set(names(sweep={"preset": "flagcx"})) - {""}) == 24
+    assert "NCCL_ALGO=PAT" in names(sweep={"env": {"NCCL_ALGO": ["Ring", "PAT"]}}, collectives=["all_gather"])
     assert len(set(names(sweep={"preset": "algorithms"})) - {""}) == 7
     assert len(set(names(sweep={"preset": "algorithms"}, collectives=["all_gather"])) - {""}) == 3
     assert not any("NVLS" in name for name in names(sweep={"preset": "algorithms"}, machine="p4d.24xlarge"))

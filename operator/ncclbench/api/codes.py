@@ -77,6 +77,7 @@ class Code(StrEnum):
     Incomplete = auto()
     LogTruncated = auto()
     LogUnreadable = auto()
+    EndedBySignal = auto()
     UnknownFailure = auto()
 
     # Warnings and notes
@@ -100,6 +101,8 @@ class Code(StrEnum):
     FewerAdapters = auto()
     UnknownVariable = auto()
     SettingDiffers = auto()
+    SettingNotUsed = auto()
+    HostsDiffer = auto()
     NcclShadowed = auto()
     VersionNotChecked = auto()
     MscclppNotLoaded = auto()
@@ -182,6 +185,7 @@ class Code(StrEnum):
     OperatorNotChecked = auto()
     PodsNotChecked = auto()
     NoRuntimeClass = auto()
+    TaintNotTolerated = auto()
     QueueCannotAdmit = auto()
     UnknownField = auto()
     CrdOutdated = auto()
@@ -223,3 +227,4 @@ class Code(StrEnum):
     TcpFallback = auto()
     GpuDirectDisabled = auto()
     TunerNotLoaded = auto()
+    AdapterEvent = auto()

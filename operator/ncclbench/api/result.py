@@ -11,6 +11,7 @@ Severity = Literal["error", "warning", "info"]
 CheckName = Literal["network", "rails", "nvlink", "loopback"]
 PartKind = Literal["adapter", "gpu", "nvlink", "pcie"]
 Link = Literal["network", "nvlink"]
+NOT_USED = "not used"
 EXIT_CODES: dict[str, int] = {"Passed": 0, "Failed": 1, "Error": 3}
 
 
@@ -52,7 +53,11 @@ class Variable(Record):
     state: Literal["confirmed", "differs", "silent"]
     """What NCCL said of the variable. It logs one only when it reads it, so silent is no fault."""
     reported: str | None = None
-    """The value that NCCL reported, where it differs from the one that was set."""
+    """The value that NCCL reported, where it differs from the one that was set; `not used` where NCCL dropped it."""
+
+    @property
+    def is_unused(self) -> bool:
+        return self.reported == NOT_USED
 
 
 class Environment(Record):
@@ -69,7 +74,7 @@ class Environment(Record):
     provider: str | None = None
     """The libfabric provider, such as efa, or the adapters' link layer, IB or RoCE."""
     plugin: str | None = None
-    """The network plugin."""
+    """The network plugin that carried the traffic."""
     plugin_version: str | None = None
     """The network plugin's version."""
     plugin_path: str | None = None
@@ -79,7 +84,9 @@ class Environment(Record):
     nics: int | None = None
     """The network adapters that NCCL found on a node; the fewest, where nodes differ."""
     gpu_direct: bool | None = None
-    """Whether the adapters reach GPU memory directly."""
+    """Whether the adapters reach GPU memory directly, on every node."""
+    nccl_nodes: int | None = None
+    """The nodes as NCCL counts them, where that is fewer: the hosts of one NVLink domain are one node to it."""
     tuner: str | None = None
     """The tuner plugin, or `internal` for NCCL's own."""
     nvls: bool | None = None
@@ -243,7 +250,7 @@ class Winner(Record):
     name: str
     """A variant that won a range."""
     env: dict[str, str]
-    """The variables that give its speed: the benchmark's own, with the variant's over them."""
+    """The variables that give its speed: the benchmark's and the variant's, without those that had no effect."""
 
 
 class Skipped(Record):

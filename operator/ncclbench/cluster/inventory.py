@@ -1,6 +1,8 @@
 """The cluster's nodes, who holds them, and what a namespace allows."""
 
 import asyncio
+import re
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection
 from dataclasses import replace
@@ -17,10 +19,13 @@ from ncclbench.platforms.cluster_state import ClusterState, Holder, Holders
 from ncclbench.platforms.nodes import Node, gpus_held
 from ncclbench.platforms.settings import Settings
 from ncclbench.platforms.vendors.nvidia import COMPUTE_DOMAIN_API
+from ncclbench.platforms.waiting_work import WaitingPod
 from ncclbench.render.plan import Plan, make_plan
 
 _RARELY_CHANGING_SECONDS = 2
 _MOST_READ_SINGLY = 32
+_MAKING_WAY_SECONDS = 120
+_RELEASE = re.compile(r":(v\d+\.\d+\.\d+)")
 _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 
 
@@ -42,6 +47,9 @@ class Inventory:
         self._holders = Listing(self._read_holders)
         self._classes = Listing(lambda: kube.items(f"/apis/{dra.API}/deviceclasses"), _RARELY_CHANGING_SECONDS)
         self._slices = Listing(self._read_slices)
+        self._installers = Listings(self._read_installers, _RARELY_CHANGING_SECONDS)
+        self._waiting = Listing(self._read_waiting_pods, _RARELY_CHANGING_SECONDS)
+        self._waiting_since: dict[str, float] = {}
         self._limit_ranges = Listings(kube.items)
         self._quotas = Listings(kube.items, _RARELY_CHANGING_SECONDS)
 
@@ -51,7 +59,10 @@ class Inventory:
         state = ClusterState(is_live=self.nodes.is_available, limit_ranges=await self.limit_ranges(namespace))
         plan = self._plan(spec, nodes, state)
         if plan.platform.hosts_have_imex and not await self._kube.serves(COMPUTE_DOMAIN_API, "computedomains"):
-            plan = self._plan(spec, nodes, replace(state, lacks_compute_domains=True))
+            state = replace(state, lacks_compute_domains=True)
+        if plugin := plan.platform.host_plugin:
+            state = replace(state, plugin_versions=await self.plugin_versions(plugin.installer))
+        plan = self._plan(spec, nodes, state)
         # Listing all pods is the costly part, so it waits until it matters.
         if plan.has_a_choice:
             return replace(plan, domains=plan.room(await self.holders(uid)).domains())
@@ -63,6 +74,40 @@ class Inventory:
         if not (last and last[1] is nodes and last[0] == spec and last[2] == state):
             last = self._last_plan = spec, nodes, state, make_plan(spec, nodes, self._settings, state)
         return last[3]
+
+    async def plugin_versions(self, installer: str) -> dict[str, str]:
+        """Returns, by node, the tag of that installer's image. It is empty where we may not list its pods."""
+        return dict(await self._installers[installer]())
+
+    async def _read_installers(self, name: str) -> list[tuple[str, str]]:
+        return [
+            (pod["spec"]["nodeName"], tag[1])
+            async for pod in self._kube.each(pods_path("kube-system"), labelSelector=f"name={name}")
+            for container in (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"])
+            if container["name"] == name and "nodeName" in pod["spec"] and (tag := _RELEASE.search(container["image"]))
+        ]
+
+    async def waiting_work(self) -> list[WaitingPod]:
+        """Returns the pods that may be waiting for a device which DRA gave to a guard's test.
+
+        One that stays unschedulable although tests have made way for it waits for something else, and is left out.
+        """
+        pods = await self._waiting()
+        moment = time.monotonic()
+        self._waiting_since = {pod.uid: self._waiting_since.get(pod.uid, moment) for pod in pods}
+        return [pod for pod in pods if moment - self._waiting_since[pod.uid] < _MAKING_WAY_SECONDS]
+
+    async def uses_dra(self) -> bool:
+        return bool(await self._classes())
+
+    async def _read_waiting_pods(self) -> list[WaitingPod]:
+        query: Json = {"fieldSelector": "spec.nodeName=,status.phase=Pending", "resourceVersion": "0"}
+        return [
+            waiting
+            for namespace in self._settings.namespaces
+            async for pod in self._kube.each(pods_path(namespace), **query)
+            if SCAN_LABEL not in pod["metadata"].get("labels", ()) and (waiting := WaitingPod.of(pod))
+        ]
 
     async def limit_ranges(self, namespace: str | None) -> list[Json]:
         return await self._limit_ranges[f"/api/v1/namespaces/{namespace}/limitranges"]() if namespace else []
@@ -100,10 +145,6 @@ class Inventory:
     async def busy(self, scan_uid: str | None) -> set[str]:
         """The nodes that a pod holds, other than this scan's own."""
         return {node for node, holder in await self._holders() if holder.scan_uid != scan_uid}
-
-    async def held_by_scans(self) -> set[str]:
-        """Only for callers of release 0.1.0."""
-        return {node for node, holder in await self._holders() if holder.scan_uid}
 
     async def _read_nodes(self) -> list[Node]:
         return await self.with_devices(self.watch.nodes() or [Node.of(body) async for body in self._kube.each(NODES)])

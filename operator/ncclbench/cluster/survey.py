@@ -9,6 +9,7 @@ from ncclbench.api import documents
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
+from ncclbench.api.guard import NcclGuard
 from ncclbench.api.names import API_VERSION
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.backends import BACKENDS
@@ -16,6 +17,7 @@ from ncclbench.cluster import dry_run, kueue
 from ncclbench.cluster.inventory import Inventory
 from ncclbench.cluster.kube import ApiError, Kube
 from ncclbench.doctor.facts import ClusterSurvey, DryRun, Queue
+from ncclbench.doctor.tolerations import DaemonSet
 from ncclbench.platforms.settings import Settings
 from ncclbench.platforms.vendors.nvidia import COMPUTE_DOMAIN_API
 from ncclbench.render.plan import Plan
@@ -57,7 +59,11 @@ async def survey(kube: Kube, settings: Settings | None, spec: BenchmarkSpec | No
         quotas=await inventory.quotas(kube.namespace),
         runtime_classes=await _runtime_classes(kube),
         queue=await _if_allowed(_queue(kube, spec)),
+        daemon_sets=[DaemonSet.of(each) for each in await _if_allowed(kube.items("/apis/apps/v1/daemonsets")) or ()],
+        startup_taints=await _if_allowed(_startup_taints(kube)) or [],
     )
+    for plugin in filter(None, (pool.platform.host_plugin for pool in found.pools)):
+        found.plugin_versions.update(await inventory.plugin_versions(plugin.installer))
     if found.backend.name not in found.backends:
         return found
     dry_runs = [
@@ -81,6 +87,13 @@ async def _installed_settings(kube: Kube, deployments: list[Json] | None) -> Set
         if values := await kube.get(f"/api/v1/namespaces/{metadata['namespace']}/configmaps/{metadata['name']}"):
             return Settings.of(documents.load_all(values["data"]["values.yaml"].encode())[0])
     return Settings()
+
+
+async def _startup_taints(kube: Kube) -> list[str]:
+    if not await kube.serves(API_VERSION, NcclGuard.plural):
+        return []
+    taints = (guard["spec"].get("startupTaint") for guard in await kube.items(NcclGuard.path(None)))
+    return sorted({taint["key"] for taint in taints if taint})
 
 
 async def _runtime_classes(kube: Kube) -> list[str]:

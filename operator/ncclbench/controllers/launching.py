@@ -52,11 +52,6 @@ async def try_launch(runtime: Runtime, benchmark: NcclBenchmark, job: Json | Non
         return obstacle
 
 
-async def launch(runtime: Runtime, benchmark: NcclBenchmark, job: Json | None) -> str:
-    """Creates the job unless it is given, and then what its pods need. Returns its kind."""
-    return str((await _launch(runtime, benchmark, job))["kind"])
-
-
 async def _launch(runtime: Runtime, benchmark: NcclBenchmark, job: Json | None) -> Json:
     status = benchmark.status
     if job and status.resolved:

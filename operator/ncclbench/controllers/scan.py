@@ -3,13 +3,14 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from math import inf
 
 from ncclbench.api import conditions, status_size, stored
 from ncclbench.api.base import Json, counted, seconds
 from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import InputError, PlanError
-from ncclbench.api.names import SCAN_LABEL
+from ncclbench.api.names import GUARD_LABEL, SCAN_LABEL
 from ncclbench.api.result import is_finished
 from ncclbench.api.scan import MAX_NODES, NcclScan, NodeOutcome
 from ncclbench.api.spec import BenchmarkSpec, Metadata
@@ -51,6 +52,8 @@ class _Pass:
     has_all_children: bool = False
     following: int = 0
     """The follow-ups that are running."""
+    wanted: set[str] = field(default_factory=set)
+    """The nodes that it must let go for somebody's work."""
 
     async def run(self) -> float | None:
         scan, status, pause = self.scan, self.scan.status, None
@@ -61,6 +64,8 @@ class _Pass:
         if not status.finished:
             try:
                 pause = await self._advance()
+                if pause and await self._must_watch_for_work():
+                    pause = min(pause, _WAIT_SECONDS)
             except PlanError as error:
                 await self._finish(finding_of(error))
         await self._save()
@@ -97,7 +102,26 @@ class _Pass:
         nodes = body["spec"].get("placement", {}).get("nodeNames", [])[:2]
         self.children[body["metadata"]["name"]] = tracking.essentials(status) | {"nodes": nodes}
 
+    async def _must_watch_for_work(self) -> bool:
+        """Work preempts a guard's test, except one that holds a claim: the scheduler does not preempt for those."""
+        return GUARD_LABEL in (self.scan.metadata.labels or ()) and await self.runtime.inventory.uses_dra()
+
+    async def _nodes_wanted_by_work(self) -> set[str]:
+        inventory = self.runtime.inventory
+        if not await self._must_watch_for_work() or not (pods := await inventory.waiting_work()):
+            return set()
+        names = {member.name for member in self.ledger.members}
+        nodes = [node for node in await inventory.nodes() if node.name in names]
+        usable = [node.name for node in nodes if any(pod.could_use(node) for pod in pods)]
+        holders = await inventory.holders_now(usable) if usable else {}
+        uid = self.scan.metadata.uid
+        # A pod with a claim counts as holding all GPUs.
+        return {
+            name for name in usable if any(each.scan_uid == uid and each.gpus == inf for each in holders.get(name, ()))
+        }
+
     async def _advance(self) -> float | None:
+        self.wanted = await self._nodes_wanted_by_work()
         await self._record()
         if ending := self._reason_to_stop():
             await self._finish(ending)
@@ -139,7 +163,7 @@ class _Pass:
         """The verdict on the pairs stands by now, so the timeout only cuts these short."""
         await self._read_children()
         self.following = len(self._follow_ups.running())
-        if self._seconds_left() > 0:
+        if self._seconds_left() > 0 and not self.wanted:
             await self._start_follow_ups()
             if self.following:
                 return min(self._seconds_left(), _RESYNC_SECONDS)
@@ -222,7 +246,7 @@ class _Pass:
             if trial.is_open:
                 status = self.children.get(self._name(index))
                 tracking.record(self.ledger, trial, status)
-                if status and tracking.may_have_lost_a_node(status):
+                if status and (tracking.may_have_lost_a_node(status) or (self.wanted and trial.is_open)):
                     await self._has_lost_a_node(trial)
 
     async def _notice_lost_nodes(self) -> None:
@@ -240,6 +264,7 @@ class _Pass:
         # Whoever took a node after a test had run and failed is no excuse for that.
         looks_at_pods = spec.idle_only and (trial.is_open or trial.is_void)
         busy = await inventory.busy(self.scan.metadata.uid) if looks_at_pods else set()
+        busy |= self.wanted if trial.is_open else set()
         placement = pair_spec.placement_on(spec, nodes, self.runtime.settings)
         return tracking.drop_if_unavailable(self.ledger, trial, {node.name: node for node in nodes}, busy, placement)
 

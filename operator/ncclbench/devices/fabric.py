@@ -106,6 +106,26 @@ class Fabric:
         nearest = [each for each, near in zip(adapters, nearness, strict=True) if near == max(nearness)]
         return nearest if len(nearest) < len(adapters) or len(adapters) == 1 else []
 
+    def gpus_without_an_adapter(self) -> set[int]:
+        """Returns the GPUs that by design share no PCIe switch with an adapter, where others do.
+
+        GPUDirect reaches no further than a switch, so in a real job they send through a neighbour. One node that
+        lacks a card is no design, so most nodes must show it.
+        """
+        weights = Counter[int]()
+        for host in self._hosts.values():
+            switches = {_switch_of(each) for each in self.adapters(host)} - {None}
+            gpus = sorted(host.of_kind("gpu"), key=lambda gpu: gpu.pci_address or "")
+            far = [index for index, gpu in enumerate(gpus) if _switch_of(gpu) not in switches]
+            if len(far) < len(gpus):
+                weights.update(dict.fromkeys(far, host.weight))
+        return {index for index, weight in weights.items() if 2 * weight > self._nodes}
+
+
+def _switch_of(device: Device) -> str | None:
+    """Returns the topmost PCIe switch above a device. Its path begins with the root complex and a root port."""
+    return device.pci_path[2] if len(device.pci_path) > 4 else None
+
 
 def _gbits_of_card(ports: list[Device]) -> float:
     """The two ports of a card may have more than its slot carries."""

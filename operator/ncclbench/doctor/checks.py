@@ -5,8 +5,9 @@ from itertools import zip_longest
 from ncclbench.api.base import Json, Record, listed
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
+from ncclbench.api.names import BAD_NODE
 from ncclbench.api.result import Finding
-from ncclbench.doctor import admission, helm_values
+from ncclbench.doctor import admission, helm_values, tolerations
 from ncclbench.doctor.facts import ClusterSurvey, DryRun
 from ncclbench.findings.finding import finding, finding_of
 from ncclbench.platforms import detect
@@ -36,7 +37,7 @@ class Checkup(Record):
 
 def examine(survey: ClusterSurvey) -> Checkup:
     attempts, pools = survey.attempts(), survey.pools
-    findings = _installation(survey)
+    findings = [*_installation(survey), *_of_taints(survey)]
     for attempt, dry_run in zip_longest(attempts, survey.dry_runs):
         own = _of_attempt(attempt, dry_run or DryRun(), survey)
         findings += [_as_warning(each) if _is_stray(each, attempts) else each for each in own]
@@ -85,6 +86,13 @@ def _installation(survey: ClusterSurvey) -> list[Finding]:
         message = f"The cluster serves {backend.kind}s, and no controller renews the Lease {backend.lease}"
         findings.append(finding(Code.MpiOperatorNotRunning, message).with_severity("warning"))
     return findings
+
+
+def _of_taints(survey: ClusterSurvey) -> list[Finding]:
+    is_used = any(taint["key"] == BAD_NODE for node in survey.nodes for taint in node.taints)
+    marks = [BAD_NODE] if is_used or survey.settings.node_actions.allow == "Taint" else []
+    gpu_nodes = [node for pool in survey.pools for node in pool.nodes]
+    return tolerations.findings(survey.daemon_sets, [*marks, *survey.startup_taints], gpu_nodes)
 
 
 def _of_attempt(attempt: Plan | PlanError, dry_run: DryRun, survey: ClusterSurvey) -> list[Finding]:

@@ -8,6 +8,7 @@ from ncclbench.api.placement import Placement
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.backends import candidates
 from ncclbench.backends.protocol import Backend
+from ncclbench.doctor.tolerations import DaemonSet
 from ncclbench.platforms import detect
 from ncclbench.platforms.cluster_state import ClusterState, Holders
 from ncclbench.platforms.nodes import Node
@@ -55,6 +56,10 @@ class ClusterSurvey:
     lacks_controller: bool = False
     """Whether the back end's controller holds no Lease."""
     queue: Queue | None = None
+    daemon_sets: list[DaemonSet] = field(default_factory=list)
+    startup_taints: list[str] = field(default_factory=list)
+    """The keys of the guards' gates."""
+    plugin_versions: dict[str, str] = field(default_factory=dict)
     dry_runs: list[DryRun] = field(default_factory=list)
     """One for each of `attempts`."""
 
@@ -78,7 +83,9 @@ class ClusterSurvey:
         return self._plan(spec, pool.nodes)
 
     def _plan(self, spec: BenchmarkSpec, nodes: list[Node]) -> Plan | PlanError:
-        state = ClusterState(True, self.holders, self.limit_ranges, not self.serves_compute_domains)
+        state = ClusterState(
+            True, self.holders, self.limit_ranges, not self.serves_compute_domains, self.plugin_versions
+        )
         try:
             return make_plan(spec, nodes, self.settings, state)
         except PlanError as error:

@@ -284,6 +284,11 @@ A benchmark ends:
     outcome: Error
     meaning: The log is past a limit of the reader
     remedy: Check that the image's program is nccl-tests.
+  EndedBySignal:
+    outcome: Error
+    accuses: true
+    meaning: The exit status shows that a signal ended a rank, and no line says why
+    remedy: Read the end of the log, and the kernel logs of the nodes.
   UnknownFailure:
     outcome: Error
     accuses: true
@@ -395,6 +400,14 @@ Warnings and notes:
     outcome: Passed
     meaning: NCCL reports another value for a variable than was set
     remedy: A plugin may override it, or NCCL misread it.
+  SettingNotUsed:
+    outcome: Passed
+    meaning: NCCL went on without a plugin, a tuner, a file or a setting that was asked for, so the figures are not those of it
+    remedy: Correct its name, path or value; the evidence has NCCL's own words.
+  HostsDiffer:
+    outcome: Passed
+    meaning: The hosts of one run report different plugins, tuners or settings, or only some have NVLS
+    remedy: Check those hosts' /etc/nccl.conf, the libraries that they mount, and their fabric manager.
   NcclShadowed:
     outcome: Passed
     meaning: The NCCL that was loaded is older than nccl-tests' headers, or than the image's tag says
@@ -651,6 +664,10 @@ The installation:
     outcome: Passed
     meaning: The cluster has a RuntimeClass for its GPUs, on a distribution where that is not the default
     remedy: Set placement.runtimeClassName, or the platform's in the chart's values.
+  TaintNotTolerated:
+    outcome: Passed
+    meaning: A DaemonSet that provides GPUs or adapters does not tolerate a taint of ours, so after a reboot a tainted node lacks its devices and cannot pass
+    remedy: Add the tolerations to its chart's values, as docs/guard.md shows.
   QueueCannotAdmit:
     outcome: Error
     meaning: The LocalQueue does not exist, or its ClusterQueue does not list a resource that the pods ask for

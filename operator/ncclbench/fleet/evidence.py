@@ -155,10 +155,6 @@ class Evidence:
     def good_partners(self, member: int) -> set[int]:
         return {trial.partner_of(member) for trial in self.tests[member] if self.grade(trial)} & self.good
 
-    def tests_still_work(self, member: int) -> bool:
-        """Whether its last test lay outside any outage. Only for callers of release 0.1.0."""
-        return all(id(trial) in self._outside_outages for trial in self.tests[member][-1:])
-
     def record(self, member: int) -> Tally:
         return Tally(len(self.fair_tests(member)), len(self.strikes(member)))
 
@@ -216,10 +212,6 @@ class Evidence:
     def comes_and_goes(self, member: int) -> bool:
         """Whether it has also run at full speed, and not just scraped through."""
         return any(self.shortfall(trial)[0] <= _MARGINAL for trial in self.passes(member))
-
-    def is_bad(self, member: int) -> bool:
-        """Only for callers of release 0.1.0."""
-        return member in self.bad
 
     def _died_in_a_test(self, member: int) -> bool:
         if self.members[member].left_out not in (Code.NotReady, Code.Gone):

@@ -15,7 +15,7 @@ from ncclbench.fleet.evidence import PASSES_AFTER_A_FAILURE
 from ncclbench.fleet.ledger import Member
 from ncclbench.fleet.pair_spec import base_spec, scope
 from ncclbench.platforms import detect, gpus
-from ncclbench.platforms.nodes import CORDON_TAINT, Node, allowed_by
+from ncclbench.platforms.nodes import CORDON_TAINT, Node, allowed_by, how_to_tolerate
 from ncclbench.platforms.settings import Settings
 from ncclbench.platforms.vendors import VENDORS
 from ncclbench.render import fabric, policy, room
@@ -190,6 +190,9 @@ def _full_counts(plan: Plan, peers: list[Node]) -> dict[str, int]:
 
 def _why_short(node: Node, lacking: dict[str, int], now: datetime | None) -> tuple[str, str]:
     counts = "; ".join(f"{node.allocatable.get(name, 0):g} of {count} {name}" for name, count in lacking.items())
+    if node_taints.is_tainted(node) and not node.allocatable.keys() >= lacking.keys():
+        advice = how_to_tolerate(BAD_NODE).rstrip(".")
+        counts += f". Our taint may keep its drivers and device plugins from starting. {advice}"
     is_young = now and node.up_since and now - node.up_since < _STARTING_TIME
     # A plugin that has registered has counted its devices.
     if is_young and node.allocatable.keys().isdisjoint(lacking):

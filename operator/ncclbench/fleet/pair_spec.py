@@ -64,13 +64,19 @@ def benchmark_for(spec: ScanSpec, nodes: list[Node], settings: Settings, final: 
     names = {"node_names": [node.name for node in nodes], "topology_key": ""}
     base = base.model_copy(update={"nodes": len(nodes), "placement": base.placement.model_copy(update=names)})
     plan = make_plan(base.model_copy(update={"nodes": 1}), nodes, settings)
-    env: dict[str, str | int] = {} if final or not plan.platform.vendor else {"NCCL_ALGO": "Ring"}
+    env: dict[str, str | int] = {}
+    collectives = base.collectives
+    if plan.platform.keeps_algorithm and not final:
+        collectives = list(dict.fromkeys(["all_gather", *collectives]))
+    elif plan.platform.vendor and not final:
+        env["NCCL_ALGO"] = "Ring"
     if plan.platform.has_nvlink_domains and not final:
         env["NCCL_MNNVL_ENABLE"] = 0
     sized = sizing.choose(base, plan.pool, plan.spec.gpus_per_node or 1)
     short = _short_sizes(sized.largest, final) if plan.platform.vendor else Sizes(min="1M", max="4M")
     defaults: Json = {
         "env": env | (base.env or {}) or None,
+        "collectives": collectives,
         "sizes": base.sizes or short,
         "iterations": base.iterations or min(sized.iterations, 20),
         "timeout": base.timeout or (None if final else "5m"),

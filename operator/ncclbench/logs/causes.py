@@ -38,6 +38,11 @@ class Signature(RootModel[str]):
         return True
 
 
+class Wording(Model):
+    message: str
+    remedy: str
+
+
 class Cause(Model):
     code: str
     tier: int
@@ -58,8 +63,12 @@ class Cause(Model):
     notices: list[Signature] = Field(default_factory=list)
     """Text in any line, NCCL's INFO lines included."""
     unless: list[Signature] = Field(default_factory=list)
+    signals: list[str] = Field(default_factory=list)
+    """The signals that stand for it in an exit status, where no line gives a cause."""
     message: str
     remedy: str
+    on_infiniband: Wording | None = None
+    """What to say in place of those two where the log shows InfiniBand."""
 
 
 @cache

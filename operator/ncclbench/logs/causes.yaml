@@ -117,11 +117,17 @@ ExecutableMissing:
     - was unable to start the specified application
   message: A program is not where it was looked for
   remedy: Set spec.testsPath to the folder of nccl-tests, or spec.image to an image with it, Open MPI, ssh and awk.
+GkePluginMismatch:
+  tier: 11
+  outcome: Error
+  notices: ["Error loading libnccl-net_internal.so: libcudart.so"]
+  message: Google's network plugin on the node needs another CUDA than the image has
+  remedy: Remove spec.image, or have an admin set the platform's hostPlugin.version to the tag of the plugin's installer.
 LibraryMissing:
   tier: 12
   outcome: Error
   accuses: true
-  signatures: ["error while loading shared libraries: ", "' not found (required by "]
+  signatures: ["error while loading shared libraries: ", "' not found (required by ", Unable to load NCCL library]
   clues:
     - cannot open shared object file
     - symbol lookup error
@@ -169,7 +175,7 @@ UnsupportedAlgorithm:
   tier: 20
   outcome: Error
   signatures:
-    - o algorithm/protocol available
+    - o algorithm/protocol …available
     - Unrecognized element token
     - Unrecognized prefix token
     - All entries except the first must have a prefix
@@ -341,6 +347,7 @@ SharedMemoryTooSmall:
     - Please check that /dev/shm
     - shared memory file …No space left
   clues: [Bus error, failed to create shared memory file]
+  signals: [SIGBUS]
   message: /dev/shm is full
   remedy: Raise the memory limit in spec.resources; by hand, mount a memory-backed volume of 1 GiB or more at /dev/shm.
 NcclVersionMismatch:
@@ -431,6 +438,9 @@ IbGidMismatch:
   clues: [failed in ncclIbRoceGetVersionNum, GID table change, Unable to insert remote address into address vector]
   message: The RoCE address in use is wrong or has no route to the peer's
   remedy: Remove NCCL_IB_GID_INDEX from spec.env or name the RoCE v2 entry; after a timeout, try NCCL_CROSS_NIC=0.
+  onInfiniband:
+    message: An InfiniBand adapter could not connect to the peer's
+    remedy: Check both ports, the subnet manager and the partition key; if the rails are separate fabrics, set NCCL_CROSS_NIC to 0 in spec.env.
 IbLinkTypeMismatch:
   tier: 19
   outcome: Error
@@ -524,7 +534,7 @@ NetPluginMissing:
     - dlerror=libnccl-net
     - Failed to find ncclNetPlugin symbol (
   message: NCCL's network plugin could not be loaded
-  remedy: Use an image with the plugin, add its folder to spec.libraryPath, and check NCCL_NET_PLUGIN in spec.env.
+  remedy: Use an image with the plugin, add its folder to spec.libraryPath, and check NCCL_NET and NCCL_NET_PLUGIN in spec.env.
 IbDeviceMissing:
   tier: 26
   outcome: Error
@@ -590,7 +600,7 @@ NetPluginInitFailed:
     - "Couldn't open CQ"
     - "Couldn't bind EP"
     - Number of GPUs detected in the
-  message: NCCL's network plugin was loaded but could not start
+  message: NCCL's network, or its plugin, could not start
   remedy: Match the versions of the plugin, libfabric and the driver; FI_LOG_LEVEL=warn in spec.env shows more.
 WrongInterface:
   tier: 40
@@ -609,9 +619,9 @@ WrongInterface:
     - No usable listening interface found
     - verify NCCL_OOB_NET_IFNAME
     - Invalid NCCL_COMM_ID
-  clues: ["NET/IB : No IP interface found", Call to bind failed, "Unable to find address for:"]
+  clues: [Gloo connectFullMesh failed, "NET/IB : No IP interface found", Call to bind failed, "Unable to find address for:"]
   message: NCCL has no network interface that joins the nodes
-  remedy: Set NCCL_SOCKET_IFNAME in spec.env to the pods' interface, usually eth0.
+  remedy: Set NCCL_SOCKET_IFNAME in spec.env to the pods' interface, usually eth0; for PyTorch's Gloo, GLOO_SOCKET_IFNAME too.
 TopologyUnusable:
   tier: 45
   outcome: Error
@@ -781,6 +791,7 @@ MpiTransportFailure:
     - Failed to resolve UCX endpoint
     - Failed to receive UCX worker address
     - Failed to create UCP worker
+    - OFI MTL is aborting the MPI job
     - No components were able to be opened in the pml
     - "Framework: btl"
     - "Framework: pml"
@@ -839,6 +850,7 @@ Segfault:
     - "(SIGSEGV)"
     - signal SIGSEGV
     - SIGSEGV received
+  signals: [SIGSEGV]
   message: A rank crashed with a segmentation fault
   remedy: Use an image whose NCCL, plugin and MPI were built together; if the top frames are UCX, set UCX_TLS=tcp.
 ProcessKilled:
@@ -859,6 +871,7 @@ ProcessKilled:
     - Killed (signal 9)
     - node running low on memory
     - "eason: OOMKilled"
+  signals: [SIGKILL]
   message: A rank was killed, most often for passing its memory limit
   remedy: Raise the memory limit in spec.resources, which /dev/shm counts towards.
 WorkerLost:
@@ -872,7 +885,7 @@ WorkerLost:
     - "srun: error: Node failure on"
     - "client_loop: send disconnect"
     - "Timeout, server … not responding"
-  clues: [was previously responsive, connection previously established, A daemon died unexpectedly]
+  clues: ["ncclRemoteError: ", was previously responsive, connection previously established, A daemon died unexpectedly]
   message: A worker went away during the run
   remedy: Look at the events of its pod and its node, then run again.
 CollectiveHung:
@@ -926,3 +939,10 @@ TunerNotLoaded:
   stopsTheRun: false
   message: AWS's tuner was not loaded, so NCCL may choose slower algorithms on EFA
   remedy: Set NCCL_TUNER_PLUGIN to libnccl-ofi-tuner.so in spec.env, or use aws-ofi-nccl 1.16 or later.
+AdapterEvent:
+  tier: 112
+  outcome: Passed
+  stopsTheRun: false
+  signatures: [async event…port error, Got async …port error, async fatal event, Got async …catastrophic error]
+  message: An RDMA adapter reported that it or its port had failed, in a run that still finished
+  remedy: Check that adapter, its cable and its switch port, and the node's kernel log.

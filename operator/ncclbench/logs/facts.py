@@ -4,9 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from ncclbench.api.result import Environment
 from ncclbench.logs.lines import Line
-from ncclbench.logs.table import Table
 
 # Each fact has the literal text by which its lines are kept, and the pattern whose group is its value.
 _PATTERNS: tuple[tuple[str, str, str], ...] = (
@@ -38,6 +36,20 @@ _PATTERNS: tuple[tuple[str, str, str], ...] = (
     ("plugin_path", "Plugin Path", r"Plugin Path : (\S+)"),
     ("plugin_path", "Successfully loaded external", r"loaded external (?:network )?plugin (\S*net\S*)"),
     ("plugin_named", "Plugin name set by env", r"NET/Plugin: Plugin name set by env to (\S+)"),
+    ("plugin_not_loaded", "/Plugin: Could not find", r"([A-Z]+)/Plugin: Could not find"),
+    ("plugin_not_loaded", "External ", r"External (tuner|profiler|env) plugin \S+ (?:is unsupported|was not found)"),
+    ("plugin_not_loaded", "TUNER/Plugin", r"(TUNER)/Plugin: .*(?:cannot open|undefined symbol|No plugin found)"),
+    ("no_topology_file", "Could not open XML topology", r"(Could not open) XML topology file (?!/var/run/nvidia-topo)"),
+    ("unreadable_file", " names no readable file", r"(NCCL_\w+) names no readable file"),
+    ("refused_setting", "Invalid NCCL_", r"Invalid (NCCL_\w+)(?: -?\d+ \(|=-?\d+; expected)"),
+    ("refused_setting", "Unrecognized NCCL_", r"Unrecognized (NCCL_\w+)=.*ignoring"),
+    ("refused_setting", "using built-in default", r"(NCCL_\w+) invalid value"),
+    ("refused_setting", "using the default/maximum", r"(NCCL_\w+) is "),
+    ("refused_setting", "defaulting to ALL", r"(NCCL_\w+): unknown value"),
+    ("refused_setting", "Invalid value ", r"Invalid value \S+ for (NCCL_\w+), using default"),
+    ("refused_setting", " is being ignored", r"(NCCL_\w+)\S* is being ignored"),
+    ("refused_setting", "set by environment is ignored", r"(NCCL_\w+) set by environment is ignored"),
+    ("refused_setting", "failed to decode NCCL_", r"failed to decode (NCCL_\w+)="),
     ("rings_direct", "Connected all rings, ", r"use ring PXN \d GDR (\d)"),
     ("adapter_direct", "GPU Direct RDMA ", r"GPU Direct RDMA (Enabled|Disabled) for (?:HCA|GPU)"),
     ("tuner", "TUNER/Plugin", r"TUNER/Plugin: Using (?:tuner plugin )?(?!internal)(\S+)"),
@@ -45,7 +57,7 @@ _PATTERNS: tuple[tuple[str, str, str], ...] = (
     ("no_tuner", "TUNER/Plugin", r"(internal tuner|TUNER/Plugin: Could not find)"),
     ("tuner_declined", "TUNER is not available", r"(TUNER is not available)"),
     ("nvls_channels", " nvls channels", r"(\d{1,3}) nvls channels"),
-    ("no_nvls", "NVLS multicast support is not", r"NVLS multicast support is (not) available"),
+    ("nvls_support", "NVLS multicast support is ", r"NVLS multicast support is ((?:not )?available)"),
     ("nodes", " nNodes ", r" nNodes (\d{1,6}) "),
     ("first_rank", " rank 0 nranks ", r"comm \S+ rank (0) nranks "),
     ("mscclpp", " MSCCLPP ", r" MSCCLPP (?:\d+ )?(INFO|WARN) "),
@@ -59,6 +71,7 @@ _PATTERNS: tuple[tuple[str, str, str], ...] = (
 )
 HINTS = tuple(hint for _, hint, _ in _PATTERNS)
 _COMPILED = [(name, hint, re.compile(pattern)) for name, hint, pattern in _PATTERNS]
+_OWN_NETWORKS = ("IB", "Socket")
 _MAX_VALUE = 200
 _MAX_SETTINGS = 100
 
@@ -77,20 +90,27 @@ class Facts:
     def lines(self, name: str, *values: str) -> list[Line]:
         return [line for value, line in self.found.get(name, ()) if not values or value in values]
 
+    def value_in(self, name: str, line: Line) -> str:
+        return next(value for value, each in self.found[name] if each is line)
+
     @property
     def settings(self) -> dict[str, str]:
-        pairs = (re.split(r" set (?:by environment )?to ", setting, maxsplit=1) for setting in self.values("setting"))
-        # NCCL ends a number with a full stop.
-        settings = {name: re.sub(r"^(-?\d+)\.$", r"\1", value)[:_MAX_VALUE] for name, value in reversed(list(pairs))}
+        """By variable, the value that most lines report."""
+        settings = dict(map(parse_setting, reversed(self.values("setting"))))
         return dict(sorted(settings.items())[:_MAX_SETTINGS])
 
     @property
-    def gpu_direct(self) -> bool | None:
-        if self.lines("channel_direct") or self.lines("rings_direct", "1"):
-            return True
-        if self.lines("channel_network") or self.lines("rings_direct", "0"):
-            return False
-        return "Enabled" in self.values("adapter_direct") if self.lines("adapter_direct") else None
+    def own_network_lines(self) -> list[Line]:
+        """The lines of the hosts on which NCCL chose a transport of its own, and no plugin."""
+        own = [name for name in _OWN_NETWORKS if name not in self.values("plugin")]
+        return self.lines("network", *own) if own else []
+
+
+def parse_setting(text: str) -> tuple[str, str]:
+    """Returns the variable and the value in a fact of the kind `setting`."""
+    name, value = re.split(r" set (?:by environment )?to ", text, maxsplit=1)
+    # NCCL ends a number with a full stop.
+    return name, re.sub(r"^(-?\d+)\.$", r"\1", value)[:_MAX_VALUE]
 
 
 def gather(lines: list[Line]) -> Facts:
@@ -106,66 +126,3 @@ def version_of_code(code: int) -> str:
     """NCCL's version as one number has had two more digits since 2.9."""
     major, rest = divmod(code, 10_000 if code >= 10_000 else 1000)
     return f"{major}.{rest // 100}.{rest % 100}"
-
-
-def environment(facts: Facts, table: Table, nodes: int | None) -> Environment:
-    return Environment(
-        nccl_version=_nccl_version(facts),
-        nccl_tests_version=facts.first("tests_version"),
-        cuda_driver_version=_cuda_version(facts),
-        gpu=_commonest_gpu(table),
-        network=facts.first("network") or facts.first("channel_network"),
-        provider=facts.first("provider") or _link_layer(facts),
-        plugin="aws-ofi-nccl" if facts.first("ofi_version") else facts.first("plugin"),
-        plugin_version=facts.first("ofi_version") or facts.first("plugin_interface"),
-        plugin_path=facts.first("plugin_path"),
-        libfabric_version=facts.first("libfabric"),
-        nics=_fewest_adapters(facts),
-        gpu_direct=None if nodes == 1 else facts.gpu_direct,
-        tuner=facts.first("tuner") or ("internal" if facts.first("no_tuner") else None),
-        nvls=_uses_nvls(facts),
-        settings=facts.settings or None,
-        mscclpp=True if _library_is_mscclpp(facts) or facts.first("mscclpp") else None,
-    )
-
-
-def _library_is_mscclpp(facts: Facts) -> bool:
-    """MSCCL++ answers with its own version, which is below any of NCCL's."""
-    code = facts.first("library_code")
-    return code is not None and int(code) < 2000
-
-
-def _nccl_version(facts: Facts) -> str | None:
-    if printed := facts.first("version"):
-        return printed
-    code = facts.first("library_code")
-    return version_of_code(int(code)) if code and not _library_is_mscclpp(facts) else None
-
-
-def _cuda_version(facts: Facts) -> str | None:
-    code = facts.first("cuda")
-    return f"{int(code) // 1000}.{int(code) % 1000 // 10}" if code else None
-
-
-def _commonest_gpu(table: Table) -> str | None:
-    gpus = Counter(device.gpu for device in table.devices.values() if device.gpu)
-    return gpus.most_common(1)[0][0] if gpus else None
-
-
-def _link_layer(facts: Facts) -> str | None:
-    match = re.search(r":\d+/(IB|RoCE)", facts.first("adapters") or "")
-    return match[1] if match else None
-
-
-def _fewest_adapters(facts: Facts) -> int | None:
-    if counts := facts.values("nics"):
-        return min(map(int, counts))
-    # Each adapter is listed as [N]. Those in braces are the parts of a merged one.
-    listings = (re.findall(r"(?<![{,] )(?<!\{)\[\d+\]", listing) for listing in facts.values("adapters"))
-    return min((len(adapters) for adapters in listings if adapters), default=None)
-
-
-def _uses_nvls(facts: Facts) -> bool | None:
-    if channels := facts.values("nvls_channels"):
-        return any(int(count) > 0 for count in channels)
-    return False if facts.first("no_nvls") else None

@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 from ncclbench.logs.lines import printable
 
 PREFIX = "#ncclbench "
-# Before each line of a check, so that release 0.1.0 does not take its table for a run.
+# Before each line of a check, so that no reader takes its table for a run.
 CHECK_PREFIX = f"{PREFIX}| "
 
 

@@ -73,6 +73,8 @@ harmless:
   - dlsym failed on
   - "libibverbs: Warning:"
   - GDRCOPY
+  - rma_socket requires GDRCopy
+  - Call to shutdown failed
   - Failed to find CUDA library
   - Retrieve … failed with
   - Could not find real path of

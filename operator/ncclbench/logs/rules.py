@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ncclbench.api.codes import Code
+from ncclbench.logs import gpu_direct
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.lines import Line
 from ncclbench.logs.table import Table
@@ -72,6 +73,16 @@ class DiagnosisInput:
         carried = any(self.signed[code] for code in (Code.IbRetryExceeded, Code.EfaSecurityGroup, Code.GpuDirectFault))
         return bool(chosen or carried) and not self.fell_back
 
+    @cached_property
+    def unknown_network(self) -> list[Line]:
+        """The lines of a run that found no network by the name in NCCL_NET, and had loaded no plugin."""
+        name = self.settings.get("NCCL_NET", "")
+        shows_plugins = self.facts.lines("plugin_not_loaded") or self.facts.lines("setting")
+        is_loaded = self.facts.lines("plugin") or self.facts.lines("ofi_version")
+        if name.lower() in ("", "ib", "socket") or is_loaded or not shows_plugins:
+            return []
+        return [line for line in self.signed[Code.NetPluginInitFailed] if "any NET plugin" in line.text]
+
     @property
     def on_fast_fabric(self) -> bool:
         return self.nodes != 1 and not self.socket_lines and self.fabric != "tcp"
@@ -98,6 +109,15 @@ def _plugin_needed(run: DiagnosisInput) -> bool:
     return not loaded and (run.fabric in ("efa", "gpudirect-tcp") or run.plugin_named)
 
 
+def _plugin_missing(run: DiagnosisInput) -> list[Line]:
+    return run.unknown_network + _network_fault(Code.NetPluginMissing, _plugin_needed)(run)
+
+
+def _plugin_failed(run: DiagnosisInput) -> list[Line]:
+    lines = _network_fault(Code.NetPluginInitFailed, lambda _: False)(run)
+    return [line for line in lines if line not in run.unknown_network]
+
+
 def _wrong_interface(run: DiagnosisInput) -> list[Line]:
     cannot_connect = run.signed[Code.PeerUnreachable] or (run.facts.lines("connect_retry") and not run.table.rows)
     bridges = [line for listed, line in run.facts.found.get("interfaces", ()) if _BRIDGE.search(listed)]
@@ -110,13 +130,9 @@ def _version_mismatch(run: DiagnosisInput) -> list[Line]:
 
 
 def _gpu_direct_disabled(run: DiagnosisInput) -> list[Line]:
-    facts = run.facts
-    if not run.on_fast_fabric or facts.gpu_direct or facts.lines("multi_node_nvlink"):
+    if not run.on_fast_fabric or gpu_direct.is_on(run.facts) or run.facts.lines("multi_node_nvlink"):
         return []
-    for_adapters = [line for line in facts.lines("adapter_direct", "Disabled") if "for HCA" in line.text]
-    # Sends can lack GPUDirect while receives have it.
-    receives = [line for line in facts.lines("channel_network") if "[send]" not in line.text]
-    return run.noticed[Code.GpuDirectDisabled] + for_adapters + facts.lines("rings_direct", "0") + receives
+    return run.noticed[Code.GpuDirectDisabled] + gpu_direct.lines_without(run.facts)
 
 
 def _tuner_not_loaded(run: DiagnosisInput) -> list[Line]:
@@ -141,9 +157,10 @@ def _from_table(text: str | None) -> list[Line]:
 
 RULES: dict[str, Callable[[DiagnosisInput], list[Line]]] = {
     Code.EfaProviderMissing: _network_fault(Code.EfaProviderMissing, lambda run: run.fabric in (None, "efa")),
-    Code.NetPluginMissing: _network_fault(Code.NetPluginMissing, _plugin_needed),
+    Code.NetPluginMissing: _plugin_missing,
     Code.IbDeviceMissing: _network_fault(Code.IbDeviceMissing, lambda run: run.rdma_expected),
-    Code.NetPluginInitFailed: _network_fault(Code.NetPluginInitFailed, lambda _: False),
+    Code.NetPluginInitFailed: _plugin_failed,
+    Code.AdapterEvent: lambda run: run.signed[Code.AdapterEvent] if run.table.has_footer else [],
     Code.UnknownFlag: lambda run: [
         each for each in run.signed[Code.UnknownFlag] if not run.table.rows or "option" in each.text
     ],

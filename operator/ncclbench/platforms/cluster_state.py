@@ -32,6 +32,8 @@ class ClusterState:
     limit_ranges: Sequence[Json] = ()
     """Those of the benchmark's namespace."""
     lacks_compute_domains: bool = False
+    plugin_versions: Mapping[str, str] = field(default_factory=dict)
+    """By node, the release of the network plugin that an installer has put there."""
 
 
 OFFLINE = ClusterState()

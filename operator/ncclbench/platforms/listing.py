@@ -26,6 +26,6 @@ def images(catalogue: Catalogue, only: list[str] | None = None) -> list[str]:
         for machine in (None, *catalogue.machines.values())
         if not machine or machine.platform == name or catalogue.extends(name, machine.platform)
     ]
-    named = {image for platform in platforms for image in platform.images}
+    named = {image for platform in platforms for image in platform.for_plugin(None).images}
     others = (catalogue.images[name].otherwise for name in named & catalogue.images.keys())
     return sorted(named.union(filter(None, others)))

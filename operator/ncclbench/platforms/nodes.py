@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from fnmatch import fnmatchcase
 from functools import cached_property
 from math import inf
 from typing import Self
@@ -95,10 +94,6 @@ class Node:
     def has_labels(self, selector: dict[str, str]) -> bool:
         return selector.items() <= self.labels.items()
 
-    def find_resource(self, patterns: list[str]) -> str | None:
-        matches = (name for pattern in patterns for name in sorted(self.allocatable) if fnmatchcase(name, pattern))
-        return next(matches, None)
-
     def untolerated(self, tolerations: list[Toleration]) -> list[str]:
         """The keys of the taints that keep a pod with these tolerations away."""
         # A controller adds the cordon's taint, a moment after the cordon.
@@ -110,6 +105,15 @@ class Node:
             for taint in taints
             if taint["effect"] != "PreferNoSchedule" and not any(_tolerates(each, taint) for each in tolerations)
         ]
+
+
+def how_to_tolerate(key: str) -> str:
+    """Returns the Helm values with which the drivers and device plugins run on a node that has this taint."""
+    return (
+        f"Add {{key: {key}, operator: Exists}} to the GPU Operator's daemonsets.tolerations and "
+        "node-feature-discovery.worker.tolerations, to a DRA driver's kubeletPlugin.tolerations, "
+        "and to the tolerations of each other device plugin."
+    )
 
 
 def _allocatable(status: Json) -> dict[str, float]:
@@ -126,10 +130,6 @@ def _up_since(metadata: Json, status: Json) -> datetime | None:
 def _is_ready(status: Json) -> bool:
     """A node from a hand-written file may have no conditions."""
     return all(each["status"] == "True" for each in status.get("conditions") or () if each["type"] == "Ready")
-
-
-def holds_gpus(pod: Json) -> bool:
-    return gpus_held(pod) > 0
 
 
 def gpus_held(pod: Json) -> float:

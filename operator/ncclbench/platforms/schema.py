@@ -1,10 +1,12 @@
 """The schema of platforms and machines, built in or added by an admin."""
 
+import re
+from collections.abc import Collection
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from ncclbench.api.base import Env, Json, Model, Quantity, Size
+from ncclbench.api.base import Env, Json, Model, Quantity, Size, version_numbers
 from ncclbench.api.names import INSTANCE_TYPE_LABEL, ZONE_LABEL
 from ncclbench.api.placement import Toleration
 from ncclbench.platforms.vendors import VENDORS, Gpu, Vendor, find_gpu
@@ -76,6 +78,44 @@ class Image(Model):
     otherwise: str | None = None
     """An image of the same layout, for the GPUs that this one has no code for."""
 
+    def has_code_for(self, target: str, compiled: bool = False) -> bool:
+        """With `compiled`, code that the driver would first have to compile does not count."""
+        if not self.gpus or target in self.gpus:
+            return True
+        if not all(each.replace(".", "").isdecimal() for each in (target, *self.gpus)):
+            return False
+        # NVIDIA's code also runs on later GPUs of the same major version.
+        wanted = version_numbers(target)
+        earlier = [each for each in map(version_numbers, self.gpus) if each <= wanted]
+        return any(each[0] == wanted[0] or (self.has_ptx and not compiled) for each in earlier)
+
+
+class HostPlugin(Model):
+    """A network plugin that an installer puts on each node. The image and the sidecar must be of its release."""
+
+    installer: str
+    """The label `name` of the installer's pods in kube-system. Their image's tag is the release."""
+    sidecar_tags: dict[str, str] = Field(min_length=1)
+    """By release, the tag of the sidecar. An image or sidecar with a tag that is not listed here is left as it is."""
+    version: str | None = None
+    """The release to use. Default: the installer's, or else the one that the platform's image names."""
+
+    def release_for(self, version: str) -> str:
+        """Returns the newest release of the table that is not newer than `version`, or else the oldest."""
+        known = sorted(self.sidecar_tags, key=_release_numbers)
+        not_newer = [each for each in known if _release_numbers(each) <= _release_numbers(version)]
+        return not_newer[-1] if not_newer else known[0]
+
+
+def _release_numbers(tag: str) -> list[int]:
+    """A rebuild, such as v1.0.13-1, is the same release."""
+    return [int(number) for number in re.findall(r"\d+", tag)[:3]]
+
+
+def _retagged(image: str, tag: str, replaceable: Collection[str]) -> str:
+    repository, _, own = image.rpartition(":")
+    return f"{repository}:{tag}" if own in replaceable else image
+
 
 class Platform(Model):
     description: str
@@ -114,6 +154,10 @@ class Platform(Model):
     """Whether the vendor's visible-devices variable must name all GPUs of the pod."""
     fixed_env: list[str] = Field(default_factory=list)
     """Variables that the network plugin insists on. A sweep skips the variants that set them."""
+    keeps_algorithm: bool = False
+    """Whether the plugin may refuse NCCL_ALGO. Checks and scans then run all_gather, which is a ring by itself."""
+    host_plugin: HostPlugin | None = None
+    """The plugin whose release decides the tags of the image and the sidecar."""
     pci_topology: PciTopology | None = None
     """Written to a file on each worker, for NCCL_TOPO_FILE."""
     runtime_class_name: str | None = None
@@ -131,7 +175,7 @@ class Platform(Model):
     multus_network: str | None = None
     """A Multus network to attach once for each adapter."""
     gke_networks: dict[str, str] = Field(default_factory=dict)
-    """The GKE network to attach as each interface."""
+    """The GKE network to attach as each interface. Where the nodes advertise other names, those are used."""
     architecture: Literal["amd64", "arm64"] | None = None
     """The nodes' and the image's architecture."""
     node_selector: dict[str, str] = Field(default_factory=dict)
@@ -142,6 +186,8 @@ class Platform(Model):
     """The label whose value all workers share."""
     topology_keys: list[str] = Field(default_factory=list)
     """The labels of the network's levels, widest first. Workers prefer to share the narrowest."""
+    nvlink_domain_label: str | None = None
+    """The label of an NVLink domain. Default: the vendor's, or Topograph's where the nodes have only that."""
     compute_domain: bool = False
     """Whether a job needs a ComputeDomain. Default: where NVLink spans nodes."""
     hosts_have_imex: bool = False
@@ -192,7 +238,22 @@ class Platform(Model):
     @property
     def domain_label(self) -> str | None:
         """The node label of an NVLink domain, where one spans nodes."""
-        return self.accelerator.domain_label if self.accelerator and self.has_nvlink_domains else None
+        if not (self.accelerator and self.has_nvlink_domains):
+            return None
+        return self.nvlink_domain_label or self.accelerator.domain_label
+
+    def for_plugin(self, installed: str | None) -> Self:
+        """Returns the platform with the image and sidecars that fit this release of its plugin."""
+        plugin = self.host_plugin
+        if not (plugin and (version := plugin.version or installed)):
+            return self
+        release = plugin.release_for(version)
+        tag = plugin.sidecar_tags[release]
+        tags = plugin.sidecar_tags.values()
+        sidecars = [each | {"image": _retagged(each["image"], tag, tags)} for each in self.sidecars]
+        return self.model_copy(
+            update={"image": _retagged(self.image, release, plugin.sidecar_tags), "sidecars": sidecars}
+        )
 
     @property
     def network_levels(self) -> list[str]:
@@ -224,6 +285,8 @@ class Machine(Model):
     """The GPU model, such as H100."""
     gpus: int = Field(ge=1)
     """GPUs in a node."""
+    gpu_memory_gb: int | None = Field(None, ge=2)
+    """The memory of one GPU, where its model comes in several sizes. It limits the default of sizes.max."""
     nics: int | None = Field(None, ge=0)
     """Adapters of the GPU fabric in a node."""
     network_gbits: float | None = Field(None, gt=0)
@@ -243,6 +306,16 @@ class Machine(Model):
     def model(self) -> Gpu | None:
         found = find_gpu(self.gpu or "")
         return found[1] if found else None
+
+    @property
+    def memory_gb(self) -> int | None:
+        """That of one GPU, which a name such as NVIDIA-A100-SXM4-40GB states."""
+        named = re.search(r"(?<![A-Za-z\d])(\d{2,3})GB", self.gpu or "")
+        if self.gpu_memory_gb:
+            return self.gpu_memory_gb
+        if named:
+            return int(named[1])
+        return self.model.memory_gb if self.model else None
 
     @property
     def link_gbps(self) -> float | None:

@@ -43,13 +43,19 @@ def unsupported(
             f"these GPUs have no {algorithm}": in_switch and (has_nvls is False or gpus == 1),
             f"{algorithm} needs several nodes": algorithm == "nvlstree" and nodes == 1,
             f"{algorithm} across nodes needs CollNet": algorithm == "nvls" and nodes > 1 and not has_collnet,
-            "pat needs one GPU on each node": algorithm == "pat" and gpus > 1,
+            # Later releases run it on several GPUs with the help of NVLS. Which one will be loaded is not known yet.
+            "without NVLS, pat needs one GPU on each node": algorithm == "pat" and gpus > 1 and has_nvls is False,
         }
         return next((why for why, holds in objections.items() if holds), None)
 
     has_collnet = str(env.get("NCCL_COLLNET_ENABLE")) == "1"
     reasons = [objection(each) for each in sorted(allowed(str(env.get("NCCL_ALGO", "")), collective, ALGORITHMS))]
     return next(iter(reasons), "it leaves no algorithm") if all(reasons) else None
+
+
+def unread_variables(nodes: int) -> set[str]:
+    """Returns those that NCCL does not read on so many of its nodes. Source: NVIDIA/nccl, src/init.cc."""
+    return {"NCCL_P2P_NVL_CHUNKSIZE", "NCCL_P2P_PCI_CHUNKSIZE"} if nodes > 1 else {"NCCL_P2P_NET_CHUNKSIZE"}
 
 
 def is_tuned(collective: str | None) -> bool:

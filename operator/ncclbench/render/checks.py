@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from ncclbench.api.codes import Code
+from ncclbench.api.collectives import Collective
 from ncclbench.api.errors import PlanError
 from ncclbench.api.expect import Expect
 from ncclbench.api.result import CheckName
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.platforms.detect import Pool
 from ncclbench.platforms.gpus import GPUS_OF_A_BOARD
+from ncclbench.platforms.schema import Platform
 from ncclbench.render import expected, fabric, sizing
 from ncclbench.render.algorithms import ALGORITHMS, allowed
 from ncclbench.render.expected import Expectation, RankTopology
@@ -18,12 +20,14 @@ ON_ONE_NODE: tuple[CheckName, ...] = ("nvlink", "loopback")
 # Each node's table must fit in the launcher's log, and by default they must not take long.
 _MOST_NODES_ALONE, _MOST_NODES_ALONE_BY_DEFAULT = 1024, 64
 _LARGEST, _LEAST_ON_CPUS = 16 << 30, 1 << 20
+# Healthy figures for these two are published only at large sizes, and slower fabrics are still rising below them.
+_LEAST_ON_A_FAST_FABRIC: dict[CheckName, int] = {"network": 4 << 30, "loopback": 2 << 30}
 _MOST_ITERATIONS = 20
 _USUAL_LINK_GBPS, _FASTEST_RAIL_GBPS = 450, 100
 _BOUND_BY_THE_NETWORK = {"all_gather", "reduce_scatter", "broadcast", "reduce", "alltoall"}
 _SPLITS = ("NCCL_TESTS_SPLIT", "NCCL_TESTS_SPLIT_MASK")
 # Meant for the runs, these would spoil a check.
-NOT_FOR_CHECKS = (*_SPLITS, "NCCL_TESTS_MIN_BW", "NCCL_TESTS_DEVICE")
+_NOT_FOR_CHECKS = (*_SPLITS, "NCCL_TESTS_MIN_BW", "NCCL_TESTS_DEVICE")
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,20 @@ class Floor:
     """Where only the workers can read the network's rate: the floor is the less of the two."""
 
 
-def env_of(name: str, rail: int | None = None) -> dict[str, str]:
-    """Each is an all_reduce as a ring, with no NVLink between nodes."""
-    env = {"NCCL_ALGO": "Ring", "NCCL_MNNVL_ENABLE": "0"}
+def collective_on(platform: Platform) -> Collective:
+    """Returns the collective of the checks. It runs as a ring, which all_gather does with no variable."""
+    return "all_gather" if platform.keeps_algorithm else "all_reduce"
+
+
+def not_for_checks(collective: str) -> tuple[str, ...]:
+    """Returns the user's variables that a check runs without."""
+    return _NOT_FOR_CHECKS if collective == "all_reduce" else (*_NOT_FOR_CHECKS, "NCCL_ALGO")
+
+
+def env_of(name: str, rail: int | None, collective: str) -> dict[str, str]:
+    """Returns the variables that make a check a ring, with no NVLink between nodes."""
+    env = {"NCCL_ALGO": "Ring"} if collective == "all_reduce" else {}
+    env["NCCL_MNNVL_ENABLE"] = "0"
     if name == "rails":  # the one way that every nccl-tests in our images knows
         return env | {"NCCL_TESTS_DEVICE": str(rail), "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
     if name == "loopback":
@@ -132,7 +147,7 @@ class Planner:
         )
 
     def _shape_of_check(self, name: CheckName) -> RankTopology:
-        whole = sizing.assumed_shape("all_reduce", self._spec, self._pool, self._gpus)
+        whole = sizing.assumed_shape(collective_on(self._pool.platform), self._spec, self._pool, self._gpus)
         whole = replace(whole, link=self._link or whole.link)
         if self._is_fast and not self._knows_the_network():  # the workers may read any rate
             whole = replace(whole, network=_FASTEST_RAIL_GBPS * self._gpus)
@@ -144,9 +159,11 @@ class Planner:
         return replace(whole, ranks=ranks, nodes=ranks, domains=ranks, network=(whole.network or 0) / self._gpus)
 
     def _size(self, name: CheckName) -> int:
-        """Well onto the plateau, and no further."""
+        """Returns a size that is well onto the plateau."""
         shape = self._shape_of_check(name)
         size = 2 << int(expected.plateau_bytes(sizing.assumed_busbw(shape), shape.ranks)).bit_length()
+        if self._is_fast:
+            size = max(size, _LEAST_ON_A_FAST_FABRIC.get(name, 0))
         if self._pool.platform.vendor:
             return sizing.within_memory(min(size, _LARGEST), self._pool)
         return min(max(size, _LEAST_ON_CPUS), self._largest)
@@ -165,14 +182,17 @@ class Planner:
 
     def floor_of_network_check(self) -> Floor | None:
         floor_of_all_reduce = (self._spec.expect or Expect()).of("all_reduce").min_busbw_gbps
-        return None if floor_of_all_reduce else self._floor(self._shape_of_check("network"))
+        return None if floor_of_all_reduce else self._floor(self._shape_of_check("network"), self._size("network"))
 
-    def _floor(self, shape: RankTopology) -> Floor | None:
+    def _floor(self, shape: RankTopology, size: int | None = None) -> Floor | None:
+        """With `size`, the floor allows for the latency at that size."""
         percent = (self._spec.expect or Expect()).of(shape.collective).min_percent_of_expected or expected.WARN_PERCENT
 
         def of(changed: RankTopology) -> float:
             found = expected.expectation(changed)
-            return found.busbw * percent / 100 if isinstance(found, Expectation) else 0
+            if not isinstance(found, Expectation):
+                return 0
+            return (found.at_size(size) if size and self._knows_the_network() else found.busbw) * percent / 100
 
         if self._knows_the_network() or shape.domains == 1:
             return Floor(of(shape))

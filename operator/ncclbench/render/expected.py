@@ -48,11 +48,15 @@ class Expectation:
     why: str
     plateau_bytes: float
 
-    def below_plateau(self, size: int) -> tuple[float, float]:
-        """The usual and the least healthy bandwidth at that size, where an operation is a latency plus a transfer."""
+    def at_size(self, size: int, latencies: float = 1) -> float:
+        """Returns the bandwidth at that size, where an operation is a latency plus a transfer."""
         latency_bytes = self.plateau_bytes * (1 / NEAR_PLATEAU - 1)
+        return self.busbw * size / (size + latencies * latency_bytes)
+
+    def below_plateau(self, size: int) -> tuple[float, float]:
+        """Returns the usual and the least healthy bandwidth at that size."""
         doubt = min(self.plateau_bytes / size, _LATENCY_MARGIN)  # it grows from none at the plateau
-        return self.busbw * size / (size + latency_bytes), self.busbw * size / (size + doubt * latency_bytes)
+        return self.at_size(size), self.at_size(size, doubt)
 
 
 @dataclass(frozen=True)

@@ -40,12 +40,10 @@ def companions(plan: Plan, identity: Identity) -> list[Json]:
         objects.append(compute_domain(identity.metadata(pods.DOMAIN_CLAIM), plan.spec.node_count))
     if plan.platform.device_class:
         request = _request("nics", DeviceSource(plan.platform.device_class), plan.nics)
-        objects.append(_claim_template(identity.metadata(pods.NICS_CLAIM), [request]))
-    if plan.claims:
-        requests = [
-            _request(name.rpartition("/")[2], source, int(plan.devices[name])) for name, source in plan.claims.items()
-        ]
-        objects.append(_claim_template(identity.metadata(pods.DEVICES_CLAIM), requests))
+        objects.append(_claim_template(identity.metadata(pods.NICS_CLAIM), request))
+    for name, suffix in pods.device_claims(plan).items():
+        request = _request(name.rpartition("/")[2], plan.claims[name], int(plan.devices[name]))
+        objects.append(_claim_template(identity.metadata(suffix), request))
     if plan.isolated:
         own = {"podSelector": {"matchLabels": identity.selector}}
         spec = own | {"policyTypes": ["Ingress"], "ingress": [{"from": [own]}]}
@@ -66,6 +64,6 @@ def _request(name: str, source: DeviceSource, count: int) -> Json:
     return {"name": name, "exactly": exactly | selectors}
 
 
-def _claim_template(metadata: Json, requests: list[Json]) -> Json:
-    spec = {"spec": {"devices": {"requests": requests}}}
+def _claim_template(metadata: Json, request: Json) -> Json:
+    spec = {"spec": {"devices": {"requests": [request]}}}
     return {"apiVersion": dra.API, "kind": "ResourceClaimTemplate", "metadata": metadata, "spec": spec}

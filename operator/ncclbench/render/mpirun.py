@@ -138,15 +138,19 @@ def _run(plan: Plan, index: int, run: PlannedRun) -> str:
 
 def _check(plan: Plan, check: PlannedCheck) -> list[str]:
     spec = plan.spec
-    removed = [f"{name}=" for name in checks.NOT_FOR_CHECKS if name in (spec.env or ())]
+    collective = checks.collective_on(plan.platform)
+    removed = [f"{name}=" for name in checks.not_for_checks(collective) if name in (spec.env or ())]
     flags = (
         f"-b {check.size} -e {check.size} -f 2 -g 1 -c 0 -n {check.iterations} -w {min(spec.warmup_iterations or 1, 5)}"
     )
 
     def line(function: str, layout: str, rail: int | None = None) -> str:
-        env = [*removed, *(f"{name}={value}" for name, value in checks.env_of(check.name, rail).items())]
-        marker = markers.pairs(name=check.name, rail=rail, optional=1 if check.only_if_short else None)
-        return f"{function} '{marker}' {quote(layout)} setup_0 {' '.join(env)} {_program(plan, 'all_reduce')} {flags}"
+        env = [*removed, *(f"{name}={value}" for name, value in checks.env_of(check.name, rail, collective).items())]
+        other = None if collective == "all_reduce" else collective
+        marker = markers.pairs(
+            name=check.name, rail=rail, optional=1 if check.only_if_short else None, collective=other
+        )
+        return f"{function} '{marker}' {quote(layout)} setup_0 {' '.join(env)} {_program(plan, collective)} {flags}"
 
     if check.name == "rails":  # unbound, as the rank's GPU may be on any socket
         return [line("check", f"-np {spec.nodes} -N 1 --bind-to none", rail) for rail in range(spec.gpus_per_node or 1)]

@@ -10,7 +10,7 @@ from ncclbench.api.placement import Placement
 from ncclbench.api.result import Finding
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.findings.finding import finding
-from ncclbench.platforms import detect
+from ncclbench.platforms import adapting, detect
 from ncclbench.platforms.cluster_state import OFFLINE, ClusterState, Holders
 from ncclbench.platforms.nodes import CORDON_TAINT, DeviceSource, Node, allowed_by
 from ncclbench.platforms.schema import Image, Platform
@@ -48,6 +48,7 @@ class Plan:
     """What the image is known to hold."""
     service_account: str = ""
     checks: list[PlannedCheck] = field(default_factory=list)
+    we_chose_the_sizes: bool = False
 
     @property
     def stall_seconds(self) -> int:
@@ -142,6 +143,7 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings, state:
         image=image,
         service_account=settings.worker_service_account,
         checks=Planner(resolved, pool).checks(),
+        we_chose_the_sizes=not (spec.sizes and spec.sizes.max),
     )
     if plan.rows > MAX_ROWS:
         message = f"This would print {plan.rows:,} rows and the limit is {MAX_ROWS:,}"
@@ -172,6 +174,7 @@ def _chosen_pool(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> 
 
 
 def _on_this_cluster(pool: detect.Pool, settings: Settings, state: ClusterState) -> detect.Pool:
+    pool = replace(pool, platform=adapting.adapted(pool.platform, pool.nodes, state.plugin_versions))
     pool = _mirrored(suitability.with_image_for_its_gpus(pool, settings), settings)
     if state.lacks_compute_domains and pool.platform.hosts_have_imex:
         return replace(pool, platform=pool.platform.model_copy(update={"compute_domain": False}))

@@ -12,7 +12,8 @@ from ncclbench.render.script import STATE_PATH
 
 CONTAINER = "nccl-tests"
 MULTUS = "k8s.v1.cni.cncf.io/networks"
-DOMAIN_CLAIM, NICS_CLAIM, DEVICES_CLAIM = "-domain", "-nics", "-devices"
+DOMAIN_CLAIM = "-domain"
+NICS_CLAIM = "-nics"
 # A sidecar would take over the ranks' ports and outlive them; a pod that is moved loses the run.
 _LABELS = {"sidecar.istio.io/inject": "false", "istio.io/dataplane-mode": "none"}
 _ANNOTATIONS = {
@@ -77,9 +78,12 @@ def _claims(plan: Plan) -> list[str]:
         claims.append(DOMAIN_CLAIM)
     if plan.platform.device_class:
         claims.append(NICS_CLAIM)
-    if plan.claims:
-        claims.append(DEVICES_CLAIM)
-    return claims
+    return [*claims, *device_claims(plan).values()]
+
+
+def device_claims(plan: Plan) -> dict[str, str]:
+    """Returns the suffix of each resource's claim. Each has its own, as one claim holds at most 32 devices."""
+    return {name: f"-devices-{index + 1}" if index else "-devices" for index, name in enumerate(plan.claims)}
 
 
 def _networks(plan: Plan) -> dict[str, str]:

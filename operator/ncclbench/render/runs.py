@@ -33,13 +33,31 @@ def effective(spec: BenchmarkSpec, variant: Variant | None) -> Variant:
 
 def skipped(spec: BenchmarkSpec, platform: Platform | None, machine: Machine | None) -> list[Skipped]:
     found = []
+    repeats = _repeats(spec, machine)
     for variant in spec.variants:
         env = {**(platform.env if platform else {}), **(effective(spec, variant).env or {})}
         for collective in spec.collectives:
-            why = _fixed(variant, platform) or _has_no_effect(variant, collective)
+            why = _fixed(variant, platform) or _has_no_effect(variant, collective) or repeats.get(variant.name)
             if why := why or _unsupported(env, collective, spec, machine):
                 found.append(Skipped(variant=variant.name, collective=collective, reason=why))
     return found
+
+
+def _repeats(spec: BenchmarkSpec, machine: Machine | None) -> dict[str, str]:
+    """By variant, why it would only repeat an earlier one."""
+    if machine and machine.domain_size > 1:  # a variable or the placement may still split the domain
+        return {}
+    unread = algorithms.unread_variables(spec.node_count)
+    seen: set[str] = set()
+    repeats = {}
+    for variant in spec.variants:
+        idle = sorted(unread.intersection(variant.env or ()))
+        setup = variant.model_dump_json(exclude={"name": True, "env": set(idle)})
+        if idle and setup in seen:
+            where = "several nodes" if spec.node_count > 1 else "one node"
+            repeats[variant.name] = f"NCCL does not read {idle[0]} on {where}, so it repeats another variant"
+        seen.add(setup)
+    return repeats
 
 
 def _fixed(variant: Variant, platform: Platform | None) -> str | None:

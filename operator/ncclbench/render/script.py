@@ -67,11 +67,10 @@ def _worker(plan: Plan) -> str:
 
 def device_reader(plan: Plan, state: str = STATE_PATH, limit_seconds: int = _READING_SECONDS) -> str:
     everything = rules.by_name().values()
-    has_own_sockets = plan.platform.fabric == "tcp" and not plan.platform.host_network
     values: dict[str, object] = {
         "state": state,
         "limit": limit_seconds,
-        "own_sockets": "yes" if has_own_sockets else "",
+        "own_network": "" if plan.platform.host_network else "yes",
     }
     for source in ("rdma", "ethernet", "pci", "nvidia", "amd"):
         values[source] = " ".join(rule.path for rule in everything if rule.source == source)

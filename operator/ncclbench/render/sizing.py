@@ -71,7 +71,7 @@ def operations_per_row(spec: BenchmarkSpec) -> int:
 
 def within_memory(size: int, pool: Pool) -> int:
     """nccl-tests needs three buffers of each size, and a GiB besides."""
-    memory = pool.machine.model.memory_gb if pool.machine.model else None
+    memory = pool.machine.memory_gb
     while memory and 3 * size > (memory - 1) << 30:
         size //= 2
     return size

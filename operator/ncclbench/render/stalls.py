@@ -15,7 +15,7 @@ _MARGIN_OF_FIRST_ROW, _MARGIN_OF_NEXT_ROW = 20, 3
 
 
 def timeout_seconds(spec: BenchmarkSpec, pool: Pool, image: Image | None) -> int:
-    """For a resolved spec. The default covers the start and the first row; `next_row` covers the later ones."""
+    """For a resolved spec. The default covers the start, the warm-up and the first row."""
     if spec.stall_timeout:
         return seconds(spec.stall_timeout)
     assert spec.sizes and spec.sizes.min and spec.gpus_per_node
@@ -23,10 +23,13 @@ def timeout_seconds(spec: BenchmarkSpec, pool: Pool, image: Image | None) -> int
     speeds = (
         sizing.assumed_busbw(sizing.assumed_shape(name, spec, pool, spec.gpus_per_node)) for name in spec.collectives
     )
-    operation = size_bytes(spec.sizes.min) * bus_factor("all_reduce", ranks) / (min(speeds) * 1e9)
+    seconds_per_byte = bus_factor("all_reduce", ranks) / (min(speeds) * 1e9)
+    first_row = size_bytes(spec.sizes.min) * sizing.operations_per_row(spec) * seconds_per_byte
+    # Before its first row nccl-tests warms up, in silence, each size from the smallest in steps of two.
+    warm_up = 2 * spec.sizes.each()[-1] * (spec.warmup_iterations or 0) * seconds_per_byte
     total = _LEAST_SECONDS + ranks // _RANKS_STARTED_PER_SECOND
-    total += int(_MARGIN_OF_FIRST_ROW * operation * sizing.operations_per_row(spec))
-    if image and image.has_ptx and not (gpu and gpu.target in image.gpus):
+    total += int(_MARGIN_OF_FIRST_ROW * first_row + _MARGIN_OF_NEXT_ROW * warm_up)
+    if image and image.has_ptx and not (gpu and gpu.target and image.has_code_for(gpu.target, compiled=True)):
         total += _COMPILING_SECONDS
     return 60 * round(total / 60)
 

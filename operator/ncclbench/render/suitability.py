@@ -27,7 +27,7 @@ class Unfit:
 
 def with_image_for_its_gpus(pool: Pool, settings: Settings) -> Pool:
     image, model = settings.contents_of(pool.platform.image), pool.machine.model
-    if image and image.otherwise and model and model.target and not _has_code_for(image, model.target):
+    if image and image.otherwise and model and model.target and not image.has_code_for(model.target):
         return replace(pool, platform=pool.platform.model_copy(update={"image": image.otherwise}))
     return pool
 
@@ -42,7 +42,7 @@ def _lacks_for_machine(image: Image, pool: Pool) -> str | None:
     model, cpu, vendor = pool.machine.model, pool.platform.architecture, pool.platform.accelerator
     if vendor and not model and not pool.nodes:
         model = gpus.of_instance_type(pool.title, vendor)
-    if model and model.target and not _has_code_for(image, model.target):
+    if model and model.target and not image.has_code_for(model.target):
         return f"has no code for the {model.name} ({model.target}), only for {', '.join(image.gpus)}"
     if cpu and image.cpus and cpu not in image.cpus:
         return f"is not built for {cpu}"
@@ -61,16 +61,6 @@ def _lacks_for_spec(image: Image, spec: BenchmarkSpec) -> str | None:
     return None
 
 
-def _has_code_for(image: Image, target: str) -> bool:
-    if not image.gpus or target in image.gpus:
-        return True
-    if not all(each.replace(".", "").isdecimal() for each in (target, *image.gpus)):
-        return False
-    # NVIDIA's code also runs on later GPUs of the same major version.
-    wanted, built = version_numbers(target), [version_numbers(each) for each in image.gpus]
-    return any(each <= wanted and (each[0] == wanted[0] or image.has_ptx) for each in built)
-
-
 def why_unfit(node: Node, pool: Pool, image: Image | None, asked: int | None = None) -> Unfit | None:
     """One rank on each node can live with time slices. NCCL refuses two ranks on one GPU, and any part of MIG's."""
     if not pool.platform.vendor:
@@ -85,7 +75,7 @@ def why_unfit(node: Node, pool: Pool, image: Image | None, asked: int | None = N
 def _image_misfit(node: Node, image: Image) -> Unfit | None:
     model = gpus.model(node)
     target = gpus.target(node) or (model.target if model else None)
-    if target and not _has_code_for(image, target):
+    if target and not image.has_code_for(target):
         name = model.name if model else node.gpu_product or "a GPU"
         return Unfit(Code.ImageMismatch, f"{name} ({target}), and the image has code for {', '.join(image.gpus)}")
     driver = gpus.driver_version(node) or ""

@@ -29,6 +29,10 @@ def _known() -> dict[str, list[str]]:
     return {kind: names.split() for kind, names in document.items()}
 
 
+def is_a_number(name: str) -> bool:
+    return name in _known()["integers"]
+
+
 def normalize_env(env: Mapping[str, str | int]) -> dict[str, str | int]:
     return {name: value_of(name, value) for name, value in env.items()}
 
@@ -39,7 +43,7 @@ def value_of(name: str, value: str | int) -> str | int:
         return _one_of(name, _SWITCH.get(text.lower(), text or "0"), ("0", "1"))
     if not text or isinstance(value, int):
         return value
-    if name in _known()["integers"] or _OTHER_INTEGER.fullmatch(name):
+    if is_a_number(name) or _OTHER_INTEGER.fullmatch(name):
         return _integer(name, text)
     if name == "MSCCLPP_FORCE_NCCL_FALLBACK_OPERATION":
         return ",".join(

@@ -44,11 +44,6 @@ def as_conf(env: dict[str, str]) -> list[str]:
     return [*notes, *(f"{name}={value}" for name, value in own.items())]
 
 
-def blocks(sweep: SweepResult) -> list[str]:
-    """For a sweep of which nothing else is known."""
-    return blocks_of(Result(sweep=sweep))
-
-
 def blocks_of(result: Result) -> list[str]:
     """One block, or none where no variant won."""
     found = advice(result)
@@ -59,11 +54,12 @@ def advice(result: Result) -> Advice | None:
     """A process has one environment, so the winner at the largest sizes is chosen: training spends its time there."""
     sweep = result.sweep
     won = [each for each in (sweep and sweep.ranges) or () if each.winner and not _may_corrupt(each.winner, result)]
-    if not (sweep and sweep.winners and won):
+    won = [each for each in won if _settings_of(each.winner, result)]
+    if not (sweep and won):
         return None
     name = max(won, key=lambda each: (each.max_bytes, each.gain_percent or 0)).winner
     own = [each for each in won if each.winner == name]
-    env = dict(next((each.env for each in sweep.winners if each.name == name), {}))
+    env = dict(_settings_of(name, result))
     comments = [
         f"{name} is {each.gain_percent:g}% faster in {each.collective} "
         f"from {format_size(each.min_bytes)} to {format_size(each.max_bytes)}."
@@ -83,10 +79,15 @@ def advice(result: Result) -> Advice | None:
     return Advice([*comments, f"For {listed(collectives, 5)} only, which needs NCCL 2.24."], _limited(env, collectives))
 
 
+def _settings_of(name: str | None, result: Result) -> dict[str, str]:
+    """Returns a winner's variables. One whose variables all had no effect won by chance, and has none."""
+    winners = (result.sweep and result.sweep.winners) or ()
+    return next((each.env for each in winners if each.name == name), {})
+
+
 def _may_corrupt(name: str, result: Result) -> bool:
     """LL128 does on some hardware, so it is advised only where its values were checked."""
-    winners = (result.sweep and result.sweep.winners) or ()
-    protocol = next((each.env.get("NCCL_PROTO", "") for each in winners if each.name == name), "")
+    protocol = _settings_of(name, result).get("NCCL_PROTO", "")
     unchecked = [str(run.collective) for run in result.runs or () if run.variant == name and run.wrong is None]
     allowed = (algorithms.allowed(protocol, each, algorithms.PROTOCOLS) for each in unchecked)
     return bool(protocol) and any("ll128" in each for each in allowed)

@@ -9,10 +9,12 @@ from math import expm1
 from statistics import fmean
 from typing import Literal
 
+from ncclbench.api.base import version_numbers
 from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.collectives import COLLECTIVES
 from ncclbench.api.errors import InputError
-from ncclbench.api.result import Result, Run
+from ncclbench.api.result import Environment, Result, Run
+from ncclbench.platforms.vendors import find_gpu
 from ncclbench.render import algorithms
 from ncclbench.render.runs import effective
 from ncclbench.verdict import sweep, winners
@@ -23,9 +25,14 @@ _NAMES = {"collnetdirect": "collnet_direct", "collnetchain": "collnet_chain", "n
 _OWN_CHANNELS = {"nccl": 0, "rccl": -1}
 _ANY, _LARGEST, _SMALL_BYTES = -1, 2**63 - 1, 64 << 10
 _USE = {
-    "nccl": "For NCCL's example tuner (2.27.5 or later): set NCCL_TUNER_PLUGIN=example and NCCL_TUNER_CONFIG_FILE.",
-    "rccl": "For RCCL's own tuner: set NCCL_TUNER_CONFIG_FILE, and load no other tuner.",
+    "nccl": [
+        "For NCCL's example tuner: set NCCL_TUNER_PLUGIN=example and NCCL_TUNER_CONFIG_FILE.",
+        "Build the tuner from the source of NCCL 2.30.3 or later. That of earlier releases crashes on this file.",
+    ],
+    "rccl": ["For RCCL's own tuner: set NCCL_TUNER_CONFIG_FILE, and load no other tuner."],
 }
+# The oldest library that can load such a tuner, and the oldest RCCL in which its own was seen.
+_LIBRARY_SINCE = {"nccl": "2.28.3", "rccl": "2.30.4"}
 
 
 @dataclass(frozen=True)
@@ -45,18 +52,37 @@ def text(result: Result, dialect: Dialect) -> str:
         raise InputError("a tuner file needs a sweep that fixes NCCL_ALGO and NCCL_PROTO, such as --preset algorithms")
     if not any(each.winner for each in (result.sweep and result.sweep.ranges) or ()):
         raise InputError("no variant beats the baseline, so a tuner file would only slow the job down")
-    head = [f"# {_USE[dialect]}", "# It replaces the vendor's tuner, so measure with it before you train with it."]
+    head = [f"# {each}" for each in _instructions(result, dialect)]
     return "\n".join([*head, *lines, *(_for_all_else() if dialect == "nccl" else ())]) + "\n"
+
+
+def _instructions(result: Result, dialect: Dialect) -> list[str]:
+    since = _LIBRARY_SINCE[dialect]
+    needs = f"It needs {dialect.upper()} {since} or later."
+    measured = result.environment.nccl_version if result.environment else None
+    if measured and version_numbers(measured) < version_numbers(since):
+        needs += f" WARNING: this sweep ran on {measured}, which would go on without the file."
+    return [*_USE[dialect], needs, "It replaces the vendor's tuner, so measure with it before you train with it."]
+
+
+def _nodes_for_nccl(run: Run) -> int | None:
+    """Returns the number of nodes that NCCL tells a tuner. It counts the hosts of one NVLink domain as one."""
+    environment = run.environment or Environment()
+    if environment.nccl_nodes:
+        return environment.nccl_nodes
+    found = find_gpu(environment.gpu or "")
+    return _ANY if found and found[1].nodes_per_domain > 1 else run.nodes
 
 
 def _of_collective(runs: list[Run], result: Result, dialect: Dialect) -> list[str]:
     first, choices = runs[0], _choices(runs, result)
     if choices and not (first.nodes and first.ranks):
         raise InputError("a tuner file needs the numbers of nodes and ranks, which this result lacks")
+    nodes = _nodes_for_nccl(first)
     lines, start = [], 0
     for choice in choices:
         end = _LARGEST if choice is choices[-1] else choice.last_bytes
-        fields = (_name(first.collective), start, end, choice.pair, _OWN_CHANNELS[dialect], first.nodes, first.ranks)
+        fields = (_name(first.collective), start, end, choice.pair, _OWN_CHANNELS[dialect], nodes, first.ranks)
         # RCCL falls back to its own model, so it needs no row that does not win.
         wins = choice.gain_percent > 0 and _has_winner(result, first.collective, choice.last_bytes)
         if wins or dialect == "nccl":

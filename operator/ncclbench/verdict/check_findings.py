@@ -12,6 +12,7 @@ from ncclbench.findings.finding import OutcomeFinding, finding, lower_first, mak
 from ncclbench.logs import facts
 from ncclbench.logs.markers import Launch
 from ncclbench.logs.segments import Segment
+from ncclbench.platforms.vendors import find_gpu
 from ncclbench.verdict import tracing
 from ncclbench.verdict.checks import JudgedCheck
 from ncclbench.verdict.survey import DeviceSurvey
@@ -21,7 +22,7 @@ SHORTFALLS = (Code.LowBandwidth, Code.BelowExpected)
 _MOST_OF_A_KIND = 8
 _SLOW_RANK = re.compile(r"rank \d+ \(([^)]+)\): (\d+(?:\.\d+)?) Gbit/s.* median (\d+(?:\.\d+)?)")
 # The other lines with this tag say that a check had nothing to go on.
-_PROBLEM = re.compile(r"only \d+/\d+|off median|mismatch|differ|failed|uncorrect|inactive", re.IGNORECASE)
+_PROBLEM = re.compile(r"only \d+/\d+|off median|mismatch|differ|(?<!setup )failed|uncorrect|inactive", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,8 @@ def _other_trouble(each: JudgedCheck, trouble: OutcomeFinding, tracer: Tracer, r
     message = f"In the {check.name} check{where}, {lower_first(said.message)}"
     # Rails that are all alike have a common cause, which a test of all of them together measures better.
     decides_nothing = check.name == "rails" and not runs.may_hide_the_network if is_slow else each.is_optional
+    if check.name == "loopback" and is_slow and not _is_a_proven_figure(each):
+        decides_nothing = not tracer.of_node("".join(each.nodes), "network")
     if trouble.is_fault and (decides_nothing or (runs.own_floor and check.name == "network")):
         return finding(Code.CheckFailed, message, evidence=said.evidence)
     nodes = said.nodes or (each.nodes if len(each.nodes) == 1 else ())
@@ -110,6 +113,12 @@ def _other_trouble(each: JudgedCheck, trouble: OutcomeFinding, tracer: Tracer, r
     if check.name == "network":
         return found.with_parts(tracer.of_whole_run(len(each.nodes)))
     return found.with_parts(tracer.of_node("".join(each.nodes), "nvlink" if check.name == "nvlink" else "network"))
+
+
+def _is_a_proven_figure(loopback: JudgedCheck) -> bool:
+    """A healthy loopback is published only for the A100. On other GPUs a shortfall needs a reading to bear it out."""
+    models = (find_gpu(device.gpu) for device in loopback.segment.table.devices.values())
+    return any(found and found[1].has_loopback_figure for found in models)
 
 
 def of_readings(survey: DeviceSurvey, tracer: Tracer) -> list[OutcomeFinding]:

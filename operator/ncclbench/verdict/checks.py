@@ -5,6 +5,7 @@ from typing import get_args
 
 from ncclbench.api.base import rounded
 from ncclbench.api.codes import Code
+from ncclbench.api.collectives import Collective
 from ncclbench.api.expect import Expect, Limits
 from ncclbench.api.result import Check, CheckName, Run
 from ncclbench.findings.finding import OutcomeFinding, finding
@@ -14,10 +15,11 @@ from ncclbench.logs.markers import Launch
 from ncclbench.logs.segments import CheckLog, Reading, Segment
 from ncclbench.platforms.vendors import find_gpu
 from ncclbench.render import expected
-from ncclbench.render.checks import NOT_FOR_CHECKS, ON_ONE_NODE, env_of
+from ncclbench.render.checks import ON_ONE_NODE, env_of, not_for_checks
 from ncclbench.verdict import speed
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.run import judge_run
+from ncclbench.verdict.survey import DeviceSurvey
 from ncclbench.verdict.topology import is_at_full_speed, network_gbits
 
 # Below these shares of its peers, a rail or a node's NVLink is slow.
@@ -45,15 +47,17 @@ class JudgedCheck:
     """What the others of its kind reached, where it is well below that."""
 
 
-def judge_checks(reading: Reading, context: Context, gpus: int, ending: OutcomeFinding | None) -> list[JudgedCheck]:
+def judge_checks(
+    reading: Reading, context: Context, survey: DeviceSurvey, ending: OutcomeFinding | None
+) -> list[JudgedCheck]:
     known: dict[str | None, CheckName] = {name: name for name in get_args(CheckName)}
     judged = [
-        _judge(log, known[log.marker.values["name"]], reading.launch, context, gpus, ending)
+        _judge(log, known[log.marker.values["name"]], reading.launch, context, survey, ending)
         for log in reading.checks
         if log.marker.values.get("name") in known
     ]
     for name in _SHARE_OF_PEERS:
-        _compare([each for each in judged if each.check.name == name], name)
+        _compare([each for each in judged if each.check.name == name and each.check.rail not in survey.far_gpus], name)
     return judged
 
 
@@ -64,17 +68,26 @@ def has_own_floor(context: Context) -> bool:
 
 
 def _judge(
-    log: CheckLog, name: CheckName, launch: Launch, context: Context, gpus: int, ending: OutcomeFinding | None
+    log: CheckLog,
+    name: CheckName,
+    launch: Launch,
+    context: Context,
+    survey: DeviceSurvey,
+    ending: OutcomeFinding | None,
 ) -> JudgedCheck:
     nodes, rail = _nodes(log, name, launch), log.marker.number("rail")
     segment = replace(reader.read_bytes("\n".join(log.lines).encode()).runs()[-1], exit=log.exit)
     stalled = log.exit.number("stalled") if log.exit else None
     hang = finding(Code.CollectiveHung, f"The ranks made no progress for {stalled} s") if stalled else None
-    own = _context_of(name, rail, len(nodes), context)
+    collective: Collective = "all_gather" if log.marker.values.get("collective") == "all_gather" else "all_reduce"
+    own = _context_of(name, rail, collective, len(nodes), context)
     judged = judge_run(segment, Launch(workers=launch.workers), own, hang)
     run, notes = judged.run, judged.notes
     if run.phase == "Passed" and name in ("rails", "loopback"):
-        notes = _against_one_rail(run, name, gpus, context) if _may_use_all(run, context) else []
+        # Alone, a GPU with no adapter beside it goes through host memory, for which no figure is published.
+        has_a_detour = rail in survey.far_gpus if name == "rails" else bool(survey.far_gpus)
+        is_judged = _may_use_all(run, context) and not has_a_detour
+        notes = _against_one_rail(run, name, survey, context) if is_judged else []
     trouble = next((each for each in notes if each.is_fault or each.code == Code.BelowExpected), None)
     is_fault = trouble is not None and trouble.is_fault
     check = Check(
@@ -106,10 +119,14 @@ def _nodes(log: CheckLog, name: CheckName, launch: Launch) -> list[str]:
     return [each.values.get("node", "") for each in (workers[index : index + 1] if name in ON_ONE_NODE else workers)]
 
 
-def _context_of(name: CheckName, rail: int | None, nodes: int, context: Context) -> Context:
-    asked = {key: value for key, value in (context.setup(None).env or {}).items() if key not in NOT_FOR_CHECKS}
+def _context_of(name: CheckName, rail: int | None, collective: Collective, nodes: int, context: Context) -> Context:
+    asked = {
+        key: value for key, value in (context.setup(None).env or {}).items() if key not in not_for_checks(collective)
+    }
     percent = context.expect.of("all_reduce").min_percent_of_expected
-    own = Context(nodes=nodes or None, collective="all_reduce", env=asked | dict(env_of(name, rail)))
+    own = Context(
+        nodes=nodes or None, collective=collective, env=asked | dict(env_of(name, rail, collective)), is_a_check=True
+    )
     own = replace(own, platform=context.platform, expect=Expect(min_percent_of_expected=percent))
     if name in ("rails", "loopback") or (name == "nvlink" and has_own_floor(context)):
         return replace(own, expect=Expect(min_busbw_gbps=_ANY_SPEED))
@@ -126,7 +143,7 @@ def _may_use_all(run: Run, context: Context) -> bool:
     return is_at_full_speed(env, own) and not has_fewer and (not is_narrowed or bool(context.hardware.network_gbits))
 
 
-def _against_one_rail(run: Run, name: CheckName, gpus: int, context: Context) -> list[OutcomeFinding]:
+def _against_one_rail(run: Run, name: CheckName, survey: DeviceSurvey, context: Context) -> list[OutcomeFinding]:
     machine = context.machine
     logged = find_gpu((run.environment and run.environment.gpu) or "")
     model = logged[1] if logged else machine and machine.model
@@ -135,9 +152,12 @@ def _against_one_rail(run: Run, name: CheckName, gpus: int, context: Context) ->
     if not gbits or has_own_floor(context):
         return []
     figure_of = expected.of_one_rail if name == "rails" else expected.of_loopback
-    figure = figure_of(gbits / 8, max(gpus, machine.gpus if machine else 1))
-    if max(row.size_bytes for row in run.rows or ()) < expected.plateau_bytes(figure, run.ranks or 1):
+    figure = figure_of(gbits / 8, max(max(survey.gpus, machine.gpus if machine else 1) - len(survey.far_gpus), 1))
+    size = max(row.size_bytes for row in run.rows or ())
+    curve = expected.Expectation(figure, "", expected.plateau_bytes(figure, run.ranks or 1))
+    if size < curve.plateau_bytes:
         return []
+    figure = curve.at_size(size)
     share = 100 * run.judged_busbw / figure
     run.expected_busbw_gbps, run.percent_of_expected = rounded(figure), round(share)
     percent = context.expect.of("all_reduce").min_percent_of_expected

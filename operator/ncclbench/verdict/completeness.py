@@ -3,8 +3,8 @@
 from ncclbench.api.base import counted
 from ncclbench.api.codes import Code
 from ncclbench.api.result import Row, Run
-from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.logs import diagnosis
+from ncclbench.findings.finding import OutcomeFinding, finding, make_finding
+from ncclbench.logs import causes, diagnosis
 from ncclbench.logs.lines import Line
 from ncclbench.logs.markers import Launch
 from ncclbench.logs.segments import Segment
@@ -13,6 +13,12 @@ from ncclbench.verdict.context import Context
 
 _FITS_ANY_GPU = 1 << 30
 _VISIBLE_BYTES_PER_US = 50
+# A shell and mpirun exit with 128 plus the signal's number. These are Linux's, wherever the log is read.
+_SIGNALS = {
+    129: "SIGHUP", 130: "SIGINT", 131: "SIGQUIT", 132: "SIGILL", 133: "SIGTRAP", 134: "SIGABRT", 135: "SIGBUS",
+    136: "SIGFPE", 137: "SIGKILL", 138: "SIGUSR1", 139: "SIGSEGV", 140: "SIGUSR2", 141: "SIGPIPE", 142: "SIGALRM",
+    143: "SIGTERM", 152: "SIGXCPU", 153: "SIGXFSZ", 159: "SIGSYS",
+}  # fmt: skip
 
 
 def unexplained_fault(segment: Segment, run: Run, launch: Launch, context: Context) -> OutcomeFinding | None:
@@ -22,6 +28,8 @@ def unexplained_fault(segment: Segment, run: Run, launch: Launch, context: Conte
         message = "The average is below NCCL_TESTS_MIN_BW"
         return finding(Code.LowBandwidth, message, remedy="", evidence=table.missed_own_floor)
     status = segment.exit.number("status") if segment.exit else None
+    if status in _SIGNALS:
+        return _ended_by_signal(segment, status)
     if status or (status is None and diagnosis.shows_failure(segment)):
         return _unknown_failure(segment, launch, status)
     if table.has_opening and not table.has_footer:
@@ -36,6 +44,17 @@ def unexplained_fault(segment: Segment, run: Run, launch: Launch, context: Conte
 
 def _quoted(lines: list[Line]) -> str:
     return "\n".join(line.text[:200] for line in lines)
+
+
+def _ended_by_signal(segment: Segment, status: int) -> OutcomeFinding:
+    """Names no node, as the lines that are left are those of the ranks that survived."""
+    signal = _SIGNALS[status]
+    evidence = f"The run ended with exit status {status}, which stands for {signal}."
+    for cause in causes.catalogue().values():
+        if signal in cause.signals:
+            return make_finding(cause.outcome, cause.code, cause.message, cause.remedy, evidence)
+    evidence = f"{evidence}\n{_quoted(diagnosis.telling_lines(segment))}".strip()
+    return finding(Code.EndedBySignal, f"A rank was ended by {signal}", evidence=evidence)
 
 
 def _unknown_failure(segment: Segment, launch: Launch, status: int | None) -> OutcomeFinding:
@@ -80,7 +99,7 @@ def doubts(segment: Segment, context: Context) -> list[OutcomeFinding]:
         found.append(finding(Code.ValuesNotChecked, "The program did not check its values, as was asked", remedy=""))
     # A later release may have resolved an end that this one cannot read.
     if spec and spec.sizes and spec.sizes.min and spec.sizes.max:
-        found += _missing_rows(table, spec.sizes.each(), spec.cycles)
+        found += _missing_rows(table, spec.sizes.each(), spec.cycles, context.we_chose_the_sizes)
     return found
 
 
@@ -94,7 +113,7 @@ def _is_empty(row: Row, has_moved_data: bool) -> bool:
     return False
 
 
-def _missing_rows(table: Table, sizes: list[int], cycles: int) -> list[OutcomeFinding]:
+def _missing_rows(table: Table, sizes: list[int], cycles: int, we_chose_them: bool) -> list[OutcomeFinding]:
     """nccl-tests leaves out the sizes that do not fit a GPU. Any other gap means that the run is not whole."""
     per_cycle, left_over = divmod(len(table.rows), cycles)
     if per_cycle >= len(sizes):
@@ -103,5 +122,5 @@ def _missing_rows(table: Table, sizes: list[int], cycles: int) -> list[OutcomeFi
     largest = max(parsed.row.size_bytes for parsed in table.rows)
     lacks_only_the_largest = per_cycle and not left_over and largest <= sizes[per_cycle - 1]
     if lacks_only_the_largest and sizes[per_cycle] > _FITS_ANY_GPU:
-        return [finding(Code.MissingRows, message)]
+        return [] if we_chose_them else [finding(Code.MissingRows, message)]
     return [finding(Code.Incomplete, message)]

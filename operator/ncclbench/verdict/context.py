@@ -40,6 +40,9 @@ class Context:
     min_nccl_version: str | None = None
     read_gbits: float | None = None
     """The rate of a node's adapters, as the workers read it."""
+    we_chose_the_sizes: bool = False
+    """Whether the largest size is a default, and not the user's."""
+    is_a_check: bool = False
 
     @cached_property
     def _variants(self) -> dict[str | None, Variant]:
@@ -66,6 +69,7 @@ def of_benchmark(benchmark: NcclBenchmark, catalogue: Catalogue, interruption: O
     if resolved:
         known = _on_detected_machine(known, resolved.gpu, resolved.installed_gpus, catalogue)
         known = replace(known, warnings=resolved.warnings or [])
+    known = replace(known, we_chose_the_sizes=not (benchmark.spec.sizes and benchmark.spec.sizes.max))
     return replace(_with_nvlink_domains(known, benchmark), interruption=interruption)
 
 
@@ -73,7 +77,7 @@ def of_plan(plan: Plan, catalogue: Catalogue) -> Context:
     known = _on_detected_machine(
         of_spec(plan.spec, catalogue), plan.pool.machine.gpu, plan.pool.machine.gpus, catalogue
     )
-    return replace(known, warnings=plan.warnings)
+    return replace(known, warnings=plan.warnings, we_chose_the_sizes=plan.we_chose_the_sizes)
 
 
 def _on_detected_machine(known: Context, gpu: str | None, gpus: int | None, catalogue: Catalogue) -> Context:

@@ -42,7 +42,7 @@ def judge(reading: Reading, context: Context) -> Result:
     devices = survey.of(segments[0], launch, context)
     context = replace(context, read_gbits=devices.fabric.gbits())
     ending = termination.interruption(reading, context)
-    checked = checks.judge_checks(reading, context, devices.gpus, ending)
+    checked = checks.judge_checks(reading, context, devices, ending)
     tracer = Tracer(devices, checked, launch)
     if ending and ending.code == Code.CollectiveHung:
         ending = hangs.explained(ending, segments[-1], launch, devices, tracer.of_hang())
@@ -65,6 +65,7 @@ def judge(reading: Reading, context: Context) -> Result:
         *of_checks,
         *check_findings.of_readings(devices, tracer),
         *check_findings.of_diagnostics(segments, launch),
+        *sweep.unread_variables(judged, context),
         *(OutcomeFinding("Passed", warning) for warning in context.warnings),
     ]
     result = _figures(segments, judged, context)

@@ -1,17 +1,20 @@
 """Whether the ranks ran the libraries and the settings that were meant."""
 
 import re
+from collections.abc import Mapping
 
 from ncclbench.api.base import version_numbers
 from ncclbench.api.codes import Code
-from ncclbench.api.result import Environment, Outcome, Run, Variable
+from ncclbench.api.result import NOT_USED, Environment, Outcome, Run, Variable
 from ncclbench.api.spec import DEFAULT_MIN_NCCL_VERSION
 from ncclbench.api.sweep import Mscclpp, Variant
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.logs.facts import Facts, version_of_code
+from ncclbench.logs.markers import Launch
 from ncclbench.platforms.vendors import find_gpu
 from ncclbench.platforms.vendors.nvidia import NVIDIA
 from ncclbench.render.libraries import forced_to_fall_back
+from ncclbench.verdict import unused_settings
 from ncclbench.verdict.context import Context
 
 # The first release with each call. Source: src/nccl.h.in in the tags of NVIDIA/nccl.
@@ -25,14 +28,18 @@ _SYMBOLS = {
 }  # fmt: skip
 
 
-def details(code: str, evidence: str, facts: Facts) -> str:
+def details(code: str, evidence: str, facts: Facts, env: Mapping[str, str]) -> str:
     """The versions, variable or adapter behind a cause, to follow its message."""
     if code == Code.NcclVersionMismatch:
         coded = [version_of_code(int(each)) for each in re.findall(r"version (\d{4,6})\b", evidence)]
         return f": {' and '.join(versions[:4])}" if (versions := coded or facts.values("version")) else ""
     if code == Code.GkeConfigRefused and (setting := re.search(r"enforced: (\w+=.{0,200}\))", evidence)):
         return f": {setting[1]}"
-    if code == Code.IbAsyncEvent and (adapter := re.search(r"NET/\w+ : (\w{1,40}:\d+) ", evidence)):
+    if code == Code.NetPluginMissing and "any NET plugin" in evidence and "NCCL_NET" in env:
+        return f", so no network is called {env['NCCL_NET'][:100]}"
+    if code in (Code.IbAsyncEvent, Code.AdapterEvent) and (
+        adapter := re.search(r"NET/\w+ : (\w{1,40}:\d+) ", evidence)
+    ):
         return f": {adapter[1]}"
     if code == Code.NcclTooOld and (symbol := re.search(r"undefined symbol: (\w{1,60})", evidence)):
         loaded = f"{facts.first('version')} " if facts.first("version") else ""
@@ -41,19 +48,21 @@ def details(code: str, evidence: str, facts: Facts) -> str:
     return ""
 
 
-def check(run: Run, facts: Facts, context: Context, setup: Variant) -> list[OutcomeFinding]:
-    """Also notes in the run's environment what became of MSCCL++ and of each variable."""
+def check(run: Run, facts: Facts, launch: Launch, context: Context) -> list[OutcomeFinding]:
+    """Returns what is amiss with the libraries and settings, and notes in the run what became of each."""
     environment = run.environment
     assert environment
-    environment.variables = [_variable(*each, facts.settings) for each in sorted((setup.env or {}).items())] or None
-    notes = [
-        finding(
-            Code.SettingDiffers,
-            f"{each.name} was set to {(setup.env or {})[each.name]}, and NCCL read {each.reported}",
-        )
-        for each in environment.variables or ()
-        if each.state == "differs"
-    ]
+    setup = context.setup(run.variant)
+    unused = unused_settings.find(facts, setup, context.platform.env if context.platform else {})
+    variables = {name: _variable(name, value, facts.settings) for name, value in (setup.env or {}).items()}
+    for name in filter(None, (each.variable for each in unused)):
+        variables[name] = Variable(name=name, state="differs", reported=NOT_USED)
+    environment.variables = [variables[name] for name in sorted(variables)] or None
+    notes = [unused_settings.as_finding(each, facts, launch) for each in unused if run.rows]
+    for each in variables.values():
+        if each.state == "differs" and not each.is_unused:
+            message = f"{each.name} was set to {(setup.env or {})[each.name]}, and NCCL read {each.reported}"
+            notes.append(finding(Code.SettingDiffers, message))
     if setup.mscclpp and run.rows:
         environment.mscclpp = bool(environment.mscclpp)
     if run.rows and environment.mscclpp is not None:

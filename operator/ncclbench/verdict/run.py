@@ -8,12 +8,12 @@ from ncclbench.api.collectives import COLLECTIVES
 from ncclbench.api.result import Outcome, Run
 from ncclbench.findings.finding import OutcomeFinding, finding, make_finding
 from ncclbench.findings.table import entry
-from ncclbench.logs import diagnosis, facts
+from ncclbench.logs import diagnosis, environment, facts
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.markers import Launch
 from ncclbench.logs.segments import Segment
 from ncclbench.logs.table import Table
-from ncclbench.verdict import completeness, libraries, speed, termination
+from ncclbench.verdict import completeness, libraries, speed, termination, unlike_hosts
 from ncclbench.verdict.context import Context
 
 
@@ -36,7 +36,8 @@ def judge_run(segment: Segment, launch: Launch, context: Context, ending: Outcom
         found = _with_ending(found, ending)
     if not _faults(found) and (fault := completeness.unexplained_fault(segment, run, launch, context)):
         found.append(fault)
-    found += _library_findings(run, logged, context, found)
+    found += _library_findings(run, logged, launch, context, found)
+    found += unlike_hosts.findings(logged, launch)
     if not _faults(found):
         found += _speed_and_doubts(segment, run, logged, context)
 
@@ -77,7 +78,7 @@ def _measured(segment: Segment, logged: Facts, context: Context) -> Run:
         latency_us=speed.latency_us(table),
         avg_busbw_gbps=table.average,
         wrong=table.wrong,
-        environment=facts.environment(logged, table, nodes),
+        environment=environment.environment(logged, table, nodes),
         rows=[parsed.row for parsed in table.rows],
     )
 
@@ -101,13 +102,17 @@ def _causes(
 ) -> list[OutcomeFinding]:
     asked = {name: str(value) for name, value in (context.setup(run.variant).env or {}).items()}
     fabric = context.platform.fabric if context.platform else None
+    if context.platform and (network := context.platform.env.get("NCCL_NET")):
+        asked.setdefault("NCCL_NET", str(network))
     found = diagnosis.diagnose(segment, logged, run.nodes or context.nodes, fabric, asked)
     if was_stopped:
         found = [each for each in found if each.tier not in termination.FALLOUT_TIERS]
-    return [_finding_of_cause(each, segment, launch, logged) for each in found]
+    return [_finding_of_cause(each, segment, launch, logged, asked | logged.settings) for each in found]
 
 
-def _finding_of_cause(found: diagnosis.Diagnosis, segment: Segment, launch: Launch, logged: Facts) -> OutcomeFinding:
+def _finding_of_cause(
+    found: diagnosis.Diagnosis, segment: Segment, launch: Launch, logged: Facts, env: dict[str, str]
+) -> OutcomeFinding:
     cause = found.cause
     hosts: dict[int | None, str] = {rank: device.host for rank, device in segment.table.devices.items()}
     places = (launch.node_of(line.host or hosts.get(line.rank), line.rank) for line in found.lines)
@@ -116,10 +121,17 @@ def _finding_of_cause(found: diagnosis.Diagnosis, segment: Segment, launch: Laun
     if driverless and cause.code in (Code.CudaDriverTooOld, Code.GpuNotVisible):
         message = f"The pod on {listed(map(str, driverless))} has no GPU driver at all"
         return finding(Code.NoGpuDriver, message, evidence=found.lines[0].text, nodes=driverless)
-    message = cause.message + libraries.details(cause.code, found.lines[0].text, logged)
+    is_infiniband = _has_only_infiniband(logged) or "local GID N/A" in found.lines[0].text
+    wording = cause.on_infiniband if cause.on_infiniband and is_infiniband else cause
+    message = wording.message + libraries.details(cause.code, found.lines[0].text, logged, env)
     if nodes:
         message += f" (seen on {listed(nodes)})"
-    return make_finding(cause.outcome, cause.code, message, cause.remedy, found.lines[0].text, nodes)
+    return make_finding(cause.outcome, cause.code, message, wording.remedy, found.lines[0].text, nodes)
+
+
+def _has_only_infiniband(logged: Facts) -> bool:
+    listings = " ".join(logged.values("adapters"))
+    return "/IB" in listings and "/RoCE" not in listings
 
 
 def _with_ending(causes: list[OutcomeFinding], ending: OutcomeFinding) -> list[OutcomeFinding]:
@@ -130,11 +142,11 @@ def _with_ending(causes: list[OutcomeFinding], ending: OutcomeFinding) -> list[O
     return [ending, *corruption, *_advice(causes)]
 
 
-def _library_findings(run: Run, logged: Facts, context: Context, found: list[OutcomeFinding]) -> list[OutcomeFinding]:
+def _library_findings(
+    run: Run, logged: Facts, launch: Launch, context: Context, found: list[OutcomeFinding]
+) -> list[OutcomeFinding]:
     named = {each.code for each in _faults(found)}
-    return [
-        each for each in libraries.check(run, logged, context, context.setup(run.variant)) if each.code not in named
-    ]
+    return [each for each in libraries.check(run, logged, launch, context) if each.code not in named]
 
 
 def _speed_and_doubts(segment: Segment, run: Run, logged: Facts, context: Context) -> list[OutcomeFinding]:

@@ -49,7 +49,7 @@ def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[s
         return [_not_judged(ONE_RANK), *_latency(run, limits)]
     shape = topology_of(run, table, facts, context, env)
     expected = expectation(shape) if isinstance(shape, RankTopology) else shape
-    share = _share_reached(run, table, expected) if isinstance(expected, Expectation) else expected
+    share = _share_reached(run, table, expected, context.is_a_check) if isinstance(expected, Expectation) else expected
     if run.expectation and isinstance(shape, RankTopology) and shape.how_taken:
         run.expectation += f" {shape.how_taken}"
     notes = []
@@ -69,10 +69,10 @@ def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[s
     return notes + _latency(run, limits)
 
 
-def _share_reached(run: Run, table: Table, expected: Expectation) -> _Share | Unknown:
+def _share_reached(run: Run, table: Table, expected: Expectation, is_a_check: bool) -> _Share | Unknown:
     sizes = sorted({parsed.row.size_bytes for parsed in table.rows})
     enough = min(expected.plateau_bytes, max(_LEAST_ON_CURVE, expected.plateau_bytes / 8), _ALWAYS_ON_CURVE)
-    busbw, margin, why = _at_size(expected, sizes[-1]) if sizes[-1] >= enough else (expected.busbw, 1, "")
+    busbw, margin, why = _at_size(expected, sizes[-1], is_a_check) if sizes[-1] >= enough else (expected.busbw, 1, "")
     run.expected_busbw_gbps = rounded(busbw)
     run.expectation = f"{expected.why}{why}: {run.expected_busbw_gbps:g} GB/s."
     if margin < 1:
@@ -89,8 +89,12 @@ def _share_reached(run: Run, table: Table, expected: Expectation) -> _Share | Un
     return _Share(100 * reached / busbw, margin, 100 * reached / expected.busbw)
 
 
-def _at_size(expected: Expectation, size: int) -> tuple[float, float, str]:
+def _at_size(expected: Expectation, size: int, is_a_check: bool) -> tuple[float, float, str]:
     """The figure, the margin on its floors, and how it follows from the plateau's."""
+    # The shares were fitted to runs that go on to the largest sizes, and a check has one smaller size.
+    if is_a_check and expected.plateau_bytes <= size:
+        usual = expected.at_size(size)
+        return usual, 1, f", times {usual / expected.busbw:.2f} for the latency at {format_size(size)}"
     if size >= 2 * expected.plateau_bytes:
         return expected.busbw, 1, ""
     if size >= expected.plateau_bytes:

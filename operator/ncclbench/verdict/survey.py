@@ -19,6 +19,8 @@ class DeviceSurvey:
     oddities: list[Oddity]
     gpus: int
     """In each node, of those that the run used."""
+    far_gpus: set[int]
+    """Those that by design have no adapter beside them."""
 
 
 def of(first_run: Segment, launch: Launch, context: Context) -> DeviceSurvey:
@@ -31,4 +33,4 @@ def of(first_run: Segment, launch: Launch, context: Context) -> DeviceSurvey:
     listed = {} if has_only_sockets and not on_sockets else fabric.listings(logged, launch)
     read = hosts.read(launch)
     adapters = Fabric(read, listed, max(gpus, 1), on_sockets)
-    return DeviceSurvey(read, adapters, oddities.find(read, adapters), max(gpus, 1))
+    return DeviceSurvey(read, adapters, oddities.find(read, adapters), max(gpus, 1), adapters.gpus_without_an_adapter())

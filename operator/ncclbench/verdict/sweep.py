@@ -3,10 +3,11 @@
 import re
 
 from ncclbench.api.base import counted, listed
-from ncclbench.api.result import SweepResult, Winner
-from ncclbench.findings.finding import OutcomeFinding, lower_first, make_finding
+from ncclbench.api.codes import Code
+from ncclbench.api.result import Run, SweepResult, Winner
+from ncclbench.findings.finding import OutcomeFinding, finding, lower_first, make_finding
 from ncclbench.render import environment, libraries, runs
-from ncclbench.verdict import winners
+from ncclbench.verdict import unused_settings, winners
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.libraries import same_as_baseline
 from ncclbench.verdict.run import JudgedRun
@@ -21,7 +22,9 @@ def is_variant(judged: JudgedRun) -> bool:
 def advice(judged: JudgedRun, baseline: JudgedRun, context: Context) -> list[OutcomeFinding]:
     """A variant's notes as warnings that name it, without those that the baseline has too."""
     variant = context.variant(judged.run.variant)
-    found = judged.notes + (same_as_baseline(judged.run, baseline.run, variant) if variant else [])
+    found = list(judged.notes)
+    if variant and all(each.code != Code.SettingNotUsed for each in found):
+        found += same_as_baseline(judged.run, baseline.run, variant)
     known = {each.finding.message for each in baseline.notes}
     return [
         make_finding(
@@ -47,9 +50,36 @@ def result(judged: list[JudgedRun], context: Context) -> SweepResult | None:
         slower=[each for at, each in enumerate(losses) if at < _MOST_LOSSES or each.variant in names],
         variants=len({each.run.variant for each in judged if is_variant(each)}),
         ranges=ranges or None,
-        winners=[Winner(name=name, env=_settings(name, context)) for name in names] or None,
+        winners=[_winner(name, [each.run for each in judged], context) for name in names] or None,
         skipped=(context.spec and runs.skipped(context.spec, context.platform, context.machine)) or None,
     )
+
+
+def _winner(name: str, runs_of_all: list[Run], context: Context) -> Winner:
+    settings = _settings(name, context)
+    idle = _idle_in_every_run(list(settings), [run for run in runs_of_all if run.variant == name])
+    return Winner(name=name, env={key: value for key, value in settings.items() if key not in idle})
+
+
+def _idle_in_every_run(names: list[str], of_variant: list[Run]) -> list[str]:
+    for run in of_variant:
+        names = unused_settings.without_effect(names, run.environment)
+    return names
+
+
+def unread_variables(judged: list[JudgedRun], context: Context) -> list[OutcomeFinding]:
+    """Returns one warning for the swept variables that NCCL read in none of the runs that set them."""
+    setting_it: dict[str, list[Run]] = {}
+    for run in (each.run for each in judged if is_variant(each) and each.run.phase == "Passed"):
+        variant = context.variant(run.variant)
+        dropped = {each.name for each in (run.environment and run.environment.variables) or () if each.is_unused}
+        for name in ((variant.env or {}) if variant else point_of(str(run.variant))).keys() - dropped:
+            setting_it.setdefault(name, []).append(run)
+    unread = sorted(name for name, own in setting_it.items() if _idle_in_every_run([name], own))
+    if not unread:
+        return []
+    message = f"NCCL never read {listed(unread, 8)} in this sweep, so no figure depends on that"
+    return [finding(Code.SettingNotUsed, message, remedy="Leave it out of the sweep on these nodes.")]
 
 
 def point_of(name: str) -> dict[str, str]:

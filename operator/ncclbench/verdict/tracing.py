@@ -97,7 +97,16 @@ class Tracer:
 
     def _runs_through(self, rail: JudgedCheck, device: Device) -> bool:
         ends = [*self._adapters(rail, device.node), *filter(None, [self._gpu(rail, device.node)])]
+        ends += self._left_out(rail, device.node)
         return device in ends or (device.kind == "pcie" and any(device.name in end.pci_path for end in ends))
+
+    def _left_out(self, rail: JudgedCheck, node: str) -> list[Device]:
+        """Returns the adapters that NCCL left out on a node, and that the rail would have used."""
+        nearest = self._survey.fabric.of_rail(self._host(node), self._gpu(rail, node))
+        # Where a virtual machine hides the PCIe switches, the other nodes show which adapters belong to the rail.
+        of_peers = {name for peer in rail.nodes for name in fabric.used_in(rail.facts, self._launch, peer)}
+        unused = (each.device for each in self._survey.oddities if each.is_unused and each.device.node == node)
+        return [each for each in unused if (each in nearest if nearest else each.name in of_peers)]
 
     def _host(self, node: str) -> Host:
         return self._survey.hosts.get(node) or Host(node)

@@ -148,10 +148,6 @@ class JobState:
         return any(pod.node for pod in self.workers)
 
     @property
-    def is_half_placed(self) -> bool:
-        return self.holds_a_node and self.unscheduled is not None
-
-    @property
     def resumed_at(self) -> datetime | None:
         """When a queue last let the job start."""
         return self.started_at if self.has_queue else None

@@ -123,7 +123,11 @@ def record_nodes(benchmark: NcclBenchmark, names: set[str], nodes: list[Node]) -
         if info := infos.get(node.name):
             versions = (node.labels.get(vendor.driver_version_label) for vendor in VENDORS.values())
             info.driver_version = next(filter(None, versions), None) or gpus.driver_version(node)
-            domains = (node.labels.get(vendor.domain_label or "") for vendor in VENDORS.values())
+            domains = (
+                node.labels.get(label)
+                for vendor in VENDORS.values()
+                for label in (vendor.domain_label or "", *vendor.other_domain_labels)
+            )
             info.nvlink_domain = next(filter(None, domains), None)
             info.provider_id, info.kernel_version = node.provider_id, node.kernel_version
     benchmark.status.nodes = sorted([*(benchmark.status.nodes or ()), *infos.values()], key=lambda info: info.name)

@@ -48,7 +48,7 @@ platforms:
     deviceClass: efa.networking.k8s.aws
 
 machines:
-  p4d.24xlarge: {platform: aws-efa, gpu: A100, gpus: 8, nics: 4, networkGbits: 400}
+  p4d.24xlarge: {platform: aws-efa, gpu: A100, gpuMemoryGb: 40, gpus: 8, nics: 4, networkGbits: 400}
   p4de.24xlarge: {platform: aws-efa, gpu: A100, gpus: 8, nics: 4, networkGbits: 400}
   p5.4xlarge: {platform: aws-efa, gpu: H100, gpus: 1, nics: 1, networkGbits: 100}
   p5.48xlarge: {platform: aws-efa, gpu: H100, gpus: 8, nics: 32, networkGbits: 3200}

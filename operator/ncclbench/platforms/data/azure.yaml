@@ -38,6 +38,7 @@ platforms:
 machines:
   Standard_ND96asr_v4: &ndv4
     <<: {platform: azure-aks, gpu: A100, gpus: 8, nics: 8, networkGbits: 1600}
+    gpuMemoryGb: 40
     overrides:
       pciTopology:
         cpu: {arch: x86_64, vendor: AuthenticAMD, familyid: 23, modelid: 49}
@@ -47,7 +48,7 @@ machines:
           - {affinity: "00000000,0000ffff,ff000000", switches: [[["0001", "0101"], ["0002", "0102"]]]}
           - {affinity: "000000ff,ffff0000,00000000", switches: [[["000d", "0107"], ["000e", "0108"]]]}
           - {affinity: "ffffff00,00000000,00000000", switches: [[["000b", "0105"], ["000c", "0106"]]]}
-  Standard_ND96amsr_A100_v4: *ndv4
+  Standard_ND96amsr_A100_v4: {<<: *ndv4, gpuMemoryGb: 80}
   Standard_ND96isr_H100_v5:
     platform: azure-aks
     gpu: H100

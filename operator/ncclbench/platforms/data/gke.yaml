@@ -2,8 +2,8 @@ platforms:
   gke-tcpx:
     description: >-
       GKE A3 High with GPUDirect-TCPX. Google's installer must have put NCCL and the plugin on the host, from where
-      they are mounted. A sidecar manages the receive buffers. The networks are named vpc1 to vpc4, as in Google's
-      samples; override gkeNetworks where yours differ.
+      they are mounted. A sidecar manages the receive buffers. The operator takes the plugin's release from
+      that installer, and the networks' names from the nodes.
     source: &source GoogleCloudPlatform/container-engine-accelerators, and cloud.google.com/compute/docs/gpus for the rates
     vendor: nvidia
     fabric: gpudirect-tcp
@@ -11,7 +11,8 @@ platforms:
     priority: 70
     # Healthy published runs reach 66 to 71 GB/s of the 100 that the adapters carry.
     efficiency: 0.78
-    image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpx/nccl-plugin-gpudirecttcpx-dev:v3.1.9
+    image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpx/nccl-plugin-gpudirecttcpx-dev:v3.1.12
+    hostPlugin: {installer: nccl-tcpx-installer, sidecarTags: {v3.1.9: v2.0.12, v3.1.12: v2.0.15}}
     testsPath: /third_party/nccl-tests-mpi/build
     architecture: amd64
     mca: &mca {pml: ob1, btl: "tcp,self", btl_tcp_if_include: eth0}
@@ -61,7 +62,7 @@ platforms:
       - {name: tcpx-socket, mountPath: /tmp}
     sidecars:
       - name: tcpx-daemon
-        image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpx/tcpgpudmarxd-dev:v2.0.12
+        image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpx/tcpgpudmarxd-dev:v2.0.15
         command:
           [/tcpgpudmarxd/build/app/tcpgpudmarxd, --gpu_nic_preset, a3vm, --gpu_shmem_type, fd, --uds_path, /run/tcpx,
            --setup_param, "--verbose 128 2 0 "]
@@ -79,13 +80,22 @@ platforms:
   gke-tcpxo:
     description: >-
       GKE A3 Mega with GPUDirect-TCPXO. The host's nccl-env-profile.sh sets the plugin's variables, so they follow the
-      installed version. The sidecar's version is tied to the plugin's, here v1.0.15. The networks are vpc1 to vpc8.
+      installed release. The operator takes that release, to which the image and the sidecar are tied, from Google's
+      installer, and the networks' names from the nodes.
     source: *source
     vendor: nvidia
     fabric: gpudirect-tcp
     detect: {labels: [cloud.google.com/gke-accelerator=nvidia-h100-mega-80gb], gpus: 8}
     priority: 70
-    image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpxo/nccl-plugin-gpudirecttcpx-dev:v1.0.15
+    image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpxo/nccl-plugin-gpudirecttcpx-dev:v1.0.17
+    # From Google's release notes, and for the last two from NVIDIA/cluster-readiness-engine. v1.0.17 needs CUDA 13.
+    hostPlugin:
+      installer: nccl-tcpxo-installer
+      sidecarTags:
+        {v1.0.6: v1.0.12, v1.0.7: v1.0.13, v1.0.8: v1.0.14, v1.0.9: v1.0.15, v1.0.11: v1.0.17, v1.0.12: v1.0.18,
+         v1.0.14: v1.0.20, v1.0.15: v1.0.21, v1.0.16: v1.0.22, v1.0.17: v1.0.23}
+    # Before v1.0.12 the plugin insists on Ring,Tree.
+    keepsAlgorithm: true
     testsPath: /third_party/nccl-tests-mpi/build
     architecture: amd64
     mca: *mca
@@ -93,7 +103,8 @@ platforms:
     listsVisibleDevices: true
     fixedEnv:
       [NCCL_PROTO, NCCL_MIN_NCHANNELS, NCCL_CROSS_NIC, NCCL_NET_GDR_LEVEL, NCCL_P2P_NET_CHUNKSIZE, NCCL_P2P_PCI_CHUNKSIZE,
-       NCCL_P2P_NVL_CHUNKSIZE, NCCL_NVLSTREE_MAX_CHUNKSIZE]
+       NCCL_P2P_NVL_CHUNKSIZE, NCCL_NVLSTREE_MAX_CHUNKSIZE, NCCL_BUFFSIZE, NCCL_FASTRAK_NUM_FLOWS, NCCL_FASTRAK_USE_SNAP,
+       NCCL_FASTRAK_USE_LLCM, NCCL_FASTRAK_ENABLE_CONTROL_CHANNEL, NCCL_FASTRAK_ENABLE_HOTPATH_LOGGING]
     env:
       <<: *gpudirect
       NCCL_LIB_DIR: /usr/local/nvidia/lib64
@@ -119,7 +130,7 @@ platforms:
     volumeMounts: [*libraries-mount, {name: aperture-devices, mountPath: /dev/aperture_devices}]
     sidecars:
       - name: tcpxo-daemon
-        image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpxo/tcpgpudmarxd-dev:v1.0.21
+        image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpxo/tcpgpudmarxd-dev:v1.0.23
         command: [/bin/bash, /fts/entrypoint_rxdm_container.sh, --num_hops=2]
         env: [*library-path, {name: HEALTH_CHECK_LOG_FILE, value: /run/health-check}]
         startupProbe: {exec: {command: [cat, /run/health-check]}, periodSeconds: 2, failureThreshold: 90}
@@ -129,7 +140,7 @@ platforms:
   gke-gib:
     description: >-
       GKE A3 Ultra, A4 and A4X with RoCE through gIB. The host's set_nccl_env.sh sets the plugin's variables. The
-      networks are rdma-0 to rdma-7; A4X Max claims its adapters through DRA instead.
+      networks' names come from the nodes; A4X Max claims its adapters through DRA instead.
     source: *source
     vendor: nvidia
     fabric: roce

@@ -31,9 +31,13 @@ images:
   us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpx/nccl-plugin-gpudirecttcpx-dev:v3.1.9:
     source: &gke the tag's date in GoogleCloudPlatform/container-engine-accelerators
     testsVersion: 2.13.9
+  us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpx/nccl-plugin-gpudirecttcpx-dev:v3.1.12: {source: *gke}
   us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpxo/nccl-plugin-gpudirecttcpx-dev:v1.0.15: &before-alltoallv
     source: *gke
     testsVersion: 2.18.3
+  us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpxo/nccl-plugin-gpudirecttcpx-dev:v1.0.17:
+    source: NVIDIA/cluster-readiness-engine, which says that this release is built for CUDA 13
+    minDriver: 580
   us-docker.pkg.dev/gce-ai-infra/gpudirect-gib/nccl-plugin-gib-diagnostic:v1.1.1: *before-alltoallv
   us-docker.pkg.dev/gce-ai-infra/gpudirect-gib/nccl-plugin-gib-diagnostic-arm64:v1.1.0: *before-alltoallv
   us-docker.pkg.dev/gce-ai-infra/gpudirect-gib/nccl-gib-a4x-max-arm64:v1.1.1: *before-alltoallv

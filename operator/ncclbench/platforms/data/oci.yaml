@@ -49,6 +49,7 @@ platforms:
 machines:
   BM.GPU4.8:
     <<: &a100 {platform: oci-oke, gpu: A100, gpus: 8, nics: 16, networkGbits: 1600}
+    gpuMemoryGb: 40
     overrides:
       env:
         NCCL_IB_QPS_PER_CONNECTION: 4
@@ -59,7 +60,7 @@ machines:
       env:
         NCCL_IB_QPS_PER_CONNECTION: 4
         NCCL_IB_HCA: "=mlx5_1,mlx5_2,mlx5_3,mlx5_4,mlx5_5,mlx5_6,mlx5_7,mlx5_8,mlx5_9,mlx5_10,mlx5_11,mlx5_12,mlx5_14,mlx5_15,mlx5_16,mlx5_17"
-  BM.GPU.B4.8: *a100-v2
+  BM.GPU.B4.8: {<<: *a100-v2, gpuMemoryGb: 40}
   BM.GPU.H100.8:
     <<: {platform: oci-oke, gpu: H100, gpus: 8, nics: 16, networkGbits: 3200}
     overrides:

@@ -12,6 +12,7 @@ NVIDIA = Vendor(
     driver_version_label="nvidia.com/cuda.driver-version.full",
     product_label="nvidia.com/gpu.product",
     domain_label="nvidia.com/gpu.clique",
+    other_domain_labels=("accelerator.topograph.run/domain", "network.topology.nvidia.com/accelerator"),
     domain_env=("NCCL_MNNVL_ENABLE", "NCCL_CUMEM_ENABLE"),
     dra_driver="gpu.nvidia.com",
     driver_device="/dev/nvidiactl",
@@ -34,7 +35,7 @@ NVIDIA = Vendor(
     time_slice_resource="nvidia.com/gpu.shared",
     upgrade_signs={"nvidia.com/gpu-driver-upgrade-state": "(?!upgrade-done$).+"},
     gpus=(
-        Gpu("A100", 300, target="8.0"),
+        Gpu("A100", 300, target="8.0", has_loopback_figure=True),
         Gpu("A800", 200, target="8.0"),
         Gpu("H100", 450, switch_reduction=True, two_node_share=1.07, target="9.0"),
         Gpu("H200", 450, switch_reduction=True, two_node_share=1.07, target="9.0"),

@@ -21,6 +21,8 @@ class Gpu:
     """What code must be compiled for: NVIDIA's compute capability, or AMD's gfx name."""
     memory_gb: int | None = None
     """That of its smallest variant, where this limits the largest message."""
+    has_loopback_figure: bool = False
+    """Whether Azure/azurehpc-health-checks has a floor for the loopback check on it."""
     instance_types: tuple[str, ...] = ()
     """Patterns of machines outside the catalogue that have it."""
 
@@ -40,6 +42,8 @@ class Vendor:
     binary_suffix: str = "_perf"
     domain_label: str | None = None
     """The node label that names a GPU fabric spanning several nodes."""
+    other_domain_labels: tuple[str, ...] = ()
+    """Labels that other tools give it, for nodes without that one."""
     domain_env: tuple[str, ...] = ()
     """The switches that turn that fabric on."""
     dra_driver: str = ""

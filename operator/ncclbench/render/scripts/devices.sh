@@ -155,7 +155,7 @@ after() {
 traffic() {
   ports=$root/sys/class/infiniband/*/ports/1
   set -- $ports/counters/port_xmit_data $ports/hw_counters/tx_bytes
-  [ -n "$own_sockets" ] && set -- /sys/class/net/*/statistics/tx_bytes
+  [ -n "$own_network" ] && set -- "$@" /sys/class/net/*/statistics/tx_bytes
   cat "$@" 2>/dev/null | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
 }
 

@@ -30,6 +30,9 @@ fi
 if [ -n "${NCCLBENCH_LD_PRELOAD-}" ]; then
   export LD_PRELOAD="$NCCLBENCH_LD_PRELOAD${LD_PRELOAD:+:$LD_PRELOAD}"
 fi
+# NCCL passes over these files without a word.
+[ -r "${NCCL_CONF_FILE:-/}" ] || echo "NCCL_CONF_FILE names no readable file" >&2
+[ -r "${NCCL_TUNER_CONFIG_FILE:-/}" ] || echo "NCCL_TUNER_CONFIG_FILE names no readable file" >&2
 # Where an image has both builds, only the one with the suffix knows MPI.
 program=$1
 shift
