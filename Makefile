@@ -4,7 +4,7 @@ VENV := .venv/.installed
 # Packages are installed uncompiled, so without the cache each start of Python would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test e2e lint generate guides kind lock
+.PHONY: install demo unit test e2e check-all lint generate guides kind lock
 
 install: $(VENV)
 
@@ -15,15 +15,24 @@ $(VENV): pyproject.toml requirements/dev.txt
 	@$(BIN)/pip install --quiet --no-deps --editable .
 	@touch $@
 
-# Options: make demo ARGS="--mpi-operator --keep"
+# Options: make demo ARGS="--nccl --mpi-operator --keep"
 demo: $(VENV)
 	$(BIN)/python -m testbed.demo $(ARGS)
+
+# Starts no cluster.
+unit: $(VENV)
+	$(BIN)/pytest --numprocesses=2 tests/unit $(ARGS)
 
 test: $(VENV)
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
 
 e2e: $(VENV)
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile tests/e2e $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadgroup tests/e2e $(ARGS)
+
+# What .ci/run leaves out. The last line is the oldest Kubernetes and the newest Helm that are supported.
+check-all: $(VENV)
+	$(MAKE) e2e ARGS="-m 'long or kueue or karpenter'"
+	TESTBED_KUBERNETES=1.30 TESTBED_HELM=4 $(MAKE) test ARGS="tests/integration/test_benchmark.py tests/integration/test_schedule.py"
 
 lint: $(VENV)
 	$(BIN)/ruff check .

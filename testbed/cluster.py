@@ -29,6 +29,8 @@ class Cluster:
     nodes: dict[str, real_nodes.RealNode] = field(default_factory=dict)
     megabits: int = 0
     """The rate of a real node's link."""
+    _advertised: dict[str, Json] = field(default_factory=dict)
+    """By node, the labels and devices that take back what `advertise` did."""
 
     def __post_init__(self) -> None:
         self.kubeconfig = self.api.write_kubeconfig(self.state / "kubeconfig")
@@ -141,10 +143,19 @@ class Cluster:
 
     def advertise(self, node: str, labels: dict[str, str], devices: dict[str, str]) -> None:
         """Makes a real node look like a machine with these devices."""
+        undo = self._advertised.setdefault(node, {"labels": {}, "capacity": {}})
+        undo["labels"] |= dict.fromkeys(labels.keys() - {"topology.kubernetes.io/zone"})
+        undo["capacity"] |= {name: "0" for name in devices if "/" in name}
         path = f"/api/v1/nodes/{node}"
         self.api.request("PATCH", path, {"metadata": {"labels": labels}})
         self.api.request("PATCH", f"{path}/status", {"status": {"capacity": devices}})
         until(lambda: devices.items() <= self.api.get(path)["status"]["allocatable"].items(), f"{node}'s devices")
+
+    def withdraw_devices(self) -> None:
+        """Makes the real nodes look like machines with no devices again."""
+        for node, undo in list(self._advertised.items()):
+            self.advertise(node, dict(undo["labels"]), dict(undo["capacity"]))
+        self._advertised.clear()
 
 
 @contextmanager

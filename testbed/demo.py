@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -13,6 +14,8 @@ from testbed import cluster as clusters
 from testbed import guides, network, prepare, rails, tools
 from testbed.api import Json
 from testbed.benchmarks import User, resource
+from testbed.nccl import nodes as nccl_nodes
+from testbed.nccl.hardware import Hardware
 from testbed.shell import REPOSITORY, TestbedError, say, stop_on_signals
 from testbed.simulated_nodes import simulated_nodes
 
@@ -21,6 +24,10 @@ _REAL_NODES, _SLOW_NODE, _SLOW_RAIL, _RAILS = 8, "node3", 1, 2
 _MEGABITS = 20
 _OUTPUT = REPOSITORY / "demo-output"
 _REAL = f"The figures are real: CPUs, with {_RAILS} links of {_MEGABITS} Mbit/s for each node."
+_ON_NCCL = (
+    "NVIDIA's own NCCL connected these 16 ranks and chose their adapters. "
+    "The GPUs and adapters are stand-ins, and THE SPEEDS ARE SIMULATED."
+)
 _SIMULATED = "THE FIGURES ARE SIMULATED: the control plane and the operator are real, but no pod ran."
 
 
@@ -44,7 +51,7 @@ def _real(stack: ExitStack, with_mpi_operator: bool) -> _Stage | None:
         prepare.for_real_nodes()
         cluster = stack.enter_context(clusters.with_real_nodes(_REAL_NODES, _MEGABITS, _RAILS))
     except TestbedError as error:
-        say(f"Real nodes cannot start ({error}), so simulated nodes stand in")
+        say(f"Simulated nodes stand in, as real ones cannot start: {error}")
         return None
     if with_mpi_operator:
         stack.enter_context(cluster.mpi_operator())
@@ -55,6 +62,29 @@ def _real(stack: ExitStack, with_mpi_operator: bool) -> _Stage | None:
         network.shape(cluster.nodes[_SLOW_NODE].network, megabits, f"rail{_SLOW_RAIL}")
 
     return _Stage(cluster, rails.test(_RAILS, _MEGABITS), rails.SCAN, _SLOW_NODE, throttle)
+
+
+def _show_real_nccl(stack: ExitStack, with_mpi_operator: bool) -> tuple[clusters.Cluster, bool]:
+    """Applies the README's benchmark to two stand-ins for H100 nodes. Returns whether it passed on NCCL."""
+    prepare.for_real_nodes()
+    values = nccl_nodes.values()
+    cluster = stack.enter_context(clusters.with_real_nodes(2))
+    for node in cluster.nodes:
+        nccl_nodes.equip(cluster, node, Hardware(gpus=8))
+    if with_mpi_operator:
+        stack.enter_context(cluster.mpi_operator())
+    cluster.install_chart(values)
+    manifest = REPOSITORY / "manifests/benchmark.yaml"
+    say(f"kubectl apply -f manifests/benchmark.yaml\n{manifest.read_text()}")
+    name = cluster.kubectl("apply", "--filename", manifest, "--output=jsonpath={.metadata.name}")
+    user = User(cluster)
+    status = user.wait(name, seconds=600)
+    say("kubectl get nb")
+    print(cluster.kubectl("get", "nb"))
+    say(f"ncclbench report {name}")
+    print(user.cli("report", name).stdout, flush=True)
+    say(_ON_NCCL)
+    return cluster, status["phase"] == "Passed" and "ncclVersion" in status["environment"]
 
 
 def _simulated(stack: ExitStack) -> _Stage:
@@ -85,11 +115,15 @@ def _show(stage: _Stage) -> bool:
     return user.status("demo").get("phase") == "Passed" and [part["node"] for part in parts] == [stage.slow_node]
 
 
-def _keep(stage: _Stage) -> None:
+def _say_how_to_reach(cluster: clusters.Cluster) -> None:
     folders = f"{tools.kubernetes('kubectl').parent}:{tools.helm().parent}:{REPOSITORY}/.venv/bin"
-    switch, is_slow = stage.cluster.state / "fault", False
     say("Up until Ctrl-C. In another terminal:")
-    print(f"  export KUBECONFIG={stage.cluster.kubeconfig} PATH={folders}:$PATH")
+    print(f"  export KUBECONFIG={cluster.kubeconfig} PATH={folders}:$PATH", flush=True)
+
+
+def _keep(stage: _Stage) -> None:
+    switch, is_slow = stage.cluster.state / "fault", False
+    _say_how_to_reach(stage.cluster)
     print(f"  touch {switch}    # slows a link of {stage.slow_node}; rm repairs it", flush=True)
     if stage.cluster.nodes:
         say("These nodes have no GPUs, so give --platform cpu")
@@ -108,16 +142,24 @@ def main() -> None:
         "--mpi-operator", action="store_true", help="on real nodes, use mpi-operator; builds it with Go"
     )
     parser.add_argument("--keep", action="store_true", help="leave the cluster up until Ctrl-C")
-    parser.add_argument("--simulated", action="store_true", help="use simulated nodes even where real ones can start")
+    nodes = parser.add_mutually_exclusive_group()
+    nodes.add_argument("--nccl", action="store_true", help="run one benchmark on the real NCCL; needs root and x86-64")
+    nodes.add_argument("--simulated", action="store_true", help="use simulated nodes even where real ones can start")
     options = parser.parse_args()
     stop_on_signals()
     is_right = False
     try:
         with ExitStack() as stack:
-            stage = (None if options.simulated else _real(stack, options.mpi_operator)) or _simulated(stack)
-            is_right = _show(stage)
-            if options.keep:
-                _keep(stage)
+            if options.nccl:
+                cluster, is_right = _show_real_nccl(stack, options.mpi_operator)
+                if options.keep:
+                    _say_how_to_reach(cluster)
+                    signal.pause()
+            else:
+                stage = (None if options.simulated else _real(stack, options.mpi_operator)) or _simulated(stack)
+                is_right = _show(stage)
+                if options.keep:
+                    _keep(stage)
     except KeyboardInterrupt:
         say("Stopped; the cluster is gone")
     except TestbedError as error:

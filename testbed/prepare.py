@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 from testbed import image_store, images, real_nodes, tools
+from testbed.nccl import software
 from testbed.shell import say
 
 _SECONDS_BETWEEN_REPORTS = 20
@@ -37,6 +38,7 @@ def _side_by_side(steps: dict[str, Callable[[], object]]) -> None:
 
 def main() -> None:
     for_real_nodes()
+    software.mounts()
     with suppress(tools.ModuleRefusedError):  # the tests say so
         tools.mpi_operator_version()
 

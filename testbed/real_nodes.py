@@ -17,7 +17,7 @@ from testbed.shell import TestbedError, background, run
 def check_possible() -> None:
     """Raises with the reason where real nodes cannot start here."""
     if os.geteuid() != 0:
-        raise TestbedError("they need root")
+        raise TestbedError("real nodes need root")
     try:
         run("unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", "true")
     except TestbedError as error:

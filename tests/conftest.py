@@ -15,9 +15,9 @@ settings.load_profile("seeded")
 def pytest_deselected(items):
     for item in items:
         if marker := item.get_closest_marker("kueue") or item.get_closest_marker("karpenter"):
-            record_skip(item.nodeid, f"it builds the real {marker.name.title()}; run it with -m {marker.name}")
+            record_skip(item.nodeid, f"it builds the real {marker.name.title()}; `make check-all` runs it")
         elif item.get_closest_marker("long"):
-            record_skip(item.nodeid, "a long case, left out to keep CI short; run it with -m long")
+            record_skip(item.nodeid, "a long case, left out to keep CI short; `make check-all` runs it")
 
 
 def pytest_runtest_logreport(report):

@@ -10,7 +10,8 @@ _PLATFORMS = ("infiniband", "azure-aks", "tcp")
 _INSTANCE_TYPES = {"azure v4": "Standard_ND96asr_v4", "azure v5": "Standard_ND96isr_H100_v5"}
 # Two GPUs keep most tests short. A node with eight is a machine that the catalogue lacks.
 _SMALL = "two-h100"
-_OF_THE_NODE = ("/sys", "/smi", "/dev/nvidiactl")
+# The last is for files that a test gives to the ranks.
+_OF_THE_NODE = ("/sys", "/smi", "/dev/nvidiactl", "/exports")
 
 
 def values() -> Json:
@@ -31,6 +32,7 @@ def values() -> Json:
 def equip(cluster: Cluster, node: str, hardware: Hardware) -> None:
     """Gives a node its devices, and advertises them as the device plugins would."""
     hardware.write(cluster.nodes[node].devices, node)
+    (cluster.nodes[node].devices / "exports").mkdir(exist_ok=True)
     is_small = hardware.gpus == 2 and hardware.layout != "ethernet"
     labels = {
         "node.kubernetes.io/instance-type": _INSTANCE_TYPES.get(hardware.layout, _SMALL if is_small else "other"),

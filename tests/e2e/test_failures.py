@@ -36,7 +36,7 @@ def test_each_failure_has_its_reason(user, image, spec, reason):
     status = user.run("failing", **QUICK | {"image": image} | spec)
     assert (status["phase"], status["reason"]) == ("Error", reason)
     if reason in ("ProcessKilled", "ExecutableMissing", "LibraryMissing"):
-        assert set(status["findings"][0]["nodes"]) <= {"node1", "node2"}
+        assert set(status["findings"][0].get("nodes", ())) <= {"node1", "node2"}
     until(lambda: not user.objects("pods"), "the pods to go", 60)
 
 

@@ -15,6 +15,7 @@ from testbed.faulty_proxy import faulty_proxy
 from testbed.shell import until
 from testbed.simulated_nodes import simulated_nodes
 
+pytestmark = pytest.mark.long
 LEASE = "/apis/coordination.k8s.io/v1/namespaces/ncclbench/leases/ncclbench"
 
 
@@ -42,7 +43,7 @@ def get(port, path):
     return requests.get(f"http://127.0.0.1:{port}/{path}", proxies={"http": ""}, timeout=10)
 
 
-@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.long)])
+@pytest.mark.parametrize("seed", [1, 2])
 def test_every_invariant_outlasts_each_fault(cluster, nodes, seed):
     storm = Storm(cluster, nodes, seed)
     storm.run(len(FAULTS))

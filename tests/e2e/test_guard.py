@@ -3,8 +3,6 @@
 import time
 from dataclasses import replace
 
-import pytest
-
 from testbed import guarded, images
 from testbed.guarded import GATE, GATE_KEY, MARK
 from testbed.rails import SCAN
@@ -22,7 +20,6 @@ TEST = {
 }
 
 
-@pytest.mark.long
 def test_nodes_join_fail_are_repaired_and_give_way_to_work(user, cluster):
     guards = replace(user, kind="NcclGuard")
 

@@ -97,7 +97,14 @@ def test_a_row_that_takes_longer_than_the_stall_timeout_is_not_cut(user):
 
 def test_manifests_run_the_same_checks_with_no_operator(user, cluster):
     manifests = user.cli(
-        "render", "-f", "-", "--backend", "job", "--values", values(cluster), stdin=json.dumps(resource("hand", PAIR))
+        "render",
+        "-f",
+        "-",
+        "--backend",
+        "job",
+        "--values",
+        values_file(cluster),
+        stdin=json.dumps(resource("hand", PAIR)),
     ).stdout
     with cluster.throttled("node1", MEGABITS // 2, "rail3"):
         cluster.kubectl("create", "-n", user.namespace, "-f", "-", stdin=manifests)
@@ -108,6 +115,6 @@ def test_manifests_run_the_same_checks_with_no_operator(user, cluster):
     assert (ran.returncode, "Rail 3 between" in ran.stdout) == (1, True)
 
 
-def values(cluster):
+def values_file(cluster):
     (cluster.state / "rails.json").write_text(json.dumps(VALUES))
     return cluster.state / "rails.json"

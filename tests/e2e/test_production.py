@@ -24,6 +24,13 @@ def running(user):
     return [pod for pod in user.objects("pods") if pod["status"]["phase"] in ("Pending", "Running")]
 
 
+def test_the_operators_image_trusts_public_certificates(cluster):
+    """Without them no HTTPS webhook can be reached."""
+    count = "import ssl; print(ssl.create_default_context().cert_store_stats()['x509_ca'])"
+    command = ["exec", "-n", OPERATOR_NAMESPACE, "deployment/ncclbench", "--", "/opt/venv/bin/python", "-c", count]
+    assert int(cluster.kubectl(*command)) > 100
+
+
 def test_two_restricted_replicas_work_and_an_uninstall_deletes_no_result(user, cluster):
     cluster.kubectl("label", "namespace", OPERATOR_NAMESPACE, "pod-security.kubernetes.io/enforce=restricted")
     cluster.install_chart({"replicas": 2})
@@ -34,7 +41,7 @@ def test_two_restricted_replicas_work_and_an_uninstall_deletes_no_result(user, c
     cluster.install_chart()
 
 
-@pytest.mark.parametrize("backend", ["job", "mpijob"])
+@pytest.mark.parametrize("backend", ["job", pytest.param("mpijob", marks=pytest.mark.long)])
 def test_with_the_operator_down_a_run_ends_at_its_timeout(request, user, cluster, image, backend):
     if backend == "mpijob":
         request.getfixturevalue("mpi_operator")

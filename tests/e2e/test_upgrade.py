@@ -10,6 +10,7 @@ from testbed import images, releases
 from testbed.cluster import OPERATOR_NAMESPACE
 from testbed.shell import TestbedError, until
 
+pytestmark = pytest.mark.long
 # The ranks wait for a file, so that no run can end before the upgrade has.
 HELD = {"platform": "cpu", "env": {"MODE": "held"}, "sizes": {"min": "512K", "max": "1M"}, "iterations": 3}
 
