@@ -82,8 +82,10 @@ def main() -> None:
         signal.raise_signal(number)
     ranks = _WORLD.allgather(speed_model.own_rank(hostname(), gpu, nccl.connected_adapters()))
     speed = speed_model.speed(collective, ranks)
+    connected = sorted({name for rank in ranks for name in rank.adapter_gbps})
     rows = [_row(flags, collective, size, speed) for size in _sizes(flags) * flags.N]
     _say("\n".join(text for text, _ in rows))
+    _say(f"# NCCL connected these adapters: {' '.join(connected)}")
     nccl.close()
     _say(f"# Out of bounds values : 0 OK\n# Avg bus bandwidth    : {fmean(busbw for _, busbw in rows):g}")
     _say(f"#\n# Collective test concluded: {flags.program}")

@@ -1,4 +1,4 @@
-"""What NVIDIA's own library makes of our variables, files and checks. The expected values are read from its log here."""
+"""What NVIDIA's own library makes of our variables, files and checks. The tests read its log themselves."""
 
 import json
 import re
@@ -49,10 +49,8 @@ def sections(log, event):
 
 
 def adapters_used(text):
-    """The names of those through which NCCL's channels go. It numbers a merged pair of ports after the single ones."""
-    names = dict(re.findall(r"\[(\d+)\](mlx5_[\w+]+):", text))
-    names |= dict(re.findall(r"Made virtual device \[(\d+)\] name=(\S+)", text))
-    return {port for number in re.findall(r"via NET/IB/(\d+)", text) for port in names[number].split("+")}
+    """The stand-in for verbs notes each adapter on which NCCL connects a queue pair."""
+    return set(re.search("NCCL connected these adapters:(.*)", text)[1].split())
 
 
 def transports(text):

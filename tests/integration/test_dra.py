@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from testbed import guarded
 from testbed.shell import until
 from tests.clouds import DRA, needs_dra
 
@@ -47,11 +48,35 @@ def test_doctor_run_and_scan_work_with_dra_alone(user, nodes, operator, dra_node
     claims = user.cluster.api.items(f"{DRA}/namespaces/{user.namespace}/resourceclaims")
     wanted = {("gpu.nvidia.com", f"device-{index}") for index in range(8)}
     wanted |= {("dra.net", f"device-{index}") for index in range(1, 9)}
-    given = [claim["status"]["allocation"]["devices"]["results"] for claim in claims]
-    assert [{(each["driver"], each["device"]) for each in results} for results in given] == [wanted, wanted]
+    given = [each for claim in claims for each in claim["status"]["allocation"]["devices"]["results"]]
+    by_node = [
+        {(each["driver"], each["device"]) for each in given if each["pool"] == pool} for pool in nodes.jobs[-1].nodes
+    ]
+    assert by_node == [wanted, wanted]
     assert json.loads(user.cli("doctor", "-o", "json").stdout)["pools"][0]["free"] == 2
     user.clear()
     until(lambda: not user.cluster.api.items(f"{DRA}/namespaces/{user.namespace}/resourceclaims"), "the claims to go")
 
     scan = replace(user, kind="NcclScan").run("all")
     assert ([node["name"] for node in scan["badNodes"]], scan["counts"]["good"]) == (["d3"], 3)
+
+
+def test_a_guards_test_gives_its_claims_up_for_work(user, cluster, nodes, operator, dra_nodes):
+    """The scheduler preempts no pod for a device that DRA gave out."""
+    operator.reinstall({"nodeActions": {"allow": "Taint"}, "allowPrivilegedPlatforms": ["infiniband"]})
+    nodes.usual_play = nodes.endless
+    replace(user, kind="NcclGuard").apply("g")
+    until(lambda: "d1" in user.held_nodes(), "a test of d1")
+
+    request = {"name": "gpus", "exactly": {"deviceClassName": "gpu.nvidia.com", "count": 8}}
+    claim = {"metadata": {"name": "gpus"}, "spec": {"devices": {"requests": [request]}}}
+    cluster.api.request("POST", f"{DRA}/namespaces/{user.namespace}/resourceclaims", claim)
+    work = guarded.work("train", "d1", {})
+    work["spec"]["resourceClaims"] = [{"name": "gpus", "resourceClaimName": "gpus"}]
+    pods = f"/api/v1/namespaces/{user.namespace}/pods"
+    cluster.api.request("POST", pods, work)
+    try:
+        until(lambda: cluster.api.get(f"{pods}/train")["spec"].get("nodeName") == "d1", "the work to be placed", 60)
+        assert guarded.health(guarded.node(cluster, "d1")).get("status") != "False"
+    finally:
+        cluster.api.request("DELETE", f"{pods}/train", gracePeriodSeconds="0")

@@ -1,4 +1,7 @@
 import json
+from contextlib import contextmanager
+
+import pytest
 
 from ncclbench.cluster.kube import collection_path
 from ncclbench.platforms.nodes import Node
@@ -93,3 +96,44 @@ def test_a_compute_domain_comes_and_goes_with_the_job(user, cluster, nodes, oper
     status = user.wait("rack")
     assert (status["phase"], status["expectedBusbwGBps"]) == ("Passed", 900)
     until(lambda: not cluster.api.items(path), "the domain to go")
+
+
+@contextmanager
+def in_kube_system(cluster, api, body):
+    path = f"{api}/namespaces/kube-system/{body['kind'].lower()}s"
+    cluster.api.request("POST", path, body)
+    yield
+    cluster.api.request("DELETE", f"{path}/{body['metadata']['name']}", gracePeriodSeconds="0")
+
+
+def test_a3_mega_gets_the_image_of_the_plugin_that_its_nodes_have(user, cluster, nodes, operator):
+    operator.reinstall({"allowPrivilegedPlatforms": ["gke-tcpxo"]})
+    name = "nccl-tcpxo-installer"
+    pod = {
+        "nodeName": add_pair(cluster, nodes, "a3-megagpu-8g")[0],
+        "initContainers": [{"name": name, "image": "mirror.example/nccl-plugin-gpudirecttcpx-dev:v1.0.15-1"}],
+        "containers": [{"name": "pause", "image": "pause:v3.8.0"}],
+    }
+    installer = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "labels": {"name": name}}, "spec": pod}
+    with in_kube_system(cluster, "/api/v1", installer):
+        status = user.run("mega", machine="a3-megagpu-8g")
+    assert status["resolved"]["spec"]["image"].endswith(":v1.0.15")
+
+
+@pytest.mark.parametrize(("key", "codes"), [("nvidia.com/gpu", ["TaintNotTolerated"]), ("ncclbench.dev/bad", [])])
+def test_doctor_names_a_device_plugin_that_our_taint_would_keep_out(user, cluster, operator, key, codes):
+    operator.reinstall({"nodeActions": {"allow": "Taint"}})
+    name = "nvidia-device-plugin-daemonset"
+    pod = {
+        "containers": [{"name": "plugin", "image": "plugin"}],
+        "tolerations": [{"key": key, "operator": "Exists", "effect": "NoSchedule"}],
+        "schedulerName": "nobody",
+    }
+    template = {"metadata": {"labels": {"app": name}}, "spec": pod}
+    spec = {"selector": {"matchLabels": {"app": name}}, "template": template}
+    body = {"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": name}, "spec": spec}
+    with in_kube_system(cluster, "/apis/apps/v1", body):
+        findings = json.loads(user.cli("doctor", "-o", "json").stdout)["findings"]
+    found = [each for each in findings if name in each["message"]]
+    assert [each["code"] for each in found] == codes
+    assert all("daemonsets.tolerations" in each["remedy"] for each in found)

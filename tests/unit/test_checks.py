@@ -49,6 +49,18 @@ def test_each_rail_is_one_rank_on_each_node_with_its_own_gpu():
     assert lines == [(str(rail), str(rail)) for rail in range(8)]
 
 
+def test_the_checks_of_a_slow_fabric_use_the_sizes_for_which_figures_are_published():
+    planned = specs.plan(machine="p4d.24xlarge", checks=["network", "loopback"]).checks
+    assert [(each.name, each.size) for each in planned] == [("network", 4 << 30), ("loopback", 2 << 30)]
+
+
+@pytest.mark.parametrize(("sizes", "codes"), [(None, []), ({"max": "16G"}, ["MissingRows"])])
+def test_rows_that_do_not_fit_a_gpu_warn_only_where_the_user_asked_for_them(sizes, codes):
+    spec = {"sizes": sizes}
+    result = judged(spec=spec, change=lambda log: re.sub(r"(?m)^ *17179869184 .*\n", "", log))
+    assert logs.codes(result) == codes
+
+
 def test_one_node_checks_of_a_huge_run_are_refused():
     assert "NcclScan" in str(specs.refusal(**P5, nodes=2000, checks=["nvlink"], sizes={"max": "1M"}))
 
@@ -60,6 +72,10 @@ def test_one_node_checks_of_a_huge_run_are_refused():
         ({"nodes": 4096}, 1200),
         ({"stallTimeout": "20s"}, 20),
         ({"sizes": {"min": "16G"}, "iterations": 1000}, 3660),
+        # The silent warm-up moves 322 GB, which takes 280 s here, and three times that is allowed.
+        ({"platform": "tcp", "sizes": {"max": "16G"}, "hardware": {"networkGbits": 10}}, 1020),
+        # The image's code for the B200 also runs on the B300, so nothing is compiled.
+        ({"machine": "b300-8x"}, 180),
     ],
 )
 def test_the_default_stall_timeout_covers_the_start_and_the_first_row(spec, seconds):

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from ncclbench.logs import markers
-from ncclbench.report import env_snippets
+from ncclbench.report import env_snippets, tuner_file
 from ncclbench.verdict import context, winners
 from ncclbench.verdict.statistics import chance_above
 from testbed.simulated_sweeps import sweep_winners
@@ -198,3 +198,40 @@ def test_unchecked_values_bar_only_a_winner_that_allows_ll128(protocol, is_advis
     for run in result.runs:
         run.wrong = None
     assert bool(env_snippets.advice(result)) == is_advised
+
+
+def tuner_sweep(lines, gpu="NVIDIA H100 80GB HBM3", **grid):
+    sweep = {"env": {"NCCL_ALGO": ["Tree"], "NCCL_PROTO": ["Simple"]} | grid}
+    baseline, variant = list(dict.fromkeys(names(sweep=sweep)))
+    tables = {baseline or "baseline": 400, variant: 480}
+    return swept(sweep, {name: (info(*lines) + logs.table(peak, gpu=gpu), 0) for name, peak in tables.items()})[0]
+
+
+def test_a_variable_that_nccl_never_read_is_named_and_not_exported():
+    read = ["NCCL_ALGO set by environment to Tree", "NCCL_NTHREADS set by environment to 256."]
+    result = tuner_sweep(read, NCCL_NTHREADS=[256], NCCL_IB_TIMEOUT=[20], FI_EFA_TX_SIZE=[8])
+    assert set(env_snippets.advice(result).env) == {"NCCL_ALGO", "NCCL_PROTO", "NCCL_NTHREADS", "FI_EFA_TX_SIZE"}
+    assert [each.code for each in result.findings if "never read NCCL_IB_TIMEOUT" in each.message] == ["SettingNotUsed"]
+    # With no debug lines, nothing shows what NCCL read.
+    assert "NCCL_IB_TIMEOUT" in env_snippets.advice(tuner_sweep([], NCCL_IB_TIMEOUT=[20])).env
+
+
+@pytest.mark.parametrize(
+    ("line", "gpu", "nodes"),
+    [
+        ("nNodes 2 localRanks 8 localRank 0 MNNVL 0", "NVIDIA H100", "2"),
+        ("nNodes 1 localRanks 16 localRank 0 MNNVL 1", "NVIDIA Graphics Device", "1"),
+        ("", "NVIDIA GB200", "-1"),
+    ],
+)
+def test_a_tuner_file_counts_nodes_as_nccl_does(line, gpu, nodes):
+    text = tuner_file.text(tuner_sweep([f"comm 0x1 rank 0 nRanks 16 {line}"], gpu), "nccl")
+    assert {row.split(",")[6] for row in text.splitlines() if ",tree," in row} == {nodes}
+
+
+@pytest.mark.parametrize(
+    ("dialect", "version", "warns"), [("nccl", "2.27.7", True), ("nccl", "2.30.4", False), ("rccl", "2.27.7", True)]
+)
+def test_a_tuner_file_names_the_releases_that_can_use_it(dialect, version, warns):
+    text = tuner_file.text(tuner_sweep([f"NCCL version {version}+cuda13.0"]), dialect)
+    assert ("WARNING" in text, "2.30.3 or later" in text) == (warns, dialect == "nccl")

@@ -34,10 +34,11 @@ def choose(spec: BenchmarkSpec, pool: Pool, gpus: int) -> Sizing:
     """What the spec states stays. Of the rest the iterations give way first, as the verdict needs the large sizes."""
     platform, sizes = pool.platform, spec.sizes or Sizes()
     largest, iterations = sizes.max or platform.max_size, spec.iterations or platform.iterations
-    if not platform.vendor or spec.node_count * gpus == 1:
+    if not platform.vendor:
         return Sizing(largest, iterations)
     size = size_bytes(largest) if sizes.max else within_memory(size_bytes(largest), pool)
-    if not (pool.title.endswith(_REFERENCE_MACHINE) and pool.platform.fabric != "tcp"):
+    is_the_reference = pool.title.endswith(_REFERENCE_MACHINE) and pool.platform.fabric != "tcp"
+    if spec.node_count * gpus > 1 and not is_the_reference:
         size, iterations = _within_budget(spec, pool, gpus, size, iterations)
     return Sizing(largest if size == size_bytes(largest) else _as_text(size), iterations)
 
