@@ -1,4 +1,4 @@
-"""The reader on what NCCL itself printed, in runs of tests/e2e/test_nccl.py's kind. The speeds in them are simulated."""
+"""The reader on what NCCL itself printed in runs on the testbed. The speeds in those logs are simulated."""
 
 import gzip
 from pathlib import Path
