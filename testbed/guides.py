@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ncclbench.api.spec import BenchmarkSpec
+from ncclbench.launch import script
+from ncclbench.planning.plan import make_plan
 from ncclbench.platforms.settings import Settings
-from ncclbench.render import script
-from ncclbench.render.plan import make_plan
 from testbed import cluster as clusters
 from testbed import guarded, tools
 from testbed.benchmarks import User

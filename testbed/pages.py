@@ -11,10 +11,10 @@ from ncclbench.api.base import Json
 from ncclbench.devices import rules
 from ncclbench.findings import table
 from ncclbench.findings.table import Entry
-from ncclbench.fleet.chance import RISK, Tally, of_doing_as_badly
 from ncclbench.logs import causes
 from ncclbench.platforms import schema
 from ncclbench.platforms.settings import Settings
+from ncclbench.scan.evidence.chance import RISK, Tally, of_doing_as_badly
 from testbed.shell import REPOSITORY
 
 _PART = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)

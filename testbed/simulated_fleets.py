@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from math import inf
 
 from ncclbench.api.scan import ScanSpec, ScanStatus
-from ncclbench.fleet import outcome, rounds
-from ncclbench.fleet.ledger import Ledger, Member, PairRun
+from ncclbench.scan import outcome, rounds
+from ncclbench.scan.evidence.ledger import Ledger, Member, Trial
 
 EXPECTED = 368.0
 # The shares of it at which docs/verdicts.md says that a benchmark fails, and warns.
@@ -36,7 +36,7 @@ class Fleet:
     struck: set[int] = field(default_factory=set)
     """The bad nodes whose fault has shown."""
 
-    def play(self, trial: PairRun, chance: random.Random) -> None:
+    def play(self, trial: Trial, chance: random.Random) -> None:
         domains = {self.domains[member] for member in trial.members}
         faulty = [member for member in trial.members if member in self.speeds and chance.random() < self.duty]
         self.struck.update(faulty)

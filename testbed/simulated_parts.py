@@ -14,14 +14,15 @@ from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.result import Result
 from ncclbench.api.scan import ScanSpec, ScanStatus
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.fleet import node_selection, outcome, pair_spec, rounds, tracking
-from ncclbench.fleet.evidence import Evidence
-from ncclbench.fleet.follow_ups import FollowUps
-from ncclbench.fleet.ledger import Ledger
+from ncclbench.launch import script
+from ncclbench.planning.plan import make_plan
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
-from ncclbench.render import script
-from ncclbench.render.plan import make_plan
+from ncclbench.scan import outcome, rounds, tracking
+from ncclbench.scan.evidence.ledger import Ledger
+from ncclbench.scan.evidence.rule import Evidence
+from ncclbench.scan.follow_ups import FollowUps
+from ncclbench.scan.selection import node_selection, pair_spec
 from testbed import simulated_logs
 from testbed.shell import REPOSITORY
 from testbed.simulated_hardware import FAULTS, Hardware
@@ -50,7 +51,7 @@ class Worker:
         plan = make_plan(BenchmarkSpec(machine="p5.48xlarge"), [], _SETTINGS)
         (self._state / "devices").write_text(script.device_reader(plan, str(self._state), limit_seconds))
         (self._state / "compare.awk").write_text(
-            (REPOSITORY / "operator/ncclbench/render/scripts/compare.awk").read_text()
+            (REPOSITORY / "operator/ncclbench/launch/scripts/compare.awk").read_text()
         )
 
     def ask(self, *words: str) -> str:

@@ -2,8 +2,8 @@
 
 from ncclbench.api import documents
 from ncclbench.api.scan import ScanSpec, ScanStatus
-from ncclbench.fleet import outcome, rounds
-from ncclbench.fleet.ledger import Ledger, Member
+from ncclbench.scan import outcome, rounds
+from ncclbench.scan.evidence.ledger import Ledger, Member
 
 
 def scanned(play, nodes=8, ledger=None, **spec):

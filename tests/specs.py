@@ -7,12 +7,12 @@ from ncclbench.api.errors import PlanError
 from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.backends import BACKENDS
+from ncclbench.launch import keys
+from ncclbench.planning.plan import make_plan
 from ncclbench.platforms.cluster_state import OFFLINE
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
-from ncclbench.render import keys
 from ncclbench.render.identity import Identity
-from ncclbench.render.plan import make_plan
 
 SETTINGS = Settings()
 # Each is refused at apply and by `render`, with the word in the message.

@@ -16,7 +16,7 @@ from ncclbench.version import __version__
 if TYPE_CHECKING:
     from ncclbench.api.result import Result
     from ncclbench.logs.segments import Reading
-    from ncclbench.render.plan import Plan
+    from ncclbench.planning.plan import Plan
 
 __all__ = ["InputError", "__version__", "judge_log", "plan_benchmark", "read_log", "render_manifests"]
 _Json = dict[str, Any]
@@ -26,9 +26,9 @@ def plan_benchmark(spec: _Json, nodes: Iterable[_Json] = (), values: _Json | Non
     """Fills in the defaults of an NcclBenchmark's `spec`, for these Node objects and these Helm values."""
     from ncclbench.api import documents
     from ncclbench.api.spec import BenchmarkSpec
+    from ncclbench.planning.plan import make_plan
     from ncclbench.platforms.nodes import Node
     from ncclbench.platforms.settings import Settings
-    from ncclbench.render.plan import make_plan
 
     try:
         known = [Node.of(each) for each in nodes]
@@ -42,7 +42,7 @@ def render_manifests(plan: Plan, name: str, namespace: str | None = None, backen
     from ncclbench.api import documents
     from ncclbench.api.resource import ObjectMeta
     from ncclbench.backends import BACKENDS, PREFERRED
-    from ncclbench.render import keys
+    from ncclbench.launch import keys
     from ncclbench.render.identity import Identity
 
     chosen = BACKENDS.get(backend or PREFERRED.name)

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from ncclbench.fleet import node_taints
+from ncclbench.node_health import node_taints
 from testbed import guarded
 from testbed.guarded import GATE, GATE_KEY, MARK
 from testbed.shell import TestbedError, until

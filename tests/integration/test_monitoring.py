@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import yaml
 
-from ncclbench.controllers.metrics import MAX_RESOURCES, Results
-from ncclbench.controllers.queue import Key
+from ncclbench.controllers.process.metrics import MAX_RESOURCES, Results
+from ncclbench.controllers.process.queue import Key
 from testbed.cluster import CHART
 from testbed.guarded import GATE, GATE_KEY
 from testbed.shell import until

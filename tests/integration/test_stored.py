@@ -5,9 +5,9 @@ import json
 import pytest
 
 from ncclbench.api import documents
-from ncclbench.fleet import records
-from ncclbench.fleet.ledger import Ledger
+from ncclbench.node_health import records
 from ncclbench.platforms.nodes import Node
+from ncclbench.scan.evidence.ledger import Ledger
 from testbed.benchmarks import User
 from testbed.shell import REPOSITORY
 

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from ncclbench.api.scan import ScanSpec
-from ncclbench.fleet import node_selection, pair_spec
 from ncclbench.platforms.cluster_state import ClusterState
 from ncclbench.platforms.nodes import DeviceSource
 from ncclbench.platforms.settings import Settings
+from ncclbench.scan.selection import node_selection, pair_spec
 from tests.specs import SETTINGS, node, plan, refusal, rendered, script, worker
 
 GPUS = {"nvidia.com/gpu": 8}

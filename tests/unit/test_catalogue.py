@@ -5,7 +5,7 @@ import re
 import pytest
 
 from ncclbench import judge_log, read_log
-from ncclbench.render import script
+from ncclbench.launch import script
 from testbed import simulated_logs
 from testbed.simulated_logs import Behaviour, Job
 from tests import specs

@@ -132,7 +132,7 @@ def trim(request, tmp_path_factory):
     state = tmp_path_factory.mktemp("state")
     for name, texts in (("info_hints", hints.info_hints()), ("other_hints", hints.other_hints())):
         (state / name).write_text("".join(f"|{text}|\n" for text in texts))
-    script = REPOSITORY / "operator/ncclbench/render/scripts/trim.awk"
+    script = REPOSITORY / "operator/ncclbench/launch/scripts/trim.awk"
     command = [request.param, "-v", "runs=50", "-v", f"state={state}", "-f", script]
     return lambda log: subprocess.run(command, input=log, capture_output=True, text=True, check=True).stdout
 

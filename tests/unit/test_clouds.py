@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 from ncclbench.api.base import size_bytes
+from ncclbench.launch import topology_file
 from ncclbench.platforms.cluster_state import ClusterState
 from ncclbench.platforms.settings import Settings
-from ncclbench.render import topology_file
 from tests.specs import node, plan, refusal, rendered, script, templates, worker
 
 EFA = {"vpc.amazonaws.com/efa": 32}

@@ -10,11 +10,12 @@ import pytest
 from ncclbench.api import documents
 from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.scan import ScanSpec, ScanStatus
-from ncclbench.fleet import chance, comparison, outcome, tracking
-from ncclbench.fleet.chance import Tally
-from ncclbench.fleet.evidence import Evidence
-from ncclbench.fleet.follow_ups import FollowUps
-from ncclbench.fleet.ledger import Ledger, Member
+from ncclbench.scan import comparison, outcome, tracking
+from ncclbench.scan.evidence import chance
+from ncclbench.scan.evidence.chance import Tally
+from ncclbench.scan.evidence.ledger import Ledger, Member
+from ncclbench.scan.evidence.rule import Evidence
+from ncclbench.scan.follow_ups import FollowUps
 from testbed.shell import REPOSITORY
 from testbed.simulated_fleets import Fleet, accused, in_domains
 from tests.logs import codes
@@ -71,7 +72,7 @@ def test_one_failure_costs_both_of_its_nodes_six_passes_and_is_kept():
     status, ledger = scanned(once(CRASH))
     assert (status.phase, codes(status)) == ("Passed", ["OneOffFailure"])
     assert min(len([trial for trial in ledger.trials[1:] if node in trial.members]) for node in (0, 1)) >= 6
-    existing = set(map(str, range(len(ledger.trials)))) - set(map(str, tracking.spent(ledger, ScanSpec(), True)))
+    existing = set(map(str, range(len(ledger.trials)))) - set(map(str, tracking.deletable(ledger, ScanSpec(), True)))
     assert tracking.evidence(status, ledger, str, existing) == ["0"]
 
 

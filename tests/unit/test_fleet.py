@@ -8,8 +8,10 @@ from ncclbench.api import documents, status_size
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.scan import ScanSpec, ScanStatus
 from ncclbench.findings.finding import make_finding
-from ncclbench.fleet import node_selection, node_taints, outcome, pair_spec, rounds, tracking
-from ncclbench.fleet.ledger import Ledger, Member, PairRun
+from ncclbench.node_health import node_taints
+from ncclbench.scan import outcome, rounds, tracking
+from ncclbench.scan.evidence.ledger import Ledger, Member, Trial
+from ncclbench.scan.selection import node_selection, pair_spec
 from testbed.simulated_fleets import Fleet, accused, in_domains
 from tests.logs import codes
 from tests.specs import SETTINGS, node
@@ -201,7 +203,7 @@ def test_a_scan_says_no_more_than_it_found():
 @pytest.mark.parametrize(("state", "outcome_of_node"), [("Failed", "inconclusive"), ("Error", "untested")])
 def test_a_scan_that_stops_early_doubts_only_nodes_that_failed(state, outcome_of_node):
     ledger, status = Fleet([""] * 2).ledger(), ScanStatus()
-    ledger.trials = [PairRun(1, [0, 1], state, "Timeout")]
+    ledger.trials = [Trial(1, [0, 1], state, "Timeout")]
     outcome.conclude(status, ledger, ScanSpec(), str, make_finding("Error", "Cancelled", "Cancelled"))
     assert status.nodes[0].outcome == outcome_of_node
 
@@ -209,7 +211,7 @@ def test_a_scan_that_stops_early_doubts_only_nodes_that_failed(state, outcome_of
 def test_only_planned_tests_on_free_nodes_start():
     ledger = Fleet([""] * 8).ledger()
     states = [([0, 1], "Passed"), ([2, 3], "started"), ([3, 4], "planned"), ([0, 5], "planned"), ([6, 7], "planned")]
-    ledger.trials = [PairRun(1, members, state) for members, state in states]
+    ledger.trials = [Trial(1, members, state) for members, state in states]
     assert [rounds.startable(ledger, most) for most in (1, 2, 9)] == [[], [3], [3, 4]]
 
 

@@ -11,12 +11,13 @@ from ncclbench.api import documents
 from ncclbench.api.guard import GatedNode, NcclGuard
 from ncclbench.api.node_record import NodeResult
 from ncclbench.api.scan import NcclScan, NodeOutcome
-from ncclbench.controllers import webhook
-from ncclbench.fleet import node_selection, records
-from ncclbench.fleet.proof import Proof
+from ncclbench.controllers.process import webhook
 from ncclbench.guard import batches, gate, roster
 from ncclbench.guard.attempts import Attempts
+from ncclbench.node_health import records
 from ncclbench.platforms.settings import Settings
+from ncclbench.scan.record_policy import RecordPolicy
+from ncclbench.scan.selection import node_selection
 from testbed.control_plane import free_port
 from tests import specs
 
@@ -230,7 +231,10 @@ def test_a_lone_target_is_held_against_peers_that_are_busy():
 def test_what_counts_as_proof(known, template, found, counts):
     scan = documents.parse(NcclScan, {"metadata": {"name": "s"}, "spec": {"template": {"spec": template}}})
     scan.status.nodes = [NodeOutcome(name="a", outcome="good")]
-    assert Proof(scan, SETTINGS).counts(known, NodeOutcome(**{"name": known.name, "outcome": "good"} | found)) == counts
+    assert (
+        RecordPolicy(scan, SETTINGS).counts(known, NodeOutcome(**{"name": known.name, "outcome": "good"} | found))
+        == counts
+    )
 
 
 @pytest.mark.parametrize("address", ["http://127.0.0.1:PORT/secret-token", "secret-token", "http://[secret-token"])

@@ -176,7 +176,7 @@ def test_of_4096_nodes_the_odd_one_reaches_a_status_that_fits(tmp_path):
     for index in range(300):
         hardware = Hardware(fault="adapter at x8", place=3) if index == 277 else Hardware()
         (tmp_path / f"{index:03}").write_text(readings_of(hardware).replace("NODE", f"node-{index}"))
-    script = REPOSITORY / "operator/ncclbench/render/scripts/alike.awk"
+    script = REPOSITORY / "operator/ncclbench/launch/scripts/alike.awk"
     shown = run("awk", "-v", "nodes=4096", "-v", "serials=serial", "-f", script, *sorted(tmp_path.iterdir()))
     assert (len(set(re.findall(r"node=\S+", shown))), "kind=alike nodes=291" in shown) == (9, True)
     result = logs.result(logs.launched(logs.table(), nodes=300) + shown)

@@ -6,8 +6,9 @@ import pytest
 
 from ncclbench.api.resource import ObjectMeta
 from ncclbench.backends import BACKENDS
+from ncclbench.launch import keys
 from ncclbench.platforms.cluster_state import ClusterState, Holder
-from ncclbench.render import keys, quota
+from ncclbench.render import quota
 from ncclbench.render.identity import Identity
 from tests.specs import node, plan, refusal, rendered, worker
 

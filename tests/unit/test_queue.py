@@ -2,7 +2,7 @@
 
 import asyncio
 
-from ncclbench.controllers.queue import Key, WorkQueue
+from ncclbench.controllers.process.queue import Key, WorkQueue
 
 
 def handled(queue):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from ncclbench.api import documents
 from ncclbench.api.errors import PlanError
-from ncclbench.render import environment
+from ncclbench.planning import environment
 from testbed.benchmarks import resource
 from testbed.shell import REPOSITORY
 from tests.specs import BAD_SPECS, node, plan, rendered, script, templates

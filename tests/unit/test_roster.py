@@ -10,10 +10,11 @@ from ncclbench.api import documents
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.scan import NcclScan, ScanSpec
-from ncclbench.fleet import coverage, node_selection, pair_spec, rounds, waiting
-from ncclbench.fleet.ledger import Ledger, Member, PairRun
 from ncclbench.platforms.cluster_state import Holder
 from ncclbench.platforms.settings import Settings
+from ncclbench.scan import rounds, test_strength
+from ncclbench.scan.evidence.ledger import Ledger, Member, Trial
+from ncclbench.scan.selection import node_selection, pair_spec, waiting
 from tests.scans import of_node, scanned
 from tests.specs import SETTINGS, node
 
@@ -112,7 +113,7 @@ def test_a_field_that_a_scan_ignores_gets_a_warning():
 
 
 def test_the_cap_limits_the_nodes_that_a_scan_holds():
-    ledger = Ledger(roster(SIX), [PairRun(1, pair) for pair in ([0, 1], [2, 3], [4, 5])])
+    ledger = Ledger(roster(SIX), [Trial(1, pair) for pair in ([0, 1], [2, 3], [4, 5])])
     assert [rounds.startable(ledger, 9, cap) for cap in (2, 5, 6)] == [[0], [0, 1], [0, 1, 2]]
     with pytest.raises(PlanError, match="final run"):
         roster(SIX, Settings(max_nodes_per_benchmark=4), finalRun=True)
@@ -178,7 +179,7 @@ def template(**spec):
 def test_a_mark_is_cleared_only_by_a_test_that_could_find_its_cause(cause, found_by, test, lack):
     marked = node("n", labels={BAD_NODE: cause})
     if found_by is not None:
-        noted = coverage.of_test(documents.parse(ScanSpec, found_by), marked, SETTINGS)
+        noted = test_strength.of_test(documents.parse(ScanSpec, found_by), marked, SETTINGS)
         marked = replace(marked, found_by=json.dumps(noted.dump()))
-    found = coverage.why_not_enough(documents.parse(ScanSpec, test), marked, SETTINGS)
+    found = test_strength.why_not_enough(documents.parse(ScanSpec, test), marked, SETTINGS)
     assert found.startswith(lack) if lack else found is None

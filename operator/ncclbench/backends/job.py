@@ -10,10 +10,11 @@ from ncclbench.api.result import Finding
 from ncclbench.backends import parsing
 from ncclbench.backends.protocol import Manifests
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.render import manifests, pods, script
+from ncclbench.launch import script
+from ncclbench.launch.keys import KeyPair
+from ncclbench.planning.plan import Plan
+from ncclbench.render import manifests, pods
 from ncclbench.render.identity import Identity
-from ncclbench.render.keys import KeyPair
-from ncclbench.render.plan import Plan
 from ncclbench.workload.job_state import JobState
 
 SERVICE_SUFFIX = "-ranks"

@@ -8,9 +8,9 @@ from ncclbench.api import benchmark
 from ncclbench.api.base import Json
 from ncclbench.api.result import Finding
 from ncclbench.findings.finding import OutcomeFinding
+from ncclbench.launch.keys import KeyPair
+from ncclbench.planning.plan import Plan
 from ncclbench.render.identity import Identity
-from ncclbench.render.keys import KeyPair
-from ncclbench.render.plan import Plan
 from ncclbench.workload.job_state import JobState
 
 

@@ -82,7 +82,7 @@ def analyze(
 
 def _finish_as_fleet(subjects: Iterator[Subject], refusals: list[str], spec: ScanSpec, form: str) -> NoReturn:
     """`refusals` grows as `subjects` is read."""
-    from ncclbench.fleet import from_logs
+    from ncclbench.scan import from_logs
 
     logs = [
         from_logs.Log.of(each.name, each.hosts, each.status) for each in subjects if isinstance(each.status, Result)

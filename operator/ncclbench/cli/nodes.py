@@ -7,7 +7,7 @@ from ncclbench.api.base import Json
 from ncclbench.api.codes import Code
 from ncclbench.api.names import BAD_NODE
 from ncclbench.cli import options, output, session
-from ncclbench.fleet import node_taints, records
+from ncclbench.node_health import node_taints, records
 from ncclbench.platforms.nodes import Node
 from ncclbench.report import terminal
 

@@ -18,8 +18,8 @@ def operator(
 ) -> None:
     """Run the operator, in the cluster of its pod or of KUBECONFIG."""
     from ncclbench.cluster.kube import ApiError
-    from ncclbench.controllers import operator as process
-    from ncclbench.controllers.lease import LeaseLostError
+    from ncclbench.controllers.process import operator as process
+    from ncclbench.controllers.process.lease import LeaseLostError
 
     host, _, port = (listen or "").rpartition(":")
     if listen and not port.isdecimal():

@@ -8,9 +8,11 @@ from ncclbench.api import documents
 from ncclbench.api.benchmark import Backend, NcclBenchmark
 from ncclbench.backends import BACKENDS, PREFERRED
 from ncclbench.cli import files
-from ncclbench.render import keys, policy, runs
+from ncclbench.launch import keys
+from ncclbench.planning import runs
+from ncclbench.planning.plan import make_plan
+from ncclbench.render import policy
 from ncclbench.render.identity import Identity
-from ncclbench.render.plan import make_plan
 
 
 def render(

@@ -64,7 +64,7 @@ def compare(
         case [Result() as old, Result() as new]:
             found = comparison.compare(old, new, max_drop_percent)
         case [ScanStatus() as old_scan, ScanStatus() as new_scan]:
-            from ncclbench.fleet.comparison import compare as compare_scans
+            from ncclbench.scan.comparison import compare as compare_scans
 
             found = compare_scans(old_scan, new_scan, max_drop_percent)
         case _:

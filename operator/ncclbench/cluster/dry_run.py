@@ -8,9 +8,9 @@ from ncclbench.backends import candidates
 from ncclbench.backends.protocol import Backend
 from ncclbench.cluster.kube import ApiError, Kube, collection_path
 from ncclbench.doctor.facts import DryRun
-from ncclbench.render import keys
+from ncclbench.launch import keys
+from ncclbench.planning.plan import Plan
 from ncclbench.render.identity import Identity
-from ncclbench.render.plan import Plan
 
 
 async def of_plan(kube: Kube, plan: Plan, backend: Backend, wanted: str) -> DryRun:

@@ -14,13 +14,13 @@ from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.cluster.kube import NODES, ApiError, Kube, pods_path
 from ncclbench.cluster.listing import Listing, Listings
 from ncclbench.cluster.node_watch import NodeWatch
+from ncclbench.planning.plan import Plan, make_plan
 from ncclbench.platforms import dra
 from ncclbench.platforms.cluster_state import ClusterState, Holder, Holders
 from ncclbench.platforms.nodes import Node, gpus_held
 from ncclbench.platforms.settings import Settings
 from ncclbench.platforms.vendors.nvidia import COMPUTE_DOMAIN_API
 from ncclbench.platforms.waiting_work import WaitingPod
-from ncclbench.render.plan import Plan, make_plan
 
 _RARELY_CHANGING_SECONDS = 2
 _MOST_READ_SINGLY = 32

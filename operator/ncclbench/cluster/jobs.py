@@ -11,9 +11,9 @@ from ncclbench.api.names import BENCHMARK_LABEL, DOMAINS_ANNOTATION, UID_LABEL, 
 from ncclbench.backends import BACKENDS, candidates, of_job, slim_job, slim_pod
 from ncclbench.cluster import kueue
 from ncclbench.cluster.kube import PAGE_OF_PODS, ApiError, Kube, collection_path, plural, pods_path, selector
+from ncclbench.planning.plan import Plan
 from ncclbench.render import affinity
 from ncclbench.render.identity import Identity
-from ncclbench.render.plan import Plan
 from ncclbench.render.pods import CONTAINER
 from ncclbench.workload.job_state import JobState, YieldCause
 

@@ -18,9 +18,9 @@ from ncclbench.cluster.inventory import Inventory
 from ncclbench.cluster.kube import ApiError, Kube
 from ncclbench.doctor.facts import ClusterSurvey, DryRun, Queue
 from ncclbench.doctor.tolerations import DaemonSet
+from ncclbench.planning.plan import Plan
 from ncclbench.platforms.settings import Settings
 from ncclbench.platforms.vendors.nvidia import COMPUTE_DOMAIN_API
-from ncclbench.render.plan import Plan
 
 T = TypeVar("T")
 # Far above any Lease's duration, as our clock may differ from its holder's.

@@ -17,10 +17,10 @@ from ncclbench.backends import BACKENDS, of_job, slim_job
 from ncclbench.cluster import configmap_store, jobs
 from ncclbench.cluster.kube import ApiError
 from ncclbench.controllers import common, launching, observing, status_store
-from ncclbench.controllers.queue import Key
+from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
-from ncclbench.render.plan import Plan
+from ncclbench.planning.plan import Plan
 from ncclbench.workload import finishing
 from ncclbench.workload.job_state import JobState
 from ncclbench.workload.observation import Observation

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.placement import Placement
-from ncclbench.controllers.queue import Key
+from ncclbench.controllers.process.queue import Key
 from ncclbench.platforms.nodes import Node, allowed_by
 
 

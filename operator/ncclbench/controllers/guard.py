@@ -14,15 +14,15 @@ from ncclbench.api.result import is_finished
 from ncclbench.api.scan import NcclScan
 from ncclbench.cluster.kube import ApiError
 from ncclbench.controllers import common, health, marking, status_store
-from ncclbench.controllers.queue import Key
+from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
 from ncclbench.findings.finding import OutcomeFinding, finding, finding_of
-from ncclbench.fleet import node_taints, records
 from ncclbench.guard import attempts, batches, gate, roster, summary
 from ncclbench.guard.attempts import Attempts, ScanBrief
 from ncclbench.guard.gate import Gated, Step
 from ncclbench.guard.roster import Entry
+from ncclbench.node_health import node_taints, records
 from ncclbench.render.identity import child_name
 
 # No watch tells when a node falls idle, or when a DRA driver publishes its devices.
@@ -84,7 +84,7 @@ class _Pass:
             self.guard.status.findings = [*(self.guard.status.findings or ()), self.store.ignored_fields.finding]
         started = [] if fault or self.guard.spec.suspend else await self._start_scans(running)
         await self._show_untested()
-        for scan in attempts.spent(finished):
+        for scan in attempts.deletable(finished):
             await self.runtime.kube.delete(NcclScan.path(self.guard.metadata.namespace, scan.name), scan.uid)
         self.guard.status.active = sorted([*(scan.name for scan in running), *started])[:100] or None
         return fault or stuck or self.tried.trouble()

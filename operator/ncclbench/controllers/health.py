@@ -10,10 +10,11 @@ from ncclbench.cluster.kube import NODES, ApiError, is_conflict
 from ncclbench.controllers import marking
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.fleet import coverage, node_taints, outcome, records
-from ncclbench.fleet.ledger import Ledger, Member
-from ncclbench.fleet.proof import Proof
+from ncclbench.node_health import node_taints, records
 from ncclbench.platforms.nodes import Node
+from ncclbench.scan import outcome, test_strength
+from ncclbench.scan.evidence.ledger import Ledger, Member
+from ncclbench.scan.record_policy import RecordPolicy
 
 _WRITES_AT_ONCE = 16
 
@@ -33,7 +34,7 @@ async def mark_and_record(runtime: Runtime, scan: NcclScan, ledger: Ledger) -> l
     notes = await marking.mark(runtime, scan, changed)
     nodes = {node.name: node for node in await runtime.inventory.nodes(fresh=True)}
     judged = [*scan.status.nodes, *outcome.of_partners(ledger, scan.spec)]
-    proof = Proof(scan, runtime.settings)
+    proof = RecordPolicy(scan, runtime.settings)
     changes = [
         (nodes[found.name], patch)
         for found in judged
@@ -56,7 +57,7 @@ def _patch(runtime: Runtime, scan: NcclScan, node: Node, found: NodeOutcome) -> 
     patch = records.patch(node, records.result_of(found, f"{scan.metadata.namespace}/{scan.metadata.name}", now()))
     # With no mark, this still says which test may undo the condition.
     if patch and not node_taints.is_marked(node) and found.outcome != "inconclusive":
-        test = coverage.as_annotation(scan.spec, node, runtime.settings) if found.outcome == "bad" else None
+        test = test_strength.as_annotation(scan.spec, node, runtime.settings) if found.outcome == "bad" else None
         patch["metadata"]["annotations"][FOUND_BY_ANNOTATION] = test
     return patch
 

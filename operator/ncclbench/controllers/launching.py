@@ -17,9 +17,10 @@ from ncclbench.cluster import jobs
 from ncclbench.cluster.kube import ApiError
 from ncclbench.controllers.runtime import Runtime
 from ncclbench.findings.finding import finding_of
-from ncclbench.render import keys, policy
+from ncclbench.launch import keys
+from ncclbench.planning.plan import Plan
+from ncclbench.render import policy
 from ncclbench.render.identity import Identity
-from ncclbench.render.plan import Plan
 from ncclbench.version import __version__
 from ncclbench.workload import start_blockers
 from ncclbench.workload.start_blockers import Obstacle

@@ -11,9 +11,10 @@ from ncclbench.api.scan import NcclScan
 from ncclbench.cluster.kube import NODES, ApiError
 from ncclbench.controllers.runtime import Runtime
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.fleet import coverage, node_taints
+from ncclbench.node_health import node_taints
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
+from ncclbench.scan import test_strength
 
 _MAX_EVENTS = 100
 _STRENGTH = ("Report", "Label", "Taint")
@@ -51,7 +52,7 @@ async def _clear_good_nodes(
             kept["the chart's nodeActions.allow set to Label or Taint"].append(name)
         elif name not in proven:
             kept["an unmarked partner, or an expected figure"].append(name)
-        elif lack := coverage.why_not_enough(scan.spec, nodes[name], runtime.settings):
+        elif lack := test_strength.why_not_enough(scan.spec, nodes[name], runtime.settings):
             kept[lack].append(name)
         elif refusal := await _patch(runtime, name, None, taint=False):
             refused[name] = refusal
@@ -98,9 +99,9 @@ def _not_changed(refused: dict[str, str]) -> list[OutcomeFinding]:
 
 def _mark_for(scan: NcclScan, node: Node, cause: str | None, settings: Settings) -> tuple[str | None, str | None]:
     """A mark that this scan could not clear stays as it is, or a second such scan could."""
-    if BAD_NODE in node.labels and coverage.why_not_enough(scan.spec, node, settings):
+    if BAD_NODE in node.labels and test_strength.why_not_enough(scan.spec, node, settings):
         return node.labels[BAD_NODE] or cause, node.found_by
-    return cause, coverage.as_annotation(scan.spec, node, settings)
+    return cause, test_strength.as_annotation(scan.spec, node, settings)
 
 
 async def announce(runtime: Runtime, scan: NcclScan) -> None:

@@ -9,10 +9,11 @@ from ncclbench.api.errors import PlanError
 from ncclbench.backends import of_job
 from ncclbench.cluster import jobs, kueue
 from ncclbench.cluster.kube import ApiError
-from ncclbench.controllers.queue import Key
+from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.findings.finding import finding_of
-from ncclbench.render import quota, runs
+from ncclbench.planning import runs
+from ncclbench.render import quota
 from ncclbench.verdict import context
 from ncclbench.workload import autoscalers, clocks, interruptions, state_machine, status
 from ncclbench.workload.job_state import JobState, YieldCause

@@ -16,10 +16,10 @@ from ncclbench.api.result import Conclusion
 from ncclbench.cluster.events import Events
 from ncclbench.cluster.inventory import Inventory
 from ncclbench.cluster.kube import ApiError, Kube
-from ncclbench.controllers.cache import Cache
 from ncclbench.controllers.gang_backoff import GangBackoff
-from ncclbench.controllers.queue import Key
-from ncclbench.controllers.webhook import Webhook
+from ncclbench.controllers.process.cache import Cache
+from ncclbench.controllers.process.queue import Key
+from ncclbench.controllers.process.webhook import Webhook
 from ncclbench.guard.attempts import Attempts
 from ncclbench.platforms.settings import Settings
 

@@ -16,14 +16,15 @@ from ncclbench.api.scan import MAX_NODES, NcclScan, NodeOutcome
 from ncclbench.api.spec import BenchmarkSpec, Metadata
 from ncclbench.cluster.kube import ApiError
 from ncclbench.controllers import common, health, marking, status_store
-from ncclbench.controllers.queue import Key
+from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
 from ncclbench.findings.finding import OutcomeFinding, finding, finding_of, make_finding
-from ncclbench.fleet import node_selection, outcome, pair_spec, rounds, tracking, waiting
-from ncclbench.fleet.evidence import Evidence
-from ncclbench.fleet.follow_ups import FollowUps
-from ncclbench.fleet.ledger import FINAL_ROUND, Ledger, PairRun
+from ncclbench.scan import outcome, rounds, tracking
+from ncclbench.scan.evidence.ledger import FINAL_ROUND, Ledger, Trial
+from ncclbench.scan.evidence.rule import Evidence
+from ncclbench.scan.follow_ups import FollowUps
+from ncclbench.scan.selection import node_selection, pair_spec, waiting
 
 # So that one pass stays short, and its results are saved as they come.
 _STARTS_PER_PASS = 200
@@ -257,7 +258,7 @@ class _Pass:
             nodes = {node.name: node for node in await self.runtime.inventory.nodes(fresh=True)}
             tracking.leave_out_if_down(self.ledger, broken, nodes)
 
-    async def _has_lost_a_node(self, trial: PairRun) -> bool:
+    async def _has_lost_a_node(self, trial: Trial) -> bool:
         spec, inventory = self.scan.spec, self.runtime.inventory
         names = {self.ledger.members[index].name for index in trial.members}
         nodes = [node for node in await inventory.nodes() if node.name in names]
@@ -268,7 +269,7 @@ class _Pass:
         placement = pair_spec.placement_on(spec, nodes, self.runtime.settings)
         return tracking.drop_if_unavailable(self.ledger, trial, {node.name: node for node in nodes}, busy, placement)
 
-    async def _start(self, index: int, trial: PairRun) -> None:
+    async def _start(self, index: int, trial: Trial) -> None:
         if await self._has_lost_a_node(trial):
             return
         scan, names = self.scan, {self.ledger.members[member].name for member in trial.members}
@@ -305,9 +306,9 @@ class _Pass:
         status.finished_at, status.cluster = now(), self.runtime.settings.cluster_name or None
         await self._identify([node for node in status.nodes or () if node.outcome in ("bad", "inconclusive")])
         notes = await health.mark_and_record(self.runtime, scan, self.ledger)
-        spent = map(self._name, tracking.spent(self.ledger, scan.spec, is_over=True))
+        deletable = map(self._name, tracking.deletable(self.ledger, scan.spec, is_over=True))
         status.kept = (
-            tracking.evidence(status, self.ledger, self._name, self.children.keys() - spent, self._checks_kept())
+            tracking.evidence(status, self.ledger, self._name, self.children.keys() - deletable, self._checks_kept())
             or None
         )
         of_pairs = (status.pair and status.pair.warnings) or ()
@@ -348,8 +349,8 @@ class _Pass:
         status, path = self.scan.status, partial(NcclBenchmark.path, self.scan.metadata.namespace)
         if status.finished:
             started = {self._name(index) for index, trial in enumerate(self.ledger.trials) if trial.state == "started"}
-            spent = (self.children.keys() | started) - {*(status.kept or ())}
+            deletable = (self.children.keys() | started) - {*(status.kept or ())}
         else:
-            spent = self.children.keys() & map(self._name, tracking.spent(self.ledger, self.scan.spec))
-        for name in spent:
+            deletable = self.children.keys() & map(self._name, tracking.deletable(self.ledger, self.scan.spec))
+        for name in deletable:
             await self.runtime.kube.delete(path(name), None)

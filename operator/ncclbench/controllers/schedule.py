@@ -17,13 +17,13 @@ from ncclbench.api.schedule import Active, NcclSchedule, Summary
 from ncclbench.api.spec import MUTABLE_FIELDS
 from ncclbench.cluster.kube import ApiError
 from ncclbench.controllers import common, status_store
-from ncclbench.controllers.queue import Key
+from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
 from ncclbench.findings.finding import OutcomeFinding, finding_of
-from ncclbench.fleet import node_selection
 from ncclbench.render import policy
 from ncclbench.render.identity import child_name
+from ncclbench.scan.selection import node_selection
 from ncclbench.schedule import cron, regression
 
 # A timer does not notice a change of the clock.

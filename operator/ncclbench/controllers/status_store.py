@@ -17,7 +17,7 @@ from ncclbench.api.scan import NcclScan
 from ncclbench.api.schedule import NcclSchedule
 from ncclbench.cluster import configmap_store, results
 from ncclbench.cluster.kube import ApiError
-from ncclbench.controllers.queue import Key
+from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.findings.finding import OutcomeFinding, finding
 

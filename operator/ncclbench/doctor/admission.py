@@ -5,8 +5,9 @@ from ncclbench.api.codes import Code
 from ncclbench.api.result import Finding
 from ncclbench.doctor.facts import ClusterSurvey, DryRun, Queue
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.render import pods, quota, resources
-from ncclbench.render.plan import Plan
+from ncclbench.planning import resources
+from ncclbench.planning.plan import Plan
+from ncclbench.render import pods, quota
 from ncclbench.workload import start_blockers
 
 

@@ -10,9 +10,9 @@ from ncclbench.api.result import Finding
 from ncclbench.doctor import admission, helm_values, tolerations
 from ncclbench.doctor.facts import ClusterSurvey, DryRun
 from ncclbench.findings.finding import finding, finding_of
+from ncclbench.planning.plan import Plan
 from ncclbench.platforms import detect
 from ncclbench.render import policy
-from ncclbench.render.plan import Plan
 
 INSTALL = "helm install ncclbench charts/ncclbench --namespace ncclbench --create-namespace"
 

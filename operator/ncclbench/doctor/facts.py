@@ -9,11 +9,11 @@ from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.backends import candidates
 from ncclbench.backends.protocol import Backend
 from ncclbench.doctor.tolerations import DaemonSet
+from ncclbench.planning.plan import Plan, make_plan
 from ncclbench.platforms import detect
 from ncclbench.platforms.cluster_state import ClusterState, Holders
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
-from ncclbench.render.plan import Plan, make_plan
 
 
 @dataclass(frozen=True)

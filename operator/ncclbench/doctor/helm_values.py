@@ -3,7 +3,7 @@
 from ncclbench.api.base import Json
 from ncclbench.backends import candidates
 from ncclbench.doctor.facts import ClusterSurvey
-from ncclbench.render.plan import Plan
+from ncclbench.planning.plan import Plan
 
 # They add a runtime for the GPUs and leave the default one alone. Each starts its nodes' provider IDs with its name.
 _KEEP_THEIR_RUNTIME = ("k3s://", "rke2://")

@@ -9,7 +9,7 @@ from ncclbench.api.codes import Code
 from ncclbench.api.names import GUARD_LABEL
 from ncclbench.api.result import is_finished
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.fleet.ledger import Ledger
+from ncclbench.scan.evidence.ledger import Ledger
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 10, 6 * 3600
 # A device plugin that restarts advertises nothing for a moment.
@@ -107,7 +107,7 @@ class Attempts:
         return finding(Code.TestsKeepFailing, "The last three scans judged no node", evidence=self.errors[-1].error)
 
 
-def spent(finished: list[ScanBrief]) -> list[ScanBrief]:
+def deletable(finished: list[ScanBrief]) -> list[ScanBrief]:
     """`finished` is oldest first."""
     with_evidence = [scan for scan in finished if scan.has_evidence]
     others = [scan for scan in finished if not scan.has_evidence]

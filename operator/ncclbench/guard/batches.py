@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from ncclbench.api.codes import Code
 from ncclbench.api.guard import GuardSpec
 from ncclbench.api.scan import ScanSpec, Targets
-from ncclbench.fleet import node_taints, records
-from ncclbench.fleet.targets import partners_for
 from ncclbench.guard.roster import Entry
+from ncclbench.node_health import node_taints, records
+from ncclbench.scan.selection.targets import partners_for
 
 # A scan records its results at its end, so a bad node holds up the others of its batch.
 _MOST_TARGETS = 8

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from ncclbench.api.guard import NcclGuard
-from ncclbench.fleet import node_taints, records
+from ncclbench.node_health import node_taints, records
 from ncclbench.platforms.nodes import Node
 
 

@@ -10,12 +10,13 @@ from ncclbench.api.guard import GuardSpec
 from ncclbench.api.placement import Placement, Toleration
 from ncclbench.api.scan import ScanSpec
 from ncclbench.api.spec import BenchmarkTemplate, Metadata
-from ncclbench.fleet import node_selection, node_taints, records
-from ncclbench.fleet.ledger import Member
 from ncclbench.guard.gate import Gated
+from ncclbench.node_health import node_taints, records
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.platforms.vendors import VENDORS
+from ncclbench.scan.evidence.ledger import Member
+from ncclbench.scan.selection import node_selection
 
 # A repair may leave no sign on the Node, and a node that passed alone may find a partner.
 _SOONER = timedelta(hours=24)

@@ -8,9 +8,9 @@ from ncclbench.api.guard import GatedNode, GuardCounts, NcclGuard
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.node_record import MOST_BAD_NODES, BadNode
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.fleet import node_taints, records
 from ncclbench.guard.gate import Gated, Step
 from ncclbench.guard.roster import Entry
+from ncclbench.node_health import node_taints, records
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 

@@ -1,1 +1,1 @@
-"""From a spec to the plan, the pods and their scripts."""
+"""The Kubernetes objects that hold a plan's pods."""

@@ -2,8 +2,8 @@
 
 from ncclbench.api.base import Json
 from ncclbench.api.names import HOSTNAME_LABEL, ROLE_LABEL
+from ncclbench.planning.plan import Plan
 from ncclbench.render.identity import Identity
-from ncclbench.render.plan import Plan
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 # Every pod carries the names, and a term for each takes five times the room of one list of hostnames.

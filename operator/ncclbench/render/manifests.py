@@ -2,12 +2,12 @@
 
 from ncclbench.api.base import Json, seconds
 from ncclbench.api.names import DOMAINS_ANNOTATION, QUEUE_LABEL
+from ncclbench.planning.plan import Plan
 from ncclbench.platforms import dra
 from ncclbench.platforms.nodes import DeviceSource
 from ncclbench.platforms.vendors.nvidia import compute_domain
 from ncclbench.render import affinity, pods
 from ncclbench.render.identity import Identity
-from ncclbench.render.plan import Plan
 
 # The launcher's own timeouts come first, because a deadline deletes the pods and their log.
 _DEADLINE_MARGIN_SECONDS = 300

@@ -5,10 +5,10 @@ from math import ceil
 
 from ncclbench.api.base import Json
 from ncclbench.api.names import ROLE_LABEL
+from ncclbench.launch.script import STATE_PATH
+from ncclbench.planning.plan import Plan
 from ncclbench.render import affinity
 from ncclbench.render.identity import Identity
-from ncclbench.render.plan import Plan
-from ncclbench.render.script import STATE_PATH
 
 CONTAINER = "nccl-tests"
 MULTUS = "k8s.v1.cni.cncf.io/networks"

@@ -7,8 +7,8 @@ from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import DOMAINS_ANNOTATION, SCAN_LABEL, YIELDED_ANNOTATION
 from ncclbench.api.spec import Metadata
+from ncclbench.planning.plan import Plan
 from ncclbench.platforms.settings import Settings
-from ncclbench.render.plan import Plan
 from ncclbench.render.pods import MULTUS
 
 # Labels and annotations for which runtimes and webhooks give a pod host devices, credentials or another image.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ncclbench.api.base import Json, quantity_value
 from ncclbench.api.codes import Code
 from ncclbench.findings.finding import OutcomeFinding, finding
+from ncclbench.planning.plan import Plan
 from ncclbench.render import pods
-from ncclbench.render.plan import Plan
 
 
 def shortfall(plan: Plan, quotas: Sequence[Json], placed: int = 0) -> OutcomeFinding | None:

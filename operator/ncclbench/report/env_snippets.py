@@ -6,7 +6,7 @@ from shlex import quote
 from ncclbench.api.base import format_size, listed, version_numbers
 from ncclbench.api.result import Result, SweepResult
 from ncclbench.logs.lines import printable
-from ncclbench.render import algorithms
+from ncclbench.nccl import algorithms
 
 _LISTS = {"NCCL_ALGO": algorithms.ALGORITHMS, "NCCL_PROTO": algorithms.PROTOCOLS}
 _PREFIXES_SINCE = (2, 24, 0)

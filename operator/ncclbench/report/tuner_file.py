@@ -14,9 +14,9 @@ from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.collectives import COLLECTIVES
 from ncclbench.api.errors import InputError
 from ncclbench.api.result import Environment, Result, Run
+from ncclbench.nccl import algorithms
+from ncclbench.planning.runs import effective
 from ncclbench.platforms.vendors import find_gpu
-from ncclbench.render import algorithms
-from ncclbench.render.runs import effective
 from ncclbench.verdict import sweep, winners
 
 Dialect = Literal["nccl", "rccl"]

@@ -13,9 +13,9 @@ from ncclbench.logs import facts, reader
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.markers import Launch
 from ncclbench.logs.segments import CheckLog, Reading, Segment
+from ncclbench.nccl import expected
+from ncclbench.planning.checks import ON_ONE_NODE, env_of, not_for_checks
 from ncclbench.platforms.vendors import find_gpu
-from ncclbench.render import expected
-from ncclbench.render.checks import ON_ONE_NODE, env_of, not_for_checks
 from ncclbench.verdict import speed
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.run import judge_run

@@ -15,10 +15,10 @@ from ncclbench.api.sweep import Variant
 from ncclbench.findings.finding import OutcomeFinding
 from ncclbench.logs import facts
 from ncclbench.logs.segments import Reading
+from ncclbench.planning.plan import Plan
+from ncclbench.planning.runs import effective
 from ncclbench.platforms.catalogue import Catalogue
 from ncclbench.platforms.schema import Machine, Platform
-from ncclbench.render.plan import Plan
-from ncclbench.render.runs import effective
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from ncclbench.api.sweep import Mscclpp, Variant
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.logs.facts import Facts, version_of_code
 from ncclbench.logs.markers import Launch
+from ncclbench.planning.libraries import forced_to_fall_back
 from ncclbench.platforms.vendors import find_gpu
 from ncclbench.platforms.vendors.nvidia import NVIDIA
-from ncclbench.render.libraries import forced_to_fall_back
 from ncclbench.verdict import unused_settings
 from ncclbench.verdict.context import Context
 

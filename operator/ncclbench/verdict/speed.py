@@ -11,7 +11,7 @@ from ncclbench.api.result import Run
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.table import Table
-from ncclbench.render.expected import (
+from ncclbench.nccl.expected import (
     FAIL_PERCENT,
     NEAR_PLATEAU,
     ONE_RANK,

@@ -6,7 +6,7 @@ from ncclbench.api.base import counted, listed
 from ncclbench.api.codes import Code
 from ncclbench.api.result import Run, SweepResult, Winner
 from ncclbench.findings.finding import OutcomeFinding, finding, lower_first, make_finding
-from ncclbench.render import environment, libraries, runs
+from ncclbench.planning import environment, libraries, runs
 from ncclbench.verdict import unused_settings, winners
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.libraries import same_as_baseline

@@ -10,11 +10,11 @@ from math import ceil
 from ncclbench.api.result import Run
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.table import Table
+from ncclbench.nccl.algorithms import ALGORITHMS, PROTOCOLS, allowed
+from ncclbench.nccl.expected import ONE_RANK, SET_A_FLOOR, RankTopology, Unknown
 from ncclbench.platforms.gpus import GPUS_OF_A_BOARD
 from ncclbench.platforms.schema import Machine
 from ncclbench.platforms.vendors import Gpu, find_gpu
-from ncclbench.render.algorithms import ALGORITHMS, PROTOCOLS, allowed
-from ncclbench.render.expected import ONE_RANK, SET_A_FLOOR, RankTopology, Unknown
 from ncclbench.verdict.context import Context
 
 _SPLITS: dict[str, Callable[[int, int], int]] = {

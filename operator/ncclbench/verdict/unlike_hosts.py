@@ -9,7 +9,7 @@ from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.logs.facts import Facts, parse_setting
 from ncclbench.logs.lines import Line
 from ncclbench.logs.markers import Launch
-from ncclbench.render import variables
+from ncclbench.planning import variables
 
 _FACTS = {
     "ofi_version": "the version of aws-ofi-nccl",

@@ -12,7 +12,7 @@ from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.lines import Line
 from ncclbench.logs.markers import Launch
-from ncclbench.render import variables
+from ncclbench.planning import variables
 
 # NCCL always looks for a plugin under its default name, and under none other unless a variable says so.
 _FIRST_TRIED = re.compile(r"Could not find: (?!lib[nr]ccl-[a-z]+\.so)(\S*[^\s.])")

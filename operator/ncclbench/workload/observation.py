@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from ncclbench.findings.finding import OutcomeFinding
+from ncclbench.planning.runs import PlannedRun
 from ncclbench.platforms.nodes import Node
-from ncclbench.render.runs import PlannedRun
 from ncclbench.workload.autoscalers import PodEvent
 from ncclbench.workload.job_state import JobState, WarningEvent
 from ncclbench.workload.start_blockers import Obstacle

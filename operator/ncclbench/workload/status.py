@@ -8,11 +8,11 @@ from ncclbench.api.result import Finding, Phase, Result
 from ncclbench.findings.finding import OutcomeFinding
 from ncclbench.logs import markers
 from ncclbench.logs.markers import Launch
+from ncclbench.planning import resources
+from ncclbench.planning.runs import PlannedRun
 from ncclbench.platforms import gpus
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.vendors import VENDORS
-from ncclbench.render import resources
-from ncclbench.render.runs import PlannedRun
 from ncclbench.workload import clocks
 from ncclbench.workload.job_state import JobState
 from ncclbench.workload.start_blockers import Obstacle

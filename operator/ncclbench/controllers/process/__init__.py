@@ -1,0 +1,1 @@
+"""The operator's process: its watches, queue, lease, metrics and messages."""

@@ -1,0 +1,132 @@
+"""The operator's process."""
+
+import asyncio
+import logging
+import secrets
+import signal
+import socket
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pythonjsonlogger.json import JsonFormatter
+
+from ncclbench.api.names import API_VERSION
+from ncclbench.cluster import kube
+from ncclbench.cluster.kube import ApiError, is_conflict
+from ncclbench.controllers import benchmark, guard, scan, schedule
+from ncclbench.controllers.process.lease import Lease
+from ncclbench.controllers.process.metrics import Metrics
+from ncclbench.controllers.process.queue import Key, WorkQueue
+from ncclbench.controllers.process.watches import KINDS, Watches
+from ncclbench.controllers.process.webhook import Webhook
+from ncclbench.controllers.runtime import Runtime, log
+from ncclbench.platforms.settings import Settings
+
+# A launch only waits for the API server, so many can be under way. Other passes may hold a whole log.
+_WORKERS, _LAUNCHERS = 8, 56
+_RECONCILES = {
+    "NcclBenchmark": benchmark.reconcile,
+    "NcclScan": scan.reconcile,
+    "NcclSchedule": schedule.reconcile,
+    "NcclGuard": guard.reconcile,
+}
+
+
+async def run(
+    settings: Settings,
+    listen: tuple[str, int] | None,
+    lease_name: tuple[str, str] | None,
+    webhook_file: Path | None = None,
+) -> None:
+    """Returns on SIGTERM. A reconcile may be cut off anywhere, so none is waited for."""
+    _log_as_json()
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with kube.connect() as client:
+        runtime, queue, metrics = (
+            Runtime(client, settings, webhook=Webhook(webhook_file, settings.cluster_name)),
+            WorkQueue(),
+            Metrics(),
+        )
+        metrics.registry.register(runtime.webhook.dropped)
+        watches = Watches(runtime, queue, metrics.results)
+        metrics.queue.set_function(queue.__len__)
+        lease = Lease(client, *lease_name, f"{socket.gethostname()}-{secrets.token_hex(4)}") if lease_name else None
+        if listen:
+            await _serve(*listen, metrics, lambda: watches.are_alive)
+        async with asyncio.TaskGroup() as tasks:
+            leading = tasks.create_task(_lead(runtime, queue, watches, metrics, lease))
+            await stop.wait()
+            leading.cancel()
+        if lease:
+            await lease.release()
+    log.info("Stopped.")
+
+
+async def _lead(runtime: Runtime, queue: WorkQueue, watches: Watches, metrics: Metrics, lease: Lease | None) -> None:
+    while not await _has_crds(runtime):
+        await asyncio.sleep(2)
+    async with asyncio.TaskGroup() as tasks:
+        if lease:
+            await lease.acquire()
+            tasks.create_task(lease.keep())
+        log.info("Leading.")
+        metrics.leader.set(1)
+        for _ in range(_WORKERS):
+            tasks.create_task(queue.work(partial(_reconcile, runtime, metrics)))
+        for _ in range(_LAUNCHERS):
+            tasks.create_task(queue.work(partial(_reconcile, runtime, metrics), only_urgent=True))
+        tasks.create_task(watches.audit())
+        tasks.create_task(runtime.inventory.watch.run())
+        tasks.create_task(runtime.webhook.run())
+        await watches.run()
+
+
+async def _has_crds(runtime: Runtime) -> bool:
+    try:
+        # Where something else manages the CRDs, an upgrade may not have brought that of guards yet.
+        if all([await runtime.kube.serves(API_VERSION, KINDS[kind].plural) for kind in KINDS.keys() - {"NcclGuard"}]):
+            return True
+        log.warning("Waiting for the CRDs, which the chart installs.")
+    except ApiError as error:
+        log.warning("Waiting for the API server: %s", error)
+    return False
+
+
+async def _reconcile(runtime: Runtime, metrics: Metrics, key: Key) -> float | None:
+    errors = metrics.errors.labels(key.kind)
+    with metrics.latency.labels(key.kind).time():
+        try:
+            return await _RECONCILES[key.kind](runtime, key)
+        except Exception as error:
+            if not is_conflict(error):
+                errors.inc()
+            raise
+
+
+def _log_as_json() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        JsonFormatter(["levelname", "message"], rename_fields={"levelname": "level"}, timestamp="time")
+    )
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    log.setLevel(logging.INFO)
+    logging.getLogger("kopf._core.reactor.running").setLevel(logging.ERROR)  # it warns that the signals are not its own
+
+
+async def _serve(host: str, port: int, metrics: Metrics, is_healthy: Callable[[], bool]) -> None:
+    async def health(_: web.Request) -> web.Response:
+        return web.Response(text="ok") if is_healthy() else web.Response(text="a watch is dead", status=503)
+
+    async def exposition(_: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(metrics.registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    application = web.Application()
+    application.add_routes([web.get("/healthz", health), web.get("/metrics", exposition)])
+    runner = web.AppRunner(application, access_log=None)
+    await runner.setup()
+    await web.TCPSite(runner, host or None, port).start()

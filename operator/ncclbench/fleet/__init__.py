@@ -1,1 +1,0 @@
-"""Scans: which nodes to pair, and who is to blame."""

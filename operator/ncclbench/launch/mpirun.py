@@ -1,0 +1,160 @@
+"""The shell functions that start the ranks of each run."""
+
+from collections.abc import Iterator
+from shlex import quote
+
+from ncclbench.api.base import size_bytes
+from ncclbench.api.sweep import Variant
+from ncclbench.launch import topology_file
+from ncclbench.logs import markers
+from ncclbench.planning import checks, environment, libraries
+from ncclbench.planning.checks import Floor, PlannedCheck, Planner
+from ncclbench.planning.plan import Plan
+from ncclbench.planning.runs import PlannedRun, effective
+
+_FOR_MPIRUN = ("OMPI_", "PRTE_", "PMIX_")
+# scripts/rank.sh acts on these, inside the rank. So mpirun and its daemons load no library of the user's.
+_PRELOAD, _LIBRARY_PATH = "NCCLBENCH_LD_PRELOAD", "NCCLBENCH_LD_LIBRARY_PATH"
+_OWN_PATH, _TESTS_PATH = "NCCLBENCH_OWN_PATH", "NCCLBENCH_TESTS_PATH"
+_DEBUG = ("NCCL_DEBUG", "NCCL_DEBUG_FILE", "NCCL_DEBUG_SUBSYS")
+STATE_PATH = "/ncclbench"
+
+
+def functions(plan: Plan) -> str:
+    """`ranks` holds what all runs share, each `setup_N` what is one variant's own, and `benchmarks` the runs."""
+    setups = {run.position: effective(plan.spec, run.variant) for run in plan.runs}
+    words = {position: _words(plan, setup) for position, setup in setups.items()}
+    shared = {name: word for name, word in words[0].items() if all(each.get(name) == word for each in words.values())}
+    lines = [f"ranks() {{\n  {_mpirun(plan, words[0], shared)}\n}}"]
+    for position, setup in setups.items():
+        own = [f"-x {word}" for name, word in words[position].items() if name not in shared]
+        parts = [*own, *map(quote, plan.platform.rank_prefix), *_env_script(plan, setup, words[position])]
+        lines.append(f'setup_{position}() {{ {" ".join(["ranks", *parts])} /bin/sh $state/rank "$@"; }}')
+    runs = "\n  ".join(_steps(plan))
+    return "\n".join([*lines, f"benchmarks() {{\n  {runs}\n}}"])
+
+
+def _words(plan: Plan, setup: Variant) -> dict[str, str]:
+    platform, vendor = plan.platform, plan.platform.accelerator
+    devices = ",".join(map(str, range(plan.spec.gpus_per_node or 1)))
+    visible = {vendor.visible_devices: devices} if vendor and platform.lists_visible_devices else {}
+    topology = {"NCCL_TOPO_FILE": f"{STATE_PATH}/{topology_file.NAME}"} if platform.pci_topology else {}
+    own_path = {_OWN_PATH: ":".join(setup.library_path)} if setup.library_path else {}
+    tests_path = {_TESTS_PATH: plan.spec.tests_path} if plan.spec.tests_path else {}
+    ours = visible | topology | own_path | tests_path
+    env = environment.layered(ours, _image_env(plan, setup), platform.env, *libraries.layers(setup, vendor, _PRELOAD))
+    words = {name: environment.shell_word(name, entries) for name, entries in env.items()}
+    return words | {_LIBRARY_PATH: f"NCCLBENCH_{words['LD_LIBRARY_PATH']}"}
+
+
+def _image_env(plan: Plan, setup: Variant) -> dict[str, str | int]:
+    wants_plugins = setup.library_path or "NCCL_COLLNET_ENABLE" in (setup.env or {})
+    return plan.image.env if plan.image and not wants_plugins else {}
+
+
+def _mpirun(plan: Plan, baseline: dict[str, str], shared: dict[str, str]) -> str:
+    spec, platform = plan.spec, plan.platform
+    assert spec.nodes
+    mca = {name: value for name, value in platform.mca.items() if f"OMPI_MCA_{name}" not in baseline}
+    prelude = [f"export {word}" for name, word in shared.items() if name.startswith(_FOR_MPIRUN)]
+    # Open MPI refuses to have both.
+    if "OMPI_MCA_btl_tcp_if_exclude" in baseline:
+        mca.pop("btl_tcp_if_include", None)
+    elif "OMPI_MCA_btl_tcp_if_include" in baseline or "btl_tcp_if_include" in mca:
+        mca.pop("btl_tcp_if_exclude", None)
+        prelude.append("unset OMPI_MCA_btl_tcp_if_exclude")
+    options = [
+        'exec "$mpirun" --allow-run-as-root --tag-output --hostfile "$hostfile"',
+        f"${{layout:- {_layout(plan, spec.nodes)} }}",
+        " ".join(f"--mca {quote(name)} {quote(value)}" for name, value in mca.items()),
+        *(f"-x {word}" for word in shared.values()),
+        '"$@"',
+    ]
+    return "\n  ".join([*prelude, " \\\n    ".join(filter(None, options))])
+
+
+def _env_script(plan: Plan, setup: Variant, words: dict[str, str]) -> list[str]:
+    """The user's variables are set again after it, so that they win. So are those of the log, which we read."""
+    if not plan.platform.env_script:
+        return []
+    own = [
+        words[name]
+        for name in dict.fromkeys([*(setup.env or ()), *_DEBUG])
+        if name in words and name != "LD_LIBRARY_PATH"
+    ]
+    return [
+        """/bin/bash -c '. "$0" >/dev/null; unset NCCL_DEBUG_SUBSYS; exec env "$@"'""",
+        quote(plan.platform.env_script),
+        *own,
+    ]
+
+
+def _layout(plan: Plan, nodes: int) -> str:
+    slots = plan.spec.gpus_per_node or 1
+    return f"-np {nodes * slots} -N {slots} --bind-to {quote(plan.platform.bind_to)}"
+
+
+def _steps(plan: Plan) -> Iterator[str]:
+    planner, may_fall_short = Planner(plan.spec, plan.pool), any(check.only_if_short for check in plan.checks)
+    for index, run in enumerate(plan.runs):
+        yield _run(plan, index, run)
+        if may_fall_short and not run.variant and (floor := planner.floor_of_run(run.collective)):
+            yield _short_of(floor)
+    for check in plan.checks:
+        lines = _check(plan, check)
+        if may_fall_short and check.name == "network" and (floor := planner.floor_of_network_check()):
+            lines.append(_short_of(floor))
+        if plan.spec.checks is None:
+            condition = '[ -n "$fell_short" ]' if check.only_if_short else '[ -z "$failed" ]'
+            lines = [f"if {condition}; then", *lines, "fi"]
+        yield from lines
+
+
+def _short_of(floor: Floor) -> str:
+    return f"short_of {floor.busbw:.4g}" + (f" {floor.per_gbit:.4g}" if floor.per_gbit else "")
+
+
+def _program(plan: Plan, collective: str) -> str:
+    vendor = plan.platform.accelerator
+    folder = plan.spec.tests_path or plan.platform.tests_path
+    return quote(f"{folder}/{collective}{vendor.binary_suffix if vendor else '_perf'}")
+
+
+def _run(plan: Plan, index: int, run: PlannedRun) -> str:
+    spec, vendor = plan.spec, plan.platform.accelerator
+    assert spec.sizes and spec.sizes.min and spec.sizes.max
+    datatype = vendor.datatype_names.get(spec.datatype, spec.datatype) if vendor else spec.datatype
+    # Byte counts, which every version reads alike.
+    flags = (
+        f"-b {size_bytes(spec.sizes.min)} -e {size_bytes(spec.sizes.max)} -f {spec.sizes.factor} -g 1 "
+        f"-c {1 if spec.check else 0} -n {spec.iterations} -w {spec.warmup_iterations} -d {datatype} -o {spec.op}"
+    )
+    if spec.cycles > 1:  # older versions lack the flag
+        flags += f" -N {spec.cycles}"
+    flags += "".join(f" {quote(str(word))}" for word in spec.extra_args or ())
+    variant = effective(spec, run.variant).name if spec.sweep else None
+    marker = markers.pairs(index=index, collective=run.collective, variant=variant, position=run.position or None)
+    return f"run '{marker}' setup_{run.position} {_program(plan, run.collective)} {flags}"
+
+
+def _check(plan: Plan, check: PlannedCheck) -> list[str]:
+    spec = plan.spec
+    collective = checks.collective_on(plan.platform)
+    removed = [f"{name}=" for name in checks.not_for_checks(collective) if name in (spec.env or ())]
+    flags = (
+        f"-b {check.size} -e {check.size} -f 2 -g 1 -c 0 -n {check.iterations} -w {min(spec.warmup_iterations or 1, 5)}"
+    )
+
+    def line(function: str, layout: str, rail: int | None = None) -> str:
+        env = [*removed, *(f"{name}={value}" for name, value in checks.env_of(check.name, rail, collective).items())]
+        other = None if collective == "all_reduce" else collective
+        marker = markers.pairs(
+            name=check.name, rail=rail, optional=1 if check.only_if_short else None, collective=other
+        )
+        return f"{function} '{marker}' {quote(layout)} setup_0 {' '.join(env)} {_program(plan, collective)} {flags}"
+
+    if check.name == "rails":  # unbound, as the rank's GPU may be on any socket
+        return [line("check", f"-np {spec.nodes} -N 1 --bind-to none", rail) for rail in range(spec.gpus_per_node or 1)]
+    if check.name in checks.ON_ONE_NODE:
+        return [line("check_each", _layout(plan, 1))]
+    return [line("check", _layout(plan, spec.node_count))]

@@ -1,0 +1,122 @@
+"""The shell scripts that the pods run: this benchmark's settings and mpirun lines, over the files in scripts/."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from shlex import quote
+
+from ncclbench.api.base import seconds
+from ncclbench.api.codes import Code
+from ncclbench.api.errors import PlanError
+from ncclbench.devices import rules
+from ncclbench.launch import mpirun, topology_file
+from ncclbench.logs import hints, markers
+from ncclbench.planning import libraries, stalls
+from ncclbench.planning.plan import Plan
+from ncclbench.planning.runs import effective
+
+KEYS_PATH = "/etc/ncclbench/ssh"
+STATE_PATH = mpirun.STATE_PATH
+# Linux takes at most 128 KiB in one argument.
+_MAX_SCRIPT_BYTES = 127 << 10
+# Below the 30 s for which the launcher waits.
+_READING_SECONDS = 20
+# What scripts/devices.sh reports besides the readings of devices/readings.yaml.
+_OWN_READINGS = ("path", "interface", "seconds", "tool_hung", "process")
+
+
+def worker(plan: Plan) -> list[str]:
+    return _command(_settings(plan), _file("common.sh"), _worker(plan), "worker")
+
+
+def launcher_with(plan: Plan, start: str, also_worker: bool = False) -> list[str]:
+    """`start` is the back end's own shell code: it sets `hostfile`, and calls `launcher` or `worker`."""
+    roles = [_worker(plan), _launcher()] if also_worker else [_launcher()]
+    if plan.checks:
+        roles.append(_file("checks.sh"))
+    return _command(_settings(plan), mpirun.functions(plan), _file("common.sh"), *roles, start)
+
+
+def _command(*parts: str) -> list[str]:
+    script = "\n".join(part.rstrip("\n") for part in parts) + "\n"
+    if len(script.encode()) > _MAX_SCRIPT_BYTES:
+        raise PlanError(
+            Code.SpecTooLarge, "The ranks' settings do not fit in a command; shorten spec.env or spec.sweep."
+        )
+    # Kubernetes expands $(NAME) and $$ in a command, and leaves any other $ alone.
+    return ["/bin/sh", "-c", re.sub(r"\$(?=[$(])", "$$", script)]
+
+
+@cache
+def _file(name: str) -> str:
+    """Without comments and indentation, which every pod would otherwise carry."""
+    lines = (line.strip() for line in (files(__package__) / "scripts" / name).read_text().splitlines())
+    return "\n".join(line for line in lines if line and not line.startswith("# "))
+
+
+def _written(name: str, text: str) -> str:
+    return f"cat >$state/{name} <<'END.'\n{text}\nEND.\n"
+
+
+def _worker(plan: Plan) -> str:
+    topology = plan.platform.pci_topology
+    own = _written(topology_file.NAME, topology_file.text(topology)) if topology else ""
+    reader = _written("devices", device_reader(plan)) + _written("compare.awk", _file("compare.awk"))
+    return own + reader + _written("rank", _file("rank.sh")) + _file("worker.sh")
+
+
+def device_reader(plan: Plan, state: str = STATE_PATH, limit_seconds: int = _READING_SECONDS) -> str:
+    everything = rules.by_name().values()
+    values: dict[str, object] = {
+        "state": state,
+        "limit": limit_seconds,
+        "own_network": "" if plan.platform.host_network else "yes",
+    }
+    for source in ("rdma", "ethernet", "pci", "nvidia", "amd"):
+        values[source] = " ".join(rule.path for rule in everything if rule.source == source)
+    values["counters"] = " ".join(rule.name for rule in everything if rule.counts)
+    values["others"] = " ".join([*_OWN_READINGS, *(rule.name for rule in everything if not rule.counts)])
+    return f"{_assignments(values)}\n{_file('devices.sh')}"
+
+
+@cache
+def _launcher() -> str:
+    return (
+        _written("trim.awk", _file("trim.awk"))
+        + _written("alike.awk", _file("alike.awk"))
+        # Between bars, as some end in a space.
+        + _written("info_hints", "\n".join(f"|{hint}|" for hint in hints.info_hints()))
+        + _written("other_hints", "\n".join(f"|{hint}|" for hint in hints.other_hints()))
+        + _file("launcher.sh")
+    )
+
+
+def _settings(plan: Plan) -> str:
+    spec, platform = plan.spec, plan.platform
+    paths = (path for run in plan.runs for path in libraries.required_paths(effective(spec, run.variant)))
+    values = {
+        "nodes": spec.nodes,
+        "slots": spec.gpus_per_node,
+        "runs": len(plan.runs),
+        "rows": plan.rows,
+        "start_timeout": seconds(spec.start_timeout),
+        "timeout": spec.timeout_seconds,
+        "variant_timeout": seconds(spec.sweep.variant_timeout) if spec.sweep and spec.sweep.variant_timeout else "",
+        "libraries": " ".join(dict.fromkeys(paths)),
+        "mpirun": platform.mpirun,
+        "port": platform.ssh_port,
+        "about": markers.pairs(platform=spec.platform, machine=spec.machine, checks=len(plan.checks) or None),
+        "keys": KEYS_PATH,
+        "driver_file": platform.accelerator.driver_version_file if platform.accelerator else "/dev/null",
+        "driver_device": platform.accelerator.driver_device if platform.accelerator else "/dev/null",
+        "driver_library": platform.accelerator.driver_library if platform.accelerator else "",
+        "stall_timeout": plan.stall_seconds,
+        "next_row": stalls.next_row(spec),
+        "serials": " ".join(name for name, rule in rules.by_name().items() if rule.is_serial),
+    }
+    return _assignments(values)
+
+
+def _assignments(values: Mapping[str, object]) -> str:
+    return " ".join(f"{name}={quote(str(value))}" for name, value in values.items())

@@ -1,0 +1,1 @@
+"""What NCCL does: its algorithms, and the speed that it should reach."""

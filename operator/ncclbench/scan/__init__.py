@@ -1,0 +1,1 @@
+"""Finds the bad nodes of a fleet by testing them in pairs."""

@@ -1,0 +1,1 @@
+"""What a scan's tests show of each node and each link."""

@@ -1,0 +1,162 @@
+"""The checks that follow a scan's rounds: of each bad node with two good partners, and of each node that had none.
+
+They are no part of the ledger. Each has a fixed name, so its benchmark is all the record that there need be.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ncclbench.api import stored
+from ncclbench.api.base import Json, listed
+from ncclbench.api.codes import Code
+from ncclbench.api.resource import ObjectMeta
+from ncclbench.api.result import Check, Link, OddReading, Part, is_finished
+from ncclbench.api.scan import NodeOutcome, ScanSpec
+from ncclbench.findings import table
+from ncclbench.render.identity import child_name
+from ncclbench.scan.evidence.rule import Evidence
+
+# A lone node has no peer to be held against, so it must fail as often as any bad node has.
+_PARTNERS, _FAILURES_ALONE = 2, 3
+
+
+@dataclass(frozen=True)
+class FollowUps:
+    scan: ObjectMeta
+    children: dict[str, Json]
+    """By name, the essentials of each benchmark of the scan, with its `nodes`."""
+
+    def name(self, member: int, attempt: int) -> str:
+        return child_name(self.scan, f"c{member}-{attempt}")
+
+    def of(self, member: int) -> dict[str, Json]:
+        names = map(partial(self.name, member), range(_FAILURES_ALONE))
+        return {name: self.children[name] for name in names if name in self.children}
+
+    def _free_name(self, member: int) -> str:
+        """Somebody may have deleted an earlier one."""
+        names = map(partial(self.name, member), range(_FAILURES_ALONE))
+        return next(name for name in names if name not in self.children)
+
+    def due(
+        self, evidence: Evidence, spec: ScanSpec, is_free: Callable[[int], bool]
+    ) -> Iterator[tuple[str, list[int]]]:
+        """The names and members of those that could start now. No two share a node."""
+        numbers = {member.name: index for index, member in enumerate(evidence.members)}
+        engaged = {numbers[node] for each in self.running() for node in each["nodes"] if node in numbers}
+        is_a_scan = len(evidence.members) > 1 or spec.targets
+        for index, member in enumerate(evidence.members):
+            if index in engaged or member.is_partner:
+                continue
+            done = list(self.of(index).values())
+            if member.left_out == Code.NoPartner and is_a_scan and _needs_another_try(done) and is_free(index):
+                yield self._free_name(index), [index]
+            elif index in evidence.bad and len(done) < _PARTNERS and is_free(index):
+                met = {numbers.get(node) for each in done for node in each["nodes"]}
+                partners = (each for each in _nearest_good(index, evidence) if each not in engaged and each not in met)
+                if (partner := next(filter(is_free, partners), None)) is not None:
+                    engaged.add(partner)
+                    yield self._free_name(index), [index, partner]
+
+    def running(self) -> list[Json]:
+        return [each for each in self.children.values() if not is_finished(each.get("phase"))]
+
+    def add_to(self, node: NodeOutcome, member: int) -> None:
+        """Changes `node` by what its checks showed."""
+        done = [each for each in self.of(member).values() if is_finished(each.get("phase"))]
+        node.checks = [check for each in done for check in _checks(each) if node.name in (check.nodes or ())] or None
+        if done and node.reason == Code.NoPartner:
+            _judge_alone(node, done)
+        if node.outcome == "bad":
+            tests = [self.children[test.benchmark] for test in node.tests or () if test.benchmark in self.children]
+            node.parts = _parts(node, done, tests) or None
+
+
+def _nearest_good(member: int, evidence: Evidence) -> list[int]:
+    own = evidence.members[member]
+    good = (each for each in evidence.good if evidence.members[each].group == own.group)
+    return sorted(good, key=lambda each: (evidence.members[each].domain != own.domain, abs(each - member)))
+
+
+def _has_failed(status: Json) -> bool:
+    return status["phase"] == "Failed" and table.entry(status["reason"]).accuses
+
+
+def _needs_another_try(done: list[Json]) -> bool:
+    return len(done) < _FAILURES_ALONE and all(map(_has_failed, done))
+
+
+def _traces(status: Json, what: str) -> list[Json]:
+    return (status.get("traces") or {}).get(what) or []
+
+
+def _checks(status: Json) -> list[Check]:
+    return [stored.parse(Check, each) for each in _traces(status, "checks")]
+
+
+def _judge_alone(node: NodeOutcome, done: list[Json]) -> None:
+    last, failures = done[-1], list(filter(_has_failed, done))
+    is_whole = last["phase"] == "Passed" and last["bandwidthJudged"]
+    if len(failures) == _FAILURES_ALONE:
+        node.outcome, node.reason = "bad", last["reason"]
+        node.message = f"It had no free partner, and failed {len(failures)} tests alone. {last['message']}"
+    elif failures:
+        node.outcome, node.reason = "inconclusive", Code.Intermittent if is_whole else failures[-1]["reason"]
+        node.message = f"It had no free partner, and failed {len(failures)} of {len(done)} tests alone."
+    elif is_whole and all(check.phase == "Passed" for check in _checks(last)):
+        node.outcome, node.reason = "good", Code.SwitchPathUnproven
+        node.message = "It had no free partner and passed alone, so its path through the switches is unproven."
+    else:
+        node.reason = last["reason"] if last["phase"] == "Error" else node.reason
+        node.message = f"No other node of its kind is free, and a test of it alone proved nothing: {last['message']}"
+
+
+def _parts(node: NodeOutcome, done: list[Json], tests: list[Json]) -> list[Part]:
+    """From its rails with two partners; else as its benchmarks traced them; else by what is sure to slow it."""
+    # Those with rails know which parts work, so they overrule the earlier ones.
+    latest = [each for each in done if _checks(each)] or [*tests, *done]
+    traced = [stored.parse(Part, part) for each in latest for part in _traces(each, "parts")]
+    traced = [part for part in traced if part.node == node.name]
+    found = _of_slow_rails(node.name, done)
+    found += [part for part in traced if (part.kind, part.name) not in {(each.kind, each.name) for each in found}]
+    link: Link = "nvlink" if node.reason == Code.SlowNvlink else "network"
+    if not found and node.reason in (Code.LowBandwidth, Code.BelowPeers, Code.SlowNvlink):
+        odd = (stored.parse(OddReading, reading) for each in latest[-1:] for reading in _traces(each, "readings"))
+        found = [
+            Part(**each.model_dump(exclude={"slows"}))
+            for each in odd
+            if each.node == node.name and link in (each.slows or ())
+        ]
+    return list({(part.kind, part.name): part for part in found}.values())
+
+
+def _of_slow_rails(name: str, done: list[Json]) -> list[Part]:
+    """A rail that is slow with both partners is slow at this node's end."""
+    if len(done) < _PARTNERS:
+        return []
+    first, second = (
+        {check.rail: check for check in _checks(each) if _is_slow_rail(check)} for each in done[:_PARTNERS]
+    )
+    parts = []
+    for rail in sorted(first.keys() & second.keys(), key=str):
+        how = f"rail {rail} {_how_slow(first[rail], second[rail])} with two partners"
+        ends = [end for end in second[rail].ends or () if end.node == name]
+        for end in ends or [Part(node=name, kind="adapter", name=f"rail {rail}")]:
+            parts.append(end.model_copy(update={"reading": "; ".join(filter(None, (how, end.reading)))}))
+    return parts
+
+
+def _is_slow_rail(check: Check) -> bool:
+    return check.name == "rails" and (check.reason == Code.SlowRail or check.ends is not None)
+
+
+def _how_slow(*checks: Check) -> str:
+    shares = [
+        each.busbw_gbps / each.expected_busbw_gbps for each in checks if each.busbw_gbps and each.expected_busbw_gbps
+    ]
+    return (
+        f"runs at {max(shares):.0%}"
+        if shares
+        else f"fails ({listed(dict.fromkeys(str(each.reason) for each in checks))})"
+    )

@@ -1,0 +1,93 @@
+"""A scan's rounds, and which of their tests can start."""
+
+from collections import defaultdict, deque
+from itertools import pairwise
+from math import inf
+
+from ncclbench.api.placement import MAX_NODES
+from ncclbench.api.scan import ScanSpec
+from ncclbench.scan import retests
+from ncclbench.scan.evidence.ledger import ACROSS_ROUND, FINAL_ROUND, RETEST_ROUND, Ledger, Trial
+from ncclbench.scan.evidence.rule import Evidence
+from ncclbench.scan.partners import Pair, by_domain, disjoint_pairs
+
+__all__ = ["Pair", "next_trials", "shared_setup_error", "startable"]
+
+# So that a scan always ends, and its ledger stays below etcd's limit.
+_MOST_WAVES, _MOST_TESTS = 10, 60_000
+_SEVERAL_PAIRS = 3
+
+
+def next_trials(ledger: Ledger, spec: ScanSpec) -> list[Trial]:
+    """For when no test is open. Empty once the scan is over."""
+    evidence, groups = Evidence.of(ledger, spec), defaultdict(list)
+    for index, member in enumerate(ledger.members):
+        if not member.left_out:
+            groups[member.group].append(index)
+    wave = ledger.trials[-1].wave + 1 if ledger.trials else 1
+    for number in _rounds_left(ledger, spec, wave):
+        pairs = [pair for members in groups.values() for pair in _pairs(number, members, evidence)]
+        if number <= RETEST_ROUND:
+            pairs = pairs[: max(_MOST_TESTS - len(ledger.trials), 0)]
+        if pairs:
+            return [Trial(number, pair, wave=wave) for pair in pairs]
+    return []
+
+
+def _rounds_left(ledger: Ledger, spec: ScanSpec, wave: int) -> list[int]:
+    wanted = {1: True, 2: True, RETEST_ROUND: True, ACROSS_ROUND: spec.across_domains, FINAL_ROUND: spec.final_run}
+    later = [number for number in wanted if wanted[number] and number > ledger.round]
+    return [RETEST_ROUND, *later] if ledger.round == RETEST_ROUND and wave <= _MOST_WAVES else later
+
+
+def _pairs(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
+    if number == 1:  # partners go last, so that some meet each other and set the norm
+        return disjoint_pairs(sorted(members, key=lambda member: evidence.members[member].is_partner), evidence)
+    if number <= RETEST_ROUND:
+        return retests.plan(number, members, evidence)
+    good = [member for member in members if member in evidence.good]
+    if number == ACROSS_ROUND:
+        return _across(good, evidence)
+    return [good[:MAX_NODES]] if len(good) > 1 else []
+
+
+def _across(good: list[int], evidence: Evidence) -> list[Pair]:
+    """The domains as a ring, and each link of it twice."""
+    domains = [deque(own) for own in by_domain(good, evidence).values()]
+    links = list(pairwise(domains))
+    if len(domains) > 2:
+        links.append((domains[-1], domains[0]))
+    pairs = []
+    for left, right in links * 2:
+        pairs.append([left[0], right[0]])
+        left.rotate(-1)
+        right.rotate(-1)
+    return pairs
+
+
+def shared_setup_error(ledger: Ledger) -> str | None:
+    """The Error that several disjoint pairs share, while no test has measured anything."""
+    if any(trial.reached_a_verdict for trial in ledger.trials):
+        return None
+    struck: dict[str, set[int]] = defaultdict(set)
+    for trial in ledger.trials:
+        if trial.state == "Error" and struck[trial.reason].isdisjoint(trial.members):
+            struck[trial.reason].update(trial.members)
+    return next((reason for reason, members in struck.items() if len(members) >= 2 * _SEVERAL_PAIRS), None)
+
+
+def startable(ledger: Ledger, most: int, most_nodes: float = inf) -> list[int]:
+    """The planned tests that are next for all of their nodes, while no more than `most` run at once."""
+    running = [trial for trial in ledger.trials if trial.state == "started"]
+    engaged = {member for trial in running for member in trial.members}
+    chosen: list[int] = []
+    held = len(engaged)
+    for index, trial in enumerate(ledger.trials):
+        if trial.state != "planned":
+            continue
+        has_room = len(running) + len(chosen) < most and (held + len(trial.members) <= most_nodes or not held)
+        if has_room and engaged.isdisjoint(trial.members):
+            chosen.append(index)
+            held += len(trial.members)
+        engaged.update(trial.members)
+    return chosen
