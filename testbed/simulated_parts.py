@@ -9,20 +9,17 @@ from functools import cache
 from pathlib import Path
 
 from ncclbench import judge_log, read_log
-from ncclbench.api.base import Json
 from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.result import Result
-from ncclbench.api.scan import ScanSpec, ScanStatus
+from ncclbench.api.scan import NcclScan, ScanStatus
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.launch import script
 from ncclbench.planning.plan import make_plan
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
-from ncclbench.scan import outcome, rounds, tracking
-from ncclbench.scan.evidence.ledger import Ledger
-from ncclbench.scan.evidence.rule import Evidence
-from ncclbench.scan.follow_ups import FollowUps
-from ncclbench.scan.selection import node_selection, pair_spec
+from ncclbench.scan.local import LocalExecutor
+from ncclbench.scan.pair_result import PairResult
+from ncclbench.scan.state_machine import Start
 from testbed import simulated_logs
 from testbed.shell import REPOSITORY
 from testbed.simulated_hardware import FAULTS, Hardware
@@ -103,27 +100,14 @@ class Fleet:
         return judge_log(read_log(self.log(job)), plan)
 
     def scan(self) -> ScanStatus:
-        spec, nodes, status = ScanSpec(), _nodes(list(self.hardware)), ScanStatus()
-        ledger = Ledger(node_selection.members(spec, nodes, set(), _SETTINGS))
-        children: dict[str, Json] = {}
+        scan = NcclScan(metadata=ObjectMeta(name="scan", uid="12345"))
 
-        def run(name: str, team: list[int], asked: BenchmarkSpec | None) -> Json:
-            names = [nodes[each].name for each in team]
-            assert asked
-            children[name] = tracking.essentials(self.benchmark(asked, names).dump()) | {"nodes": names}
-            return children[name]
+        def measure(test: Start) -> PairResult:
+            names = [node.name for node in test.nodes]
+            return PairResult.of(self.benchmark(test.benchmark(scan, _SETTINGS), names), names)
 
-        while planned := rounds.next_trials(ledger, spec):
-            for trial in planned:
-                asked = pair_spec.benchmark_for(spec, [nodes[each] for each in trial.members], _SETTINGS, final=False)
-                tracking.record(ledger, trial, run(str(len(ledger.trials)), trial.members, asked))
-                ledger.trials.append(trial)
-        follow_ups, evidence = FollowUps(ObjectMeta(name="scan"), children), Evidence(ledger, spec.tolerance_percent)
-        while due := list(follow_ups.due(evidence, spec, lambda _: True)):
-            for name, team in due:
-                run(name, team, pair_spec.checks_of(spec, [nodes[each] for each in team], _SETTINGS))
-        outcome.conclude(status, ledger, spec, str, None, follow_ups)
-        return status
+        LocalExecutor(_nodes(list(self.hardware)), measure).run(scan, _SETTINGS)
+        return scan.status
 
 
 def _nodes(names: list[str]) -> list[Node]:

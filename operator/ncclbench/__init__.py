@@ -1,13 +1,12 @@
-"""NCCL benchmarks on Kubernetes. docs/python.md has an example of these four steps.
+"""NCCL benchmarks on Kubernetes. docs/python.md has examples of these functions.
 
 Each imports what it needs when it is called: the CPU probe is part of this package, and its image lacks our libraries.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ncclbench.api.errors import InputError
@@ -15,10 +14,12 @@ from ncclbench.version import __version__
 
 if TYPE_CHECKING:
     from ncclbench.api.result import Result
+    from ncclbench.api.scan import ScanStatus
+    from ncclbench.hosts.benchmark import Run
     from ncclbench.logs.segments import Reading
     from ncclbench.planning.plan import Plan
 
-__all__ = ["InputError", "__version__", "judge_log", "plan_benchmark", "read_log", "render_manifests"]
+__all__ = ["InputError", "__version__", "judge_log", "plan_benchmark", "read_log", "render_manifests", "scan_fleet"]
 _Json = dict[str, Any]
 
 
@@ -38,7 +39,7 @@ def plan_benchmark(spec: _Json, nodes: Iterable[_Json] = (), values: _Json | Non
 
 
 def render_manifests(plan: Plan, name: str, namespace: str | None = None, backend: str | None = None) -> list[_Json]:
-    """The objects that run a plan with no operator, in the order to create them. The default back end is MPIJob."""
+    """Returns the objects that run a plan with no operator, in the order to create them. The default is an MPIJob."""
     from ncclbench.api import documents
     from ncclbench.api.resource import ObjectMeta
     from ncclbench.backends import BACKENDS, PREFERRED
@@ -54,13 +55,14 @@ def render_manifests(plan: Plan, name: str, namespace: str | None = None, backen
 
 def read_log(log: str | bytes | PathLike[str]) -> Reading:
     """Reads the output of nccl-tests: the text itself, or the file at a `pathlib.Path`."""
+    from ncclbench.api import text
     from ncclbench.logs import reader
 
     if isinstance(log, str) and log.strip() and len(log.split()) == 1:
         raise InputError(f"{log[:80]} is not the text of a log; give a file as a pathlib.Path")
     if isinstance(log, str | bytes):
         return reader.read_bytes(log.encode() if isinstance(log, str) else log)
-    with Path(log).open("rb") as stream:
+    with text.open_file(log) as stream:
         return reader.read(stream)
 
 
@@ -72,7 +74,7 @@ def judge_log(
     expect: _Json | None = None,
     values: _Json | None = None,
 ) -> Result:
-    """The outcome of a log: against all that its `plan` asked for, or as `ncclbench analyze` would judge it."""
+    """Judges a log: against all that its `plan` asked for, or as `ncclbench analyze` would judge it."""
     from dataclasses import replace
 
     from ncclbench.api import documents
@@ -91,3 +93,12 @@ def judge_log(
     if expect:
         known = replace(known, expect=documents.parse(Expect, expect))
     return judge(reading, known)
+
+
+def scan_fleet(
+    hosts: Iterable[str] | Mapping[str, str], run: Run, machine: str | None = None, spec: _Json | None = None
+) -> ScanStatus:
+    """Finds the bad hosts of any cluster. `run` starts one test on some of them, and returns its log."""
+    from ncclbench.hosts.scan import scan
+
+    return scan(hosts, run, machine, spec)

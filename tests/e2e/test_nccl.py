@@ -54,10 +54,11 @@ def adapters_used(text):
 
 
 def transports(text):
-    return set(re.findall(r" via (P2P|SHM|NET/\w+)", text))
+    """Returns the networks of NCCL's channels. The launcher keeps no line of the channels inside a node."""
+    return set(re.findall(r" via (NET/\w+)", text))
 
 
-@pytest.mark.parametrize("backend", ["job", "mpijob"])
+@pytest.mark.parametrize("backend", ["job", pytest.param("mpijob", marks=LONG)])
 def test_five_lines_give_the_bandwidth_the_version_and_the_transport(request, user, cluster, backend):
     for node in cluster.nodes:
         nodes.equip(cluster, node, Hardware(gpus=8))
@@ -68,6 +69,7 @@ def test_five_lines_give_the_bandwidth_the_version_and_the_transport(request, us
             "apply", "-n", user.namespace, "-f", REPOSITORY / "manifests/benchmark.yaml", "-ojson"
         )
         status = user.wait(json.loads(applied)["metadata"]["name"], seconds=300)
+        user.clear()  # while the MPIJob's kind exists, or nothing would collect its pods
     assert (status["phase"], status["resolved"]["backend"], codes(status)) == ("Passed", backend, [])
     assert (status["runs"][0]["ranks"], status["bandwidthJudged"]) == (16, True)
     assert status["peakBusbwGBps"] == pytest.approx(480, rel=0.03)
@@ -80,7 +82,7 @@ def test_five_lines_give_the_bandwidth_the_version_and_the_transport(request, us
     [
         ("oldest", HGX),
         ("newest", HGX),
-        ("oldest", Hardware("two ports")),
+        pytest.param("oldest", Hardware("two ports"), marks=LONG),
         ("newest", Hardware("two ports")),
         ("newest", Hardware("azure v5", 8)),
         pytest.param("oldest", Hardware("azure v5", 8), marks=LONG),
@@ -99,7 +101,7 @@ def test_each_check_uses_what_it_claims(run, hardware):
     assert len(checks) == 1 + hardware.gpus + 2 + 2
     for marker, text in checks:
         if marker["name"] == "nvlink":
-            assert transports(text) == {"P2P"}
+            assert (transports(text), adapters_used(text)) == (set(), set())
             continue
         assert all("GDRDMA" in line for line in re.findall(r"\[receive\] via NET.*", text))
         if marker["name"] == "rails":
@@ -108,8 +110,7 @@ def test_each_check_uses_what_it_claims(run, hardware):
                 set(hardware.adapters_of(int(marker["rail"]))),
             )
         else:
-            assert transports(text) == ({"NET/IB"} if marker["name"] == "loopback" else {"NET/IB", "P2P"})
-            assert adapters_used(text) == every
+            assert (transports(text), adapters_used(text)) == ({"NET/IB"}, every)
 
 
 @OLDEST_IS_LONG

@@ -23,6 +23,7 @@ EXPECTED = {
         NothingToSweep OperatorNotRunning PlatformNotAllowed PodNotStarted PodSecurityRefused PreloadFailed
         QueueCannotAdmit QueueTimeout QuotaExceeded RankSettingsMismatch RunRefused SharedGpus SharedMemoryTooSmall
         SpecTooLarge SshAuthFailed SshRefused StartTimeout TargetNotFound TooFewNodes TooFewRanks TooManyGpus
+        RanElsewhere
         TooManyNodes TooManyRows TooManyUntested UnknownFlag UnknownMachine UnknownPlatform UnknownTimeZone
         GuardNotAllowed TestsKeepFailing CudaStubLoaded GkeConfigRefused HostOutOfMemory MpiInitFailed
         MpiLaunchRefused OpenFilesLimit TwoLaunchers GkePluginMismatch

@@ -14,7 +14,7 @@ from tests.specs import SETTINGS, node, plan, rendered
 P5 = {"machine": "p5.48xlarge"}
 PAIR = [node("a"), node("b")]
 OTHER_PAIR = [node(name, "p4d.24xlarge") for name in "cd"]
-HEALTHY = ClusterSurvey(PAIR, set(), SETTINGS, True, True, {"job"}, False, {})
+HEALTHY = ClusterSurvey(PAIR, SETTINGS, True, True, {"job"}, False, {})
 
 
 @pytest.mark.parametrize(

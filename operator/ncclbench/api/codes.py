@@ -74,6 +74,7 @@ class Code(StrEnum):
     NodeRefusedPod = auto()
     NoResults = auto()
     TooFewRanks = auto()
+    RanElsewhere = auto()
     Incomplete = auto()
     LogTruncated = auto()
     LogUnreadable = auto()

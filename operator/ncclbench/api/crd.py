@@ -5,6 +5,7 @@ from pydantic import BaseModel
 from ncclbench.api.base import Json, rules
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.guard import GuardCounts, NcclGuard
+from ncclbench.api.kinds import KINDS
 from ncclbench.api.names import GROUP, VERSION
 from ncclbench.api.scan import Counts, NcclScan
 from ncclbench.api.schedule import NcclSchedule
@@ -25,13 +26,13 @@ def _benchmark() -> Json:
         _column("Busbw", "number", ".status.peakBusbwGBps") | {"description": "Peak bus bandwidth in GB/s."},
         _column("Percent", "integer", ".status.percentOfExpected") | {"description": "Of the expected bandwidth."},
     ]
-    return _crd(NcclBenchmark, ["nb"], columns, MUTABLE_FIELDS)
+    return _crd(NcclBenchmark, columns, MUTABLE_FIELDS)
 
 
 def _scan() -> Json:
     counts = [_column(name.title(), "integer", f".status.counts.{name}") for name in Counts.model_fields]
     median = _column("Busbw", "number", ".status.medianBusbwGBps")
-    return _crd(NcclScan, ["nscan"], [_column("Phase", "string", ".status.phase"), *counts, median], MUTABLE_FIELDS)
+    return _crd(NcclScan, [_column("Phase", "string", ".status.phase"), *counts, median], MUTABLE_FIELDS)
 
 
 def _schedule() -> Json:
@@ -41,12 +42,12 @@ def _schedule() -> Json:
         _column("Regressed", "string", '.status.conditions[?(@.type=="Regressed")].status'),
         _column("Next", "string", ".status.nextScheduleTime"),
     ]
-    return _crd(NcclSchedule, ["nsched"], columns, None)
+    return _crd(NcclSchedule, columns, None)
 
 
 def _guard() -> Json:
     counts = [_column(name.title(), "integer", f".status.counts.{name}") for name in GuardCounts.model_fields]
-    definition = _crd(NcclGuard, ["nguard"], counts, None)
+    definition = _crd(NcclGuard, counts, None)
     definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["default"] = {}
     return definition
 
@@ -55,7 +56,7 @@ def _column(name: str, kind: str, path: str) -> Json:
     return {"name": name, "type": kind, "jsonPath": path}
 
 
-def _crd(model: type[BaseModel], short_names: list[str], columns: list[Json], mutable: tuple[str, ...] | None) -> Json:
+def _crd(model: type[BaseModel], columns: list[Json], mutable: tuple[str, ...] | None) -> Json:
     source = model.model_json_schema(by_alias=True)
     schema = _structural(source, source["$defs"])
     schema["required"] = ["spec"]
@@ -77,7 +78,7 @@ def _crd(model: type[BaseModel], short_names: list[str], columns: list[Json], mu
         "kind": kind,
         "plural": plural,
         "singular": kind.lower(),
-        "shortNames": short_names,
+        "shortNames": [KINDS[model.__name__].short_name],
         "categories": ["nccl"],
     }
     version = {

@@ -1,6 +1,5 @@
 """Reads and writes the YAML that users handle, with errors that name the field."""
 
-import json
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, TypeVar
@@ -9,19 +8,21 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails, from_json
 
+from ncclbench.api import text
 from ncclbench.api.base import Json
 from ncclbench.api.errors import InputError
 
 M = TypeVar("M", bound=BaseModel)
 _MAX_PROBLEMS = 5
-_MAX_REPEATED_BYTES, _BYTES_OF_A_VALUE = 4 << 20, 16
+_MAX_REPEATED_BYTES = 4 << 20
+_BYTES_OF_A_VALUE = 16
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def load_all(content: bytes) -> list[Json]:
     """The objects of a YAML or JSON stream, with kubectl's lists unpacked."""
     try:
-        documents = [document for document in _documents(content) if document is not None]
+        documents = [document for document in _documents(text.decode(content)) if document is not None]
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"not valid YAML: {' '.join(str(error).split())}") from error
     objects: list[Any] = []
@@ -37,18 +38,18 @@ def load_all(content: bytes) -> list[Json]:
     return objects
 
 
-def _documents(content: bytes) -> Iterable[Any]:
-    """YAML's parser refuses some JSON, such as an escaped emoji."""
+def _documents(content: str) -> Iterable[Any]:
+    """Parses JSON or YAML. YAML's parser refuses some JSON, such as an escaped emoji."""
     try:
-        return [from_json(content.decode(json.detect_encoding(content)))]
+        return [from_json(content)]
     except ValueError:
-        if b"*" in content:
+        if "*" in content:
             _limit_aliases(content)
         return yaml.load_all(content, _Loader)
 
 
-def _limit_aliases(content: bytes) -> None:
-    """A few aliases can stand for gigabytes."""
+def _limit_aliases(content: str) -> None:
+    """Refuses YAML whose aliases stand for too much. A few can stand for gigabytes."""
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     total = repeated = 0
@@ -117,11 +118,11 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
-    def represent_text(self, text: str) -> yaml.ScalarNode:
+    def represent_text(self, value: str) -> yaml.ScalarNode:
         # Kubernetes reads more words than PyYAML as booleans and numbers (y, 1e6, 08), so those are quoted too.
-        ambiguous = text in ("y", "Y", "n", "N") or text.lstrip("+-.")[:1].isdigit()
+        ambiguous = value in ("y", "Y", "n", "N") or value.lstrip("+-.")[:1].isdigit()
         quote = '"' if ambiguous else None
-        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else quote)
+        return self.represent_scalar("tag:yaml.org,2002:str", value, "|" if "\n" in value else quote)
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)

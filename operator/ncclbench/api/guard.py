@@ -9,9 +9,10 @@ from ncclbench.api.base import Duration, Model, Record, StringMap, seconds
 from ncclbench.api.node_record import BadNode
 from ncclbench.api.resource import Observed, Resource
 from ncclbench.api.result import Finding
-from ncclbench.api.scan import MAX_NODES
+from ncclbench.api.scan import MAX_SCAN_NODES
 from ncclbench.api.schedule import ScanTemplate
 
+DEFAULT_RETEST_AFTER = "168h"
 _TAINT_KEY = r"^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
 
 
@@ -35,7 +36,7 @@ class GuardSpec(Model):
     """The template of the guard's scans. The guard chooses their targets and partners, and always marks bad nodes."""
     retest_after: Duration | None = None
     """How long a pass counts. Default: 168h."""
-    max_parallel: int | None = Field(None, ge=1, le=MAX_NODES, strict=True)
+    max_parallel: int | None = Field(None, ge=1, le=MAX_SCAN_NODES, strict=True)
     """The most pairs to test at once. Default: one for every 50 nodes, and at least 8; the gate may add more."""
     startup_taint: StartupTaint | None = None
     """Holds new nodes until they pass."""
@@ -44,7 +45,7 @@ class GuardSpec(Model):
 
     @property
     def retest_seconds(self) -> int:
-        return seconds(self.retest_after or "168h")
+        return seconds(self.retest_after or DEFAULT_RETEST_AFTER)
 
 
 class GuardCounts(Record):

@@ -15,8 +15,7 @@ RESOLVED_ANNOTATION = f"{GROUP}/resolved"
 YIELDED_ANNOTATION = f"{GROUP}/yielded"
 # On a job: the zones or racks that its affinity keeps the workers to, with commas.
 DOMAINS_ANNOTATION = f"{GROUP}/domains"
-PARENT_KINDS = ("NcclScan", "NcclSchedule", "NcclGuard")
-# On what one of those creates, with its UID as the value.
+# On what a scan, a schedule or a guard creates, with its UID as the value.
 SCAN_LABEL = f"{GROUP}/scan-uid"
 SCHEDULE_LABEL = f"{GROUP}/schedule-uid"
 GUARD_LABEL = f"{GROUP}/guard-uid"

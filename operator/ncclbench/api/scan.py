@@ -12,7 +12,7 @@ from ncclbench.api.resource import Observed, Resource, StoredReference
 from ncclbench.api.result import Check, Conclusion, Part
 from ncclbench.api.spec import BenchmarkTemplate
 
-MAX_NODES = 10_000
+MAX_SCAN_NODES = 10_000
 _PERCENT = r"^(100|[0-9]{1,2})%$"
 _NO_SWEEP = "template.spec.sweep cannot be used in a scan"
 CountOrPercent = Annotated[
@@ -32,7 +32,7 @@ class Targets(Model):
         )
     )
 
-    node_names: list[Name] | None = Field(None, min_length=1, max_length=MAX_NODES)
+    node_names: list[Name] | None = Field(None, min_length=1, max_length=MAX_SCAN_NODES)
     """Judge the nodes with these names."""
     node_selector: StringMap | None = None
     """Judge the nodes with these labels, besides any other targets."""
@@ -61,7 +61,7 @@ class ScanSpec(Model):
     """Leave out nodes on which a pod holds a GPU. Otherwise a test waits for them, until its startTimeout."""
     include_cordoned: bool = False
     """Also test cordoned nodes, to check a repair."""
-    max_parallel: int | None = Field(None, ge=1, le=MAX_NODES, strict=True)
+    max_parallel: int | None = Field(None, ge=1, le=MAX_SCAN_NODES, strict=True)
     """The most pairs to test at once. Default: all."""
     tolerance_percent: float = Field(10, gt=0, lt=100)
     """How far a pair may be below its peers, in percent. Default: 10."""

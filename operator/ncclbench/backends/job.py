@@ -10,7 +10,7 @@ from ncclbench.api.result import Finding
 from ncclbench.backends import parsing
 from ncclbench.backends.protocol import Manifests
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.launch import script
+from ncclbench.launch import runner, script
 from ncclbench.launch.keys import KeyPair
 from ncclbench.planning.plan import Plan
 from ncclbench.render import manifests, pods
@@ -63,21 +63,10 @@ class JobBackend:
         return [("/status", {"status": {"startTime": None}}), ("", {"spec": {"template": template}})]
 
 
-def worker_and_launcher(plan: Plan, job: str) -> list[str]:
-    start = f"""if [ "$JOB_COMPLETION_INDEX" != 0 ]; then
-  worker
-  exit
-fi
-worker >$state/worker.log 2>&1 &
-hostfile=$state/hostfile
-awk -v "nodes=$nodes" -v "slots=$slots" \\
-  'BEGIN {{ for (i = 0; i < nodes; i++) print "{job}-" i ".{job}{SERVICE_SUFFIX} slots=" slots }}' >$hostfile
-launcher"""
-    return script.launcher_with(plan, start, also_worker=True)
-
-
 def _template(plan: Plan, identity: Identity, secret_name: str) -> Json:
-    template = pods.worker(plan, identity, worker_and_launcher(plan, identity.name))
+    template = pods.worker(
+        plan, identity, runner.of(plan).indexed_worker(plan, identity.name, identity.name + SERVICE_SUFFIX)
+    )
     template["metadata"]["annotations"] = _volcano_group(plan) | template["metadata"]["annotations"]
     pod = template["spec"]
     pod["subdomain"] = identity.name + SERVICE_SUFFIX

@@ -11,7 +11,7 @@ from ncclbench.api.placement import SchedulingPolicy
 from ncclbench.backends import parsing
 from ncclbench.backends.protocol import Manifests
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.launch import script
+from ncclbench.launch import runner, script
 from ncclbench.launch.keys import KeyPair
 from ncclbench.planning.plan import Plan
 from ncclbench.render import manifests, pods
@@ -32,8 +32,8 @@ class MpiJobBackend:
         return finding(Code.MpiOperatorMissing, "The cluster does not serve MPIJob v2beta1")
 
     def render(self, plan: Plan, identity: Identity, make_keys: Callable[[], KeyPair]) -> Manifests:
-        worker = pods.worker(plan, identity, script.worker(plan))
-        launcher = pods.launcher(plan, identity, launcher_command(plan))
+        worker = pods.worker(plan, identity, runner.of(plan).worker(plan))
+        launcher = pods.launcher(plan, identity, runner.of(plan).launcher(plan, "/etc/mpi/hostfile"))
         spec = {
             "slotsPerWorker": plan.spec.gpus_per_node,
             "sshAuthMountPath": script.KEYS_PATH,
@@ -65,10 +65,6 @@ class MpiJobBackend:
     def move(self, node_affinity: Json | None) -> list[tuple[str, Json]]:
         worker = {"template": manifests.affinity_patch(node_affinity)}
         return [("", {"spec": {"mpiReplicaSpecs": {"Worker": worker}}})]
-
-
-def launcher_command(plan: Plan) -> list[str]:
-    return script.launcher_with(plan, "hostfile=/etc/mpi/hostfile\nlauncher")
 
 
 def _launcher_must_wait(plan: Plan) -> bool:

@@ -15,14 +15,11 @@ from ncclbench.report import terminal
 _UPGRADE = "helm upgrade ncclbench charts/ncclbench -n ncclbench --reuse-values -f -"
 
 
+@session.connected
 def doctor(
+    connection: session.Connection,
     form: output.ListForm = "table",
     values: files.Values = None,
-    namespace: session.Namespace = None,
-    context: session.Context = None,
-    kubeconfig: session.Kubeconfig = None,
-    as_user: session.As = None,
-    as_group: session.AsGroup = None,
     filename: Annotated[
         str | None, typer.Option("--filename", "-f", metavar="FILE", help="Try this NcclBenchmark.")
     ] = None,
@@ -32,8 +29,7 @@ def doctor(
 
     own = files.only(files.resources(filename, NcclBenchmark)) if filename else None
     look = partial(survey, settings=files.settings(values) if values else None, spec=own.spec if own else None)
-    namespace = namespace or (own.metadata.namespace if own else None)
-    checkup = examine(session.with_cluster(look, namespace, context, kubeconfig, as_user, as_group))
+    checkup = examine(connection.run(look, own.metadata.namespace if own else None))
     if form == "table":
         _show(checkup)
     else:

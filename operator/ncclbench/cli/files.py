@@ -1,16 +1,15 @@
 """The files that commands read. `-` is standard input."""
 
-import gzip
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, BinaryIO, TypeVar, cast
+from typing import Annotated, BinaryIO, TypeVar
 
 import typer
 
-from ncclbench.api import documents
+from ncclbench.api import documents, text
 from ncclbench.api.base import Json
 from ncclbench.api.errors import InputError
 from ncclbench.api.resource import Resource
@@ -28,15 +27,11 @@ Values = Annotated[str | None, typer.Option("--values", metavar="FILE", help="Th
 def opened(name: str) -> Iterator[BinaryIO]:
     """Puts the file's name on any error about it."""
     try:
-        with sys.stdin.buffer if name == "-" else _open(name) as stream:
+        with sys.stdin.buffer if name == "-" else text.open_file(name) as stream:
             yield stream
     except (OSError, EOFError, zlib.error, InputError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{'standard input' if name == '-' else name}: {reason}") from error
-
-
-def _open(name: str) -> BinaryIO:
-    return cast(BinaryIO, gzip.open(name)) if name.lower().endswith(".gz") else Path(name).open("rb")
 
 
 def within(names: list[str]) -> list[str]:

@@ -4,31 +4,18 @@ from typing import TYPE_CHECKING
 
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
-from ncclbench.api.guard import NcclGuard
+from ncclbench.api.kinds import KINDS, Kind
 from ncclbench.api.names import API_VERSION
-from ncclbench.api.resource import Resource
-from ncclbench.api.scan import NcclScan
-from ncclbench.api.schedule import NcclSchedule
 from ncclbench.cli import output, session
 
 if TYPE_CHECKING:
     from ncclbench.cluster.kube import Kube
 
-_PREFIXES: dict[type[Resource], str] = {
-    NcclGuard: "guard/",
-    NcclSchedule: "schedule/",
-    NcclScan: "scan/",
-    NcclBenchmark: "",
-}
 
-
+@session.connected
 def list_all(
+    connection: session.Connection,
     form: output.ListForm = "table",
-    namespace: session.Namespace = None,
-    context: session.Context = None,
-    kubeconfig: session.Kubeconfig = None,
-    as_user: session.As = None,
-    as_group: session.AsGroup = None,
 ) -> None:
     """List the guards, schedules, scans and benchmarks of a namespace, without those that another one made."""
     from ncclbench.cluster import results
@@ -36,23 +23,23 @@ def list_all(
     async def read(kube: "Kube") -> list[Json]:
         await results.require_crd(kube, NcclBenchmark)
         found = []
-        for kind, prefix in _PREFIXES.items():
-            if await kube.serves(API_VERSION, kind.plural):
-                bodies = await kube.items(kind.path(kube.namespace))
-                found += [_entry(prefix, body) for body in bodies if not body["metadata"].get("ownerReferences")]
+        for kind in reversed(KINDS.values()):
+            if await kube.serves(API_VERSION, kind.model.plural):
+                bodies = await kube.items(kind.model.path(kube.namespace))
+                found += [_entry(kind, body) for body in bodies if not body["metadata"].get("ownerReferences")]
         return found
 
-    entries = session.with_cluster(read, namespace, context, kubeconfig, as_user, as_group)
+    entries = connection.run(read)
     if entries or form != "table":
         output.print_list(entries, form)
     else:
         print("There are none in this namespace.")
 
 
-def _entry(prefix: str, body: Json) -> Json:
+def _entry(kind: Kind, body: Json) -> Json:
     status = body.get("status") or {}
     return {
-        "name": prefix + body["metadata"]["name"],
+        "name": kind.reference(body["metadata"]["name"]),
         "phase": status.get("phase") or status.get("lastPhase"),
         "reason": status.get("reason"),
         "busbwGBps": status.get("peakBusbwGBps") or status.get("medianBusbwGBps"),

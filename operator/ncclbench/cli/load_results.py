@@ -5,17 +5,18 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
-from ncclbench.api import documents, stored
+from ncclbench.api import documents, kinds, stored, text
 from ncclbench.api.base import Json
-from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
+from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.errors import InputError
 from ncclbench.api.resource import ObjectMeta, Resource
 from ncclbench.api.result import Result
-from ncclbench.api.scan import NcclScan, ScanStatus
-from ncclbench.api.schedule import NcclSchedule, ScheduleStatus
-from ncclbench.cli import files, session
+from ncclbench.api.scan import ScanStatus
+from ncclbench.api.schedule import ScheduleStatus
+from ncclbench.cli import files
+from ncclbench.cli.session import Connection
 from ncclbench.logs import reader
 from ncclbench.platforms.catalogue import Catalogue
 from ncclbench.platforms.settings import Settings
@@ -26,24 +27,15 @@ from ncclbench.verdict.judge import is_about_a_run, judge
 if TYPE_CHECKING:
     from ncclbench.cluster.kube import Kube
 
-_STATUSES: dict[str, type[Status]] = {
-    "NcclBenchmark": BenchmarkStatus,
-    "NcclScan": ScanStatus,
-    "NcclSchedule": ScheduleStatus,
-}
-_KINDS: dict[str, type[Resource]] = {
-    word: kind
-    for kind, words in ((NcclBenchmark, ["nb"]), (NcclScan, ["nscan"]), (NcclSchedule, ["nsched"]))
-    for word in (*words, kind.plural, kind.plural[:-1], kind.plural[4:-1])
-}
+_STATUSES = {name: kind.status for name, kind in kinds.KINDS.items() if issubclass(kind.status, Status)}
 _HEAD_BYTES = 4096
 _FIELDS = {str(field.alias) for model in (Resource, *_STATUSES.values()) for field in model.model_fields.values()}
 _FIELDS |= {"items", "spec", "status"}
 # Without quotes, a plain word such as `nodes:` may as well be a note above a log.
 _TELLING_FIELDS = {name for name in _FIELDS if not name.islower()}
 _TELLING_FIELDS |= {"kind", "items", "phase", "conditions", "active", "baselines"}
-# How YAML or JSON of ours starts, whatever the order of its keys and in any of the encodings that shells write.
-_SAVED = re.compile(rf'\A\W*(?:#.*\n\W*)*(?:(?:{"|".join(_FIELDS)})"\s*|{"|".join(_TELLING_FIELDS)}):'.encode())
+# How YAML or JSON of ours starts, whatever the order of its keys.
+_SAVED = re.compile(rf'\A\W*(?:#.*\n\W*)*(?:(?:{"|".join(_FIELDS)})"\s*|{"|".join(_TELLING_FIELDS)}):')
 
 
 def log(name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogue, machine: str | None) -> Subject:
@@ -61,11 +53,13 @@ def log(name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogu
 
 
 def document(name: str, body: Json) -> Subject:
-    """A resource, or the status alone as `-o json` prints it."""
+    """Reads a resource, or the status alone as `-o json` prints it."""
     if kind := _STATUSES.get(str(body.get("kind"))):
         name = documents.parse(ObjectMeta, body["metadata"]).name if "metadata" in body else name
         manifest = {key: body.get(key) for key in ("apiVersion", "kind")} | {"metadata": {"name": name}}
         return Subject(name, stored.parse(kind, body.get("status") or {}), manifest | {"spec": body.get("spec")})
+    if body.get("kind") == "NcclGuard":
+        raise InputError("a guard has no result of its own; `ncclbench nodes` lists what it has found")
     if "kind" in body or not body.keys() & {"phase", "conditions"}:
         raise InputError("it holds no result of ncclbench")
     hosts = body.get("hosts")
@@ -87,40 +81,31 @@ def _kind_of_status(status: Json) -> type[Status]:
 
 
 def names(
-    words: list[str],
-    machine: str | None,
-    settings: Settings,
-    namespace: str | None,
-    own_context: str | None,
-    kubeconfig: str | None,
-    as_user: str | None = None,
-    as_groups: list[str] | None = None,
-    with_files: bool = False,
+    words: list[str], machine: str | None, settings: Settings, connection: Connection, with_files: bool = False
 ) -> list[Subject]:
+    """Reads what each word names: a file if there is one, and else a resource."""
     found = []
     for word in words:
-        kind, _, name = word.rpartition("/")
-        kind = kind.lower().partition(".")[0] if kind else "nb"
+        prefix, _, name = word.rpartition("/")
+        kind = kinds.called(prefix) if prefix else kinds.BENCHMARK
         is_bare_file = "/" not in word and "." in word
-        if word == "-" or Path(word).exists() or kind not in _KINDS or is_bare_file:
+        if word == "-" or Path(word).exists() or not kind or is_bare_file:
             found += _file(word, machine, settings, with_files)
         else:
-            found.append(
-                _from_cluster(_KINDS[kind], name, with_files, namespace, own_context, kubeconfig, as_user, as_groups)
-            )
+            found.append(_from_cluster(kind.model, name, with_files, connection))
     return found
 
 
-def _from_cluster(kind: type[Resource], name: str, with_files: bool, *connection: Any) -> Subject:
+def _from_cluster(kind: type[Resource], name: str, with_files: bool, connection: Connection) -> Subject:
     from ncclbench.cluster import results
 
     async def fetch(kube: "Kube") -> Subject:
         body = await results.whole(kube, kind, name)
-        evidence = await results.evidence(kube, kind, body) if with_files else {}
-        return replace(fetched(kube, body), files=evidence)
+        subject = fetched(kube, body)
+        return replace(subject, files=await results.evidence(kube, kind, body) if with_files else {})
 
     try:
-        return session.with_cluster(fetch, *connection)
+        return connection.run(fetch)
     except InputError as error:
         raise InputError(f"{name} is no file, and {error}") from error
 
@@ -128,26 +113,11 @@ def _from_cluster(kind: type[Resource], name: str, with_files: bool, *connection
 def _file(name: str, machine: str | None, settings: Settings, with_files: bool) -> list[Subject]:
     with files.opened(name) as stream:
         head = stream.read(_HEAD_BYTES)
-        whole = io.BufferedReader(_Rejoined(head, stream))
-        if _SAVED.match(head.replace(b"\0", b"")):
+        whole = text.rejoined(head, stream)
+        if _SAVED.match(text.decode(head)):
             return [document(name, body) for body in files.objects_in(whole)]
         if not with_files:
             return [log(name, whole, context.Context(), settings.catalogue, machine)]
         content = whole.read()
         subject = log(name, io.BytesIO(content), context.Context(), settings.catalogue, machine)
         return [replace(subject, files={"run.log": content})]
-
-
-class _Rejoined(io.RawIOBase):
-    """A stream with what was read of it put back in front; a pipe cannot seek."""
-
-    def __init__(self, head: bytes, rest: BinaryIO) -> None:
-        self._head, self._rest = io.BytesIO(head), rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        chunk = self._head.read(len(buffer)) or self._rest.read(len(buffer))
-        buffer[: len(chunk)] = chunk
-        return len(chunk)

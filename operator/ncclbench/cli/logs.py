@@ -1,12 +1,13 @@
 """`ncclbench logs`"""
 
-import re
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ncclbench.api import kinds, text
 from ncclbench.api.errors import InputError
+from ncclbench.api.guard import NcclGuard
 from ncclbench.cli import session
 from ncclbench.logs.lines import printable
 
@@ -14,24 +15,21 @@ if TYPE_CHECKING:
     from ncclbench.cluster.kube import Kube
 
 
+@session.connected
 def logs(
+    connection: session.Connection,
     name: Annotated[str, typer.Argument(help="The NcclBenchmark.")],
-    namespace: session.Namespace = None,
-    context: session.Context = None,
-    kubeconfig: session.Kubeconfig = None,
-    as_user: session.As = None,
-    as_group: session.AsGroup = None,
 ) -> None:
     """Print a benchmark's log: the saved one, or while it runs, the launcher's so far."""
     from ncclbench.cluster import configmap_store, results
 
-    kind, _, name = name.rpartition("/")
-    if "guard" in kind.lower():
+    word, _, name = name.rpartition("/")
+    kind = kinds.called(word) or kinds.BENCHMARK
+    if kind.model is NcclGuard:
         raise InputError("only a benchmark has a log; `ncclbench nodes` lists what a guard has found")
-    if re.search("scan|sched", kind.lower()):
-        raise InputError(
-            f"only a benchmark has a log; `ncclbench report {kind}/{name} --bundle FILE` packs those of its tests"
-        )
+    if kind is not kinds.BENCHMARK:
+        advice = f"`ncclbench report {kind.reference(name)} --bundle FILE` packs those of its tests"
+        raise InputError(f"only a benchmark has a log; {advice}")
 
     async def read(kube: "Kube") -> bytes:
         benchmark = await results.benchmark(kube, name)
@@ -41,8 +39,4 @@ def logs(
             return log
         raise InputError(f"{name} has no log: {benchmark.status.message or 'no operator has seen it yet'}")
 
-    sys.stdout.write(
-        printable(
-            session.with_cluster(read, namespace, context, kubeconfig, as_user, as_group).decode(errors="replace")
-        )
-    )
+    sys.stdout.write(printable(text.decode(connection.run(read))))

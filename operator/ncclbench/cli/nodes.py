@@ -4,10 +4,9 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from ncclbench.api.base import Json
-from ncclbench.api.codes import Code
-from ncclbench.api.names import BAD_NODE
 from ncclbench.cli import options, output, session
-from ncclbench.node_health import node_taints, records
+from ncclbench.node_health import records
+from ncclbench.node_health.health import NodeHealth
 from ncclbench.platforms.nodes import Node
 from ncclbench.report import terminal
 
@@ -17,14 +16,11 @@ if TYPE_CHECKING:
 _HEADINGS = ("node", "result", "age", "busbw (GB/s)", "cause", "parts", "marked", "history")
 
 
+@session.connected
 def nodes(
+    connection: session.Connection,
     selector: options.Selector = None,
     form: output.ListForm = "table",
-    context: session.Context = None,
-    kubeconfig: session.Kubeconfig = None,
-    as_user: session.As = None,
-    as_group: session.AsGroup = None,
-    namespace: session.Namespace = None,
 ) -> None:
     """List each GPU node's last result, its age and its cause."""
     from ncclbench.cluster import inventory
@@ -32,9 +28,11 @@ def nodes(
     async def read(kube: "Kube") -> list[Node]:
         return await inventory.read_nodes(kube, ",".join(selector or ()))
 
-    found = session.with_cluster(read, namespace, context, kubeconfig, as_user, as_group)
+    found = connection.run(read)
+    now = datetime.now(UTC)
+    healths = (NodeHealth.of(node, now) for node in found)
     entries = [
-        _entry(node) for node in found if node.vendor or node.record or node.health or node_taints.is_marked(node)
+        _entry(each, now) for each in healths if each.node.vendor or each.node.health or each.history or each.is_marked
     ]
     if form != "table":
         output.print_list(entries, form)
@@ -44,25 +42,23 @@ def nodes(
         print("No node has GPUs or a result.")
 
 
-def _entry(node: Node) -> Json:
-    record, why_void = records.of(node), records.why_void(node)
+def _entry(health: NodeHealth, now: datetime) -> Json:
     entry: Json = {
-        "name": node.name,
-        "providerID": node.provider_id,
-        "result": "untested",
-        "marked": node_taints.is_marked(node),
+        "name": health.node.name,
+        "providerID": health.node.provider_id,
+        "result": health.state.value,
+        "marked": health.is_marked,
     }
-    if not record:
-        return entry | {"reason": node.labels.get(BAD_NODE) or Code.NeverTested}
-    last = record.results[-1].dump()
-    entry |= {name: last.get(name) for name in ("time", "busbwGBps", "reason", "parts", "scan")}
-    entry |= {
-        "ageSeconds": round((datetime.now(UTC) - record.results[-1].time).total_seconds()),
-        "history": record.dump()["results"],
-    }
-    return entry | (
-        {"reason": Code.NodeChanged, "void": f"It {why_void}."} if why_void else {"result": last["outcome"]}
-    )
+    if not health.history:
+        return entry | {"reason": health.mark or health.reason}
+    last = health.history[-1]
+    entry |= {name: last.dump().get(name) for name in ("time", "busbwGBps", "reason", "parts", "scan")}
+    entry["reason"] = health.reason
+    entry["ageSeconds"] = round((now - last.time).total_seconds())
+    entry["history"] = [each.dump() for each in health.history]
+    if change := records.why_void(health.node):
+        entry["void"] = f"It {change}."
+    return entry
 
 
 def _row(entry: Json) -> list[object]:

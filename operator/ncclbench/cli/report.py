@@ -15,16 +15,13 @@ from ncclbench.verdict import comparison
 _WHAT = "A log, a saved result, or in the cluster NAME, scan/NAME or schedule/NAME."
 
 
+@session.connected
 def report(
+    connection: session.Connection,
     names: Annotated[list[str], typer.Argument(metavar="WHAT...", help=_WHAT)],
     form: output.Form = "table",
     machine: options.Machine = None,
     values: files.Values = None,
-    namespace: session.Namespace = None,
-    context: session.Context = None,
-    kubeconfig: session.Kubeconfig = None,
-    as_user: session.As = None,
-    as_group: session.AsGroup = None,
     bundle: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also pack the report, results and logs: .tar.gz or .zip.")
     ] = None,
@@ -32,8 +29,7 @@ def report(
     """Present results, and exit with their outcome."""
     if bundle and bundle.resolve() in [Path(name).resolve() for name in names]:
         raise typer.BadParameter(f"--bundle would overwrite {bundle}, which it is to read")
-    connection = namespace, context, kubeconfig, as_user, as_group
-    subjects = load_results.names(names, machine, files.settings(values), *connection, with_files=bool(bundle))
+    subjects = load_results.names(names, machine, files.settings(values), connection, with_files=bool(bundle))
     if bundle:
         from ncclbench.report.bundle import write  # matplotlib takes a second to load
 
@@ -42,23 +38,18 @@ def report(
     output.finish(subjects, form)
 
 
+@session.connected
 def compare(
+    connection: session.Connection,
     before: Annotated[str, typer.Argument(metavar="A", help="The earlier benchmark, scan/NAME, log or saved result.")],
     after: Annotated[str, typer.Argument(metavar="B", help="The later one.")],
     max_drop_percent: Annotated[float, typer.Option(help="How much slower a range of sizes may be.")] = 8,
     form: output.ComparisonForm = "table",
-    namespace: session.Namespace = None,
-    context: session.Context = None,
-    kubeconfig: session.Kubeconfig = None,
-    as_user: session.As = None,
-    as_group: session.AsGroup = None,
 ) -> None:
     """Set two results side by side. Exits 1 where B is slower than allowed, and 3 where they are unlike."""
     if not 0 <= max_drop_percent <= 100:
         raise typer.BadParameter("--max-drop-percent must be from 0 to 100")
-    subjects = load_results.names(
-        [before, after], None, files.settings(None), namespace, context, kubeconfig, as_user, as_group
-    )
+    subjects = load_results.names([before, after], None, files.settings(None), connection)
     statuses = [subject.status for subject in subjects]
     match statuses:
         case [Result() as old, Result() as new]:

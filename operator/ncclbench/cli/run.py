@@ -19,51 +19,54 @@ if TYPE_CHECKING:
 Words = list[str] | None
 
 
+@session.connected
 def run(
+    connection: session.Connection,
+    # The resource
     filename: Annotated[str | None, typer.Option("--filename", "-f", metavar="FILE", help="An NcclBenchmark.")] = None,
     earlier: Annotated[str | None, typer.Option("--from", metavar="NAME", help="Repeat this, as resolved.")] = None,
     same_nodes: Annotated[bool, typer.Option("--same-nodes", help="With --from: on its nodes.")] = False,
     name: session.Name = None,
+    replace: Annotated[bool, typer.Option("--replace", help="First delete a benchmark of the same name.")] = False,
+    # Where it runs
     nodes: Annotated[str | None, typer.Option(metavar="N[,N...]", help="How many nodes; several run in turn.")] = None,
     node: Annotated[Words, typer.Option(help="Run on this node; repeats.")] = None,
     selector: options.Selector = None,
+    gpus_per_node: options.GpusPerNode = None,
     machine: options.Machine = None,
     platform: options.Platform = None,
+    toleration: options.Toleration = None,
+    queue: options.Queue = None,
+    runtime_class: options.RuntimeClass = None,
+    # With which software
     image: options.Image = None,
+    tests_path: options.TestsPath = None,
+    env: options.Env = None,
+    library_path: Annotated[Words, typer.Option(help="A folder to search first; repeats.")] = None,
+    preload: Annotated[Words, typer.Option(help="A library to preload; repeats.")] = None,
+    # What it measures
     collective: options.Collectives = None,
     min_size: options.MinSize = None,
     max_size: options.MaxSize = None,
     iterations: Annotated[int | None, typer.Option(help="Timed operations at each size.")] = None,
-    env: options.Env = None,
-    library_path: Annotated[Words, typer.Option(help="A folder to search first; repeats.")] = None,
-    preload: Annotated[Words, typer.Option(help="A library to preload; repeats.")] = None,
+    cycles: Annotated[int | None, typer.Option(help="How often to go through the sizes, as a soak test.")] = None,
+    extra_arg: options.ExtraArg = None,
+    check: Annotated[Words, typer.Option(help="network, rails, nvlink, loopback or none; repeats.")] = None,
     sweep: Annotated[Words, typer.Option(metavar="NAME=A,B", help="An axis of the grid; repeats.")] = None,
     preset: Annotated[str | None, typer.Option(help="A ready sweep: algorithms or flagcx.")] = None,
+    # How it is judged
     network_gbits: options.NetworkGbits = None,
     gpu_link: options.GpuLink = None,
     min_busbw: options.MinBusbw = None,
     min_percent: options.MinPercent = None,
     max_latency: options.MaxLatency = None,
     fail_on_warning: options.FailOnWarning = False,
+    # Time and output
     timeout: options.Timeout = None,
+    start_timeout: options.StartTimeout = None,
+    stall_timeout: Annotated[str | None, typer.Option(help="With no progress for this long, it has hung.")] = None,
     detach: session.Detach = False,
     form: output.Form = "table",
-    namespace: session.Namespace = None,
-    context: session.Context = None,
-    kubeconfig: session.Kubeconfig = None,
-    as_user: session.As = None,
-    as_group: session.AsGroup = None,
-    tests_path: options.TestsPath = None,
-    extra_arg: options.ExtraArg = None,
-    runtime_class: options.RuntimeClass = None,
-    check: Annotated[Words, typer.Option(help="network, rails, nvlink, loopback or none; repeats.")] = None,
-    stall_timeout: Annotated[str | None, typer.Option(help="With no progress for this long, it has hung.")] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="First delete a benchmark of the same name.")] = False,
-    toleration: options.Toleration = None,
-    queue: options.Queue = None,
-    gpus_per_node: options.GpusPerNode = None,
-    cycles: Annotated[int | None, typer.Option(help="How often to go through the sizes, as a soak test.")] = None,
-    start_timeout: options.StartTimeout = None,
 ) -> None:
     """Run a benchmark, follow it and print its result. Flags override the file. Ctrl-C cancels it."""
     from ncclbench.cluster import results, submit
@@ -141,8 +144,7 @@ def run(
                 break
         return subjects
 
-    namespace = namespace or start.get("metadata", {}).get("namespace")
-    if subjects := session.with_cluster(follow_it, namespace, context, kubeconfig, as_user, as_group):
+    if subjects := connection.run(follow_it, start.get("metadata", {}).get("namespace")):
         output.finish(subjects, form)
 
 

@@ -24,47 +24,52 @@ _SET_UP = (
 _ACCESS = ("tolerations", "runtimeClassName", "priorityClassName")
 
 
+@session.connected
 def scan(
+    connection: session.Connection,
+    # The resource
     filename: Annotated[str | None, typer.Option("--filename", "-f", metavar="FILE", help="An NcclScan.")] = None,
     name: session.Name = None,
+    replace: Annotated[bool, typer.Option("--replace", help="First delete a scan of the same name.")] = False,
+    # Which nodes
     selector: options.Selector = None,
+    node: Annotated[list[str] | None, typer.Option(help="Judge only this node, and unmark it; repeats.")] = None,
+    marked: Annotated[bool, typer.Option("--marked", help="Judge only the marked nodes, and unmark them.")] = False,
+    earlier: Annotated[
+        str | None, typer.Option("--from", metavar="BENCHMARK", help="Judge only the nodes that this benchmark ran on.")
+    ] = None,
+    include_cordoned: Annotated[bool, typer.Option("--include-cordoned", help="Also test cordoned nodes.")] = False,
     machine: options.Machine = None,
     platform: options.Platform = None,
-    image: options.Image = None,
-    max_size: options.MaxSize = None,
-    env: options.Env = None,
-    network_gbits: options.NetworkGbits = None,
-    min_busbw: options.MinBusbw = None,
-    max_parallel: Annotated[int | None, typer.Option(help="The most pairs to test at once.")] = None,
-    tolerance_percent: Annotated[float | None, typer.Option(help="How far a pair may be below its peers.")] = None,
-    expected_nodes: Annotated[int | None, typer.Option(help="Finding fewer is a failure.")] = None,
-    include_cordoned: Annotated[bool, typer.Option("--include-cordoned", help="To check a repair.")] = False,
-    across_domains: Annotated[bool, typer.Option("--across-domains", help="Also test between domains.")] = False,
-    final_run: Annotated[bool, typer.Option("--final-run", help="End with all good nodes together.")] = False,
-    on_bad_node: Annotated[Action | None, typer.Option(case_sensitive=False, help="Default: Report.")] = None,
-    timeout: options.Timeout = None,
-    detach: session.Detach = False,
-    form: output.ReportForm = "table",
-    namespace: session.Namespace = None,
-    context: session.Context = None,
-    kubeconfig: session.Kubeconfig = None,
-    as_user: session.As = None,
-    as_group: session.AsGroup = None,
-    tests_path: options.TestsPath = None,
-    extra_arg: options.ExtraArg = None,
-    runtime_class: options.RuntimeClass = None,
-    node: Annotated[list[str] | None, typer.Option(help="Judge only this node, and unmark it; repeats.")] = None,
-    marked: Annotated[bool, typer.Option("--marked", help="Likewise the nodes that a scan has marked.")] = False,
-    earlier: Annotated[str | None, typer.Option("--from", metavar="BENCHMARK", help="Likewise its nodes.")] = None,
-    min_passes: Annotated[int | None, typer.Option(help="The clean tests that each node needs.")] = None,
-    collective: options.Collectives = None,
-    min_size: options.MinSize = None,
-    max_untested: Annotated[str | None, typer.Option(help="A count, or a share such as 25%.")] = None,
     toleration: options.Toleration = None,
     queue: options.Queue = None,
+    runtime_class: options.RuntimeClass = None,
+    # The test of each pair
+    image: options.Image = None,
+    tests_path: options.TestsPath = None,
+    env: options.Env = None,
     gpus_per_node: options.GpusPerNode = None,
+    collective: options.Collectives = None,
+    min_size: options.MinSize = None,
+    max_size: options.MaxSize = None,
+    extra_arg: options.ExtraArg = None,
+    # The rounds
+    min_passes: Annotated[int | None, typer.Option(help="The clean tests that each node needs.")] = None,
+    across_domains: Annotated[bool, typer.Option("--across-domains", help="Also test between domains.")] = False,
+    final_run: Annotated[bool, typer.Option("--final-run", help="End with all good nodes together.")] = False,
+    max_parallel: Annotated[int | None, typer.Option(help="The most pairs to test at once.")] = None,
+    # How it is judged
+    network_gbits: options.NetworkGbits = None,
+    min_busbw: options.MinBusbw = None,
+    tolerance_percent: Annotated[float | None, typer.Option(help="How far a pair may be below its peers.")] = None,
+    expected_nodes: Annotated[int | None, typer.Option(help="Finding fewer is a failure.")] = None,
+    max_untested: Annotated[str | None, typer.Option(help="A count, or a share such as 25%.")] = None,
+    on_bad_node: Annotated[Action | None, typer.Option(case_sensitive=False, help="Default: Report.")] = None,
+    # Time and output
+    timeout: options.Timeout = None,
     start_timeout: options.StartTimeout = None,
-    replace: Annotated[bool, typer.Option("--replace", help="First delete a scan of the same name.")] = False,
+    detach: session.Detach = False,
+    form: output.ReportForm = "table",
 ) -> None:
     """Find the bad nodes of a fleet. Flags override the file. Ctrl-C cancels the scan."""
     from ncclbench.cluster import results, submit
@@ -121,9 +126,7 @@ def scan(
         finished = await submit.run(kube, scan, detach, narrator.say, watch)
         return load_results.fetched(kube, finished) if finished else None
 
-    if subject := session.with_cluster(
-        follow_it, namespace or wanted.metadata.namespace, context, kubeconfig, as_user, as_group
-    ):
+    if subject := connection.run(follow_it, wanted.metadata.namespace):
         output.finish([subject], form)
     print(name)
 

@@ -1,10 +1,13 @@
 """kubectl's options, and a connection made from them."""
 
 import asyncio
+import inspect
 import secrets
 import sys
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -48,26 +51,46 @@ class Narrator:
             self.say(f"{status['phase']}: {status.get('message', '')}", "status")
 
 
-def with_cluster(
-    action: Callable[["Kube"], Awaitable[T]],
-    namespace: str | None,
-    context: str | None,
-    kubeconfig: str | None,
-    as_user: str | None = None,
-    as_groups: list[str] | None = None,
-) -> T:
-    from ncclbench.cluster import kube
+@dataclass(frozen=True)
+class Connection:
+    """kubectl's options."""
 
-    if as_groups and not as_user:
-        raise InputError("--as-group needs --as")
+    namespace: Namespace = None
+    context: Context = None
+    kubeconfig: Kubeconfig = None
+    as_user: As = None
+    as_group: AsGroup = None
 
-    async def connected() -> T:
-        async with kube.connect(kubeconfig, context, as_user, as_groups or ()) as client:
-            client.namespace = namespace or client.namespace
-            return await action(client)
+    def run(self, action: Callable[["Kube"], Awaitable[T]], namespace: str | None = None) -> T:
+        """Connects and does `action`. `namespace` is a file's, which the option overrides."""
+        from ncclbench.cluster import kube
 
-    try:
-        return asyncio.run(connected())
-    except kube.ApiError as error:
-        hint = "" if error.status else "; check the cluster with `kubectl cluster-info`"
-        raise InputError(f"{'' if error.status else 'no cluster: '}{error}{hint}") from error
+        if self.as_group and not self.as_user:
+            raise InputError("--as-group needs --as")
+
+        async def connected() -> T:
+            async with kube.connect(self.kubeconfig, self.context, self.as_user, self.as_group or ()) as client:
+                client.namespace = self.namespace or namespace or client.namespace
+                return await action(client)
+
+        try:
+            return asyncio.run(connected())
+        except kube.ApiError as error:
+            hint = "" if error.status else "; check the cluster with `kubectl cluster-info`"
+            raise InputError(f"{'' if error.status else 'no cluster: '}{error}{hint}") from error
+
+
+def connected(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command kubectl's options, which it receives as its parameter `connection`."""
+    own = inspect.signature(command).parameters
+    shared = inspect.signature(Connection).parameters
+
+    @wraps(command)
+    def wrapper(**values: Any) -> None:
+        connection = Connection(**{name: values.pop(name) for name in shared})
+        command(connection=connection, **values)
+
+    parameters = [*(each for name, each in own.items() if name != "connection"), *shared.values()]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+    return wrapper

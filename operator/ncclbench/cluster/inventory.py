@@ -13,7 +13,7 @@ from ncclbench.api.names import ROLE_LABEL, SCAN_LABEL, UID_LABEL
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.cluster.kube import NODES, ApiError, Kube, pods_path
 from ncclbench.cluster.listing import Listing, Listings
-from ncclbench.cluster.node_watch import NodeWatch
+from ncclbench.cluster.node_cache import NodeCache
 from ncclbench.planning.plan import Plan, make_plan
 from ncclbench.platforms import dra
 from ncclbench.platforms.cluster_state import ClusterState, Holder, Holders
@@ -43,7 +43,8 @@ class Inventory:
     def __init__(self, kube: Kube, settings: Settings) -> None:
         self._kube, self._settings = kube, settings
         self._last_plan: tuple[BenchmarkSpec, list[Node], ClusterState, Plan] | None = None
-        self.watch, self.nodes = NodeWatch(kube), Listing(self._read_nodes)
+        self.watched = NodeCache()
+        self.nodes = Listing(self._read_nodes)
         self._holders = Listing(self._read_holders)
         self._classes = Listing(lambda: kube.items(f"/apis/{dra.API}/deviceclasses"), _RARELY_CHANGING_SECONDS)
         self._slices = Listing(self._read_slices)
@@ -147,7 +148,7 @@ class Inventory:
         return {node for node, holder in await self._holders() if holder.scan_uid != scan_uid}
 
     async def _read_nodes(self) -> list[Node]:
-        return await self.with_devices(self.watch.nodes() or [Node.of(body) async for body in self._kube.each(NODES)])
+        return await self.with_devices(self.watched.nodes() or [Node.of(body) async for body in self._kube.each(NODES)])
 
     async def with_devices(self, nodes: list[Node]) -> list[Node]:
         classes = await self._classes()

@@ -163,30 +163,6 @@ class Kube:
         for item in (await self.request("GET", path, None, **query, **age))["items"] or ():
             yield item
 
-    async def watch(self, path: str, version: str) -> AsyncIterator[Json]:
-        """The changes after `version`, for a minute. So a connection that has died in silence does not last."""
-        query = {
-            "watch": "true",
-            "resourceVersion": version,
-            "allowWatchBookmarks": "true",
-            "timeoutSeconds": _WATCH_SECONDS,
-        }
-        _, url, headers, *_ = await self.client.param_serialize(
-            "GET", path, query_params=list(query.items()), header_params={}, auth_settings=["BearerToken"]
-        )
-        try:
-            reply = await self.client.call_api("GET", url, headers, _request_timeout=_WATCH_SECONDS + 15)
-            async with reply.response as response:
-                if response.status >= 400:
-                    raise ApiError(response.status, await response.text())
-                rest = b""
-                async for chunk in response.content.iter_any():
-                    *lines, rest = (rest + chunk).split(b"\n")
-                    for line in lines:
-                        yield json.loads(line)
-        except (aiohttp.ClientError, OSError) as error:
-            raise ApiError(0, f"the watch broke off: {error}") from error
-
     async def items(self, path: str, **query: str) -> list[Json]:
         return [item async for item in self.each(path, False, **query)]
 

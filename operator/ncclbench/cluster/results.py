@@ -7,10 +7,10 @@ from ncclbench.api import stored
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
+from ncclbench.api.kinds import KINDS
 from ncclbench.api.names import API_VERSION
 from ncclbench.api.resource import Resource, StoredReference
 from ncclbench.api.scan import NcclScan
-from ncclbench.api.schedule import NcclSchedule
 from ncclbench.cluster import configmap_store, jobs
 from ncclbench.cluster.kube import ApiError, Kube
 from ncclbench.doctor.checks import INSTALL
@@ -26,10 +26,10 @@ async def whole(kube: Kube, kind: type[Resource], name: str) -> Json:
     if not body:
         await require_crd(kube, kind)
         missing = f"there is no {kind.__name__} {name} in namespace {kube.namespace}"
-        for word, other in (("scan", NcclScan), ("schedule", NcclSchedule)):
+        for other in KINDS.values() if kind is NcclBenchmark else ():
             with suppress(ApiError):  # only a hint
-                if kind is NcclBenchmark and await kube.get(other.path(kube.namespace, name)):
-                    missing += f"; did you mean `ncclbench report {word}/{name}`?"
+                if await kube.get(other.model.path(kube.namespace, name)):
+                    missing += f"; did you mean `ncclbench report {other.reference(name)}`?"
         raise InputError(missing)
     return await with_details(kube, kind, body)
 

@@ -46,7 +46,6 @@ async def survey(kube: Kube, settings: Settings | None, spec: BenchmarkSpec | No
     namespace = await _if_allowed(kube.get(f"/api/v1/namespaces/{kube.namespace}"))
     found = ClusterSurvey(
         nodes=nodes,
-        busy={node for node, pods in holders.items() if any(pod.gpus for pod in pods)},
         settings=settings or await _installed_settings(kube, deployments),
         has_crds=await kube.serves(API_VERSION, NcclBenchmark.plural),
         operator_ready=None if deployments is None else any_is_ready(deployments),

@@ -39,7 +39,7 @@ async def reconcile(runtime: Runtime, key: Key) -> float | None:
             return 0
         store = await status_store.load(runtime, NcclBenchmark, key, known=arrival or runtime.cache.body(key))
         if store:
-            return store.requeue_after(await _Pass(runtime, key, store, store.resource, arrival is not None).run())
+            return await _Pass(runtime, key, store, store.resource, arrival is not None).run()
     except Exception:
         runtime.cache.forget(key)  # it may be the cause
         raise

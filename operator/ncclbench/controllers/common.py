@@ -39,7 +39,7 @@ async def save_details(runtime: Runtime, resource: NcclBenchmark | NcclScan) -> 
 
 @contextmanager
 def noting_a_refusal(status: BenchmarkStatus | ScanStatus) -> Iterator[None]:
-    """Of a log or of details, which costs no result."""
+    """Turns the cluster's refusal to store a log or details into a finding, so that the result is still saved."""
     try:
         yield
     except ApiError as error:

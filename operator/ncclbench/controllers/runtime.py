@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.codes import Code
-from ncclbench.api.names import PARENT_KINDS
+from ncclbench.api.kinds import PARENT_KINDS
 from ncclbench.api.resource import Observed, Resource
 from ncclbench.api.result import Conclusion
 from ncclbench.cluster.events import Events
@@ -81,7 +81,7 @@ class Runtime:
         }
         written = await self.kube.request("PUT", f"{resource.own_path}/status", body, **options)
         metadata.resource_version = self.own_versions[metadata.uid] = written["metadata"]["resourceVersion"]
-        if isinstance(resource, NcclBenchmark) and "dryRun" not in options:
+        if isinstance(resource, NcclBenchmark):
             self.cache.offer(key, written)
         return dict(written["status"])
 

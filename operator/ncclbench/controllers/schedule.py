@@ -70,7 +70,7 @@ class _Pass:
         spec, inventory, settings = self.schedule.spec, self.runtime.inventory, self.runtime.settings
         try:
             if spec.scan_template:
-                node_selection.members(spec.scan_template.spec, await inventory.nodes(), set(), settings)
+                node_selection.members(spec.scan_template.spec, await inventory.nodes(), set(), settings, now())
             elif spec.benchmark_template:
                 for refusal in policy.refusals(await inventory.plan(spec.benchmark_template.spec), settings):
                     raise refusal

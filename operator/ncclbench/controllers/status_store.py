@@ -1,10 +1,10 @@
 """Loads a resource and saves its status, also where the CRD or the status is of another release than the operator."""
 
-import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from ncclbench.api import conditions, status_size, stored
 from ncclbench.api.base import Json, listed
@@ -15,16 +15,13 @@ from ncclbench.api.guard import NcclGuard
 from ncclbench.api.resource import Resource
 from ncclbench.api.scan import NcclScan
 from ncclbench.api.schedule import NcclSchedule
-from ncclbench.cluster import configmap_store, results
+from ncclbench.cluster import results
 from ncclbench.cluster.kube import ApiError
 from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.findings.finding import OutcomeFinding, finding
 
 R = TypeVar("R", NcclBenchmark, NcclScan, NcclSchedule, NcclGuard)
-_SHORTEST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 2, 300
-# Until there is an outcome, each pass works these out anew. A ConfigMap for each change would only pile up.
-_ONLY_FOR_SHOW = {"progress", "counts", "message", "findings"}
 
 
 @dataclass
@@ -37,7 +34,7 @@ class StatusStore(Generic[R]):
     in_cluster: Json
     """The status as the API server has it."""
     whole: Json
-    """The same, with what is kept beside it for an outdated CRD."""
+    """The same, with what 0.2.0 kept beside it under an outdated CRD."""
     saved: Json
     """And as this release reads that."""
     raw_spec: Json
@@ -49,7 +46,8 @@ class StatusStore(Generic[R]):
 
     async def save(self, claims: conditions.Claims, fitted: Callable[[Any], Any] = lambda status: status) -> None:
         """Writes the status if it has changed, or if an outdated CRD may have been replaced."""
-        status, generation = self.resource.status, self.resource.metadata.generation
+        status = self.resource.status
+        generation = self.resource.metadata.generation
         status.observed_generation = generation
         status.conditions = conditions.updated(status.conditions, claims, generation, now())
         current = status.dump()
@@ -61,56 +59,21 @@ class StatusStore(Generic[R]):
         except ApiError as error:
             if "unknown field" not in str(error):
                 raise
-            await self._save_for_outdated_crd(wanted)
-        self.whole, self.saved = wanted, current
+            await self.report_outdated_crd(error)
+        self.whole = wanted
+        self.saved = current
 
-    def requeue_after(self, seconds: float | None) -> float | None:
-        """No watch tells of a new CRD, so a resource that waits for one is tried again, ever more rarely."""
-        if not (condition := _outdated(self.in_cluster)):
-            return seconds
-        waited = (now() - stored.parse(conditions.Condition, condition).last_transition_time).total_seconds()
-        return min(max(waited / 2, _SHORTEST_RETRY_SECONDS), _LONGEST_RETRY_SECONDS, seconds or _LONGEST_RETRY_SECONDS)
-
-    async def _save_for_outdated_crd(self, wanted: Json) -> None:
-        """The fields that the CRD would drop go to a ConfigMap, from which a later pass puts them back."""
-        kept = await self.runtime.write_status(self.resource, wanted, dryRun="All")
-        dropped = {name: value for name, value in wanted.items() if kept.get(name) != value}
-        fields = listed(f"status.{name}" for name in dropped)
-        found = finding(Code.CrdOutdated, f"The CRD is older than the operator, and cannot hold all of {fields}")
-        if status := await self._with_details(kept, dropped):
-            await self._write_outdated(status, found)
-            return
-        # With no place for them, the status stays as it was. The error keeps this pass from deleting anything.
-        await self._write_outdated(self.in_cluster, found)
-        raise ApiError(400, found.sentence)
-
-    async def _with_details(self, kept: Json, dropped: Json) -> Json | None:
-        resource = self.resource
-        if isinstance(resource, NcclSchedule | NcclGuard):  # their status has no detailsRef
-            return None
-        if resource.status.details_ref:  # those of a status that is too large hold everything
-            return kept
-        if not resource.status.finished and dropped.keys() <= _ONLY_FOR_SHOW:
-            return kept
-        try:
-            reference = await configmap_store.save(self.runtime.kube, resource, "details", json.dumps(dropped).encode())
-        except ApiError as error:
-            if not error.is_refusal:
-                raise
-            return None
-        return kept | {"detailsRef": reference.dump()}
-
-    async def _write_outdated(self, status: Json, found: OutcomeFinding) -> None:
-        before = _outdated(self.in_cluster)
-        earlier = [stored.parse(conditions.Condition, before)] if before else []
-        claim = {found.code: (True, found.code, found.sentence)}
-        (condition,) = conditions.updated(earlier, claim, self.resource.metadata.generation, now())
-        others: list[Json] = [each for each in status.get("conditions", ()) if each["type"] != found.code]
-        status = status | {"conditions": [*others, condition.dump()]}
-        if status != self.in_cluster:
-            self.in_cluster = await self.runtime.write_status(self.resource, status)
-        if not before:
+    async def report_outdated_crd(self, error: ApiError) -> NoReturn:
+        """Adds a condition to the status as it was. It then raises, so that the pass deletes nothing and is retried."""
+        fields = listed(dict.fromkeys(re.findall(r'unknown field "([^"]+)"', str(error))))
+        found = finding(Code.CrdOutdated, f"The CRD is older than the operator, and cannot hold {fields}")
+        if not _outdated(self.in_cluster):
+            claim = {found.code: (True, found.code, found.sentence)}
+            (condition,) = conditions.updated([], claim, self.resource.metadata.generation, now())
+            status = self.in_cluster | {"conditions": [*self.in_cluster.get("conditions", ()), condition.dump()]}
+            await self.runtime.write_status(self.resource, status)
             await self.runtime.announce(self.resource, found.code, found.sentence, warning=True)
+        raise ApiError(400, found.sentence)
 
 
 async def load(
@@ -146,7 +109,7 @@ def _outdated(status: Json) -> Json | None:
 
 
 async def restored(runtime: Runtime, kind: type[Resource], body: Json) -> Json:
-    """With the fields that an outdated CRD could not hold."""
+    """Returns the body with the fields that 0.2.0 put in a ConfigMap because an outdated CRD could not hold them."""
     if not _outdated(body["status"]):
         return body
     with suppress(InputError):  # somebody has deleted the ConfigMap

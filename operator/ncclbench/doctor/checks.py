@@ -65,7 +65,7 @@ def _as_warning(found: Finding) -> Finding:
 def _report(pool: detect.Pool, survey: ClusterSurvey) -> PoolReport:
     report = PoolReport(machine=pool.kind, platform=pool.platform_name, nodes=len(pool.nodes), free=0, why=pool.why)
     if isinstance(plan := survey.plan_on(pool), Plan):
-        free = [node for node in pool.nodes if node.name not in survey.busy and not plan.why_not_on(node)]
+        free = [node for node in pool.nodes if not survey.is_busy(node) and not plan.why_not_on(node)]
         report.free, report.largest_run = len(free), max(plan.room({}).by_domain(free).values(), default=0)
     return report
 

@@ -37,8 +37,6 @@ class Queue:
 @dataclass(frozen=True)
 class ClusterSurvey:
     nodes: list[Node]
-    busy: set[str]
-    """The nodes on which a pod holds a GPU."""
     settings: Settings
     has_crds: bool
     operator_ready: bool | None
@@ -62,6 +60,9 @@ class ClusterSurvey:
     plugin_versions: dict[str, str] = field(default_factory=dict)
     dry_runs: list[DryRun] = field(default_factory=list)
     """One for each of `attempts`."""
+
+    def is_busy(self, node: Node) -> bool:
+        return any(pod.gpus for pod in self.holders.get(node.name, ()))
 
     @property
     def backend(self) -> Backend:

@@ -271,6 +271,10 @@ A benchmark ends:
     outcome: Error
     meaning: Fewer ranks or nodes took part than were asked for
     remedy: Use an image whose nccl-tests were built with MPI=1, against the Open MPI that launches them.
+  RanElsewhere:
+    outcome: Error
+    meaning: With `scan_fleet`, the log that `run` returned lists other hosts than those of the test
+    remedy: Make `run` start the ranks on exactly `test.hosts`.
   Incomplete:
     outcome: Error
     accuses: true

@@ -1,6 +1,6 @@
-"""Scans as a guard sees them, and the pauses after those that came to nothing."""
+"""Scans as a guard sees them, and the pauses after those that gave no verdict."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Self
 
@@ -11,11 +11,13 @@ from ncclbench.api.result import is_finished
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.scan.evidence.ledger import Ledger
 
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 10, 6 * 3600
+_FIRST_PAUSE_SECONDS = 10
+_LONGEST_PAUSE_SECONDS = 6 * 3600
 # A device plugin that restarts advertises nothing for a moment.
 _LASTING_SHORTAGE = timedelta(minutes=5)
 _ERRORS_TO_STALL = 3
-_KEPT_WITH_EVIDENCE, _KEPT_OTHERS = 20, 3
+_KEPT_WITH_EVIDENCE = 20
+_KEPT_OTHERS = 3
 # The node was wanted for something else, which is no trouble of the test's.
 _GAVE_WAY = (
     Code.Busy,
@@ -45,7 +47,8 @@ class ScanBrief:
 
     @classmethod
     def of(cls, body: Json) -> Self:
-        spec, status = body["spec"], body["status"]
+        spec = body["spec"]
+        status = body["status"]
         targets = spec.get("targets", {}).get("nodeNames", [])
         named = spec.get("template", {}).get("spec", {}).get("placement", {}).get("nodeNames", [])
         members = Ledger.unpack(status["ledger"]).members if status.get("ledger") else []
@@ -56,7 +59,7 @@ class ScanBrief:
         is_error = status.get("phase") == "Error" and not has_judged and not gave_way
         return cls(
             name=body["metadata"]["name"],
-            uid=body["metadata"]["uid"],
+            uid=body["metadata"].get("uid", ""),
             nodes=nodes | set(named if GUARD_LABEL in body["metadata"].get("labels", ()) else ()) | set(targets),
             targets=targets,
             slots=spec.get("maxParallel", 1),
@@ -67,39 +70,38 @@ class ScanBrief:
         )
 
 
-@dataclass
+@dataclass(frozen=True)
 class Attempts:
-    """Only in memory. After a restart it is rebuilt from the scans that are kept, which at worst shortens a pause."""
+    """What a guard keeps in memory. A restart rebuilds it from the scans that are kept, which may shorten a pause."""
 
-    seen: set[str] = field(default_factory=set)
+    seen: frozenset[str] = frozenset()
     tries: dict[str, tuple[int, datetime]] = field(default_factory=dict)
     """By node: the scans since it was last settled, and when it may have the next."""
-    errors: list[ScanBrief] = field(default_factory=list)
+    errors: tuple[ScanBrief, ...] = ()
     short_since: dict[str, datetime] = field(default_factory=dict)
+    """Since when each node has lacked devices."""
 
-    def newly_short(self, short: set[str], now: datetime) -> set[str]:
-        """Of the nodes that lack devices, those that have not done so for long."""
-        self.short_since = {name: self.short_since.get(name, now) for name in short}
-        return {name for name, since in self.short_since.items() if now - since < _LASTING_SHORTAGE}
-
-    def note(self, finished: list[ScanBrief], now: datetime) -> None:
-        for scan in finished:
-            if scan.uid in self.seen:
-                continue
+    def after(self, finished: list[ScanBrief], now: datetime) -> Self:
+        """Returns the memory with the scans that have ended since the last look."""
+        errors = self.errors
+        tries = dict(self.tries)
+        for scan in (scan for scan in finished if scan.uid not in self.seen):
             if scan.error or scan.has_judged:
-                self.errors = [*self.errors, scan][-_ERRORS_TO_STALL:] if scan.error else []
+                errors = (*errors, scan)[-_ERRORS_TO_STALL:] if scan.error else ()
             for name in scan.targets:
-                count = self.tries.get(name, (0, now))[0] + 1
+                count = tries.get(name, (0, now))[0] + 1
                 pause = min(_FIRST_PAUSE_SECONDS * 2 ** min(count - 1, 12), _LONGEST_PAUSE_SECONDS)
-                self.tries[name] = count, now + timedelta(seconds=pause)
-        self.seen = {scan.uid for scan in finished}
+                tries[name] = count, now + timedelta(seconds=pause)
+        return replace(self, seen=frozenset(scan.uid for scan in finished), tries=tries, errors=errors)
 
-    def keep_only(self, unsettled: set[str], now: datetime) -> None:
-        """A node that is no longer due, or that work has taken, starts afresh."""
-        self.tries = {name: tried for name, tried in self.tries.items() if name in unsettled or tried[1] > now}
+    def only_for(self, unsettled: set[str], now: datetime) -> Self:
+        """Forgets the tries of a node that is no longer due, or that work has taken."""
+        return replace(self, tries={name: own for name, own in self.tries.items() if name in unsettled or own[1] > now})
 
     def resting(self, now: datetime) -> set[str]:
-        return {name for name, (_, until) in self.tries.items() if until > now}
+        """Returns the nodes that must wait: after a test with no verdict, or to see whether a shortage lasts."""
+        newly_short = {name for name, since in self.short_since.items() if now - since < _LASTING_SHORTAGE}
+        return newly_short | {name for name, (_, until) in self.tries.items() if until > now}
 
     def trouble(self) -> OutcomeFinding | None:
         if len(self.errors) < _ERRORS_TO_STALL:
@@ -108,7 +110,7 @@ class Attempts:
 
 
 def deletable(finished: list[ScanBrief]) -> list[ScanBrief]:
-    """`finished` is oldest first."""
+    """Returns the scans that need not be kept. `finished` is oldest first."""
     with_evidence = [scan for scan in finished if scan.has_evidence]
     others = [scan for scan in finished if not scan.has_evidence]
     return [*with_evidence[:-_KEPT_WITH_EVIDENCE], *others[:-_KEPT_OTHERS]]

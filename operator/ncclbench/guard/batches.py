@@ -1,21 +1,22 @@
 """Which scans to start now: the targets of each, and their partners."""
 
 from collections import defaultdict
+from collections.abc import Set
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from ncclbench.api.codes import Code
 from ncclbench.api.guard import GuardSpec
 from ncclbench.api.scan import ScanSpec, Targets
 from ncclbench.guard.roster import Entry
-from ncclbench.node_health import node_taints, records
 from ncclbench.scan.selection.targets import partners_for
 
 # A scan records its results at its end, so a bad node holds up the others of its batch.
 _MOST_TARGETS = 8
-_LEAST_SLOTS, _NODES_FOR_A_SLOT = 8, 50
+_LEAST_SLOTS = 8
+_NODES_FOR_A_SLOT = 50
 # Each pod starts Karpenter's clock for an empty node anew.
-_KARPENTER_LABEL, _REST_OF_A_PARTNER = "karpenter.sh/nodepool", timedelta(hours=6)
+_KARPENTER_LABEL = "karpenter.sh/nodepool"
+_REST_OF_A_PARTNER = timedelta(hours=6)
 
 
 @dataclass(frozen=True)
@@ -36,26 +37,27 @@ class Batch:
 
 @dataclass(frozen=True)
 class Load:
-    busy: set[str]
+    busy: Set[str]
     """The nodes that somebody's work holds."""
-    engaged: set[str]
+    engaged: Set[str]
     """Those in any scan that has not finished."""
-    resting: set[str]
+    resting: Set[str]
     """Those whose last test came to nothing a short while ago."""
     slots: int
     """Those that this guard's running scans take."""
 
 
-def due(entries: list[Entry], resting: set[str], now: datetime) -> list[Entry]:
-    return [entry for entry in entries if entry.due_at <= now and entry.can_be_tested and entry.name not in resting]
+def due(entries: list[Entry], but: Set[str], now: datetime) -> list[Entry]:
+    """Returns the nodes that are due and fit for a test."""
+    return [entry for entry in entries if entry.health.due_at <= now and entry.name not in but and entry.can_be_tested]
 
 
 def plan(spec: GuardSpec, entries: list[Entry], load: Load, now: datetime) -> list[Batch]:
-    """`entries` are in the order of their urgency."""
+    """Returns the scans to start. `entries` are in the order of their urgency."""
     taken = load.busy | load.engaged
     waiting = [entry for entry in due(entries, load.resting, now) if entry.name not in taken]
     spare: dict[str, list[Entry]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: records.tested_at(entry.node)):
+    for entry in sorted(entries, key=lambda entry: entry.health.tested_at):
         if entry.name not in taken and _may_serve(entry, now):
             spare[entry.member.group].append(entry)
     in_use = {entry.member.group for entry in entries if entry.name in load.engaged}
@@ -82,14 +84,13 @@ def plan(spec: GuardSpec, entries: list[Entry], load: Load, now: datetime) -> li
 
 
 def _may_serve(entry: Entry, now: datetime) -> bool:
-    node = entry.node
-    is_sound = entry.can_be_tested and entry.member.left_out != Code.MissingDevices and not node_taints.is_marked(node)
-    has_rested = now.timestamp() - records.tested_at(node) >= _REST_OF_A_PARTNER.total_seconds()
-    return is_sound and not entry.gated and (has_rested or _KARPENTER_LABEL not in node.labels)
+    is_sound = entry.health.may_be_partner and entry.can_be_tested
+    has_rested = now.timestamp() - entry.health.tested_at >= _REST_OF_A_PARTNER.total_seconds()
+    return is_sound and not entry.gated and (has_rested or _KARPENTER_LABEL not in entry.node.labels)
 
 
 def _companions(first: Entry, waiting: list[Entry], spare: int, slots: int) -> list[Entry]:
-    """A node at the gate goes by itself while there are partners for all."""
+    """Returns the targets of one scan. A node at the gate goes by itself while there are partners for all."""
     alike = [each for each in waiting if each.member.group == first.member.group and each.urgency == first.urgency]
     if first.gated and spare >= partners_for(1) * len(alike):
         return [first]
@@ -100,11 +101,11 @@ def _companions(first: Entry, waiting: list[Entry], spare: int, slots: int) -> l
 
 
 def _partners(targets: list[Entry], free: list[Entry]) -> list[Entry]:
-    """From their own domain, and those with the oldest proof, which a pass renews."""
+    """Returns partners from the targets' domain, and first those with the oldest pass, which the test renews."""
     names = {entry.name for entry in targets}
     others = [entry for entry in free if entry.name not in names]
     if targets[0].gated:  # a partner that turns out slow would keep it waiting
-        others.sort(key=lambda entry: not entry.is_proven)
+        others.sort(key=lambda entry: not entry.health.is_proven)
     return sorted(others, key=lambda entry: entry.member.domain != targets[0].member.domain)[
         : partners_for(len(targets))
     ]

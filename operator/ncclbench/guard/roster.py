@@ -6,20 +6,21 @@ from datetime import datetime, timedelta
 from enum import IntEnum
 
 from ncclbench.api.codes import Code
-from ncclbench.api.guard import GuardSpec
+from ncclbench.api.errors import PlanError
+from ncclbench.api.guard import GuardSpec, NcclGuard
 from ncclbench.api.placement import Placement, Toleration
 from ncclbench.api.scan import ScanSpec
 from ncclbench.api.spec import BenchmarkTemplate, Metadata
+from ncclbench.findings.finding import OutcomeFinding, finding_of
+from ncclbench.guard import gate
 from ncclbench.guard.gate import Gated
-from ncclbench.node_health import node_taints, records
+from ncclbench.node_health.health import NodeHealth, State
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.platforms.vendors import VENDORS
 from ncclbench.scan.evidence.ledger import Member
 from ncclbench.scan.selection import node_selection
 
-# A repair may leave no sign on the Node, and a node that passed alone may find a partner.
-_SOONER = timedelta(hours=24)
 _ABOUT_TO_GO = "DeletionCandidateOfClusterAutoscaler"
 # A test must not be the reason why a node stays.
 _MAY_BE_MOVED = {"karpenter.sh/do-not-disrupt": "false", "cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}
@@ -34,38 +35,63 @@ class Urgency(IntEnum):
 
 @dataclass(frozen=True)
 class Entry:
-    node: Node
+    health: NodeHealth
     member: Member
     urgency: Urgency
-    due_at: datetime
-    is_proven: bool
     gated: Gated | None
 
     @property
+    def node(self) -> Node:
+        return self.health.node
+
+    @property
     def name(self) -> str:
-        return self.node.name
+        return self.member.name
+
+    @property
+    def lacks_devices(self) -> bool:
+        return self.member.left_out == Code.MissingDevices
 
     @property
     def can_be_tested(self) -> bool:
-        """Once it is idle. A node that is cordoned with no mark of ours is being drained for something else."""
+        """Whether it can be, once it is idle. A cordoned node with no mark of ours is drained for something else."""
         node = self.node
         is_leaving = any(taint["key"] == _ABOUT_TO_GO for taint in node.taints)
         signs = (sign for vendor in VENDORS.values() for sign in vendor.upgrade_signs.items())
         is_upgrading = any(re.fullmatch(pattern, node.labels.get(label, "")) for label, pattern in signs)
-        is_drained = node.cordoned and not (self.gated or node_taints.is_marked(node))
+        is_drained = node.cordoned and not (self.gated or self.health.is_marked)
         return self.member.left_out in ("", Code.NoPartner, Code.MissingDevices) and not (
             is_leaving or is_upgrading or is_drained
         )
 
 
+@dataclass(frozen=True)
+class Roster:
+    entries: list[Entry]
+    """Most urgent first."""
+    gated: list[Gated]
+    fault: OutcomeFinding | None = None
+    """Why the nodes cannot be tested."""
+
+
+def of(guard: NcclGuard, nodes: list[Node], settings: Settings, now: datetime) -> Roster:
+    gated = gate.waiting(guard, nodes, now)
+    try:
+        return Roster(_entries(guard.spec, nodes, gated, settings, now), gated)
+    except PlanError as error:
+        # A pool at zero is nothing to guard.
+        return Roster([], gated, None if error.reason == Code.NoGpuNodes else finding_of(error))
+
+
 def base_scan(spec: GuardSpec, settings: Settings) -> ScanSpec:
-    """All of its scans but their nodes."""
+    """Returns the spec of the guard's scans, without their nodes."""
     asked = spec.scan_template.spec if spec.scan_template else ScanSpec()
     template = asked.template or BenchmarkTemplate()
-    placement, pods = template.spec.placement or Placement(), template.spec.pod_metadata or Metadata()
-    gate = [Toleration(key=spec.startup_taint.key, operator="Exists")] if spec.startup_taint else []
+    placement = template.spec.placement or Placement()
+    pods = template.spec.pod_metadata or Metadata()
+    of_gate = [Toleration(key=spec.startup_taint.key, operator="Exists")] if spec.startup_taint else []
     placed = {
-        "tolerations": [*(placement.tolerations or ()), *gate] or None,
+        "tolerations": [*(placement.tolerations or ()), *of_gate] or None,
         "priority_class_name": placement.priority_class_name or settings.idle_priority_class or None,
     }
     pair = {
@@ -75,45 +101,38 @@ def base_scan(spec: GuardSpec, settings: Settings) -> ScanSpec:
     ours = {
         "template": template.model_copy(update={"spec": template.spec.model_copy(update=pair)}),
         "node_selector": (asked.node_selector or {}) | (spec.node_selector or {}) or None,
-        "on_bad_node": "Label" if asked.on_bad_node == "Label" and not gate else settings.node_actions.allow,
+        "on_bad_node": "Label" if asked.on_bad_node == "Label" and not of_gate else settings.node_actions.allow,
     }
     fixed = {"idle_only": True, "targets": None, "expected_nodes": None, "final_run": False, "across_domains": False}
     return asked.model_copy(update=ours | fixed | {"ttl_seconds_after_finished": None, "cancel": False})
 
 
-def entries(spec: GuardSpec, nodes: list[Node], gated: list[Gated], settings: Settings, now: datetime) -> list[Entry]:
-    """Most urgent first."""
-    at_gate = {each.node.name: each for each in gated}
+def _entries(spec: GuardSpec, nodes: list[Node], gated: list[Gated], settings: Settings, now: datetime) -> list[Entry]:
+    at_gate = {each.name: each for each in gated}
     # At the gate, devices that have not appeared are the deadline's matter, and no fault.
     nodes = [replace(node, up_since=now) if node.name in at_gate else node for node in nodes]
-    by_name, scan = {node.name: node for node in nodes}, base_scan(spec, settings)
+    by_name = {node.name: node for node in nodes}
+    scan = base_scan(spec, settings)
     members = node_selection.members(scan.model_copy(update={"include_cordoned": True}), nodes, set(), settings, now)
     found = [_entry(by_name[member.name], member, at_gate.get(member.name), spec, now) for member in members]
     return sorted(found, key=lambda entry: (entry.urgency, _order_within(entry)))
 
 
 def _entry(node: Node, member: Member, gated: Gated | None, spec: GuardSpec, now: datetime) -> Entry:
-    result, lifetime = records.standing(node), timedelta(seconds=spec.retest_seconds)
-    is_marked = node_taints.is_marked(node)
-    is_proven = bool(result and result.outcome == "good" and now < result.time + lifetime and not is_marked)
-    due_at = now
-    has_them_back = result and result.reason == Code.MissingDevices and member.left_out != Code.MissingDevices
-    if result and result.outcome != "inconclusive" and not has_them_back:
-        is_plain_pass = result.outcome == "good" and not result.reason and not is_marked
-        due_at = result.time + (lifetime if is_plain_pass else min(lifetime, _SOONER))
+    health = NodeHealth.of(node, now, timedelta(seconds=spec.retest_seconds), member.left_out == Code.MissingDevices)
     if gated:
         urgency = Urgency.AT_THE_GATE
-    elif is_marked:
+    elif health.is_marked:
         urgency = Urgency.MARKED
     else:
-        urgency = Urgency.OLD if result and result.outcome == "good" else Urgency.NEW_OR_CHANGED
-    return Entry(node, member, urgency, due_at, is_proven, gated)
+        urgency = Urgency.OLD if health.state is State.GOOD else Urgency.NEW_OR_CHANGED
+    return Entry(health, member, urgency, gated)
 
 
 def _order_within(entry: Entry) -> float:
-    """Of nodes with no proof the one that came up last, as on a guard's first day none has any."""
+    """Returns a key for sorting. The newest untested node goes first, as on a guard's first day all are untested."""
     if entry.gated:
         return entry.gated.since.timestamp()
     if entry.urgency is Urgency.NEW_OR_CHANGED and entry.node.up_since:
         return -entry.node.up_since.timestamp()
-    return records.tested_at(entry.node)
+    return entry.health.tested_at

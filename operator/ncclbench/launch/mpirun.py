@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from shlex import quote
 
-from ncclbench.api.base import size_bytes
 from ncclbench.api.sweep import Variant
-from ncclbench.launch import topology_file
-from ncclbench.logs import markers
+from ncclbench.launch import commands, topology_file
+from ncclbench.launch.commands import Command
 from ncclbench.planning import checks, environment, libraries
 from ncclbench.planning.checks import Floor, PlannedCheck, Planner
 from ncclbench.planning.plan import Plan
@@ -114,44 +113,23 @@ def _short_of(floor: Floor) -> str:
     return f"short_of {floor.busbw:.4g}" + (f" {floor.per_gbit:.4g}" if floor.per_gbit else "")
 
 
-def _program(plan: Plan, collective: str) -> str:
-    vendor = plan.platform.accelerator
-    folder = plan.spec.tests_path or plan.platform.tests_path
-    return quote(f"{folder}/{collective}{vendor.binary_suffix if vendor else '_perf'}")
+def _shell_words(plan: Plan, command: Command) -> str:
+    program = f"{plan.spec.tests_path or plan.platform.tests_path}/{command.program}"
+    return " ".join(map(quote, [program, *command.flags]))
 
 
 def _run(plan: Plan, index: int, run: PlannedRun) -> str:
-    spec, vendor = plan.spec, plan.platform.accelerator
-    assert spec.sizes and spec.sizes.min and spec.sizes.max
-    datatype = vendor.datatype_names.get(spec.datatype, spec.datatype) if vendor else spec.datatype
-    # Byte counts, which every version reads alike.
-    flags = (
-        f"-b {size_bytes(spec.sizes.min)} -e {size_bytes(spec.sizes.max)} -f {spec.sizes.factor} -g 1 "
-        f"-c {1 if spec.check else 0} -n {spec.iterations} -w {spec.warmup_iterations} -d {datatype} -o {spec.op}"
-    )
-    if spec.cycles > 1:  # older versions lack the flag
-        flags += f" -N {spec.cycles}"
-    flags += "".join(f" {quote(str(word))}" for word in spec.extra_args or ())
-    variant = effective(spec, run.variant).name if spec.sweep else None
-    marker = markers.pairs(index=index, collective=run.collective, variant=variant, position=run.position or None)
-    return f"run '{marker}' setup_{run.position} {_program(plan, run.collective)} {flags}"
+    command = commands.of_run(plan, index, run)
+    return f"run '{command.marker}' setup_{run.position} {_shell_words(plan, command)}"
 
 
 def _check(plan: Plan, check: PlannedCheck) -> list[str]:
     spec = plan.spec
-    collective = checks.collective_on(plan.platform)
-    removed = [f"{name}=" for name in checks.not_for_checks(collective) if name in (spec.env or ())]
-    flags = (
-        f"-b {check.size} -e {check.size} -f 2 -g 1 -c 0 -n {check.iterations} -w {min(spec.warmup_iterations or 1, 5)}"
-    )
 
     def line(function: str, layout: str, rail: int | None = None) -> str:
-        env = [*removed, *(f"{name}={value}" for name, value in checks.env_of(check.name, rail, collective).items())]
-        other = None if collective == "all_reduce" else collective
-        marker = markers.pairs(
-            name=check.name, rail=rail, optional=1 if check.only_if_short else None, collective=other
-        )
-        return f"{function} '{marker}' {quote(layout)} setup_0 {' '.join(env)} {_program(plan, collective)} {flags}"
+        command = commands.of_check(plan, check, rail)
+        env = " ".join(f"{name}={value}" for name, value in command.env.items())
+        return f"{function} '{command.marker}' {quote(layout)} setup_0 {env} {_shell_words(plan, command)}"
 
     if check.name == "rails":  # unbound, as the rank's GPU may be on any socket
         return [line("check", f"-np {spec.nodes} -N 1 --bind-to none", rail) for rail in range(spec.gpus_per_node or 1)]

@@ -12,6 +12,7 @@ from itertools import chain, islice
 from typing import BinaryIO, TextIO
 
 from ncclbench.api.errors import InputError
+from ncclbench.api.text import open_text
 from ncclbench.logs import json_output, lines, markers, rows
 from ncclbench.logs.floods import Flood
 from ncclbench.logs.hints import failure_hints, info_hints, other_hints
@@ -31,8 +32,8 @@ _BLOCKS_AHEAD = 64
 
 
 def read(stream: BinaryIO) -> Reading:
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
-    first = text.read(MAX_LINE_CHARACTERS)
+    text = open_text(stream)
+    first = text.read(MAX_LINE_CHARACTERS).removeprefix("\ufeff")
     if json_output.holds_a_report(first):
         first = json_output.as_text(first + text.read(json_output.MAX_CHARACTERS))
     reader = _Reader()

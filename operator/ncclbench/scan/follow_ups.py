@@ -3,39 +3,39 @@
 They are no part of the ledger. Each has a fixed name, so its benchmark is all the record that there need be.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from ncclbench.api import stored
-from ncclbench.api.base import Json, listed
+from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
 from ncclbench.api.resource import ObjectMeta
-from ncclbench.api.result import Check, Link, OddReading, Part, is_finished
+from ncclbench.api.result import Check, Link, Part
 from ncclbench.api.scan import NodeOutcome, ScanSpec
-from ncclbench.findings import table
 from ncclbench.render.identity import child_name
 from ncclbench.scan.evidence.rule import Evidence
+from ncclbench.scan.pair_result import PairResult
 
-# A lone node has no peer to be held against, so it must fail as often as any bad node has.
-_PARTNERS, _FAILURES_ALONE = 2, 3
+# A lone node has no peer to be compared with, so it must fail as often as any bad node has.
+_FAILURES_ALONE = 3
+_PARTNERS = 2
 
 
 @dataclass(frozen=True)
 class FollowUps:
     scan: ObjectMeta
-    children: dict[str, Json]
-    """By name, the essentials of each benchmark of the scan, with its `nodes`."""
+    children: Mapping[str, PairResult]
+    """Each test of the scan that exists, by name."""
 
     def name(self, member: int, attempt: int) -> str:
         return child_name(self.scan, f"c{member}-{attempt}")
 
-    def of(self, member: int) -> dict[str, Json]:
+    def of(self, member: int) -> dict[str, PairResult]:
         names = map(partial(self.name, member), range(_FAILURES_ALONE))
         return {name: self.children[name] for name in names if name in self.children}
 
     def _free_name(self, member: int) -> str:
-        """Somebody may have deleted an earlier one."""
+        """Returns the first name that is not taken. Somebody may have deleted an earlier follow-up."""
         names = map(partial(self.name, member), range(_FAILURES_ALONE))
         return next(name for name in names if name not in self.children)
 
@@ -44,27 +44,31 @@ class FollowUps:
     ) -> Iterator[tuple[str, list[int]]]:
         """The names and members of those that could start now. No two share a node."""
         numbers = {member.name: index for index, member in enumerate(evidence.members)}
-        engaged = {numbers[node] for each in self.running() for node in each["nodes"] if node in numbers}
+        engaged = {numbers[node] for each in self.running() for node in each.nodes if node in numbers}
         is_a_scan = len(evidence.members) > 1 or spec.targets
         for index, member in enumerate(evidence.members):
-            if index in engaged or member.is_partner:
+            if (
+                index in engaged
+                or member.is_partner
+                or not (index in evidence.bad or member.left_out == Code.NoPartner)
+            ):
                 continue
             done = list(self.of(index).values())
             if member.left_out == Code.NoPartner and is_a_scan and _needs_another_try(done) and is_free(index):
                 yield self._free_name(index), [index]
             elif index in evidence.bad and len(done) < _PARTNERS and is_free(index):
-                met = {numbers.get(node) for each in done for node in each["nodes"]}
+                met = {numbers.get(node) for each in done for node in each.nodes}
                 partners = (each for each in _nearest_good(index, evidence) if each not in engaged and each not in met)
                 if (partner := next(filter(is_free, partners), None)) is not None:
                     engaged.add(partner)
                     yield self._free_name(index), [index, partner]
 
-    def running(self) -> list[Json]:
-        return [each for each in self.children.values() if not is_finished(each.get("phase"))]
+    def running(self) -> list[PairResult]:
+        return [each for each in self.children.values() if not each.finished]
 
     def add_to(self, node: NodeOutcome, member: int) -> None:
         """Changes `node` by what its checks showed."""
-        done = [each for each in self.of(member).values() if is_finished(each.get("phase"))]
+        done = [each for each in self.of(member).values() if each.finished]
         node.checks = [check for each in done for check in _checks(each) if node.name in (check.nodes or ())] or None
         if done and node.reason == Code.NoPartner:
             _judge_alone(node, done)
@@ -79,50 +83,47 @@ def _nearest_good(member: int, evidence: Evidence) -> list[int]:
     return sorted(good, key=lambda each: (evidence.members[each].domain != own.domain, abs(each - member)))
 
 
-def _has_failed(status: Json) -> bool:
-    return status["phase"] == "Failed" and table.entry(status["reason"]).accuses
+def _has_failed(result: PairResult) -> bool:
+    return result.phase == "Failed" and result.speaks_against_its_nodes
 
 
-def _needs_another_try(done: list[Json]) -> bool:
+def _needs_another_try(done: list[PairResult]) -> bool:
     return len(done) < _FAILURES_ALONE and all(map(_has_failed, done))
 
 
-def _traces(status: Json, what: str) -> list[Json]:
-    return (status.get("traces") or {}).get(what) or []
+def _checks(result: PairResult) -> list[Check]:
+    """Returns a test's checks, unless they are only the two that follow each pair and both passed."""
+    is_routine = [(each.name, each.phase) for each in result.checks] == [("nvlink", "Passed")] * 2
+    return [] if is_routine else list(result.checks)
 
 
-def _checks(status: Json) -> list[Check]:
-    return [stored.parse(Check, each) for each in _traces(status, "checks")]
-
-
-def _judge_alone(node: NodeOutcome, done: list[Json]) -> None:
+def _judge_alone(node: NodeOutcome, done: list[PairResult]) -> None:
     last, failures = done[-1], list(filter(_has_failed, done))
-    is_whole = last["phase"] == "Passed" and last["bandwidthJudged"]
+    is_whole = last.phase == "Passed" and last.bandwidth_judged
     if len(failures) == _FAILURES_ALONE:
-        node.outcome, node.reason = "bad", last["reason"]
-        node.message = f"It had no free partner, and failed {len(failures)} tests alone. {last['message']}"
+        node.outcome, node.reason = "bad", last.reason
+        node.message = f"It had no free partner, and failed {len(failures)} tests alone. {last.message}"
     elif failures:
-        node.outcome, node.reason = "inconclusive", Code.Intermittent if is_whole else failures[-1]["reason"]
+        node.outcome, node.reason = "inconclusive", Code.Intermittent if is_whole else failures[-1].reason
         node.message = f"It had no free partner, and failed {len(failures)} of {len(done)} tests alone."
     elif is_whole and all(check.phase == "Passed" for check in _checks(last)):
         node.outcome, node.reason = "good", Code.SwitchPathUnproven
         node.message = "It had no free partner and passed alone, so its path through the switches is unproven."
     else:
-        node.reason = last["reason"] if last["phase"] == "Error" else node.reason
-        node.message = f"No other node of its kind is free, and a test of it alone proved nothing: {last['message']}"
+        node.reason = last.reason if last.phase == "Error" else node.reason
+        node.message = f"No other node of its kind is free, and a test of it alone proved nothing: {last.message}"
 
 
-def _parts(node: NodeOutcome, done: list[Json], tests: list[Json]) -> list[Part]:
-    """From its rails with two partners; else as its benchmarks traced them; else by what is sure to slow it."""
+def _parts(node: NodeOutcome, done: list[PairResult], tests: list[PairResult]) -> list[Part]:
+    """Returns a bad node's faulty parts: by its rails with two partners, its tests' findings, or its readings."""
     # Those with rails know which parts work, so they overrule the earlier ones.
     latest = [each for each in done if _checks(each)] or [*tests, *done]
-    traced = [stored.parse(Part, part) for each in latest for part in _traces(each, "parts")]
-    traced = [part for part in traced if part.node == node.name]
+    traced = [part for each in latest for part in each.parts if part.node == node.name]
     found = _of_slow_rails(node.name, done)
     found += [part for part in traced if (part.kind, part.name) not in {(each.kind, each.name) for each in found}]
     link: Link = "nvlink" if node.reason == Code.SlowNvlink else "network"
     if not found and node.reason in (Code.LowBandwidth, Code.BelowPeers, Code.SlowNvlink):
-        odd = (stored.parse(OddReading, reading) for each in latest[-1:] for reading in _traces(each, "readings"))
+        odd = (reading for each in latest[-1:] for reading in each.readings)
         found = [
             Part(**each.model_dump(exclude={"slows"}))
             for each in odd
@@ -131,8 +132,8 @@ def _parts(node: NodeOutcome, done: list[Json], tests: list[Json]) -> list[Part]
     return list({(part.kind, part.name): part for part in found}.values())
 
 
-def _of_slow_rails(name: str, done: list[Json]) -> list[Part]:
-    """A rail that is slow with both partners is slow at this node's end."""
+def _of_slow_rails(name: str, done: list[PairResult]) -> list[Part]:
+    """Returns the node's end of each rail that is slow with both partners."""
     if len(done) < _PARTNERS:
         return []
     first, second = (

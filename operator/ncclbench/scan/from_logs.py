@@ -2,18 +2,19 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ncclbench.api import conditions
-from ncclbench.api.base import Json, counted, listed
+from ncclbench.api.base import counted, listed
 from ncclbench.api.codes import Code
 from ncclbench.api.result import Environment, Result
 from ncclbench.api.scan import ScanSpec, ScanStatus
-from ncclbench.findings import table
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.scan import outcome, rounds, tracking
 from ncclbench.scan.evidence.ledger import RETEST_ROUND, Ledger, Member, Trial
+from ncclbench.scan.evidence.rule import Evidence
+from ncclbench.scan.pair_result import PairResult
 
 _GROUP = "the logs"
 _MOST_PAIRS = 200
@@ -38,7 +39,7 @@ class Log:
     hosts: list[str]
     setup: str
     """What must agree for two logs' figures to be compared."""
-    essentials: Json
+    result: PairResult
 
     @classmethod
     def of(cls, name: str, hosts: list[str], result: Result) -> "Log":
@@ -48,14 +49,10 @@ class Log:
         setup = (
             f"{first.collective} {first.ranks} {len(hosts)} {largest} {seen.gpu} {seen.nccl_version}" if first else ""
         )
-        essentials = tracking.essentials(result.dump())
+        own = PairResult.of(result, hosts)
         if result.phase == "Error" and any(_CANCELLED.search(each.evidence or "") for each in result.findings or ()):
-            essentials["reason"] = Code.Cancelled
-        return cls(name, hosts, setup, essentials)
-
-    @property
-    def speaks_against_its_hosts(self) -> bool:
-        return self.essentials["phase"] != "Passed" and table.entry(self.essentials["reason"]).accuses
+            own = replace(own, reason=Code.Cancelled)
+        return cls(name, hosts, setup, own)
 
 
 def conclude(logs: list[Log], unusable: list[str], spec: ScanSpec, now: datetime) -> ScanStatus:
@@ -63,8 +60,10 @@ def conclude(logs: list[Log], unusable: list[str], spec: ScanSpec, now: datetime
     why_not = _reasons_to_leave_out(logs)
     usable = [log for log in logs if log.name not in why_not]
     ledger, status = _ledger(usable, sorted({host for log in logs for host in log.hosts})), ScanStatus()
-    failed = [log for log in logs if log.name in why_not and log.speaks_against_its_hosts]
-    outcome.conclude(status, ledger, spec, lambda index: usable[index].name, _unplaced_failures(failed))
+    failed = [log for log in logs if log.name in why_not and log.result.speaks_against_its_nodes]
+    outcome.conclude(
+        status, Evidence.of(ledger, spec), spec, lambda index: usable[index].name, _unplaced_failures(failed)
+    )
     if left_out := [*unusable, *(f"{name}: {why}" for name, why in why_not.items())]:
         message = f"{counted(len(left_out), 'file')} of {len(unusable) + len(logs)} could not be used"
         note = finding(Code.LogsLeftOut, message, evidence=listed(left_out, 10)).finding
@@ -80,9 +79,9 @@ def _unplaced_failures(logs: list[Log]) -> OutcomeFinding | None:
     """A run that dies before its list of devices is how a dead GPU often looks, so the fleet cannot pass."""
     if not logs:
         return None
-    names = listed(f"{log.name} ({log.essentials['reason']})" for log in logs)
+    names = listed(f"{log.name} ({log.result.reason})" for log in logs)
     message = f"Runs failed that name no pair of hosts: {names}"
-    has_failed = any(log.essentials["phase"] == "Failed" for log in logs)
+    has_failed = any(log.result.phase == "Failed" for log in logs)
     return finding(Code.LogsLeftOut, message, outcome="Failed" if has_failed else "Error")
 
 
@@ -100,7 +99,7 @@ def _reasons_to_leave_out(logs: list[Log]) -> dict[str, str]:
         teams[log.setup].add(frozenset(log.hosts))
     reasons = {}
     for log in logs:
-        is_unjudged = log.essentials["phase"] == "Passed" and not log.essentials["bandwidthJudged"]
+        is_unjudged = log.result.phase == "Passed" and not log.result.bandwidth_judged
         if len(log.hosts) < 2:
             reasons[log.name] = f"it names {'one host' if log.hosts else 'no hosts'}"
         elif is_unjudged and len(teams[log.setup]) == 1 and len(teams) > 1:
@@ -113,7 +112,7 @@ def _ledger(logs: list[Log], hosts: list[str]) -> Ledger:
     ledger = Ledger([Member(host, _GROUP) for host in numbers], is_from_logs=True)
     for log in logs:
         ledger.trials.append(Trial(1, [numbers[host] for host in log.hosts], setup=log.setup))
-        tracking.record(ledger, ledger.trials[-1], log.essentials)
+        tracking.record(ledger, ledger.trials[-1], log.result)
     return ledger
 
 

@@ -17,10 +17,11 @@ from ncclbench.scan.follow_ups import FollowUps
 _MAX_FINDINGS = 40
 
 
-def show_progress(status: ScanStatus, ledger: Ledger, spec: ScanSpec) -> None:
-    """Nobody is accused before the last round."""
+def show_progress(status: ScanStatus, evidence: Evidence) -> None:
+    """Updates the status of a running scan. Nobody is accused before the last round."""
+    ledger = evidence.ledger
     judged = {index for index, member in enumerate(ledger.members) if not member.is_partner}
-    good = len(Evidence.of(ledger, spec).good & judged)
+    good = len(evidence.good & judged)
     bad = [member.left_out for member in ledger.members].count(Code.MissingDevices)
     status.counts = Counts(total=len(judged), good=good, bad=bad, untested=len(judged) - good - bad)
     status.progress = done = _progress(ledger)
@@ -36,13 +37,14 @@ def _progress(ledger: Ledger) -> ScanProgress:
 
 def conclude(
     status: ScanStatus,
-    ledger: Ledger,
+    evidence: Evidence,
     spec: ScanSpec,
     name_of: Callable[[int], str],
     ending: OutcomeFinding | None,
     follow_ups: FollowUps | None = None,
 ) -> None:
-    evidence = Evidence.of(ledger, spec)
+    """Writes the outcome of the scan and of each node into `status`. `ending` is why it stopped early."""
+    ledger = evidence.ledger
     outcomes = blame.outcomes(evidence, name_of, ending.code if ending else None)
     for index, node in enumerate(outcomes):
         if follow_ups and (node.outcome == "bad" or node.reason == Code.NoPartner):

@@ -16,7 +16,7 @@ from ncclbench.api.base import Json
 from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.errors import InputError
 from ncclbench.api.guard import GuardStatus
-from ncclbench.api.names import PARENT_KINDS
+from ncclbench.api.kinds import PARENT_KINDS
 from ncclbench.api.node_record import MOST_BAD_NODES, BadNode
 from ncclbench.api.result import Outcome, is_finished
 from ncclbench.api.scan import ScanStatus

@@ -13,6 +13,7 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pythonjsonlogger.json import JsonFormatter
 
+from ncclbench.api.kinds import KINDS
 from ncclbench.api.names import API_VERSION
 from ncclbench.cluster import kube
 from ncclbench.cluster.kube import ApiError, is_conflict
@@ -20,13 +21,14 @@ from ncclbench.controllers import benchmark, guard, scan, schedule
 from ncclbench.controllers.process.lease import Lease
 from ncclbench.controllers.process.metrics import Metrics
 from ncclbench.controllers.process.queue import Key, WorkQueue
-from ncclbench.controllers.process.watches import KINDS, Watches
+from ncclbench.controllers.process.watches import Watches
 from ncclbench.controllers.process.webhook import Webhook
 from ncclbench.controllers.runtime import Runtime, log
 from ncclbench.platforms.settings import Settings
 
 # A launch only waits for the API server, so many can be under way. Other passes may hold a whole log.
-_WORKERS, _LAUNCHERS = 8, 56
+_LAUNCHERS = 56
+_WORKERS = 8
 _RECONCILES = {
     "NcclBenchmark": benchmark.reconcile,
     "NcclScan": scan.reconcile,
@@ -41,17 +43,15 @@ async def run(
     lease_name: tuple[str, str] | None,
     webhook_file: Path | None = None,
 ) -> None:
-    """Returns on SIGTERM. A reconcile may be cut off anywhere, so none is waited for."""
+    """Runs the operator until SIGTERM. A reconcile may be cut off anywhere, so none is waited for."""
     _log_as_json()
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with kube.connect() as client:
-        runtime, queue, metrics = (
-            Runtime(client, settings, webhook=Webhook(webhook_file, settings.cluster_name)),
-            WorkQueue(),
-            Metrics(),
-        )
+        runtime = Runtime(client, settings, webhook=Webhook(webhook_file, settings.cluster_name))
+        queue = WorkQueue()
+        metrics = Metrics()
         metrics.registry.register(runtime.webhook.dropped)
         watches = Watches(runtime, queue, metrics.results)
         metrics.queue.set_function(queue.__len__)
@@ -81,7 +81,8 @@ async def _lead(runtime: Runtime, queue: WorkQueue, watches: Watches, metrics: M
         for _ in range(_LAUNCHERS):
             tasks.create_task(queue.work(partial(_reconcile, runtime, metrics), only_urgent=True))
         tasks.create_task(watches.audit())
-        tasks.create_task(runtime.inventory.watch.run())
+        tasks.create_task(watches.run_for_nodes())
+        tasks.create_task(watches.complete_nodes())
         tasks.create_task(runtime.webhook.run())
         await watches.run()
 
@@ -89,7 +90,9 @@ async def _lead(runtime: Runtime, queue: WorkQueue, watches: Watches, metrics: M
 async def _has_crds(runtime: Runtime) -> bool:
     try:
         # Where something else manages the CRDs, an upgrade may not have brought that of guards yet.
-        if all([await runtime.kube.serves(API_VERSION, KINDS[kind].plural) for kind in KINDS.keys() - {"NcclGuard"}]):
+        if all(
+            [await runtime.kube.serves(API_VERSION, KINDS[kind].model.plural) for kind in KINDS.keys() - {"NcclGuard"}]
+        ):
             return True
         log.warning("Waiting for the CRDs, which the chart installs.")
     except ApiError as error:

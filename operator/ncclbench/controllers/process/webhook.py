@@ -10,6 +10,7 @@ import aiohttp
 from prometheus_client import Counter
 
 from ncclbench.api.base import Json
+from ncclbench.api.text import decode
 from ncclbench.logs.lines import printable
 
 log = logging.getLogger("ncclbench")
@@ -49,7 +50,7 @@ class Webhook:
         for pause in (0, *_PAUSES_SECONDS):
             await asyncio.sleep(pause)
             try:
-                address = self._address_file.read_text().strip()  # anew, as the Secret may change
+                address = decode(self._address_file.read_bytes()).strip()  # anew, as the Secret may change
                 async with session.post(address, json=message, allow_redirects=False) as reply:
                     if reply.status < 300:
                         return None

@@ -1,17 +1,27 @@
-"""All that a scan knows. It is packed into the scan's status, so that a restart loses nothing."""
+"""All that a scan knows. The operator packs it into the scan's status, so that a restart loses nothing."""
 
 import base64
 import json
 import zlib
-from dataclasses import dataclass, field, fields
-from typing import Literal, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, Self, TypeVar
 
+from ncclbench.api import stored
+from ncclbench.api.base import Json
+from ncclbench.api.result import Finding, OddReading
 from ncclbench.findings import table
 
 # The third round repeats, in waves, while a node is in doubt.
-RETEST_ROUND, ACROSS_ROUND, FINAL_ROUND = 3, 4, 5
-# Release 0.1.0 reads this many columns of each table, and fails on more.
-_FIRST_COLUMNS = 5
+RETEST_ROUND = 3
+ACROSS_ROUND = 4
+FINAL_ROUND = 5
+_VERSION = 3
+# So that the ledger of 10,000 nodes fits a status when all of them read oddly. Beyond that, nodes keep only a count.
+_MOST_READINGS = 400
+_MOST_READINGS_OF_A_NODE = 8
+
+TrialState = Literal["planned", "started", "dropped", "Passed", "Failed", "Error"]
 
 
 @dataclass(slots=True)
@@ -30,6 +40,8 @@ class Member:
     """Of the node as the scan found it. A result is not recorded on one that has changed since."""
     is_unmarked: bool = False
     """Whether it is known to have had no mark."""
+    odd_tests: int = 0
+    """The tests in which one of its devices read oddly."""
 
 
 @dataclass(slots=True)
@@ -38,7 +50,7 @@ class Trial:
 
     round: int
     members: list[int]
-    state: Literal["planned", "started", "dropped", "Passed", "Failed", "Error"] = "planned"
+    state: TrialState = "planned"
     reason: str = ""
     busbw: float | None = None
     """That of the first collective."""
@@ -49,6 +61,8 @@ class Trial:
     latency_us: float | None = None
     setup: str = ""
     """Only tests with the same value are compared. Those of one scan are all alike."""
+    warnings: list[str] | None = None
+    """The codes of its warnings."""
 
     @property
     def is_open(self) -> bool:
@@ -62,6 +76,10 @@ class Trial:
     @property
     def reached_a_verdict(self) -> bool:
         return self.state in ("Passed", "Failed")
+
+    def end(self, state: TrialState, reason: str) -> None:
+        self.state = state
+        self.reason = reason
 
     def partner_of(self, member: int) -> int:
         first, second = self.members[:2]
@@ -82,6 +100,10 @@ class Ledger:
     is_from_logs: bool = False
     expected: dict[str, float] = field(default_factory=dict)
     """By group, what a pair of its hardware should reach."""
+    warnings: dict[str, Finding] = field(default_factory=dict)
+    """For each code among the tests' warnings, the first of them."""
+    readings: dict[str, list[OddReading]] = field(default_factory=dict)
+    """By node, the latest odd reading of each device."""
 
     @property
     def round(self) -> int:
@@ -90,32 +112,94 @@ class Ledger:
     def group_of(self, trial: Trial) -> str:
         return self.members[trial.members[0]].group
 
+    def copy(self) -> Self:
+        """Returns a ledger that can be changed, by replacing members and by ending or adding tests."""
+        return replace(
+            self,
+            members=list(self.members),
+            trials=[_reopened(trial) if trial.is_open else trial for trial in self.trials],
+            messages=dict(self.messages),
+            expected=dict(self.expected),
+            warnings=dict(self.warnings),
+            readings=dict(self.readings),
+        )
+
+    def note_warnings(self, trial: Trial, findings: Sequence[Finding]) -> None:
+        warnings = {each.code: each for each in reversed(findings) if each.severity == "warning"}
+        trial.warnings = sorted(warnings) or None
+        for code, warning in warnings.items():
+            self.warnings.setdefault(code, warning)
+
+    def note_readings(self, trial: Trial, readings: Sequence[OddReading]) -> None:
+        for index in trial.members if readings else ():
+            member = self.members[index]
+            own = [each for each in readings if each.node == member.name]
+            if not own:
+                continue
+            self.members[index] = replace(member, odd_tests=member.odd_tests + 1)
+            if member.name in self.readings or sum(map(len, self.readings.values())) < _MOST_READINGS:
+                latest = {(each.kind, each.name): each for each in (*self.readings.get(member.name, ()), *own)}
+                self.readings[member.name] = list(latest.values())[:_MOST_READINGS_OF_A_NODE]
+
     def pack(self) -> str:
-        """As two compressed parts, since an operator of 0.1.0 that is rolled back to stops after the first."""
-        # By column, which compresses to half of what rows do.
-        tables = [
-            [[getattr(row, column.name) for row in rows] for column in fields(kind)]
-            for kind, rows in ((Member, self.members), (Trial, self.trials))
-        ]
-        first = [*(columns[:_FIRST_COLUMNS] for columns in tables), self.messages, self.all_judged]
-        second = [*(columns[_FIRST_COLUMNS:] for columns in tables), self.expected]
-        parts = (zlib.compress(json.dumps(part, separators=(",", ":")).encode()) for part in (first, second))
-        return base64.b64encode(b"".join(parts)).decode()
+        document = {
+            "version": _VERSION,
+            "members": _columns(Member, self.members),
+            "trials": _columns(Trial, self.trials),
+            "messages": self.messages,
+            "allJudged": self.all_judged,
+            "expected": self.expected,
+            "warnings": {code: each.dump() for code, each in self.warnings.items()},
+            "readings": {name: [each.dump() for each in own] for name, own in self.readings.items()},
+        }
+        return base64.b64encode(zlib.compress(json.dumps(document, separators=(",", ":")).encode())).decode()
 
     @classmethod
     def unpack(cls, packed: str) -> Self:
-        """A later release may have added columns and parts at the end."""
+        """Reads a ledger of any release. Keys and columns that a later one has added are passed over."""
         stream = zlib.decompressobj()
-        members, trials, messages, all_judged, *_ = json.loads(stream.decompress(base64.b64decode(packed)))
-        of_members, of_trials, *rest = (
-            json.loads(zlib.decompress(stream.unused_data)) if stream.unused_data else ([], [])
-        )
-        members = [*members[:_FIRST_COLUMNS], *of_members][: len(fields(Member))]
-        trials = [*trials[:_FIRST_COLUMNS], *of_trials][: len(fields(Trial))]
+        document = json.loads(stream.decompress(base64.b64decode(packed)))
+        if isinstance(document, list):
+            document = _from_two_parts(document, stream.unused_data)
+        readings = document.get("readings", {})
         return cls(
-            list(map(Member, *members)),
-            list(map(Trial, *trials)),
-            messages,
-            all_judged,
-            expected=rest[0] if rest else {},
+            members=_rows(Member, document["members"]),
+            trials=_rows(Trial, document["trials"]),
+            messages=document["messages"],
+            all_judged=document["allJudged"],
+            expected=document["expected"],
+            warnings={code: stored.parse(Finding, each) for code, each in document.get("warnings", {}).items()},
+            readings={name: [stored.parse(OddReading, each) for each in own] for name, own in readings.items()},
         )
+
+
+_Row = TypeVar("_Row", Member, Trial)
+
+
+def _reopened(trial: Trial) -> Trial:
+    return Trial(trial.round, trial.members, trial.state, wave=trial.wave, setup=trial.setup)
+
+
+def _columns(kind: type[_Row], rows: list[_Row]) -> Json:
+    """Returns a table by column, which compresses to half of what rows do."""
+    return {column.name: [getattr(row, column.name) for row in rows] for column in fields(kind)}
+
+
+def _rows(kind: type[_Row], columns: Json) -> list[_Row]:
+    names = [column.name for column in fields(kind) if column.name in columns]
+    return [kind(**dict(zip(names, row, strict=True))) for row in zip(*map(columns.get, names), strict=True)]
+
+
+def _from_two_parts(first: list[Any], rest: bytes) -> Json:
+    """Converts the ledger of 0.1.0, and that of 0.2.0, which adds columns in a second compressed part."""
+    members, trials, messages, all_judged, *_ = first
+    more_of_members, more_of_trials, expected, *_ = json.loads(zlib.decompress(rest)) if rest else ([], [], {})
+    of_members = "name group domain left_out detail is_partner min_passes identity is_unmarked"
+    of_trials = "round members state reason busbw wave others latency_us setup"
+    return {
+        "members": dict(zip(of_members.split(), [*members, *more_of_members], strict=False)),
+        "trials": dict(zip(of_trials.split(), [*trials, *more_of_trials], strict=False)),
+        "messages": messages,
+        "allJudged": all_judged,
+        "expected": expected,
+    }

@@ -1,6 +1,7 @@
 """Which nodes a scan covers, in which groups, and why some are left out."""
 
 from collections import Counter, defaultdict
+from collections.abc import Container
 from dataclasses import replace
 from datetime import datetime, timedelta
 from statistics import median_high
@@ -9,8 +10,9 @@ from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.placement import Placement
-from ncclbench.api.scan import MAX_NODES, ScanSpec
-from ncclbench.node_health import node_taints, records
+from ncclbench.api.scan import MAX_SCAN_NODES, ScanSpec
+from ncclbench.node_health import node_taints
+from ncclbench.node_health.health import NodeHealth, State
 from ncclbench.planning import fabric, room
 from ncclbench.planning.plan import Plan, make_plan
 from ncclbench.platforms import detect, gpus
@@ -81,15 +83,13 @@ def _by_size(pool: detect.Pool) -> list[detect.Pool]:
     return [large, *_by_size(replace(pool, nodes=small))]
 
 
-def members(
-    spec: ScanSpec, nodes: list[Node], busy: set[str], settings: Settings, now: datetime | None = None
-) -> list[Member]:
-    """Without `now`, no node counts as young."""
+def members(spec: ScanSpec, nodes: list[Node], busy: Container[str], settings: Settings, now: datetime) -> list[Member]:
+    """Returns the nodes that a scan covers, by name, each with its group and any reason to leave it out."""
     for unknown in room.unknown_names(scope(spec), nodes):
         raise PlanError(Code.TargetNotFound, f"In the template's placement, {unknown}.")
     found = [pool for pool in pools(spec, nodes, settings) if pool.nodes]
-    if not spec.targets and sum(len(pool.nodes) for pool in found) > MAX_NODES:
-        raise PlanError(Code.TooManyNodes, f"A scan covers at most {MAX_NODES:,} nodes; narrow spec.nodeSelector.")
+    if not spec.targets and sum(len(pool.nodes) for pool in found) > MAX_SCAN_NODES:
+        raise PlanError(Code.TooManyNodes, f"A scan covers at most {MAX_SCAN_NODES:,} nodes; narrow spec.nodeSelector.")
     kinds, roster, refusals = Counter(pool.kind for pool in found), [], []
     for pool in found:
         try:
@@ -103,7 +103,7 @@ def members(
     if refusals and len(refusals) == len(found):
         raise refusals[0]
     if spec.targets:
-        roster = targets.with_partners(roster, spec, nodes)
+        roster = targets.with_partners(roster, spec, nodes, now)
     _leave_out_loners(roster)
     _check_size(roster, spec, settings)
     return sorted(roster, key=lambda member: member.name)
@@ -143,7 +143,7 @@ def _leave_out_loners(roster: list[Member]) -> None:
 
 
 def _members_of(
-    nodes: list[Node], plan: Plan, kind: str, full: dict[str, int], spec: ScanSpec, busy: set[str], now: datetime | None
+    nodes: list[Node], plan: Plan, kind: str, full: dict[str, int], spec: ScanSpec, busy: Container[str], now: datetime
 ) -> list[Member]:
     """`nodes` also holds those that the plan leaves out."""
     own = scope(spec)
@@ -161,8 +161,9 @@ def _members_of(
             member.left_out, member.detail = _why_short(node, lacking, now)
         elif not member.left_out and (why := plan.why_not_on(node)):
             member.left_out, member.detail = Code.Unschedulable, f"it is {why}"
-        member.is_unmarked = not node_taints.is_marked(node)
-        if node.labels.get(BAD_NODE) == Code.Intermittent or records.is_in_doubt(node):
+        health = NodeHealth.of(node, now)
+        member.is_unmarked = not health.is_marked
+        if health.mark == Code.Intermittent or health.state is State.SUSPECT:
             member.min_passes = PASSES_AFTER_A_FAILURE
         roster.append(member)
     return roster
@@ -190,12 +191,12 @@ def _full_counts(plan: Plan, peers: list[Node]) -> dict[str, int]:
     }
 
 
-def _why_short(node: Node, lacking: dict[str, int], now: datetime | None) -> tuple[str, str]:
+def _why_short(node: Node, lacking: dict[str, int], now: datetime) -> tuple[str, str]:
     counts = "; ".join(f"{node.allocatable.get(name, 0):g} of {count} {name}" for name, count in lacking.items())
     if node_taints.is_tainted(node) and not node.allocatable.keys() >= lacking.keys():
         advice = how_to_tolerate(BAD_NODE).rstrip(".")
         counts += f". Our taint may keep its drivers and device plugins from starting. {advice}"
-    is_young = now and node.up_since and now - node.up_since < _STARTING_TIME
+    is_young = node.up_since and now - node.up_since < _STARTING_TIME
     # A plugin that has registered has counted its devices.
     if is_young and node.allocatable.keys().isdisjoint(lacking):
         return Code.StillStarting, f"it has just come up, and advertises {counts}"

@@ -28,7 +28,7 @@ def scope(spec: ScanSpec) -> Placement:
 
 
 def base_spec(spec: ScanSpec) -> BenchmarkSpec:
-    """For one node."""
+    """Returns the template as a benchmark of one node."""
     template, placement = spec.template.spec if spec.template else BenchmarkSpec(), scope(spec)
     taints = [BAD_NODE, CORDON_TAINT] if spec.include_cordoned or spec.targets else [BAD_NODE]
     ours = [Toleration(key=key, operator="Exists") for key in taints]
@@ -58,7 +58,7 @@ def placement_on(spec: ScanSpec, nodes: list[Node], settings: Settings) -> Place
 
 
 def benchmark_for(spec: ScanSpec, nodes: list[Node], settings: Settings, final: bool) -> BenchmarkSpec:
-    """A ring between two nodes, with no NVLink between them, is bound by the network."""
+    """Returns the benchmark of one test: for a pair a ring with no NVLink between nodes, which the network limits."""
     base = base_spec(spec)
     assert base.placement
     names = {"node_names": [node.name for node in nodes], "topology_key": ""}
@@ -88,10 +88,13 @@ def benchmark_for(spec: ScanSpec, nodes: list[Node], settings: Settings, final: 
 
 
 def checks_of(spec: ScanSpec, nodes: list[Node], settings: Settings) -> BenchmarkSpec | None:
-    """For a bad node and a good partner, or for a node that has no partner. None where no check would tell more."""
+    """Returns the checks of a bad node with a good partner, or of a lone node. None where none would tell more."""
     asked = spec.template.spec if spec.template else BenchmarkSpec()
-    pair = benchmark_for(spec, nodes, settings, final=False)
-    plan = make_plan(pair.model_copy(update={"checks": None}), nodes, settings)
+    try:
+        pair = benchmark_for(spec, nodes, settings, final=False)
+        plan = make_plan(pair.model_copy(update={"checks": None}), nodes, settings)
+    except PlanError:  # the nodes have changed since the scan began
+        return None
     planner = Planner(plan.spec, plan.pool)
     changes: Json = {"timeout": asked.timeout or _TIMEOUT_OF_CHECKS, "start_timeout": _START_OF_CHECKS}
     if len(nodes) == 1:  # what was expected of a pair does not fit

@@ -1,5 +1,6 @@
 """Whether a scan should wait before it begins. Every wait is bounded, and names what it is for."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from ncclbench.api.base import listed, seconds
@@ -14,9 +15,9 @@ _SETTLE_SECONDS = 30
 
 
 def reason(
-    scan: NcclScan, members: list[Member], others: list[NcclScan], holders: Holders, now: datetime
+    scan: NcclScan, members: list[Member], others: Sequence[NcclScan], holders: Holders, now: datetime
 ) -> tuple[Code, str] | None:
-    """`others` are the scans of all namespaces that have begun and not finished."""
+    """Returns why the scan waits, if it does. `others` are the running scans of all namespaces."""
     waited = (now - (scan.metadata.creation_timestamp or now)).total_seconds()
     if waited >= seconds(scan.spec.timeout) / 2:
         return None

@@ -1,0 +1,350 @@
+"""What a scan does next, as a pure function. docs/architecture.md has the diagram."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from math import inf
+
+from ncclbench.api.base import counted, seconds
+from ncclbench.api.codes import Code
+from ncclbench.api.errors import PlanError
+from ncclbench.api.placement import Placement
+from ncclbench.api.scan import MAX_SCAN_NODES, NcclScan, ScanStatus
+from ncclbench.api.spec import BenchmarkSpec
+from ncclbench.findings.finding import OutcomeFinding, finding, finding_of, make_finding
+from ncclbench.node_health import records
+from ncclbench.platforms.cluster_state import Holders
+from ncclbench.platforms.nodes import Node
+from ncclbench.platforms.settings import Settings
+from ncclbench.render.identity import child_name
+from ncclbench.scan import outcome, retention, rounds, tracking
+from ncclbench.scan.evidence.ledger import FINAL_ROUND, Ledger, Trial
+from ncclbench.scan.evidence.rule import Evidence
+from ncclbench.scan.follow_ups import FollowUps
+from ncclbench.scan.pair_result import PairResult, may_have_lost_a_node
+from ncclbench.scan.selection import node_selection, pair_spec, waiting
+
+RESYNC_SECONDS = 15
+WAIT_SECONDS = 3
+_MOST_FOLLOW_UPS = 200
+_WARNINGS_OF_PAIRS = (Code.FewerAdapters, Code.NoFastFabric, Code.UnknownVariable, Code.UnusedExpectation)
+_CANCELLED = finding(Code.Cancelled, "The scan was cancelled through spec.cancel")
+_TIMEOUT = finding(
+    Code.Timeout, "The scan had not finished at its timeout", remedy="Raise spec.timeout or maxParallel."
+)
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What an executor has seen."""
+
+    now: datetime
+    nodes: Mapping[str, Node]
+    results: Mapping[str, PairResult] = field(default_factory=dict)
+    """The tests that exist, by name."""
+    is_complete: bool = True
+    """False where only the started tests were read, or the nodes may be out of date."""
+    busy: Set[str] = frozenset()
+    """The nodes that somebody else's pods hold."""
+    wanted: Set[str] = frozenset()
+    """The nodes that the scan must let go for somebody's work."""
+    other_scans: Sequence[NcclScan] = ()
+    """Those that are running. Like `holders`, they matter only before the scan begins."""
+    holders: Holders = field(default_factory=dict)
+    not_started: Mapping[str, PlanError] = field(default_factory=dict)
+    """The tests of the last decision that could not start, by name."""
+    invalid_spec: OutcomeFinding | None = None
+    ignored_fields: OutcomeFinding | None = None
+    most_starts: float = inf
+    """How many tests the executor starts in one step."""
+    shows_progress: bool = True
+    """False where nobody reads the status before the end, which spares weighing the evidence at each step."""
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """A test to start."""
+
+    name: str
+    nodes: list[Node]
+    trial: int | None = None
+    """Its place in the ledger. A follow-up has none."""
+    is_final: bool = False
+    checks: BenchmarkSpec | None = None
+    """A follow-up's benchmark."""
+
+    def benchmark(self, scan: NcclScan, settings: Settings) -> BenchmarkSpec:
+        """Returns what to run. Raises PlanError if the nodes no longer fit the scan's template."""
+        return self.checks or pair_spec.benchmark_for(scan.spec, self.nodes, settings, self.is_final)
+
+
+@dataclass(frozen=True)
+class Decision:
+    status: ScanStatus
+    """Without the ledger, which only an executor that stores it need pack."""
+    ledger: Ledger | None
+    """None before the scan begins."""
+    start: list[Start]
+    """Each is in the ledger that was saved before, so a restart finds it."""
+    delete: list[str]
+    """The tests to delete once the status is saved."""
+    requeue_after: float | None
+    """The most seconds until the next step, should no test end before. None when the scan is over."""
+
+
+def decide(scan: NcclScan, ledger: Ledger | None, seen: Observation, settings: Settings) -> Decision:
+    """Returns the next status and the tests to start and delete. It leaves its input alone."""
+    return _Step(scan, ledger, seen, settings).decide()
+
+
+def needs_a_complete_look(scan: NcclScan, ledger: Ledger, now: datetime) -> bool:
+    """Says whether the next step may plan a wave or end the scan."""
+    if scan.spec.cancel or _seconds_left(scan, now) <= 0 or rounds.shared_setup_error(ledger):
+        return True
+    return not any(trial.is_open for trial in ledger.trials)
+
+
+def test_name(scan: NcclScan, index: int) -> str:
+    return child_name(scan.metadata, str(index))
+
+
+def _seconds_left(scan: NcclScan, now: datetime) -> float:
+    age = now - (scan.metadata.creation_timestamp or now)
+    return seconds(scan.spec.timeout) - age.total_seconds()
+
+
+class _Step:
+    """Works on its own copies of the status and the ledger."""
+
+    def __init__(self, scan: NcclScan, ledger: Ledger | None, seen: Observation, settings: Settings) -> None:
+        self.scan = scan
+        self.spec = scan.spec
+        self.seen = seen
+        self.settings = settings
+        self.status = scan.status.model_copy()
+        self.has_begun = ledger is not None
+        self.ledger = ledger.copy() if ledger else Ledger([])
+        self.seconds_left = _seconds_left(scan, seen.now)
+        self.starts: list[Start] = []
+        self.following = 0
+        """How many follow-ups are running."""
+
+    def decide(self) -> Decision:
+        pause = None
+        if not self.status.finished:
+            try:
+                pause = self._advance()
+            except PlanError as error:
+                pause = self._finish(finding_of(error))
+        delete = self._not_kept() if self.status.finished else self._show_progress()
+        return Decision(self.status, self.ledger if self.has_begun else None, self.starts, delete, pause)
+
+    def _advance(self) -> float | None:
+        """Takes one step, and returns the seconds until the next."""
+        self._record()
+        if ending := self._reason_to_stop():
+            return self._finish(ending)
+        if not self.has_begun and not self._begin():
+            return WAIT_SECONDS
+        if shared := rounds.shared_setup_error(self.ledger):
+            return self._drain(shared)
+        if any(trial.is_open for trial in self.ledger.trials):
+            return self._start_due_tests()
+        if not self.seen.is_complete:
+            return 0
+        tracking.leave_out_if_down(self.ledger, self.seen.nodes)
+        if planned := rounds.next_trials(self.ledger, self.spec):
+            self.ledger.trials += planned
+            return 0
+        return self._follow_up()
+
+    def _name(self, index: int) -> str:
+        return test_name(self.scan, index)
+
+    @property
+    def _until_a_test_ends(self) -> float:
+        return min(self.seconds_left, RESYNC_SECONDS)
+
+    @cached_property
+    def _follow_ups(self) -> FollowUps:
+        return FollowUps(self.scan.metadata, self.seen.results)
+
+    # Results
+
+    def _record(self) -> None:
+        for index, trial in enumerate(self.ledger.trials):
+            if not trial.is_open or (trial.state == "planned" and not self.seen.results):
+                continue
+            name = self._name(index)
+            if error := self.seen.not_started.get(name):
+                trial.end("dropped", error.reason)
+                continue
+            result = self.seen.results.get(name)
+            tracking.record(self.ledger, trial, result)
+            if result:
+                self._note_software(result)
+                if may_have_lost_a_node(result.phase, result.reason) or (self.seen.wanted and trial.is_open):
+                    self._drop_if_unavailable(trial)
+
+    def _note_software(self, result: PairResult) -> None:
+        if not self.status.software and result.resolved and result.phase in ("Passed", "Failed"):
+            self.status.software = result.software
+            self.status.pair = result.resolved
+
+    def _drop_if_unavailable(self, trial: Trial) -> None:
+        names = {self.ledger.members[index].name for index in trial.members}
+        busy = names & self.seen.wanted if trial.is_open else set()
+        # Whoever took a node after a test had run and failed is no excuse for that.
+        if self.spec.idle_only and (trial.is_open or trial.is_void):
+            busy |= names & self.seen.busy
+        tracking.drop_if_unavailable(self.ledger, trial, self.seen.nodes, busy, self._placement_on(names))
+
+    def _placement_on(self, names: Set[str]) -> Placement:
+        nodes = [self.seen.nodes[name] for name in names if name in self.seen.nodes]
+        # Only its tolerations matter, and they take a plan to work out.
+        if any(node.taints or node.cordoned for node in nodes):
+            return pair_spec.placement_on(self.spec, nodes, self.settings)
+        return _ANYWHERE
+
+    # Beginning and stopping
+
+    def _reason_to_stop(self) -> OutcomeFinding | None:
+        # A scan that has begun had a valid spec then.
+        if self.seen.invalid_spec and not self.has_begun:
+            return self.seen.invalid_spec
+        if self.spec.cancel:
+            return _CANCELLED
+        refusals = (error for error in self.seen.not_started.values() if error.reason == Code.BenchmarkRefused)
+        refusal = next(refusals, None)
+        # The verdict on the pairs stands once the rounds are over, so nothing after them ends a scan as an Error.
+        if refusal and self._has_rounds_left():
+            return finding_of(refusal)
+        if self.seconds_left <= 0 and self._has_rounds_left():
+            return _TIMEOUT
+        return None
+
+    def _has_rounds_left(self) -> bool:
+        trials = self.ledger.trials
+        if not trials or any(trial.is_open or trial.reason == Code.BenchmarkRefused for trial in trials):
+            return True
+        return bool(rounds.next_trials(self.ledger, self.spec))
+
+    def _begin(self) -> bool:
+        """Takes the scan's nodes, unless it should wait for them."""
+        seen = self.seen
+        members = node_selection.members(self.spec, list(seen.nodes.values()), seen.busy, self.settings, seen.now)
+        if wait := waiting.reason(self.scan, members, seen.other_scans, seen.holders, seen.now):
+            self.status.phase = "Pending"
+            self.status.reason, self.status.message = wait
+            return False
+        if self.settings.may_change_nodes:
+            for member in members:
+                member.identity = records.identity(seen.nodes[member.name])
+        self.ledger = Ledger(members)
+        self.has_begun = True
+        self.status.started_at = seen.now
+        return True
+
+    def _drain(self, reason: str) -> float | None:
+        """Ends a scan whose pairs all end with one error. Errors come sooner than results, so it waits for the rest."""
+        if any(trial.state == "started" for trial in self.ledger.trials):
+            return self._until_a_test_ends
+        message = "Several pairs ended alike and none passed, so no node is accused"
+        return self._finish(make_finding("Error", reason, f"{message}: {self.ledger.messages.get(reason, reason)}"))
+
+    # Starting tests
+
+    def _start_due_tests(self) -> float:
+        most_nodes = self.settings.max_nodes_per_benchmark or MAX_SCAN_NODES
+        due = rounds.startable(self.ledger, self.spec.max_parallel or MAX_SCAN_NODES, most_nodes)
+        for index in due:
+            if len(self.starts) >= self.seen.most_starts or self.seen.not_started:
+                break
+            trial = self.ledger.trials[index]
+            self._drop_if_unavailable(trial)
+            if trial.is_open:
+                trial.state = "started"
+                nodes = [self.seen.nodes[self.ledger.members[member].name] for member in sorted(trial.members)]
+                self.starts.append(Start(self._name(index), nodes, index, trial.round == FINAL_ROUND))
+        return 0 if len(self.starts) < len(due) else self._until_a_test_ends
+
+    def _follow_up(self) -> float | None:
+        """Runs the checks that follow the rounds, and ends the scan after the last."""
+        if self.seconds_left <= 0 or self.seen.wanted:
+            return self._finish(None)
+        self.following = len(self._follow_ups.running())
+        # A quota may be used up, which does not touch the verdict.
+        if not self.seen.not_started:
+            self._start_follow_ups()
+        return self._until_a_test_ends if self.following else self._finish(None)
+
+    def _start_follow_ups(self) -> None:
+        members = self.ledger.members
+        most = min(self.spec.max_parallel or inf, self.settings.max_nodes_per_benchmark // 2 or inf, _MOST_FOLLOW_UPS)
+
+        def is_free(index: int) -> bool:
+            name = members[index].name
+            placement = self._placement_on({name})
+            return not node_selection.why_unavailable(self.seen.nodes.get(name), placement, name in self.seen.busy)[0]
+
+        for name, team in self._follow_ups.due(self._evidence, self.spec, is_free):
+            if self.following >= most:
+                return
+            nodes = [self.seen.nodes[members[index].name] for index in team]
+            if checks := pair_spec.checks_of(self.spec, nodes, self.settings):
+                self.starts.append(Start(name, nodes, checks=checks))
+                self.following += 1
+
+    # The status
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        """Read it only once this step has made its changes to the ledger."""
+        return Evidence.of(self.ledger, self.spec)
+
+    def _show_progress(self) -> list[str]:
+        """Updates the status of a scan that goes on, and returns the tests that it no longer needs."""
+        if not (self.has_begun and self.seen.shows_progress):
+            return []
+        outcome.show_progress(self.status, self._evidence)
+        if self.following:
+            self.status.message = f"The rounds are over. Checking {counted(self.following, 'node')} part by part."
+        return [name for name in map(self._name, retention.deletable(self._evidence)) if name in self.seen.results]
+
+    def _finish(self, ending: OutcomeFinding | None) -> float | None:
+        """Writes the outcome into the status, unless that needs another look first."""
+        if not self.seen.is_complete:
+            return 0
+        status = self.status
+        outcome.conclude(status, self._evidence, self.spec, self._name, ending, self._follow_ups)
+        status.finished_at = self.seen.now
+        status.cluster = self.settings.cluster_name or None
+        for node in status.nodes or ():
+            if node.outcome in ("bad", "inconclusive") and node.name in self.seen.nodes:
+                node.provider_id = self.seen.nodes[node.name].provider_id
+        status.kept = self._kept() or None
+        of_pairs = (status.pair and status.pair.warnings) or ()
+        notes = [each for each in of_pairs if each.code in _WARNINGS_OF_PAIRS]
+        if self.seen.ignored_fields:
+            notes.append(self.seen.ignored_fields.finding)
+        status.findings = [*(status.findings or ()), *notes] or None
+        return None
+
+    def _kept(self) -> list[str]:
+        not_good = {node.name for node in self.status.nodes or () if node.outcome != "good"}
+        checks = [
+            name
+            for index, member in enumerate(self.ledger.members)
+            if member.name in not_good
+            for name, result in self._follow_ups.of(index).items()
+            if result.finished
+        ]
+        needed = self.seen.results.keys() - map(self._name, retention.deletable(self._evidence, is_over=True))
+        return retention.kept(self.status, self.ledger, self._name, needed, checks) if needed else []
+
+    def _not_kept(self) -> list[str]:
+        return sorted(self.seen.results.keys() - (self.status.kept or ()))
+
+
+_ANYWHERE = Placement()
