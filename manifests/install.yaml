@@ -12,7 +12,7 @@ metadata:
   labels:
     app.kubernetes.io/name: ncclbench
     app.kubernetes.io/instance: ncclbench
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -22,7 +22,7 @@ metadata:
   labels:
     app.kubernetes.io/name: ncclbench
     app.kubernetes.io/instance: ncclbench
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 data:
   values.yaml: |
     backend: auto
@@ -7178,7 +7178,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   name: ncclbench
 rules:
 - apiGroups:
@@ -7305,7 +7305,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   name: ncclbench-user
 rules:
 - apiGroups:
@@ -7343,7 +7343,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   name: ncclbench-viewer
 rules:
 - apiGroups:
@@ -7370,7 +7370,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   name: ncclbench-nodes-ncclbench
 rules:
 - apiGroups:
@@ -7393,7 +7393,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   name: ncclbench
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -7410,7 +7410,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   name: ncclbench-nodes-ncclbench
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -7427,7 +7427,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: ncclbench
     app.kubernetes.io/name: ncclbench
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   name: ncclbench
   namespace: ncclbench
 spec:
@@ -7447,7 +7447,7 @@ metadata:
   labels:
     app.kubernetes.io/name: ncclbench
     app.kubernetes.io/instance: ncclbench
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 1
   strategy:
@@ -7461,7 +7461,7 @@ spec:
       labels:
         app.kubernetes.io/instance: ncclbench
         app.kubernetes.io/name: ncclbench
-        app.kubernetes.io/version: "0.2.0"
+        app.kubernetes.io/version: "0.3.0"
       annotations:
         checksum/settings: "0643328aa870cc5e2100beca0fd655bea4dd141bbe0f3c8b97a3bf4a3cbd086e"
     spec:
@@ -7480,7 +7480,7 @@ spec:
             app.kubernetes.io/instance: ncclbench
       containers:
       - name: operator
-        image: localhost/ncclbench:0.2.0
+        image: localhost/ncclbench:0.3.0
         imagePullPolicy: IfNotPresent
         args:
         - operator

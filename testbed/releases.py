@@ -4,7 +4,7 @@ from pathlib import Path
 
 from testbed.shell import REPOSITORY, TestbedError, run
 
-COMMITS = {"0.1.0": "2ea8302"}
+COMMITS = {"0.2.0": "0df4ce0"}
 
 
 def unpack(version: str, folder: Path) -> Path | None:

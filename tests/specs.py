@@ -1,5 +1,7 @@
 """Specs, nodes and renderings for tests."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from ncclbench.api import documents
@@ -15,6 +17,7 @@ from ncclbench.platforms.settings import Settings
 from ncclbench.render.identity import Identity
 
 SETTINGS = Settings()
+NOW = datetime(2031, 1, 10, tzinfo=UTC)
 # Each is refused at apply and by `render`, with the word in the message.
 BAD_SPECS = [
     ({"nodes": 0}, "nodes"),

@@ -1,4 +1,4 @@
-"""From each released build to this one, and back, on real kubelets."""
+"""From the last release to this one, and back, on real kubelets."""
 
 from contextlib import suppress
 from dataclasses import replace

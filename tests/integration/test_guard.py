@@ -2,12 +2,17 @@
 
 import json
 import threading
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from ncclbench.node_health import node_taints
+from ncclbench.api.node_record import NodeResult
+from ncclbench.node_health import condition, node_taints
+from ncclbench.node_health.health import NodeHealth
+from ncclbench.platforms.nodes import Node
 from testbed import guarded
 from testbed.guarded import GATE, GATE_KEY, MARK
 from testbed.shell import TestbedError, until
@@ -145,5 +150,13 @@ def test_a_refused_scan_is_told_apart_from_missing_rights(user, guards, cluster)
 
 
 def test_a_record_cannot_land_on_another_node_of_the_same_name(nodes, cluster):
-    with pytest.raises(TestbedError, match=r"UID in precondition|metadata\.uid"):
-        cluster.api.request("PATCH", "/api/v1/nodes/n0/status", {"metadata": {"uid": "another"}})
+    def record_after_writing_on(node):
+        result = NodeResult(time=datetime.now(UTC), outcome="bad", scan="a/b")
+        with suppress(TestbedError):
+            patch = condition.with_result(NodeHealth.of(node, result.time), result)
+            cluster.api.request("PATCH", "/api/v1/nodes/n0/status", {"metadata": patch["metadata"]})
+        return Node.of(guarded.node(cluster, "n0")).record
+
+    present = Node.of(guarded.node(cluster, "n0"))
+    assert record_after_writing_on(replace(present, uid="an-earlier-node")) is None
+    assert '"a/b"' in record_after_writing_on(present)

@@ -1,5 +1,7 @@
 """The operator under the CRDs of a later release, and of an earlier one."""
 
+import base64
+import gzip
 import json
 from dataclasses import replace
 
@@ -116,20 +118,34 @@ def test_a_later_value_is_refused_only_before_the_launch(user, definitions):
 
 
 @pytest.mark.parametrize(("kind", "field", "count"), [("NcclBenchmark", "runs", 1), ("NcclScan", "nodes", 2)])
-def test_what_an_outdated_crd_drops_is_kept_and_put_back(user, definitions, operator, kind, field, count):
+def test_under_an_outdated_crd_the_operator_waits_and_loses_nothing(user, nodes, definitions, kind, field, count):
     definitions(kind, lambda _, status: status.pop(field))
     own = replace(user, kind=kind)
-    status = own.run("early")
-    assert (status["phase"], field in status, f"status.{field}" in outdated(status)[0]) == ("Passed", False, True)
+    own.apply("early")
+    (message,) = until(lambda: outdated(own.status("early")), "the condition")
+    assert (f"status.{field}" in message, own.status("early")["phase"] in ("Pending", "Running")) == (True, True)
     until(lambda: "CrdOutdated" in reasons(user), "the Event")
-    reported = json.loads(user.cli("report", f"{kind}/early", "-n", user.namespace, "-o", "json").stdout)[field]
-    assert len(reported) == count
-
-    operator.kill()
     definitions(kind)
+    status = own.wait("early")
+    assert (status["phase"], len(status[field]), outdated(status), len(nodes.jobs)) == ("Passed", count, [], 1)
+
+
+def test_a_status_that_0_2_0_spilled_into_a_configmap_comes_back_whole(user, operator, cluster):
+    whole = user.run("early")
+    operator.kill()
+    packed = base64.b64encode(gzip.compress(json.dumps({"runs": whole["runs"]}).encode())).decode()
+    body = cluster.api.get(user.path("early"))
+    owner = {"apiVersion": body["apiVersion"], "kind": body["kind"], "name": "early", "uid": body["metadata"]["uid"]}
+    metadata = {"name": "spilled", "labels": {"ncclbench.dev/benchmark-uid": owner["uid"]}, "ownerReferences": [owner]}
+    configmaps = f"/api/v1/namespaces/{user.namespace}/configmaps"
+    cluster.api.request("POST", configmaps, {"metadata": metadata, "binaryData": {"part.gz": packed}})
+    flag = whole["conditions"][0] | {"type": "CrdOutdated", "status": "True"}
+    reference = whole["logRef"] | {"configMaps": ["spilled"]}
+    spilled = {"runs": None, "detailsRef": reference, "conditions": [*whole["conditions"], flag]}
+    cluster.api.request("PATCH", f"{user.path('early')}/status", {"status": spilled})
+    assert json.loads(user.cli("report", "early", "-n", user.namespace, "-o", "json").stdout)["runs"] == whole["runs"]
     operator.start()
-    status = until(lambda: not outdated(now := own.status("early")) and now, "the status to be whole")
-    assert (status[field], "detailsRef" in status) == (reported, False)
+    assert until(lambda: not outdated(now := user.status("early")) and now, "the status to be whole") == whole
 
 
 def test_a_schedule_keeps_its_run_until_the_crd_can_hold_it(user, definitions):

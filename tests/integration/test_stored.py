@@ -1,11 +1,13 @@
 """What earlier releases stored must open whole. A release that adds fields adds a folder to tests/stored."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
 from ncclbench.api import documents
 from ncclbench.node_health import records
+from ncclbench.node_health.health import NodeHealth
 from ncclbench.platforms.nodes import Node
 from ncclbench.scan.evidence.ledger import Ledger
 from testbed.benchmarks import User
@@ -46,4 +48,4 @@ def test_the_api_server_and_the_cli_keep_every_field(cluster, _operator, cli, pa
 def test_a_nodes_record_is_read_whole(path):
     node = Node.of(json.loads(path.read_text()))
     assert holds(records.of(node).dump(), json.loads(node.record))
-    assert records.standing(node).outcome == "bad"
+    assert NodeHealth.of(node, datetime.now(UTC)).state == "bad"

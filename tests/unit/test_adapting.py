@@ -9,7 +9,7 @@ from ncclbench.platforms.cluster_state import ClusterState
 from ncclbench.platforms.nodes import DeviceSource
 from ncclbench.platforms.settings import Settings
 from ncclbench.scan.selection import node_selection, pair_spec
-from tests.specs import SETTINGS, node, plan, refusal, rendered, script, worker
+from tests.specs import NOW, SETTINGS, node, plan, refusal, rendered, script, worker
 
 GPUS = {"nvidia.com/gpu": 8}
 MEGA = [node(name, "a3-megagpu-8g", devices=GPUS) for name in "ab"]
@@ -84,7 +84,7 @@ def test_topographs_labels_give_a_scan_its_domains(leaf, spine):
     devices = GPUS | {"rdma/ib": 63}
     nodes = [node(f"n{index}", None, {leaf: f"leaf{index // 4}", spine: "one"}, devices) for index in range(8)]
     assert plan(nodes).preferred_levels[-2:] == [spine, leaf]
-    members = node_selection.members(ScanSpec(), nodes, set(), Settings(allow_privileged_platforms=["*"]))
+    members = node_selection.members(ScanSpec(), nodes, set(), Settings(allow_privileged_platforms=["*"]), NOW)
     assert [member.domain for member in members] == ["leaf0"] * 4 + ["leaf1"] * 4
 
 
@@ -110,5 +110,5 @@ def test_no_claim_asks_for_more_than_the_32_devices_that_it_can_hold():
 def test_a_tainted_node_without_its_gpus_is_told_what_to_tolerate():
     taint = {"key": "ncclbench.dev/bad", "value": "SlowRail", "effect": "NoSchedule"}
     nodes = [node("a"), node("b"), node("repaired", devices={}, taints=(taint,)), node("other", devices={})]
-    details = {each.name: each.detail for each in node_selection.members(ScanSpec(), nodes, set(), SETTINGS)}
+    details = {each.name: each.detail for each in node_selection.members(ScanSpec(), nodes, set(), SETTINGS, NOW)}
     assert ("daemonsets.tolerations" in details["repaired"], "toleration" in details["other"]) == (True, False)

@@ -137,8 +137,20 @@ def values_for_reason(assignment):
 
 def test_every_code_is_expected_by_another_test():
     tests = [path for path in (REPOSITORY / "tests").rglob("test_*.py") if path.name != "test_codes.py"]
-    last_words = {text.rpartition(" ")[2] for path in tests for text in texts_in(path)}
-    assert table.entries().keys() - last_words == set()
+    assert table.entries().keys() - {code for path in tests for code in expectations_in(path)} == set()
+
+
+def expectations_in(path):
+    """Yields the last word of each text in an assertion, in a table of cases, or in a wait for a reason."""
+    tree = ast.parse(path.read_text())
+    tables = [
+        each for each in ast.walk(tree) if isinstance(each, ast.Assign) and isinstance(each.value, ast.List | ast.Dict)
+    ]
+    for node in ast.walk(tree):
+        is_a_call = isinstance(node, ast.Call) and re.search("parametrize|wait|until|raises", ast.unparse(node.func))
+        if is_a_call or isinstance(node, ast.Assert) or node in tables:
+            texts = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
+            yield from (text.rpartition(" ")[2] for text in texts if isinstance(text, str))
 
 
 def test_troubleshooting_has_every_code():

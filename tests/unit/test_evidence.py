@@ -9,19 +9,21 @@ import pytest
 
 from ncclbench.api import documents
 from ncclbench.api.resource import ObjectMeta
-from ncclbench.api.scan import ScanSpec, ScanStatus
-from ncclbench.scan import comparison, outcome, tracking
+from ncclbench.api.result import Check
+from ncclbench.api.scan import ScanSpec
+from ncclbench.scan import comparison
 from ncclbench.scan.evidence import chance
 from ncclbench.scan.evidence.chance import Tally
 from ncclbench.scan.evidence.ledger import Ledger, Member
 from ncclbench.scan.evidence.rule import Evidence
 from ncclbench.scan.follow_ups import FollowUps
+from ncclbench.scan.pair_result import PairResult
 from testbed.shell import REPOSITORY
 from testbed.simulated_fleets import Fleet, accused, in_domains
 from tests.logs import codes
-from tests.scans import of_node, scanned
+from tests.scans import concluded, of_node, scanned
 
-CRASH = {"state": "Error", "reason": "Timeout", "busbw": None}
+CRASH = {"phase": "Error", "reason": "Timeout", "busbw": None}
 
 
 def once(result):
@@ -56,8 +58,8 @@ def test_an_outage_that_passes_accuses_nobody(start):
 
 
 def test_a_node_that_fails_every_other_test_is_bad_and_its_partners_are_not():
-    def play(_, members, ledger):
-        earlier = [trial for trial in ledger.trials if 3 in trial.members]
+    def play(number, members, ledger):
+        earlier = [trial for trial in ledger.trials[:number] if 3 in trial.members]
         return CRASH if 3 in members and len(earlier) % 2 == 0 else None
 
     status, _ = scanned(play)
@@ -72,8 +74,7 @@ def test_one_failure_costs_both_of_its_nodes_six_passes_and_is_kept():
     status, ledger = scanned(once(CRASH))
     assert (status.phase, codes(status)) == ("Passed", ["OneOffFailure"])
     assert min(len([trial for trial in ledger.trials[1:] if node in trial.members]) for node in (0, 1)) >= 6
-    existing = set(map(str, range(len(ledger.trials)))) - set(map(str, tracking.deletable(ledger, ScanSpec(), True)))
-    assert tracking.evidence(status, ledger, str, existing) == ["0"]
+    assert status.kept == ["s-12345-0"]
 
 
 def test_min_passes_asks_more_of_every_node():
@@ -113,7 +114,7 @@ def test_half_as_much_latency_again_is_no_fault():
 
 
 def test_wrong_values_never_pass():
-    status, _ = scanned(once({"state": "Failed", "reason": "DataCorruption"}))
+    status, _ = scanned(once({"phase": "Failed", "reason": "DataCorruption"}))
     assert (status.phase, status.reason, status.findings[0].nodes) == ("Failed", "DataCorruption", ["n0", "n1"])
     assert (status.counts.good, status.bad_nodes) == (6, None)
 
@@ -137,7 +138,7 @@ def test_a_code_that_may_not_accuse_leaves_a_node_untested(reason):
 
 def test_a_scan_ends_when_its_partners_are_taken_away():
     def play(_, members, ledger):
-        for member in {2: [1], 3: [1, 3]}.get(ledger.round + 1, ()):
+        for member in {1: [1], 2: [1, 3]}.get(ledger.round, ()):
             ledger.members[member].left_out = "Busy"
         return {"busbw": 100} if 0 in members else None
 
@@ -145,19 +146,32 @@ def test_a_scan_ends_when_its_partners_are_taken_away():
     assert (status.phase, len(ledger.trials) < 40) == ("Failed", True)
 
 
-def test_a_scan_that_the_released_build_began_finishes_and_could_go_back():
-    (body,) = documents.load_all((REPOSITORY / "tests/stored/0.1.0/running-scan.yaml").read_bytes())
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_scan_that_an_earlier_release_began_finishes(release):
+    (body,) = documents.load_all((REPOSITORY / f"tests/stored/{release}/running-scan.yaml").read_bytes())
     ledger = Ledger.unpack(body["status"]["ledger"])
-    for trial in ledger.trials:
-        trial.state, trial.busbw = "Passed", 100 if 0 in trial.members else 400
-    status, ledger = scanned(of_node(0, {"busbw": 100}), ledger=ledger)
-    assert accused(status) == {0}
-    members, trials, _, _ = json.loads(zlib.decompress(base64.b64decode(ledger.pack())))
-    assert (len(members), len(trials), Ledger.unpack(ledger.pack())) == (5, 5, ledger)
+    assert len(ledger.trials) == body["status"]["progress"]["tests"]
+    for trial in (each for each in ledger.trials if each.is_open):
+        trial.state = "planned"
+    status, ledger = scanned(lambda *_: None, ledger=ledger)
+    assert (status.finished, status.counts.total, status.counts.untested) == (
+        True,
+        body["status"]["counts"]["total"],
+        0,
+    )
+    assert Ledger.unpack(ledger.pack()) == ledger
+
+
+def test_a_ledger_of_a_later_release_opens():
+    ledger = scanned(lambda *_: None)[1]
+    document = json.loads(zlib.decompress(base64.b64decode(ledger.pack())))
+    document["members"]["later"] = [1] * 8
+    later = base64.b64encode(zlib.compress(json.dumps(document | {"version": 9, "more": 1}).encode())).decode()
+    assert Ledger.unpack(later) == ledger
 
 
 @pytest.mark.parametrize(
-    ("result", "reason"), [({"state": "Failed", "reason": "DataCorruption"}, "DataCorruption"), (CRASH, "NodeLost")]
+    ("result", "reason"), [({"phase": "Failed", "reason": "DataCorruption"}, "DataCorruption"), (CRASH, "NodeLost")]
 )
 def test_a_test_across_domains_can_break_a_scan_too(result, reason):
     def play(number, members, ledger):
@@ -216,18 +230,18 @@ def test_a_good_target_keeps_no_partners_for_doubts_about_themselves():
 def test_a_follow_up_that_was_deleted_is_made_again_under_a_free_name():
     _, ledger = scanned(of_node(0, {"busbw": 200}))
     scan = ObjectMeta(name="s", uid="12345")
-    left = FollowUps(scan, {"s-12345-c0-1": {"phase": "Failed", "nodes": ["n0", "n1"]}})
+    left = FollowUps(scan, {"s-12345-c0-1": PairResult(["n0", "n1"], "Failed")})
     assert list(left.due(Evidence(ledger, 10), ScanSpec(), lambda _: True)) == [("s-12345-c0-0", [0, 2])]
 
 
-@pytest.mark.parametrize("then", [[], [{"phase": "Error", "reason": "WorkerEvicted"}]])
+@pytest.mark.parametrize("then", [[], [PairResult(["a"], "Error", "WorkerEvicted")]])
 def test_a_scan_does_not_pass_a_lone_node_that_failed_once(then):
-    scan, status = ObjectMeta(name="s", uid="12345"), ScanStatus()
-    ended = [{"phase": "Failed", "reason": "SlowNvlink"}, *then]
-    children = {f"s-12345-c0-{index}": each | {"message": "", "nodes": ["a"]} for index, each in enumerate(ended)}
-    spec = documents.parse(ScanSpec, {"targets": {"nodeNames": ["a"]}})
-    outcome.conclude(
-        status, Ledger([Member("a", "p5", left_out="NoPartner")]), spec, str, None, FollowUps(scan, children)
+    ended = [PairResult(["a"], "Failed", "SlowNvlink"), *then]
+    follow_ups = FollowUps(
+        ObjectMeta(name="s", uid="12345"), {f"s-12345-c0-{at}": each for at, each in enumerate(ended)}
+    )
+    status = concluded(
+        Ledger([Member("a", "p5", left_out="NoPartner")]), None, follow_ups, targets={"nodeNames": ["a"]}
     )
     assert (status.phase, status.reason, status.bad_nodes) == ("Failed", "Inconclusive", None)
 
@@ -235,7 +249,7 @@ def test_a_scan_does_not_pass_a_lone_node_that_failed_once(then):
 def test_a_known_bad_node_hides_no_new_fault_from_a_comparison():
     def play(_, members, __):
         if len(members) > 2:
-            return {"state": "Failed", "reason": "DataCorruption"}
+            return {"phase": "Failed", "reason": "DataCorruption"}
         return CRASH if 3 in members else None
 
     before, after = scanned(play)[0], scanned(play, finalRun=True)[0]
@@ -243,3 +257,15 @@ def test_a_known_bad_node_hides_no_new_fault_from_a_comparison():
     assert comparison.compare(before, before, 5).phase == "Passed"
     found = comparison.compare(before, after, 5)
     assert (found.phase, found.reason) == ("Failed", "FinalRunFailed")
+
+
+@pytest.mark.parametrize(("slow_with", "parts"), [(["n1", "n2"], ["rail 3"]), (["n1"], None), (["n2"], None)])
+def test_a_rail_is_a_nodes_fault_only_if_it_is_slow_with_both_partners(slow_with, parts):
+    def checked(partner):
+        outcome = {"phase": "Failed", "reason": "SlowRail"} if partner in slow_with else {"phase": "Passed"}
+        return PairResult(["n0", partner], "Failed", checks=[Check(name="rails", rail=3, **outcome)])
+
+    results = {"s-12345-c0-0": checked("n1"), "s-12345-c0-1": checked("n2")}
+    ledger = scanned(of_node(0, {"busbw": 200}))[1]
+    (bad,) = concluded(ledger, None, FollowUps(ObjectMeta(name="s", uid="12345"), results)).bad_nodes
+    assert bad.in_brief().parts == parts

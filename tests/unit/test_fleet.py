@@ -6,15 +6,18 @@ from hypothesis import strategies as st
 
 from ncclbench.api import documents, status_size
 from ncclbench.api.names import BAD_NODE
-from ncclbench.api.scan import ScanSpec, ScanStatus
+from ncclbench.api.result import Finding, OddReading
+from ncclbench.api.scan import ScanSpec
 from ncclbench.findings.finding import make_finding
-from ncclbench.node_health import node_taints
-from ncclbench.scan import outcome, rounds, tracking
+from ncclbench.node_health.health import NodeHealth
+from ncclbench.scan import marks, rounds, tracking
 from ncclbench.scan.evidence.ledger import Ledger, Member, Trial
+from ncclbench.scan.pair_result import PairResult
 from ncclbench.scan.selection import node_selection, pair_spec
 from testbed.simulated_fleets import Fleet, accused, in_domains
 from tests.logs import codes
-from tests.specs import SETTINGS, node
+from tests.scans import concluded, scanned
+from tests.specs import NOW, SETTINGS, node
 
 
 def scan(nodes, speeds=None, size=1000, spec=None, **faults):
@@ -83,12 +86,6 @@ def test_a_fault_that_is_no_nodes_accuses_none(arguments, faults, reason):
     assert (status.phase, status.reason, status.bad_nodes) == ("Failed", reason, None)
 
 
-def concluded(ledger, **spec):
-    status = ScanStatus()
-    outcome.conclude(status, ledger, documents.parse(ScanSpec, spec), str, None)
-    return status
-
-
 def test_what_a_scan_leaves_out_is_said():
     assert (scan(8, {0: 0.5})[0].reason, scan(1)[0].reason) == ("BadNodes", "TooFewNodes")
     ledger = scan(8)[1]
@@ -117,17 +114,17 @@ def test_a_fleet_on_the_line_of_failing_has_no_scapegoat():
 
 
 def test_marked_nodes_that_only_match_each_other_stay_marked():
-    marked = {name: node(name, labels={BAD_NODE: "BelowPeers"}) for name in ("n0", "n1")}
+    marked = {name: NodeHealth.of(node(name, labels={BAD_NODE: "BelowPeers"}), NOW) for name in ("n00000", "n00001")}
     slow = scan(2, level=0.8)[0]
-    assert (codes(slow), node_taints.cleared(slow, marked)) == (["FleetSlow"], [])
-    assert node_taints.cleared(scan(2)[0], marked) == ["n0", "n1"]
+    assert (codes(slow), marks.cleared(slow, marked)) == (["FleetSlow"], [])
+    assert marks.cleared(scan(2)[0], marked) == list(marked)
 
 
 def test_a_node_that_falls_short_and_then_goes_away_does_not_pass():
     _, ledger, _ = scan(8, {0: 0.2})
     ledger.trials = [trial for trial in ledger.trials if trial.round == 1 or 0 not in trial.members]
-    ledger.members[0].left_out, status = "NotReady", ScanStatus()
-    outcome.conclude(status, ledger, ScanSpec(), str, None)
+    ledger.members[0].left_out = "NotReady"
+    status = concluded(ledger)
     assert (status.phase, status.reason, status.nodes[0].outcome) == ("Failed", "Inconclusive", "inconclusive")
 
 
@@ -136,14 +133,7 @@ def test_a_domain_with_no_good_pair_borrows_partners():
 
 
 def test_a_one_off_failure_is_only_a_warning():
-    fleet, spec, status = Fleet(in_domains(8, 8), one_offs=0), ScanSpec(), ScanStatus()
-    ledger = fleet.ledger()
-    while planned := rounds.next_trials(ledger, spec):
-        ledger.trials += planned
-        for trial in planned:
-            fleet.play(trial, random.Random(0))
-        ledger.trials[0].state, ledger.trials[0].reason = "Failed", "IbRetryExceeded"
-    outcome.conclude(status, ledger, spec, str, None)
+    status, _ = scanned(lambda number, *_: None if number else {"phase": "Failed", "reason": "IbRetryExceeded"})
     assert (status.phase, codes(status)) == ("Passed", ["OneOffFailure"])
 
 
@@ -171,7 +161,7 @@ def test_the_roster_groups_nodes_and_says_who_is_left_out():
         *(node(f"own{at}", None, devices={gpu: gpus}) for at, gpus in enumerate((8, 8, 4, 4))),
         node("cpu", "m5.large", devices={}),
     ]
-    members = node_selection.members(ScanSpec(), nodes, {"busy"}, SETTINGS)
+    members = node_selection.members(ScanSpec(), nodes, {"busy"}, SETTINGS, NOW)
     assert {each.name: each.left_out for each in members if each.left_out} == {
         "busy": "Busy",
         "cordoned": "Cordoned",
@@ -196,47 +186,75 @@ def test_the_default_test_is_bound_by_the_network():
 
 def test_a_scan_says_no_more_than_it_found():
     status = scan(8, {0: 0.5})[0]
-    assert (codes(status), [each.name for each in status.nodes if each.tests]) == (["BadNodes"], ["n0"])
+    assert (codes(status), [each.name for each in status.nodes if each.tests]) == (["BadNodes"], ["n00000"])
     assert [scan(8, judged=judged)[0].bandwidth_judged for judged in (True, False)] == [True, False]
 
 
 @pytest.mark.parametrize(("state", "outcome_of_node"), [("Failed", "inconclusive"), ("Error", "untested")])
 def test_a_scan_that_stops_early_doubts_only_nodes_that_failed(state, outcome_of_node):
-    ledger, status = Fleet([""] * 2).ledger(), ScanStatus()
-    ledger.trials = [Trial(1, [0, 1], state, "Timeout")]
-    outcome.conclude(status, ledger, ScanSpec(), str, make_finding("Error", "Cancelled", "Cancelled"))
+    ledger = Ledger([Member("a", "p5"), Member("b", "p5")], [Trial(1, [0, 1], state, "Timeout")])
+    status = concluded(ledger, make_finding("Error", "Cancelled", "Cancelled"))
     assert status.nodes[0].outcome == outcome_of_node
 
 
 def test_only_planned_tests_on_free_nodes_start():
-    ledger = Fleet([""] * 8).ledger()
+    ledger = Ledger([Member(str(index), "p5") for index in range(8)])
     states = [([0, 1], "Passed"), ([2, 3], "started"), ([3, 4], "planned"), ([0, 5], "planned"), ([6, 7], "planned")]
     ledger.trials = [Trial(1, members, state) for members, state in states]
     assert [rounds.startable(ledger, most) for most in (1, 2, 9)] == [[], [3], [3, 4]]
 
 
-def test_a_scan_reads_the_reason_of_a_failure_and_the_warning_of_a_pass():
-    statuses = [
-        {"phase": "Failed", "reason": "LowBandwidth"},
-        {"phase": "Passed", "reason": "Completed"},
-        {"phase": "Passed", "reason": "Completed", "findings": [{"code": "BelowExpected"}]},
-    ]
-    assert [tracking.essentials(each)["reason"] for each in statuses] == ["LowBandwidth", "", "BelowExpected"]
+def test_a_scan_keeps_the_reason_of_a_failure_and_the_warnings_of_a_pass():
+    def recorded(phase, reason, *warnings):
+        findings = [Finding(code=code, severity="warning", message="") for code in warnings]
+        ledger = Ledger([Member("a", "p5"), Member("b", "p5")], [Trial(1, [0, 1])])
+        tracking.record(ledger, ledger.trials[0], PairResult(["a", "b"], phase, reason, findings=findings))
+        (trial,) = Ledger.unpack(ledger.pack()).trials
+        return trial.reason, trial.warnings
+
+    assert recorded("Failed", "LowBandwidth") == ("LowBandwidth", None)
+    assert recorded("Passed", "Completed", "AdapterEvent") == ("", ["AdapterEvent"])
+    assert recorded("Passed", "Completed", "BelowExpected") == ("BelowExpected", ["BelowExpected"])
+
+
+def test_the_ledger_of_ten_thousand_nodes_that_all_read_oddly_fits_in_a_status():
+    chance = random.Random(0)
+
+    def play(_, members, ledger):
+        readings = [
+            OddReading(
+                node=ledger.members[each].name,
+                kind="adapter",
+                name=f"mlx5_{chance.randrange(8)}",
+                serial=f"{chance.getrandbits(64):x}",
+                reading=f"symbol_error rose by {chance.randrange(9999)}",
+            )
+            for each in members
+        ]
+        return {
+            "busbw": round(chance.gauss(400, 4), 1),
+            "latency_us": chance.randrange(300, 400) / 10,
+            "readings": readings,
+        }
+
+    members = [Member(f"ip-10-{at // 250}-{chance.randrange(9)}-{at % 250}.ec2.internal", "p5") for at in range(10_000)]
+    ledger = scanned(play, ledger=Ledger(members))[1]
+    assert (len(ledger.pack()) < 200_000, all(each.odd_tests for each in ledger.members)) == (True, True)
+    assert Ledger.unpack(ledger.pack()).readings[members[0].name][0].kind == "adapter"
 
 
 def test_at_most_300_benchmarks_are_kept_of_a_fleet_that_fails_as_a_whole():
-    status, ledger, _ = scan(400, level=0.5)
-    assert len(tracking.evidence(status, ledger, str, set(map(str, range(len(ledger.trials)))))) == 300
+    assert len(scan(400, level=0.5)[0].kept) == 300
 
 
 @pytest.mark.parametrize(("size", "domains"), [(4, {"0", "1", "2"}), (3, {""})])
 def test_a_level_of_the_network_counts_from_four_nodes_on(size, domains):
     nodes = [node(f"n{at}", labels={"topology.k8s.aws/network-node-layer-3": str(at // size)}) for at in range(12)]
-    assert {each.domain for each in node_selection.members(ScanSpec(), nodes, set(), SETTINGS)} == domains
+    assert {each.domain for each in node_selection.members(ScanSpec(), nodes, set(), SETTINGS, NOW)} == domains
 
 
 def test_a_node_that_lost_every_gpu_is_in_the_roster_once():
     product = {"nvidia.com/gpu.product": "NVIDIA-H100"}
     nodes = [node(name, None, product, {} if name == "c" else {"nvidia.com/gpu": 8}) for name in "abc"]
-    members = node_selection.members(ScanSpec(), nodes, set(), SETTINGS)
+    members = node_selection.members(ScanSpec(), nodes, set(), SETTINGS, NOW)
     assert [(each.name, each.left_out) for each in members] == [("a", ""), ("b", ""), ("c", "MissingDevices")]

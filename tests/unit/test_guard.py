@@ -3,52 +3,22 @@
 import asyncio
 import json
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
 from ncclbench.api import documents
-from ncclbench.api.guard import GatedNode, NcclGuard
+from ncclbench.api.guard import GatedNode
 from ncclbench.api.node_record import NodeResult
 from ncclbench.api.scan import NcclScan, NodeOutcome
 from ncclbench.controllers.process import webhook
 from ncclbench.guard import batches, gate, roster
-from ncclbench.guard.attempts import Attempts
-from ncclbench.node_health import records
-from ncclbench.platforms.settings import Settings
+from ncclbench.node_health import condition, records
+from ncclbench.node_health.health import NodeHealth
 from ncclbench.scan.record_policy import RecordPolicy
 from ncclbench.scan.selection import node_selection
 from testbed.control_plane import free_port
-from tests import specs
-
-NOW = datetime(2031, 1, 10, tzinfo=UTC)
-SETTINGS = Settings.of({"nodeActions": {"allow": "Taint"}, "idlePriorityClass": "idle"})
-GATE = ({"key": "gate", "effect": "NoSchedule"},)
-MARK = ({"key": "ncclbench.dev/bad", "value": "SlowRail", "effect": "NoSchedule"},)
-DRIVER = "nvidia.com/cuda.driver-version.full"
-
-
-def node(name, hours=None, outcome="good", **fields):
-    """Tested so many hours ago."""
-    tested = {"time": f"{NOW - timedelta(hours=hours or 0):%FT%TZ}", "outcome": outcome, "scan": "a/b"}
-    record = {"uid": "u", "bootID": "b", "kernelVersion": "k", "driverVersion": "580", "results": [tested]}
-    usual = {"uid": "u", "boot_id": "b", "kernel_version": "k", "created_at": NOW - timedelta(days=30)}
-    return specs.node(name, **usual | {"record": None if hours is None else json.dumps(record)} | fields)
-
-
-def new(name, minutes=1, **fields):
-    return node(name, **{"taints": GATE, "created_at": NOW - timedelta(minutes=minutes)} | fields)
-
-
-def guard(**spec):
-    return documents.parse(NcclGuard, {"metadata": {"name": "g"}, "spec": {"startupTaint": {"key": "gate"}} | spec})
-
-
-def planned(nodes, busy=(), engaged=(), slots=0, **spec):
-    own = guard(**spec)
-    entries = roster.entries(own.spec, nodes, gate.waiting(own, nodes, NOW), SETTINGS, NOW)
-    found = batches.plan(own.spec, entries, batches.Load(set(busy), set(engaged), set(), slots), NOW)
-    return [(" ".join(each.targets), " ".join(each.partners)) for each in found]
+from tests.guards import DRIVER, GATE, MARK, NOW, PROVEN, SETTINGS, guard, new, node, planned
 
 
 @pytest.mark.parametrize(
@@ -68,13 +38,15 @@ def test_a_record_is_void_after_a_change(change, why):
 
 @pytest.mark.parametrize("text", ["", "{", "[]", '{"results": []}', '{"results": [{"time": "2031-01-01T00:00:00"}]}'])
 def test_a_record_that_somebody_has_spoilt_is_no_proof(text):
-    assert records.standing(node("a", record=text)) is None
+    assert NodeHealth.of(node("a", record=text), NOW).state == "untested"
 
 
 def test_the_last_five_results_stay_and_the_transition_moves_only_with_the_status():
     known, transitions = node("a"), []
     for day, outcome in enumerate(["bad", "good", "good", "bad", "inconclusive", "bad", "good"], 1):
-        if patch := records.patch(known, NodeResult(time=NOW.replace(day=day), outcome=outcome, scan=f"a/{day}")):
+        if patch := condition.with_result(
+            NodeHealth.of(known, NOW), NodeResult(time=NOW.replace(day=day), outcome=outcome, scan=f"a/{day}")
+        ):
             (health,), record = patch["status"]["conditions"], patch["metadata"]["annotations"]["ncclbench.dev/results"]
             known = replace(known, health=health, record=record)
         transitions.append((known.health["status"], int(known.health["lastTransitionTime"][8:10])))
@@ -95,8 +67,7 @@ def test_new_and_changed_nodes_go_first_then_repaired_ones_then_the_oldest_proof
         node("fresh", 1), node("old", 200), node("older", 300), node("repaired", 1, "bad", taints=MARK, boot_id="2"),
         node("broken", 1, "bad", taints=MARK), node("rebooted", 1, boot_id="2"), new("joined"),
     ]  # fmt: skip
-    own = guard()
-    entries = roster.entries(own.spec, nodes, gate.waiting(own, nodes, NOW), SETTINGS, NOW)
+    entries = roster.of(guard(), nodes, SETTINGS, NOW).entries
     assert [each.name for each in batches.due(entries, set(), NOW)] == [
         "joined",
         "rebooted",
@@ -104,9 +75,6 @@ def test_new_and_changed_nodes_go_first_then_repaired_ones_then_the_oldest_proof
         "older",
         "old",
     ]
-
-
-PROVEN = [node(f"p{hours}", hours) for hours in range(1, 7)]
 
 
 def test_partners_are_the_idle_unmarked_nodes_with_the_oldest_proof():
@@ -195,21 +163,13 @@ def test_a_node_with_a_new_image_keeps_its_deadline_after_a_result():
 def test_a_gated_node_that_no_guard_selects_is_reported_and_not_released():
     nodes = [new("young"), new("stranded", 600), new("anothers", 600, health={"status": "Unknown"})]
     found = gate.waiting(guard(nodeSelector={"late": "label"}), nodes, NOW)
-    assert [(each.node.name, each.step.name) for each in found] == [("stranded", "HOLD")]
-
-
-def test_a_shortage_counts_only_once_it_has_lasted():
-    tried = Attempts()
-    seen = [
-        tried.newly_short(set(short), NOW + timedelta(minutes=at)) for at, short in ((0, "ab"), (1, "a"), (5, "ab"))
-    ]
-    assert seen == [{"a", "b"}, {"a"}, {"b"}]
+    assert [(each.name, each.step.name) for each in found] == [("stranded", "HOLD")]
 
 
 def test_a_lone_target_is_held_against_peers_that_are_busy():
     lacking = node("a", devices={"nvidia.com/gpu": 8, "vpc.amazonaws.com/efa": 31})
     spec = batches.Batch(["a"], [], 1).scan(roster.base_scan(guard().spec, SETTINGS))
-    assert [each.left_out for each in node_selection.members(spec, [lacking, *PROVEN], {"p1"}, SETTINGS)] == [
+    assert [each.left_out for each in node_selection.members(spec, [lacking, *PROVEN], {"p1"}, SETTINGS, NOW)] == [
         "MissingDevices"
     ]
 
@@ -232,7 +192,9 @@ def test_what_counts_as_proof(known, template, found, counts):
     scan = documents.parse(NcclScan, {"metadata": {"name": "s"}, "spec": {"template": {"spec": template}}})
     scan.status.nodes = [NodeOutcome(name="a", outcome="good")]
     assert (
-        RecordPolicy(scan, SETTINGS).counts(known, NodeOutcome(**{"name": known.name, "outcome": "good"} | found))
+        RecordPolicy(scan, SETTINGS).counts(
+            NodeHealth.of(known, NOW), NodeOutcome(**{"name": known.name, "outcome": "good"} | found)
+        )
         == counts
     )
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from ncclbench.verdict import context
+from ncclbench.api.result import Environment
+from ncclbench.verdict import context, unused_settings
 from tests import logs
 from tests.logs import codes, info, launched, result, warn
 from tests.specs import SETTINGS, plan
@@ -30,6 +31,8 @@ def test_receives_without_gpudirect_that_every_host_has_are_by_design():
     ("usual", "odd"),
     [
         ("NCCL_MIN_NCHANNELS set by environment to 32.", "NCCL_MIN_NCHANNELS set by environment to 4."),
+        ("NCCL_NET_GDR_LEVEL set by environment to PIX", "NCCL_NET_GDR_LEVEL set by environment to LOC"),
+        ("Using network IBext_v10", "Using network IB"),
         ("NVLS multicast support is available on dev 0", "NVLS multicast support is not available on dev 0"),
         ("TUNER/Plugin: Using tuner plugin Mine", "TUNER/Plugin: Could not find: libnccl-tuner.so"),
         ("NET/OFI Initializing aws-ofi-nccl 1.19.0", "NET/OFI Initializing aws-ofi-nccl 1.14.0"),
@@ -98,3 +101,37 @@ def test_an_exit_status_that_shows_a_signal_names_its_cause(status, reason, word
     judged = result(launched(logs.header() + survivor, status=status))
     assert (judged.phase, judged.reason, word in judged.findings[0].evidence) == ("Error", reason, True)
     assert judged.findings[0].nodes is None or status < 128
+
+
+def test_a_host_that_has_gpudirect_on_only_some_adapters_is_named():
+    healthy = [receive(adapter, "/GDRDMA") for adapter in range(4)]
+    judged = on_hosts(healthy, healthy, [healthy[0], receive(1), receive(2), receive(3)])
+    assert [each.nodes for each in judged.findings if each.code == "GpuDirectDisabled"] == [["host-2"]]
+    assert judged.environment.gpu_direct is False
+
+
+def test_a_setting_that_only_one_host_has_is_named_unless_the_first_rank_may_be_its_only_reader():
+    usual = ["NCCL version 2.27.7+cuda13.0"]
+    stray = [*usual, "NCCL_MAX_NCHANNELS set by environment to 2."]
+    assert [each.nodes for each in on_hosts(usual, usual, stray).findings if each.code == "HostsDiffer"] == [["host-2"]]
+    assert "HostsDiffer" not in codes(on_hosts(stray, usual, usual))
+    cliques = ([f"NCCL_MNNVL_CLIQUE_ID set by environment to {clique}."] for clique in (1, 1, 2))
+    assert "HostsDiffer" not in codes(on_hosts(*cliques))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Could not open XML graph file /nosuch.xml : No such file or directory",
+        "NCCL_GRAPH_MIXING_SUPPORT 5 is not valid, leaving it set at 1",
+    ],
+)
+def test_a_file_or_a_value_that_nccl_refuses_warns(line):
+    assert codes(planned(info(line)), "warning") == ["SettingNotUsed"]
+
+
+def test_a_log_without_its_env_lines_does_not_show_that_a_variable_was_never_read():
+    def idle(**settings):
+        return unused_settings.without_effect(["NCCL_MIN_NCHANNELS"], Environment(settings=settings))
+
+    assert (idle(NCCL_IB_HCA="mlx5"), idle(NCCL_SOCKET_IFNAME="eth0")) == ([], ["NCCL_MIN_NCHANNELS"])

@@ -1,3 +1,4 @@
+import gzip
 import re
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import sys
 import pytest
 
 import ncclbench
+from ncclbench.api import documents
 from testbed.shell import REPOSITORY
 from tests import logs
 
@@ -12,7 +14,7 @@ PLAN = {"machine": "p5.48xlarge", "sizes": {"min": "1K", "factor": 4}}
 
 
 def test_the_example_prints_what_its_page_says(tmp_path):
-    code, printed = re.findall(r"```\w*\n(.*?)```", (REPOSITORY / "docs/python.md").read_text(), re.S)
+    code, printed = re.findall(r"```\w*\n(.*?)```", (REPOSITORY / "docs/python.md").read_text(), re.S)[:2]
     (tmp_path / "all_reduce.log").write_text(logs.table(487))
     ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert (ran.stdout, ran.stderr) == (printed, "")
@@ -40,3 +42,12 @@ def test_a_log_is_held_to_its_plan(nodes, reason):
 def test_bad_input_is_named(call, words):
     with pytest.raises(ncclbench.InputError, match=words):
         call()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+def test_logs_and_manifests_are_decoded_alike(encoding, tmp_path):
+    path = tmp_path / "run.log.gz"
+    path.write_bytes(gzip.compress(logs.table().replace("host-0", "knöten-0").encode(encoding)))
+    assert ncclbench.read_log(path).runs()[0].table.devices[0].host == "knöten-0"
+    for text in ("name: knöten-0\r\n", '{"name": "knöten-0"}'):
+        assert documents.load_all(text.encode(encoding)) == [{"name": "knöten-0"}]

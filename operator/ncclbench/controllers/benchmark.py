@@ -161,14 +161,17 @@ class _Pass:
         return None
 
     async def _store(self, log: bytes) -> None:
-        benchmark, status = self.benchmark, self.benchmark.status
+        benchmark = self.benchmark
+        status = self.benchmark.status
         with common.noting_a_refusal(status):
             if log:
                 status.log_ref = await configmap_store.save(self.runtime.kube, benchmark, "log", log)
             await common.save_details(self.runtime, benchmark)
 
     async def _save(self, seen: Observation) -> None:
-        benchmark, status, before = self.benchmark, self.benchmark.status, self.store.saved
+        benchmark = self.benchmark
+        status = self.benchmark.status
+        before = self.store.saved
         if _differ_only_in_words(before, status) and not self.runtime.may_reword():
             return
         await self.store.save(conditions.of_result(status), status_size.fitted)
@@ -184,5 +187,6 @@ class _Pass:
     async def _clean_up(self, seen: Observation) -> float | None:
         benchmark = self.benchmark
         await jobs.delete(self.runtime.kube, benchmark, seen.job.uid if seen.job else None)
-        keep, finished = benchmark.spec.ttl_seconds_after_finished, benchmark.status.timings.finished_at
+        keep = benchmark.spec.ttl_seconds_after_finished
+        finished = benchmark.status.timings.finished_at
         return await common.expire(self.runtime, benchmark, keep, finished)

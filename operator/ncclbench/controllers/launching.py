@@ -67,7 +67,8 @@ async def _launch(runtime: Runtime, benchmark: NcclBenchmark, job: Json | None) 
 
 
 async def _create_job(runtime: Runtime, benchmark: NcclBenchmark) -> tuple[Json, Manifests]:
-    wanted, is_burst = runtime.settings.backend, bool(runtime.arrivals)
+    wanted = runtime.settings.backend
+    is_burst = bool(runtime.arrivals)
     backend = await jobs.choose_backend(runtime.kube, wanted, may_be_stale=is_burst)
     manifests = await _resolve(runtime, benchmark, backend)
     try:

@@ -102,7 +102,8 @@ async def _while_starting(
 
 async def _with_room(runtime: Runtime, benchmark: NcclBenchmark, job: JobState, seen: Observation) -> Observation:
     assert benchmark.status.resolved
-    inventory, metadata = runtime.inventory, benchmark.metadata
+    inventory = runtime.inventory
+    metadata = benchmark.metadata
     try:
         plan = await inventory.plan(benchmark.status.resolved.spec, uid=metadata.uid)
     except PlanError as error:  # the nodes have changed since the launch
@@ -132,7 +133,8 @@ async def _ranks_started(runtime: Runtime, benchmark: NcclBenchmark, job: JobSta
 async def _with_progress(runtime: Runtime, benchmark: NcclBenchmark, job: JobState, seen: Observation) -> Observation:
     if not (benchmark.spec.has_several_runs and job.launcher and benchmark.status.resolved):
         return seen
-    spec, tail = benchmark.status.resolved.spec, b""
+    spec = benchmark.status.resolved.spec
+    tail = b""
     with suppress(ApiError):  # only the final read must succeed
         tail = await jobs.read_log(
             runtime.kube, benchmark.metadata.namespace, job.launcher.name, tailLines=_PROGRESS_LINES

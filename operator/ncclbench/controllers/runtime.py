@@ -54,7 +54,8 @@ class Runtime:
 
     def __post_init__(self) -> None:
         self.inventory = Inventory(self.kube, self.settings)
-        self.events, self.cache = Events(self.kube), Cache(self.kube)
+        self.events = Events(self.kube)
+        self.cache = Cache(self.kube)
         self._reworded_at = 0.0
 
     def may_reword(self) -> bool:
@@ -93,7 +94,8 @@ class Runtime:
     def tell_admin(
         self, resource: Resource, event: str, reason: str | None, message: str | None, **fields: object
     ) -> None:
-        name, namespace = resource.metadata.name, resource.metadata.namespace
+        name = resource.metadata.name
+        namespace = resource.metadata.namespace
         text = f"{resource.kind} {namespace}/{name}: {reason}. {message}"
         self.webhook.send(event, text, kind=resource.kind, namespace=namespace, name=name, reason=reason, **fields)
 
@@ -105,7 +107,8 @@ class Runtime:
 
     async def post_event(self, subject: Json, reason: str, message: str, *, warning: bool) -> None:
         """Events are a courtesy, so one that cannot be posted stops nothing."""
-        namespace, stamp = subject.get("namespace", "default"), now().isoformat()
+        namespace = subject.get("namespace", "default")
+        stamp = now().isoformat()
         log.info(
             "%s", message, extra={"resource": f"{subject['kind']}/{namespace}/{subject['name']}", "reason": reason}
         )

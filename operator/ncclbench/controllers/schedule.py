@@ -44,7 +44,9 @@ class _Pass:
     schedule: NcclSchedule
 
     async def run(self) -> float | None:
-        status, before, fault = self.schedule.status, self.store.saved, self.store.invalid_spec
+        status = self.schedule.status
+        before = self.store.saved
+        fault = self.store.invalid_spec
         ended = await self._collect()
         if (accept := self._annotation(ACCEPT_ANNOTATION)) not in (None, status.last_accept):
             status.last_accept = accept
@@ -67,7 +69,9 @@ class _Pass:
 
     async def _fault_of_template(self) -> OutcomeFinding | None:
         """What would refuse a run if it started now. Runs start all the same, as the cluster may change by then."""
-        spec, inventory, settings = self.schedule.spec, self.runtime.inventory, self.runtime.settings
+        spec = self.schedule.spec
+        inventory = self.runtime.inventory
+        settings = self.runtime.settings
         try:
             if spec.scan_template:
                 node_selection.members(spec.scan_template.spec, await inventory.nodes(), set(), settings, now())
@@ -81,7 +85,9 @@ class _Pass:
         return None
 
     async def _announce(self, before: Json, ended: Summary | None, fault: OutcomeFinding | None) -> None:
-        schedule, status, ignored = self.schedule, self.schedule.status, self.store.ignored_fields
+        schedule = self.schedule
+        status = self.schedule.status
+        ignored = self.store.ignored_fields
         if ended:
             message = f"{ended.name} ended with {ended.reason}."
             if ended.bad_nodes and status.bad_nodes:
@@ -125,10 +131,14 @@ class _Pass:
         return entry
 
     async def _start_if_due(self) -> None:
-        schedule, spec, status, moment = self.schedule, self.schedule.spec, self.schedule.status, now()
+        schedule = self.schedule
+        spec = self.schedule.spec
+        status = self.schedule.status
+        moment = now()
         last: datetime = status.last_schedule_time or schedule.metadata.creation_timestamp or moment
         status.next_schedule_time = None
-        upcoming, due = cron.next_time(spec, max(moment, last)), cron.due(spec, last, moment)
+        upcoming = cron.next_time(spec, max(moment, last))
+        due = cron.due(spec, last, moment)
         status.next_schedule_time = None if spec.suspend else upcoming
         if not status.active and (suffix := self._claim_next_run(due)):
             name = child_name(schedule.metadata, suffix)
@@ -139,7 +149,8 @@ class _Pass:
 
     def _claim_next_run(self, due: datetime | None) -> str | None:
         """Notes in the status that a trigger or a time is acted on, and returns the end of its run's name."""
-        status, trigger = self.schedule.status, self._annotation(TRIGGER_ANNOTATION)
+        status = self.schedule.status
+        trigger = self._annotation(TRIGGER_ANNOTATION)
         if trigger and trigger != status.last_trigger:
             status.last_trigger = trigger
             return "m" + hashlib.sha256(str(self.schedule.metadata.resource_version).encode()).hexdigest()[:7]
@@ -171,15 +182,20 @@ class _Pass:
             await self.runtime.announce(self.schedule, Code.Created, f"Created {active.kind} {active.name}.")
 
     async def _save(self, fault: OutcomeFinding | None) -> None:
-        schedule, status = self.schedule, self.schedule.status
+        schedule = self.schedule
+        status = self.schedule.status
         if fault:
-            status.reason, status.message = fault.code, fault.sentence
+            status.reason = fault.code
+            status.message = fault.sentence
         elif status.active:
-            status.reason, status.message = Code.Running, f"{status.active.kind} {status.active.name} is running."
+            status.reason = Code.Running
+            status.message = f"{status.active.kind} {status.active.name} is running."
         elif schedule.spec.suspend:
-            status.reason, status.message = Code.Suspended, "No run starts by the clock."
+            status.reason = Code.Suspended
+            status.message = "No run starts by the clock."
         else:
-            status.reason, status.message = Code.Scheduled, f"The next run is at {status.next_schedule_time:%F %R} UTC."
+            status.reason = Code.Scheduled
+            status.message = f"The next run is at {status.next_schedule_time:%F %R} UTC."
         claims: conditions.Claims = {
             "Ready": (not fault, status.reason, status.message),
             "Stalled": (bool(fault), status.reason, status.message),
@@ -190,8 +206,11 @@ class _Pass:
         await self.store.save(claims)
 
     async def _prune(self) -> None:
-        schedule, spec, kube = self.schedule, self.schedule.spec, self.runtime.kube
-        namespace, own = schedule.metadata.namespace, f"{SCHEDULE_LABEL}={schedule.metadata.uid}"
+        schedule = self.schedule
+        spec = self.schedule.spec
+        kube = self.runtime.kube
+        namespace = schedule.metadata.namespace
+        own = f"{SCHEDULE_LABEL}={schedule.metadata.uid}"
         runs = [
             (body["metadata"]["creationTimestamp"], kind.path(namespace, body["metadata"]["name"]), phase == "Passed")
             for kind in _KINDS.values()

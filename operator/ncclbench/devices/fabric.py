@@ -109,15 +109,16 @@ class Fabric:
     def gpus_without_an_adapter(self) -> set[int]:
         """Returns the GPUs that by design share no PCIe switch with an adapter, where others do.
 
-        GPUDirect reaches no further than a switch, so in a real job they send through a neighbour. One node that
-        lacks a card is no design, so most nodes must show it.
+        GPUDirect reaches no further than a switch, so in a real job they send through a neighbour. A card that is
+        missing or down is no design: it must be half of the GPUs or more, on most nodes.
         """
         weights = Counter[int]()
         for host in self._hosts.values():
-            switches = {_switch_of(each) for each in self.adapters(host)} - {None}
+            down = [each for each in host.of_kind("adapter") if "ACTIVE" not in each.values.get("state", "ACTIVE")]
+            switches = {_switch_of(each) for each in (*self.adapters(host), *down)} - {None}
             gpus = sorted(host.of_kind("gpu"), key=lambda gpu: gpu.pci_address or "")
             far = [index for index, gpu in enumerate(gpus) if _switch_of(gpu) not in switches]
-            if len(far) < len(gpus):
+            if len(gpus) / 2 <= len(far) < len(gpus):
                 weights.update(dict.fromkeys(far, host.weight))
         return {index for index, weight in weights.items() if 2 * weight > self._nodes}
 

@@ -14,7 +14,8 @@ class KeyPair:
 
 def generate() -> KeyPair:
     key = Ed25519PrivateKey.generate()
-    encoding, plain = serialization.Encoding, serialization.NoEncryption()
+    encoding = serialization.Encoding
+    plain = serialization.NoEncryption()
     private = key.private_bytes(encoding.PEM, serialization.PrivateFormat.OpenSSH, plain)
     public = key.public_key().public_bytes(encoding.OpenSSH, serialization.PublicFormat.OpenSSH)
     return KeyPair(private.decode(), public.decode())

@@ -13,14 +13,19 @@ from ncclbench.planning.runs import PlannedRun, effective
 
 _FOR_MPIRUN = ("OMPI_", "PRTE_", "PMIX_")
 # scripts/rank.sh acts on these, inside the rank. So mpirun and its daemons load no library of the user's.
-_PRELOAD, _LIBRARY_PATH = "NCCLBENCH_LD_PRELOAD", "NCCLBENCH_LD_LIBRARY_PATH"
-_OWN_PATH, _TESTS_PATH = "NCCLBENCH_OWN_PATH", "NCCLBENCH_TESTS_PATH"
+_PRELOAD = "NCCLBENCH_LD_PRELOAD"
+_LIBRARY_PATH = "NCCLBENCH_LD_LIBRARY_PATH"
+_OWN_PATH = "NCCLBENCH_OWN_PATH"
+_TESTS_PATH = "NCCLBENCH_TESTS_PATH"
 _DEBUG = ("NCCL_DEBUG", "NCCL_DEBUG_FILE", "NCCL_DEBUG_SUBSYS")
 STATE_PATH = "/ncclbench"
 
 
 def functions(plan: Plan) -> str:
-    """`ranks` holds what all runs share, each `setup_N` what is one variant's own, and `benchmarks` the runs."""
+    """Returns the shell functions that start the ranks.
+
+    `ranks` holds what all runs share, each `setup_N` what is one variant's own, and `benchmarks` the runs.
+    """
     setups = {run.position: effective(plan.spec, run.variant) for run in plan.runs}
     words = {position: _words(plan, setup) for position, setup in setups.items()}
     shared = {name: word for name, word in words[0].items() if all(each.get(name) == word for each in words.values())}
@@ -34,7 +39,8 @@ def functions(plan: Plan) -> str:
 
 
 def _words(plan: Plan, setup: Variant) -> dict[str, str]:
-    platform, vendor = plan.platform, plan.platform.accelerator
+    platform = plan.platform
+    vendor = plan.platform.accelerator
     devices = ",".join(map(str, range(plan.spec.gpus_per_node or 1)))
     visible = {vendor.visible_devices: devices} if vendor and platform.lists_visible_devices else {}
     topology = {"NCCL_TOPO_FILE": f"{STATE_PATH}/{topology_file.NAME}"} if platform.pci_topology else {}
@@ -52,7 +58,8 @@ def _image_env(plan: Plan, setup: Variant) -> dict[str, str | int]:
 
 
 def _mpirun(plan: Plan, baseline: dict[str, str], shared: dict[str, str]) -> str:
-    spec, platform = plan.spec, plan.platform
+    spec = plan.spec
+    platform = plan.platform
     assert spec.nodes
     mca = {name: value for name, value in platform.mca.items() if f"OMPI_MCA_{name}" not in baseline}
     prelude = [f"export {word}" for name, word in shared.items() if name.startswith(_FOR_MPIRUN)]
@@ -73,7 +80,10 @@ def _mpirun(plan: Plan, baseline: dict[str, str], shared: dict[str, str]) -> str
 
 
 def _env_script(plan: Plan, setup: Variant, words: dict[str, str]) -> list[str]:
-    """The user's variables are set again after it, so that they win. So are those of the log, which we read."""
+    """Returns the words that source the platform's script before each rank.
+
+    The user's variables are set again after it, so that they win. So are those of the log, which we read.
+    """
     if not plan.platform.env_script:
         return []
     own = [
@@ -94,7 +104,8 @@ def _layout(plan: Plan, nodes: int) -> str:
 
 
 def _steps(plan: Plan) -> Iterator[str]:
-    planner, may_fall_short = Planner(plan.spec, plan.pool), any(check.only_if_short for check in plan.checks)
+    planner = Planner(plan.spec, plan.pool)
+    may_fall_short = any(check.only_if_short for check in plan.checks)
     for index, run in enumerate(plan.runs):
         yield _run(plan, index, run)
         if may_fall_short and not run.variant and (floor := planner.floor_of_run(run.collective)):

@@ -31,7 +31,10 @@ def worker(plan: Plan) -> list[str]:
 
 
 def launcher_with(plan: Plan, start: str, also_worker: bool = False) -> list[str]:
-    """`start` is the back end's own shell code: it sets `hostfile`, and calls `launcher` or `worker`."""
+    """Returns the launcher's command.
+
+    `start` is the back end's own shell code: it sets `hostfile`, and calls `launcher` or `worker`.
+    """
     roles = [_worker(plan), _launcher()] if also_worker else [_launcher()]
     if plan.checks:
         roles.append(_file("checks.sh"))
@@ -93,7 +96,8 @@ def _launcher() -> str:
 
 
 def _settings(plan: Plan) -> str:
-    spec, platform = plan.spec, plan.platform
+    spec = plan.spec
+    platform = plan.platform
     paths = (path for run in plan.runs for path in libraries.required_paths(effective(spec, run.variant)))
     values = {
         "nodes": spec.nodes,

@@ -7,7 +7,9 @@ from ncclbench.platforms.schema import PciTopology
 
 NAME = "topology.xml"
 # PCI class codes.
-_BRIDGE, _GPU, _INFINIBAND = "0x060400", "0x030200", "0x020700"
+_BRIDGE = "0x060400"
+_GPU = "0x030200"
+_INFINIBAND = "0x020700"
 # NCCL treats some makers' switches specially, and this is nobody's.
 _NO_MAKER = dict.fromkeys(("vendor", "device", "subsystem_vendor", "subsystem_device"), "0x0000")
 
@@ -17,7 +19,8 @@ def text(topology: PciTopology) -> str:
         link = {"link_speed": topology.link_speed, "link_width": "16"}
         return SubElement(parent, "pci", {"busid": address, "class": kind} | link)
 
-    system, numbers = Element("system", version="1"), count(1)
+    system = Element("system", version="1")
+    numbers = count(1)
     for index, node in enumerate(topology.numa_nodes):
         attributes = {"numaid": index, "affinity": node.affinity} | topology.cpu
         cpu = SubElement(system, "cpu", {name: str(value) for name, value in attributes.items()})

@@ -40,6 +40,8 @@ _PATTERNS: tuple[tuple[str, str, str], ...] = (
     ("plugin_not_loaded", "External ", r"External (tuner|profiler|env) plugin \S+ (?:is unsupported|was not found)"),
     ("plugin_not_loaded", "TUNER/Plugin", r"(TUNER)/Plugin: .*(?:cannot open|undefined symbol|No plugin found)"),
     ("no_topology_file", "Could not open XML topology", r"(Could not open) XML topology file (?!/var/run/nvidia-topo)"),
+    ("no_graph_file", "Could not open XML graph", r"(Could not open) XML graph file"),
+    ("refused_setting", " is not valid, leaving it", r"(NCCL_\w+) -?\d+ is not valid"),
     ("unreadable_file", " names no readable file", r"(NCCL_\w+) names no readable file"),
     ("refused_setting", "Invalid NCCL_", r"Invalid (NCCL_\w+)(?: -?\d+ \(|=-?\d+; expected)"),
     ("refused_setting", "Unrecognized NCCL_", r"Unrecognized (NCCL_\w+)=.*ignoring"),

@@ -1,5 +1,7 @@
 """Which hosts move their data with GPUDirect RDMA. Source: NVIDIA/nccl, src/transport/net.cc."""
 
+from collections import defaultdict
+
 from ncclbench.logs.facts import Facts
 from ncclbench.logs.lines import Line
 
@@ -17,13 +19,23 @@ def lines_without(facts: Facts) -> list[Line]:
     usual = {adapter for adapter, line in detours if line.host in direct}
     lacking = [line for adapter, line in detours if adapter not in usual]
     if direct:
-        return lacking
+        return lacking + _unlike_peers(facts, [each for each in detours if each[0] in usual])
     if facts.lines("rings_direct", "1"):
         return []
     for_adapters = [line for line in facts.lines("adapter_direct", "Disabled") if "for HCA" in line.text]
     # Every rank prints the line about the rings if any one of them lacks it, so that line names no host.
     of_all = [Line(line.text, is_info=True) for line in facts.lines("rings_direct", "0")]
     return for_adapters + lacking + of_all
+
+
+def _unlike_peers(facts: Facts, detours: list[tuple[str, Line]]) -> list[Line]:
+    """Returns the receives without GPUDirect on an adapter that has it on other hosts, where no host shows both."""
+    with_it: dict[str, set[str | None]] = defaultdict(set)
+    without: dict[str, set[str | None]] = defaultdict(set)
+    for adapter, line in facts.found.get("channel_adapter", ()):
+        if "[send]" not in line.text:
+            (with_it if "GDRDMA" in line.text else without)[adapter].add(line.host)
+    return [line for adapter, line in detours if with_it[adapter] and with_it[adapter].isdisjoint(without[adapter])]
 
 
 def is_on(facts: Facts) -> bool | None:

@@ -16,7 +16,10 @@ TUNED = tuple(_ALGORITHMS_OF)
 
 
 def allowed(setting: str | None, collective: str, choices: tuple[str, ...]) -> set[str]:
-    """As in `ring;allreduce:^tree`: a list for all collectives, then lists for single ones."""
+    """Returns the choices that a setting allows for a collective.
+
+    As in `ring;allreduce:^tree`: a list for all collectives, then lists for single ones.
+    """
     result = set(choices)
     for entry in (setting or "").lower().replace(" ", "").split(";") if collective in _ALGORITHMS_OF else ():
         prefix, _, words = entry.rpartition(":")
@@ -29,7 +32,7 @@ def allowed(setting: str | None, collective: str, choices: tuple[str, ...]) -> s
 def unsupported(
     env: Mapping[str, str | int], collective: str, nodes: int, gpus: int, has_nvls: bool | None
 ) -> str | None:
-    """Why NCCL would refuse these settings, or before 2.24 quietly run Ring instead."""
+    """Returns why NCCL would refuse these settings, or before 2.24 quietly run Ring instead."""
     if collective not in _ALGORITHMS_OF:
         return None
     protocols = allowed(str(env.get("NCCL_PROTO", "")), collective, PROTOCOLS)

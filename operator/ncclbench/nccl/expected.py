@@ -5,18 +5,25 @@ from math import inf
 
 from ncclbench.nccl.algorithms import ALGORITHMS, TUNED
 
-FAIL_PERCENT, WARN_PERCENT = 72, 88
+FAIL_PERCENT = 72
+WARN_PERCENT = 88
 SET_A_FLOOR = "Set expect.minBusbwGBps."
 # Shares of the GPU links' rate.
-_LINK_SHARE, _LINK_SHARE_OF_TREE, _LINK_LIMIT_OF_RING = 0.76, 0.5, 0.82
+_LINK_SHARE = 0.76
+_LINK_SHARE_OF_TREE = 0.5
+_LINK_LIMIT_OF_RING = 0.82
 # Shares of the network's rate.
-_ALL_REDUCE_SHARE, _RING_SHARE, _ALLTOALL_SHARE, _TREE_SHARE = 0.92, 0.88, 0.85, 0.80
+_ALL_REDUCE_SHARE = 0.92
+_RING_SHARE = 0.88
+_ALLTOALL_SHARE = 0.85
+_TREE_SHARE = 0.80
 _ACROSS_DOMAINS_SHARE = 0.85
 # So that a warning comes at the floor of Azure/azurehpc-health-checks, 18 GB/s for 200 Gbit/s.
 _LOOPBACK_SHARE = 0.8
 _TWO_NODE_GAIN = 1.7
 # Bandwidth levels off once an operation takes this long, and this long for each rank.
-_PLATEAU_SECONDS, _PLATEAU_SECONDS_PER_RANK = 2.2e-3, 40e-6
+_PLATEAU_SECONDS = 2.2e-3
+_PLATEAU_SECONDS_PER_RANK = 40e-6
 # What healthy runs reach at the plateau's start.
 NEAR_PLATEAU = 0.9
 # The one published run that is far below its plateau, of 1,440 ranks, has three times the latency that this implies.
@@ -78,7 +85,7 @@ class _Domain:
     link: float
 
     def reaches(self, what: str, share: float, link_share: float) -> tuple[float, str]:
-        """That share of the network, unless the GPUs' own links are the limit."""
+        """Returns that share of the network, unless the GPUs' own links are the limit."""
         if self.ranks > 1 and link_share * self.link < share * self.network:
             return (
                 link_share * self.link,
@@ -107,7 +114,7 @@ def may_hide_the_network(shape: RankTopology) -> bool:
 
 
 def of_one_rail(network: float, gpus: int) -> float:
-    """A ring of one GPU in each node, with its share of the node's network."""
+    """Returns the speed of a ring of one GPU in each node, with its share of the node's network."""
     return _ALL_REDUCE_SHARE * network / gpus
 
 
@@ -162,8 +169,9 @@ def _alltoall(shape: RankTopology, domain: _Domain) -> tuple[float, str]:
 
 
 def _ring_or_tree(shape: RankTopology, domain: _Domain) -> tuple[float, str] | None:
-    """The fastest of the algorithms that NCCL may use."""
-    is_all_reduce, spans_nodes = shape.collective == "all_reduce", shape.nodes != shape.domains
+    """Returns the fastest of the algorithms that NCCL may use."""
+    is_all_reduce = shape.collective == "all_reduce"
+    spans_nodes = shape.nodes != shape.domains
     reduces_first = is_all_reduce and shape.switch_reduction and "nvlstree" in shape.algorithms and domain.ranks > 4
     if reduces_first and shape.nodes == 2 and shape.two_node_share:
         return domain.reaches("all_reduce, reduced inside each node first,", _TWO_NODE_GAIN, shape.two_node_share)

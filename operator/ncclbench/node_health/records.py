@@ -45,7 +45,7 @@ def why_void(node: Node) -> str | None:
 
 
 def identity(node: Node) -> str:
-    """It changes with a new boot. It is short, as a scan keeps one for each node."""
+    """Returns a fingerprint of the node. It changes with a new boot. It is short, as a scan keeps one for each node."""
     return hashlib.sha256(f"{node.uid} {node.boot_id} {node.kernel_version}".encode()).hexdigest()[:4]
 
 

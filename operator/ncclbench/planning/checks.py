@@ -19,12 +19,15 @@ from ncclbench.platforms.schema import Platform
 
 ON_ONE_NODE: tuple[CheckName, ...] = ("nvlink", "loopback")
 # Each node's table must fit in the launcher's log, and by default they must not take long.
-_MOST_NODES_ALONE, _MOST_NODES_ALONE_BY_DEFAULT = 1024, 64
-_LARGEST, _LEAST_ON_CPUS = 16 << 30, 1 << 20
+_MOST_NODES_ALONE = 1024
+_MOST_NODES_ALONE_BY_DEFAULT = 64
+_LARGEST = 16 << 30
+_LEAST_ON_CPUS = 1 << 20
 # Healthy figures for these two are published only at large sizes, and slower fabrics are still rising below them.
 _LEAST_ON_A_FAST_FABRIC: dict[CheckName, int] = {"network": 4 << 30, "loopback": 2 << 30}
 _MOST_ITERATIONS = 20
-_USUAL_LINK_GBPS, _FASTEST_RAIL_GBPS = 450, 100
+_USUAL_LINK_GBPS = 450
+_FASTEST_RAIL_GBPS = 100
 _BOUND_BY_THE_NETWORK = {"all_gather", "reduce_scatter", "broadcast", "reduce", "alltoall"}
 _SPLITS = ("NCCL_TESTS_SPLIT", "NCCL_TESTS_SPLIT_MASK")
 # Meant for the runs, these would spoil a check.
@@ -72,7 +75,9 @@ class Planner:
 
     def __init__(self, spec: BenchmarkSpec, pool: Pool) -> None:
         assert spec.sizes and spec.gpus_per_node
-        self._spec, self._pool, self._gpus = spec, pool, spec.gpus_per_node
+        self._spec = spec
+        self._pool = pool
+        self._gpus = spec.gpus_per_node
         self._largest = spec.sizes.each()[-1]
         self._env = {name: str(value) for name, value in (pool.platform.env | (spec.env or {})).items()}
         self._is_fast = pool.platform.fabric != "tcp"
@@ -82,7 +87,8 @@ class Planner:
         self.has_links = self._gpus > 1 and bool(self._link and pool.platform.vendor)
 
     def checks(self) -> list[PlannedCheck]:
-        asked, nodes = self._spec.checks, self._spec.node_count
+        asked = self._spec.checks
+        nodes = self._spec.node_count
         if asked is None:
             if_short = self.to_find_a_part() if self._is_plain() else []
             return [*self._planned(self.called_for(), False), *self._planned(if_short, True)]
@@ -99,7 +105,7 @@ class Planner:
         return [PlannedCheck(name, self._size(name), iterations, only_if_short) for name in names]
 
     def _is_plain(self) -> bool:
-        """Whether NCCL itself runs, on all ranks, at sizes that say something of the hardware."""
+        """Says whether NCCL itself runs, on all ranks, at sizes that say something of the hardware."""
         spec = self._spec
         is_changed = spec.mscclpp or any(name in self._env for name in _SPLITS)
         shape = sizing.assumed_shape(spec.collectives[0], spec, self._pool, self._gpus)
@@ -138,7 +144,8 @@ class Planner:
         return names
 
     def _shape(self, collective: str) -> RankTopology:
-        shape, gpu = sizing.assumed_shape(collective, self._spec, self._pool, self._gpus), self._pool.machine.model
+        shape = sizing.assumed_shape(collective, self._spec, self._pool, self._gpus)
+        gpu = self._pool.machine.model
         return replace(
             shape,
             link=self._link or shape.link,
@@ -170,7 +177,8 @@ class Planner:
         return min(max(size, _LEAST_ON_CPUS), self._largest)
 
     def _knows_the_network(self) -> bool:
-        machine, stated = self._pool.machine, self._spec.hardware
+        machine = self._pool.machine
+        stated = self._spec.hardware
         is_its_own = self._is_fast or machine.platform == self._pool.platform_name
         return bool((stated and stated.network_gbits) or (machine.network_gbits and is_its_own))
 
@@ -186,7 +194,10 @@ class Planner:
         return None if floor_of_all_reduce else self._floor(self._shape_of_check("network"), self._size("network"))
 
     def _floor(self, shape: RankTopology, size: int | None = None) -> Floor | None:
-        """With `size`, the floor allows for the latency at that size."""
+        """Returns the speed below which more checks follow.
+
+        With `size`, the floor allows for the latency at that size.
+        """
         percent = (self._spec.expect or Expect()).of(shape.collective).min_percent_of_expected or expected.WARN_PERCENT
 
         def of(changed: RankTopology) -> float:

@@ -17,8 +17,12 @@ from ncclbench.platforms.settings import Settings
 def resolve(
     spec: BenchmarkSpec, pool: Pool, settings: Settings, state: ClusterState, may_add_nodes: bool
 ) -> BenchmarkSpec:
-    """`may_add_nodes` says that the pool is too small, so that only an autoscaler can make room."""
-    platform, gpus = pool.platform, gpus_per_node(spec, pool)
+    """Returns the spec with its defaults filled in.
+
+    `may_add_nodes` says that the pool is too small, so that only an autoscaler can make room.
+    """
+    platform = pool.platform
+    gpus = gpus_per_node(spec, pool)
     sized = sizing.choose(spec, pool, gpus)
     defaults = {
         "nodes": spec.node_count,
@@ -41,7 +45,7 @@ def resolve(
 
 
 def installed_gpus(pool: Pool) -> int:
-    """What the nodes advertise, or with none to look at, what the machine has."""
+    """Returns what the nodes advertise, or with none to look at, what the machine has."""
     vendor = pool.platform.accelerator
     advertised = pool.usual(vendor.resource) if vendor else None
     return advertised or pool.machine.gpus
@@ -69,7 +73,7 @@ def _normalize_sweep(sweep: Sweep) -> Sweep:
 
 
 def _sizes(sizes: Sizes, default: int | str) -> Sizes:
-    """Where only one end is given, the other's default gives way."""
+    """Returns the sizes with their defaults. Where only one end is given, the other's default gives way."""
     largest = sizes.max or max(default, sizes.min or 1, key=size_bytes)
     return Sizes(min=sizes.min or min(8, largest, key=size_bytes), max=largest, factor=sizes.factor)
 
@@ -103,7 +107,7 @@ def _tolerations(own: list[Toleration], platform: Platform) -> list[Toleration]:
 
 
 def _topology_key(pool: Pool, nodes: int, may_add_nodes: bool) -> str:
-    """The NVLink domain where the benchmark fits in one, else the platform's own bound."""
+    """Returns the NVLink domain where the benchmark fits in one, else the platform's own bound."""
     domain = pool.platform.domain_label if nodes <= pool.machine.domain_size else None
     for key in filter(None, (domain, pool.platform.topology_key)):
         # Required affinity on a label that the nodes lack would never schedule, and autoscalers foresee only the zone.

@@ -17,7 +17,10 @@ _DEFAULTS = {
 
 
 def layered(*layers: Mapping[str, str | int]) -> dict[str, Entries]:
-    """Each layer overrides those before it, but a list that names itself takes their value in at that place."""
+    """Merges layers of variables.
+
+    Each layer overrides those before it, but a list that names itself takes their value in at that place.
+    """
     values: dict[str, Entries] = {}
     for layer in (_DEFAULTS, *layers):
         for name, value in layer.items():
@@ -31,12 +34,15 @@ def layered(*layers: Mapping[str, str | int]) -> dict[str, Entries]:
 
 
 def in_front(name: str, paths: list[str] | None) -> dict[str, str]:
-    """A layer that puts paths at the front of a list."""
+    """Returns a layer that puts paths at the front of a list."""
     return {name: ":".join([*paths, f"${name}"])} if paths else {}
 
 
 def shell_word(name: str, entries: Entries) -> str:
-    """`NAME=value` for the launcher's shell, which alone can see the image's value. An unset one leaves no colon."""
+    """Returns `NAME=value` for the launcher's shell, which alone can see the image's value.
+
+    An unset one leaves no colon.
+    """
     if None not in entries:
         return quote(f"{name}={':'.join(filter(None, entries))}")
     at = entries.index(None)

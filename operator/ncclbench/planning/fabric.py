@@ -30,7 +30,10 @@ def _matches(resource: str, patterns: list[str]) -> bool:
 
 
 def _advertised(patterns: list[str], pool: Pool) -> list[str]:
-    """Plain names are alternatives. What a pattern matches may be one rail each, so all of those are asked for."""
+    """Returns the adapters' resources that the nodes advertise.
+
+    Plain names are alternatives. What a pattern matches may be one rail each, so all of those are asked for.
+    """
     counts = Counter(name for node in pool.nodes for name in node.allocatable)
     names = sorted(name for name in counts if _matches(name, patterns))
     # DRA lists the adapters that a device plugin hands out as well.
@@ -86,7 +89,8 @@ def _nodes_without(resource: str, spec: BenchmarkSpec, pool: Pool) -> list[Findi
 def _fewer_adapters(resource: str, spec: BenchmarkSpec, pool: Pool) -> list[Finding]:
     if is_shared(resource, pool) or (spec.hardware and spec.hardware.network_gbits):
         return []
-    usual, full = sum(pool.usual(name) or 0 for name in nic_resource(spec, pool)), pool.machine.nics
+    usual = sum(pool.usual(name) or 0 for name in nic_resource(spec, pool))
+    full = pool.machine.nics
     if usual and full and usual < full:
         message = f"The nodes advertise {usual} {resource}, and a {pool.title} can have {full}"
         return [finding(Code.FewerAdapters, message).finding]

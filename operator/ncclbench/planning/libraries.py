@@ -6,7 +6,10 @@ from ncclbench.platforms.vendors import Vendor
 
 
 def layers(setup: Variant, vendor: Vendor | None, preload_name: str) -> list[dict[str, str | int]]:
-    """The user's own come after MSCCL++'s, so that they can override them."""
+    """Returns the layers of variables that load a variant's libraries.
+
+    The user's own come after MSCCL++'s, so that they can override them.
+    """
     mscclpp = _mscclpp_env(setup.mscclpp, vendor) if setup.mscclpp else {}
     paths = in_front("LD_LIBRARY_PATH", setup.library_path) | in_front(preload_name, _preloaded(setup))
     return [mscclpp, dict(setup.env or {}), dict(paths)]
@@ -17,7 +20,7 @@ def _preloaded(setup: Variant) -> list[str]:
 
 
 def required_paths(setup: Variant) -> list[str]:
-    """A folder ends in a slash, so that no file passes for it."""
+    """Returns the paths that must exist on each worker. A folder ends in a slash, so that no file passes for it."""
     fallback = setup.mscclpp.fallback.nccl_library if setup.mscclpp and setup.mscclpp.fallback else None
     folders = [f"{folder.rstrip('/')}/" for folder in setup.library_path or ()]
     return [*folders, *_preloaded(setup), *filter(None, [fallback])]
@@ -29,7 +32,10 @@ def forced_to_fall_back(mscclpp: Mscclpp) -> list[str]:
 
 
 def _mscclpp_env(mscclpp: Mscclpp, vendor: Vendor | None) -> dict[str, str | int]:
-    """With the names of before and after 0.8 and 0.9. Only ENV is logged, as NCCL would log every call."""
+    """Returns the variables of MSCCL++.
+
+    With the names of before and after 0.8 and 0.9. Only ENV is logged, as NCCL would log every call.
+    """
     env: dict[str, str | int] = {
         **dict.fromkeys(("MSCCLPP_DEBUG", "MSCCLPP_LOG_LEVEL"), "INFO"),
         **dict.fromkeys(("MSCCLPP_DEBUG_SUBSYS", "MSCCLPP_LOG_SUBSYS"), "ENV"),

@@ -69,7 +69,7 @@ class Plan:
         return len(self.runs) * len(self.spec.sizes.each()) * self.spec.cycles
 
     def why_not_on(self, node: Node) -> str | None:
-        """What keeps a worker off one of the pool's nodes, even an idle one."""
+        """Returns what keeps a worker off one of the pool's nodes, even an idle one."""
         if not node.ready:
             return "not Ready"
         if taints := node.untolerated(self.placement.tolerations or []):
@@ -192,7 +192,8 @@ def _cluster_warnings(resolved: BenchmarkSpec, pool: detect.Pool, nodes: list[No
 
 
 def _check_hardware(spec: BenchmarkSpec, pool: detect.Pool) -> None:
-    vendor, installed = pool.platform.accelerator, defaults.installed_gpus(pool)
+    vendor = pool.platform.accelerator
+    installed = defaults.installed_gpus(pool)
     if not vendor:
         return
     if pool.machine_name and defaults.gpus_per_node(spec, pool) > max(installed, pool.machine.gpus):

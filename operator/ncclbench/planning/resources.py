@@ -33,7 +33,8 @@ def of_worker(spec: BenchmarkSpec, pool: Pool, gpus: int, state: ClusterState, m
         limits[vendor.resource] = gpus
     requests = _for_ranks(pool, gpus) | _above_zero(limits)
     requests |= {name: amount for name, amount in own_requests.items() if name in _OVERCOMMITTABLE}
-    requests, limits = _above_zero(requests), _above_zero(limits)
+    requests = _above_zero(requests)
+    limits = _above_zero(limits)
     for name in _OVERCOMMITTABLE:
         if vendor and name not in limits:
             _outbid_default_limit(name, gpus, requests, limits, state.limit_ranges)
@@ -51,7 +52,7 @@ def _as_quantity(name: str, value: float) -> int | str:
 
 
 def _for_ranks(pool: Pool, gpus: int) -> Amounts:
-    """At most half of a node, which leaves room for its daemons."""
+    """Returns the CPU and memory that the ranks request. At most half of a node, which leaves room for its daemons."""
     if not pool.platform.vendor:
         return {}
     reserved: Amounts = {}
@@ -62,13 +63,17 @@ def _for_ranks(pool: Pool, gpus: int) -> Amounts:
 
 
 def _outbid_default_limit(name: str, gpus: int, requests: Amounts, limits: Amounts, ranges: Sequence[Json]) -> None:
-    """A LimitRange gives its default to a container with no limit, and that may be meant for far smaller ones."""
+    """Sets limits of our own where a LimitRange would set lower ones.
+
+    A LimitRange gives its default to a container with no limit, and that may be meant for far smaller ones.
+    """
     items = [item for each in ranges for item in each["spec"]["limits"] if item["type"] in ("Container", "Pod")]
 
     def stated(part: str) -> list[float]:
         return [quantity_value(item[part][name]) for item in items if name in item.get(part, ())]
 
-    reserved, defaults = quantity_value(requests.get(name, 0)), stated("default")
+    reserved = quantity_value(requests.get(name, 0))
+    defaults = stated("default")
     if not (defaults or stated("max")):
         return
     # One with room for the plugins' threads will do, and a quota may be counting on it.
@@ -81,7 +86,10 @@ def _outbid_default_limit(name: str, gpus: int, requests: Amounts, limits: Amoun
 
 
 def _of_platform(pool: Pool, may_add_nodes: bool) -> Amounts:
-    """As far as the nodes can give them. No autoscaler expects huge pages of a node that it has yet to start."""
+    """Returns the resources that the platform asks for.
+
+    As far as the nodes can give them. No autoscaler expects huge pages of a node that it has yet to start.
+    """
     resources = dict(pool.platform.resources)
     equipped = [node for node in pool.nodes if node.gpus] or pool.nodes
     is_elastic = may_add_nodes or any(_KARPENTER_LABEL in node.labels for node in equipped)

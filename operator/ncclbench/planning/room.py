@@ -43,7 +43,7 @@ class Room:
         return self.gpus > 0 and node.gpus - sum(each.gpus for each in self.holders.get(node.name, ())) < self.gpus
 
     def by_domain(self, nodes: list[Node]) -> Counter[str]:
-        """A domain is a value of the label that all workers must share."""
+        """Counts the nodes in each domain. A domain is a value of the label that all workers must share."""
         key = self.placement.topology_key
         return Counter(node.labels[key] if key else "" for node in nodes if not key or key in node.labels)
 
@@ -69,7 +69,7 @@ class Room:
         return not self.nodes or not set(domains).isdisjoint(self._large_enough(self.free))
 
     def domains(self) -> list[str]:
-        """Those to keep the workers in; empty for any. The scheduler itself would follow its first choice anywhere."""
+        """Returns the domains to keep the workers in, or none for any. The scheduler would follow its first choice."""
         # By the time that a queue admits the job, other nodes are free.
         free_now = [] if self.placement.queue else self._large_enough(self.free)
         chosen = free_now or self._large_enough(self.usable)
@@ -103,7 +103,8 @@ class Room:
         return finding(code, message, remedy=remedy)
 
     def _too_few_free(self) -> OutcomeFinding:
-        large, key = self._large_enough(self.usable), self.placement.topology_key
+        large = self._large_enough(self.usable)
+        key = self.placement.topology_key
         busy = [node for node in self.usable if self._is_busy(node) and (not key or node.labels.get(key) in large)]
         held = listed(f"pod {self.holders[node.name][0].pod} holds {node.name}" for node in busy)
         where = f" in one {key}" if len(self.free) >= self.wanted else ""
@@ -112,7 +113,7 @@ class Room:
 
 
 def why_excluded(placement: Placement, nodes: list[Node]) -> list[str]:
-    """What in a placement narrows the nodes down."""
+    """Returns what in a placement narrows the nodes down."""
     causes = unknown_names(placement, nodes)
     if placement.node_names:
         named = set(placement.node_names)
@@ -144,7 +145,8 @@ def _lack_label(label: str, lacking: list[str], nodes: list[Node]) -> str:
 
 
 def unknown_names(placement: Placement, nodes: list[Node]) -> list[str]:
-    names, existing = placement.node_names or [], {node.name for node in nodes}
+    names = placement.node_names or []
+    existing = {node.name for node in nodes}
     unknown = [name for name in names if name not in existing] if nodes else []
     if not unknown:
         return []

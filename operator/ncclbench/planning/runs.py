@@ -20,7 +20,7 @@ class PlannedRun:
 
 
 def effective(spec: BenchmarkSpec, variant: Variant | None) -> Variant:
-    """The benchmark's libraries and variables, with a variant's over them."""
+    """Returns the benchmark's libraries and variables, with a variant's over them."""
     own = variant or Variant(name=BASELINE)
     return Variant.model_construct(
         name=own.name,
@@ -44,7 +44,7 @@ def skipped(spec: BenchmarkSpec, platform: Platform | None, machine: Machine | N
 
 
 def _repeats(spec: BenchmarkSpec, machine: Machine | None) -> dict[str, str]:
-    """By variant, why it would only repeat an earlier one."""
+    """Returns, by variant, why it would only repeat an earlier one."""
     if machine and machine.domain_size > 1:  # a variable or the placement may still split the domain
         return {}
     unread = algorithms.unread_variables(spec.node_count)
@@ -88,7 +88,8 @@ def planned(spec: BenchmarkSpec, left_out: list[Skipped]) -> list[PlannedRun]:
         return baseline
     omitted = {(each.variant, each.collective) for each in left_out}
     variants = [each for each in spec.sweep.each() if any((each.name, c) not in omitted for c in spec.collectives)]
-    runs, gaps = list(baseline), spec.sweep.baseline_runs - 1
+    runs = list(baseline)
+    gaps = spec.sweep.baseline_runs - 1
     # The repeats are spread out, so that drift counts as noise.
     for gap in range(gaps):
         for index in range(gap * len(variants) // gaps, (gap + 1) * len(variants) // gaps):

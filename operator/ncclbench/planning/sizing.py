@@ -14,9 +14,12 @@ from ncclbench.platforms.detect import Pool
 _BUDGET_SECONDS = 120
 # It keeps the settings of AWS's reference job, with which published figures are taken.
 _REFERENCE_MACHINE = "p5.48xlarge"
-_USUAL_ITERATIONS, _FEWEST_ITERATIONS = 20, 5
+_USUAL_ITERATIONS = 20
+_FEWEST_ITERATIONS = 5
 # Assumed where nothing better is known, each at the slow end.
-_ETHERNET_GBITS, _RDMA_GBITS, _PCIE_GBPS = 10, 400, 10
+_ETHERNET_GBITS = 10
+_RDMA_GBITS = 400
+_PCIE_GBPS = 10
 _OF_PAIRS = ("alltoall", "alltoallv", "scatter", "gather", "sendrecv", "hypercube")
 # Besides the timed ones, in and out of place: source NVIDIA/nccl-tests, src/common.cu.
 _OTHER_OPERATIONS = 9
@@ -31,9 +34,14 @@ class Sizing:
 
 
 def choose(spec: BenchmarkSpec, pool: Pool, gpus: int) -> Sizing:
-    """What the spec states stays. Of the rest the iterations give way first, as the verdict needs the large sizes."""
-    platform, sizes = pool.platform, spec.sizes or Sizes()
-    largest, iterations = sizes.max or platform.max_size, spec.iterations or platform.iterations
+    """Chooses the largest size and the iterations.
+
+    What the spec states stays. Of the rest the iterations give way first, as the verdict needs the large sizes.
+    """
+    platform = pool.platform
+    sizes = spec.sizes or Sizes()
+    largest = sizes.max or platform.max_size
+    iterations = spec.iterations or platform.iterations
     if not platform.vendor:
         return Sizing(largest, iterations)
     size = size_bytes(largest) if sizes.max else within_memory(size_bytes(largest), pool)
@@ -44,7 +52,8 @@ def choose(spec: BenchmarkSpec, pool: Pool, gpus: int) -> Sizing:
 
 
 def _within_budget(spec: BenchmarkSpec, pool: Pool, gpus: int, size: int, iterations: int) -> tuple[int, int]:
-    ranks, sizes = spec.node_count * gpus, spec.sizes or Sizes()
+    ranks = spec.node_count * gpus
+    sizes = spec.sizes or Sizes()
     speeds = {name: assumed_busbw(assumed_shape(name, spec, pool, gpus)) for name in spec.collectives}
     seconds_per_byte = sum(bus_factor(name, ranks) / (busbw * 1e9) for name, busbw in speeds.items())
 
@@ -71,7 +80,10 @@ def operations_per_row(spec: BenchmarkSpec) -> int:
 
 
 def within_memory(size: int, pool: Pool) -> int:
-    """nccl-tests needs three buffers of each size, and a GiB besides."""
+    """Returns the size, or the largest that fits the GPUs.
+
+    nccl-tests needs three buffers of each size, and a GiB besides.
+    """
     memory = pool.machine.memory_gb
     while memory and 3 * size > (memory - 1) << 30:
         size //= 2
@@ -92,7 +104,10 @@ def link_gbps(spec: BenchmarkSpec, pool: Pool) -> float | None:
 
 
 def assumed_shape(collective: str, spec: BenchmarkSpec, pool: Pool, gpus: int) -> RankTopology:
-    """Before the run, with a guess for each rate that is not known."""
+    """Returns the shape that a run is expected to have.
+
+    Before the run, with a guess for each rate that is not known.
+    """
     share = min(gpus / pool.machine.gpus, 1)
     return RankTopology(
         collective="alltoall" if collective in _OF_PAIRS else collective,

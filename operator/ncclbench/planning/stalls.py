@@ -7,19 +7,25 @@ from ncclbench.planning import sizing
 from ncclbench.platforms.detect import Pool
 from ncclbench.platforms.schema import Image
 
-_LEAST_SECONDS, _RANKS_STARTED_PER_SECOND = 180, 32
+_LEAST_SECONDS = 180
+_RANKS_STARTED_PER_SECOND = 32
 # The driver compiles NCCL's kernels, in silence, for a GPU that the image has no code for.
 _COMPILING_SECONDS = 900
 # How many times longer than foreseen a row may take.
-_MARGIN_OF_FIRST_ROW, _MARGIN_OF_NEXT_ROW = 20, 3
+_MARGIN_OF_FIRST_ROW = 20
+_MARGIN_OF_NEXT_ROW = 3
 
 
 def timeout_seconds(spec: BenchmarkSpec, pool: Pool, image: Image | None) -> int:
-    """For a resolved spec. The default covers the start, the warm-up and the first row."""
+    """Returns how long the ranks may make no progress.
+
+    For a resolved spec. The default covers the start, the warm-up and the first row.
+    """
     if spec.stall_timeout:
         return seconds(spec.stall_timeout)
     assert spec.sizes and spec.sizes.min and spec.gpus_per_node
-    ranks, gpu = spec.node_count * spec.gpus_per_node, pool.machine.model
+    ranks = spec.node_count * spec.gpus_per_node
+    gpu = pool.machine.model
     speeds = (
         sizing.assumed_busbw(sizing.assumed_shape(name, spec, pool, spec.gpus_per_node)) for name in spec.collectives
     )
@@ -35,6 +41,9 @@ def timeout_seconds(spec: BenchmarkSpec, pool: Pool, image: Image | None) -> int
 
 
 def next_row(spec: BenchmarkSpec) -> int:
-    """The next row may take this many times as long as one operation of the last."""
+    """Returns a factor for the time of the next row.
+
+    The next row may take this many times as long as one operation of the last.
+    """
     assert spec.sizes
     return _MARGIN_OF_NEXT_ROW * spec.sizes.factor * sizing.operations_per_row(spec)

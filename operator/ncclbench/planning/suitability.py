@@ -15,7 +15,9 @@ from ncclbench.platforms.schema import Image
 from ncclbench.platforms.settings import Settings
 
 # The first nccl-tests with each. Source: the tags of NVIDIA/nccl-tests.
-_CYCLES_SINCE, _FP8_SINCE, _ALLTOALLV_SINCE = "2.13.10", "2.15.0", "2.19.0"
+_CYCLES_SINCE = "2.13.10"
+_FP8_SINCE = "2.15.0"
+_ALLTOALLV_SINCE = "2.19.0"
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Unfit:
 
 
 def with_image_for_its_gpus(pool: Pool, settings: Settings) -> Pool:
-    image, model = settings.contents_of(pool.platform.image), pool.machine.model
+    image = settings.contents_of(pool.platform.image)
+    model = pool.machine.model
     if image and image.otherwise and model and model.target and not image.has_code_for(model.target):
         return replace(pool, platform=pool.platform.model_copy(update={"image": image.otherwise}))
     return pool
@@ -39,7 +42,9 @@ def check_image(spec: BenchmarkSpec, pool: Pool, image: Image | None) -> None:
 
 
 def _lacks_for_machine(image: Image, pool: Pool) -> str | None:
-    model, cpu, vendor = pool.machine.model, pool.platform.architecture, pool.platform.accelerator
+    model = pool.machine.model
+    cpu = pool.platform.architecture
+    vendor = pool.platform.accelerator
     if vendor and not model and not pool.nodes:
         model = gpus.of_instance_type(pool.title, vendor)
     if model and model.target and not image.has_code_for(model.target):
@@ -62,7 +67,10 @@ def _lacks_for_spec(image: Image, spec: BenchmarkSpec) -> str | None:
 
 
 def why_unfit(node: Node, pool: Pool, image: Image | None, asked: int | None = None) -> Unfit | None:
-    """One rank on each node can live with time slices. NCCL refuses two ranks on one GPU, and any part of MIG's."""
+    """Returns why a node cannot take part, if it cannot.
+
+    One rank on each node can live with time slices. NCCL refuses two ranks on one GPU, and any part of MIG's.
+    """
     if not pool.platform.vendor:
         return None
     shared = gpus.sharing(node, pool.machine)
@@ -86,7 +94,7 @@ def _image_misfit(node: Node, image: Image) -> Unfit | None:
 
 
 def left_out(spec: BenchmarkSpec, pool: Pool, image: Image | None) -> dict[str, Unfit]:
-    """By name. Refuses the run where too few nodes remain."""
+    """Returns the nodes that cannot take part. By name. Refuses the run where too few nodes remain."""
     found = {node.name: why for node in pool.nodes if (why := why_unfit(node, pool, image, spec.gpus_per_node))}
     if found and len(pool.nodes) - len(found) < spec.node_count:
         cause = _about(found)[0]
@@ -95,7 +103,7 @@ def left_out(spec: BenchmarkSpec, pool: Pool, image: Image | None) -> dict[str, 
 
 
 def warnings(pool: Pool, unfit: dict[str, Unfit]) -> list[Finding]:
-    """`pool` holds the nodes that remain."""
+    """Returns the warnings about the nodes that are left out. `pool` holds the nodes that remain."""
     found = [each.with_severity("info") for each in _about(unfit, "; the run goes elsewhere")]
     if pool.platform.vendor and (shared := [node.name for node in pool.nodes if gpus.sharing(node, pool.machine)]):
         message = f"Other pods may share the GPUs of {listed(shared)}, and slow the run"

@@ -93,7 +93,8 @@ def _integer(name: str, text: str) -> str:
 
 
 def unknown(names: Iterable[str]) -> list[Finding]:
-    known, findings = _known(), []
+    known = _known()
+    findings = []
     real = [*known["integers"], *known["texts"], *known["untyped"]]
     for name in dict.fromkeys(names):
         if name.upper().startswith("NCCL_") and name not in real and not name.startswith(tuple(known["otherPrefixes"])):

@@ -97,8 +97,8 @@ class HostPlugin(Model):
     """The label `name` of the installer's pods in kube-system. Their image's tag is the release."""
     sidecar_tags: dict[str, str] = Field(min_length=1)
     """By release, the tag of the sidecar. An image or sidecar with a tag that is not listed here is left as it is."""
-    version: str | None = None
-    """The release to use. Default: the installer's, or else the one that the platform's image names."""
+    version: str | None = Field(None, pattern=r"^v?\d+\.\d+\.\d+")
+    """The release to use, such as v1.0.17. Default: the installer's, or else that of the platform's image."""
 
     def release_for(self, version: str) -> str:
         """Returns the newest release of the table that is not newer than `version`, or else the oldest."""

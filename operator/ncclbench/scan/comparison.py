@@ -13,7 +13,8 @@ _LEAST_SHARE = 0.75
 
 
 def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> Comparison:
-    old, new = _measured(before), _measured(after)
+    old = _measured(before)
+    new = _measured(after)
     if why := _why_not(before, after, old, new):
         return Comparison(phase="Error", reason=Code.NotComparable, message=f"These cannot be compared: {why}.")
     figures = [each for name in old if name in new for each in _figures(old[name], new[name], max_drop_percent)]
@@ -26,12 +27,15 @@ def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> C
     if new_bad:
         troubles.append(f"Bad only in the second: {listed(new_bad, 8)}.")
     if not troubles and after.phase == "Failed" and after.reason not in (Code.BadNodes, before.reason):
-        found.reason, troubles = str(after.reason), [f"Only the second failed: {after.message}"]
+        found.reason = str(after.reason)
+        troubles = [f"Only the second failed: {after.message}"]
     if not troubles and (fault := _new_fault_of_the_fleet(before, after)):
-        found.reason, troubles = fault.code, [f"Only in the second: {fault.message}"]
+        found.reason = fault.code
+        troubles = [f"Only in the second: {fault.message}"]
     found.message = " ".join(troubles)
     if not troubles:
-        found.phase, found.reason = "Passed", Code.NoDrop
+        found.phase = "Passed"
+        found.reason = Code.NoDrop
         found.message = f"No group of nodes is more than {max_drop_percent:g}% slower, and no node has gone bad."
     were_good = {node.name for node in before.nodes or () if node.outcome == "good"}
     if unjudged := [
@@ -42,7 +46,10 @@ def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> C
 
 
 def _new_fault_of_the_fleet(before: ScanStatus, after: ScanStatus) -> Finding | None:
-    """A scan's reason is only its first fault, which may be a bad node that both have."""
+    """Returns a fault of the fleet that only the later scan has.
+
+    A scan's reason is only its first fault, which may be a bad node that both have.
+    """
     known = {each.code for each in before.findings or () if each.severity == "error"}
     known |= {Code.BadNodes, Code.FaultyParts}
     were_bad = {node.name for node in before.bad_nodes or ()}
@@ -72,7 +79,8 @@ def _why_not(before: ScanStatus, after: ScanStatus, old: dict[str, Group], new: 
         return f"the first judged {_judged(before)} nodes, and the second only {_judged(after)}"
     if not (before.pair and after.pair):
         return None
-    first, second = before.pair.spec.dump(), after.pair.spec.dump()
+    first = before.pair.spec.dump()
+    second = after.pair.spec.dump()
     unlike = [name for name in _ALIKE if first.get(name) != second.get(name)]
     return f"their tests differ in {listed(unlike)}" if unlike else None
 

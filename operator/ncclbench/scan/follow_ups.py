@@ -42,7 +42,7 @@ class FollowUps:
     def due(
         self, evidence: Evidence, spec: ScanSpec, is_free: Callable[[int], bool]
     ) -> Iterator[tuple[str, list[int]]]:
-        """The names and members of those that could start now. No two share a node."""
+        """Returns the names and members of those that could start now. No two share a node."""
         numbers = {member.name: index for index, member in enumerate(evidence.members)}
         engaged = {numbers[node] for each in self.running() for node in each.nodes if node in numbers}
         is_a_scan = len(evidence.members) > 1 or spec.targets
@@ -98,16 +98,20 @@ def _checks(result: PairResult) -> list[Check]:
 
 
 def _judge_alone(node: NodeOutcome, done: list[PairResult]) -> None:
-    last, failures = done[-1], list(filter(_has_failed, done))
+    last = done[-1]
+    failures = list(filter(_has_failed, done))
     is_whole = last.phase == "Passed" and last.bandwidth_judged
     if len(failures) == _FAILURES_ALONE:
-        node.outcome, node.reason = "bad", last.reason
+        node.outcome = "bad"
+        node.reason = last.reason
         node.message = f"It had no free partner, and failed {len(failures)} tests alone. {last.message}"
     elif failures:
-        node.outcome, node.reason = "inconclusive", Code.Intermittent if is_whole else failures[-1].reason
+        node.outcome = "inconclusive"
+        node.reason = Code.Intermittent if is_whole else failures[-1].reason
         node.message = f"It had no free partner, and failed {len(failures)} of {len(done)} tests alone."
     elif is_whole and all(check.phase == "Passed" for check in _checks(last)):
-        node.outcome, node.reason = "good", Code.SwitchPathUnproven
+        node.outcome = "good"
+        node.reason = Code.SwitchPathUnproven
         node.message = "It had no free partner and passed alone, so its path through the switches is unproven."
     else:
         node.reason = last.reason if last.phase == "Error" else node.reason

@@ -56,10 +56,14 @@ class Log:
 
 
 def conclude(logs: list[Log], unusable: list[str], spec: ScanSpec, now: datetime) -> ScanStatus:
-    """`unusable` says, of each file that could not be read, its name and why."""
+    """Returns the outcome of a fleet from its logs.
+
+    `unusable` says, of each file that could not be read, its name and why.
+    """
     why_not = _reasons_to_leave_out(logs)
     usable = [log for log in logs if log.name not in why_not]
-    ledger, status = _ledger(usable, sorted({host for log in logs for host in log.hosts})), ScanStatus()
+    ledger = _ledger(usable, sorted({host for log in logs for host in log.hosts}))
+    status = ScanStatus()
     failed = [log for log in logs if log.name in why_not and log.result.speaks_against_its_nodes]
     outcome.conclude(
         status, Evidence.of(ledger, spec), spec, lambda index: usable[index].name, _unplaced_failures(failed)
@@ -76,7 +80,10 @@ def conclude(logs: list[Log], unusable: list[str], spec: ScanSpec, now: datetime
 
 
 def _unplaced_failures(logs: list[Log]) -> OutcomeFinding | None:
-    """A run that dies before its list of devices is how a dead GPU often looks, so the fleet cannot pass."""
+    """Returns a fault for the failed runs that name no pair of hosts.
+
+    A run that dies before its list of devices is how a dead GPU often looks, so the fleet cannot pass.
+    """
     if not logs:
         return None
     names = listed(f"{log.name} ({log.result.reason})" for log in logs)
@@ -93,7 +100,10 @@ def _reword(status: ScanStatus) -> None:
 
 
 def _reasons_to_leave_out(logs: list[Log]) -> dict[str, str]:
-    """By name. A pass with no expected figure and no other hosts to compare with would vouch for a slow host."""
+    """Returns why each log that cannot be used is left out.
+
+    By name. A pass with no expected figure and no other hosts to compare with would vouch for a slow host.
+    """
     teams: dict[str, set[frozenset[str]]] = defaultdict(set)
     for log in logs:
         teams[log.setup].add(frozenset(log.hosts))

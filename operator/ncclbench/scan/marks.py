@@ -29,7 +29,10 @@ def action(scan: NcclScan, settings: Settings) -> Action:
 
 
 def changes_marks(scan: NcclScan, settings: Settings) -> bool:
-    """A scan with targets checks a repair, so it unmarks them even if it is to mark nobody."""
+    """Says whether the scan may set or remove marks.
+
+    A scan with targets checks a repair, so it unmarks them even if it is to mark nobody.
+    """
     return action(scan, settings) != "Report" or scan.spec.targets is not None
 
 
@@ -42,7 +45,10 @@ def not_allowed(scan: NcclScan, settings: Settings) -> list[OutcomeFinding]:
 
 
 def to_remove(scan: NcclScan, tested: Mapping[str, NodeHealth], settings: Settings) -> MarkPlan:
-    """`tested` holds the nodes that have not changed since the scan found them."""
+    """Returns the marks that the scan's passes remove.
+
+    `tested` holds the nodes that have not changed since the scan found them.
+    """
     plan = MarkPlan()
     kept: dict[str, list[str]] = defaultdict(list)
     proven = cleared(scan.status, tested)
@@ -75,7 +81,7 @@ def cleared(status: ScanStatus, nodes: Mapping[str, NodeHealth]) -> list[str]:
 
 
 def to_set(scan: NcclScan, tested: Mapping[str, NodeHealth], tainted: int, settings: Settings) -> MarkPlan:
-    """`tainted` is how many nodes of the cluster carry our taint."""
+    """Returns the marks for the scan's bad nodes. `tainted` is how many nodes of the cluster carry our taint."""
     plan = MarkPlan()
     asked = action(scan, settings)
     if asked == "Report":

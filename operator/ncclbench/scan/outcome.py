@@ -25,7 +25,8 @@ def show_progress(status: ScanStatus, evidence: Evidence) -> None:
     bad = [member.left_out for member in ledger.members].count(Code.MissingDevices)
     status.counts = Counts(total=len(judged), good=good, bad=bad, untested=len(judged) - good - bad)
     status.progress = done = _progress(ledger)
-    status.phase, status.reason = "Running", Code.Running
+    status.phase = "Running"
+    status.reason = Code.Running
     name = {ACROSS_ROUND: "Across domains", FINAL_ROUND: "Final run"}.get(done.round, f"Round {done.round}")
     status.message = f"{name}: {done.finished} of {done.tests} tests have ended, and {counted(good, 'node')} passed."
 
@@ -52,20 +53,28 @@ def conclude(
         if node.tests:
             node.expected_busbw_gbps = _expected(str(node.group), evidence)
     _record_nodes(status, outcomes, evidence)
-    status.progress, status.ledger = _progress(ledger), None
+    status.progress = _progress(ledger)
+    status.ledger = None
     judged_any = any(trial.state == "Passed" or trial.reason == Code.LowBandwidth for trial in ledger.trials)
     passed_alone = any(node.reason == Code.SwitchPathUnproven for node in outcomes)
     status.bandwidth_judged = ledger.all_judged and (judged_any or passed_alone)
     found = scan_findings.of_scan(status, evidence, spec, name_of, ending)
     status.findings = [each.finding for each in found[:_MAX_FINDINGS]] or None
     if found and found[0].is_fault:
-        status.phase, status.reason, status.message = found[0].outcome, found[0].code, found[0].sentence
+        status.phase = found[0].outcome
+        status.reason = found[0].code
+        status.message = found[0].sentence
     else:
-        status.phase, status.reason, status.message = "Passed", Code.Completed, _summary(status)
+        status.phase = "Passed"
+        status.reason = Code.Completed
+        status.message = _summary(status)
 
 
 def of_partners(ledger: Ledger, spec: ScanSpec) -> list[NodeOutcome]:
-    """A scan does not accuse a partner, so a bad one is only in doubt."""
+    """Returns the outcomes of a targeted scan's partners.
+
+    A scan does not accuse a partner, so a bad one is only in doubt.
+    """
     if not spec.targets:
         return []
     outcomes = blame.outcomes(Evidence.of(ledger, spec), str)
@@ -90,7 +99,8 @@ def _record_nodes(status: ScanStatus, outcomes: list[NodeOutcome], evidence: Evi
     status.groups = _groups(nodes, evidence) or None
     if status.groups:
         largest = status.groups[0]
-        status.median_busbw_gbps, status.spread_percent = largest.median_busbw_gbps, largest.spread_percent
+        status.median_busbw_gbps = largest.median_busbw_gbps
+        status.spread_percent = largest.spread_percent
 
 
 def _summary(status: ScanStatus) -> str:

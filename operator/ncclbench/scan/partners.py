@@ -18,12 +18,12 @@ def by_domain(members: Iterable[int], evidence: Evidence) -> dict[str, list[int]
 
 
 def two_by_two(line: list[int]) -> list[Pair]:
-    """An odd one is left over."""
+    """Pairs neighbours. An odd one is left over."""
     return [line[at : at + 2] for at in range(0, len(line) - 1, 2)]
 
 
 def disjoint_pairs(members: list[int], evidence: Evidence) -> list[Pair]:
-    """Within each domain. Nodes that are alone in theirs pair with each other."""
+    """Pairs the nodes within each domain. Those that are alone in theirs pair with each other."""
     domains = list(by_domain(members, evidence).values())
     return [pair for line in (*domains, [own[0] for own in domains if len(own) == 1]) for pair in two_by_two(line)]
 
@@ -34,7 +34,8 @@ class Partners:
         trusted = [member for member in working if not evidence.doubt(member)]
         is_too_noisy = evidence.is_too_noisy(evidence.members[members[0]].group)  # then nearly all are in doubt
         self.all = trusted if trusted[1:] and not is_too_noisy else working
-        self._available, self._evidence = set(self.all), evidence
+        self._available = set(self.all)
+        self._evidence = evidence
         self._by_domain = by_domain(self.all, evidence)
         self._load = Counter[int]()
         self._crossings: set[tuple[str, str]] = set()
@@ -47,7 +48,7 @@ class Partners:
         return pairs
 
     def _candidates(self, member: int, count: int) -> list[int]:
-        """One that it has passed with, while it keeps passing with that. Else first those least met and least busy."""
+        """Returns partners: one that it keeps passing with, or else first those least met and least busy."""
         evidence = self._evidence
         passed = {trial.partner_of(member) for trial in evidence.passes(member)} & self._available
         failed = {trial.partner_of(member) for trial in evidence.tests[member] if evidence.grade(trial) == "short"}
@@ -58,12 +59,12 @@ class Partners:
         return list(dict.fromkeys([*sorted(passed)[:1], *nearest]))
 
     def _nearest(self, member: int, count: int) -> list[int]:
-        """By name. From other domains only where its own has fewer than two."""
+        """Returns the working nodes that are nearest by name, from other domains only if its own has fewer than two."""
         own = _around(member, self._by_domain[self._evidence.members[member].domain], max(count, 2))
         return own if own[1:] else list(dict.fromkeys([*own, *_around(member, self.all, max(count, 2))]))
 
     def _check_of_crossing(self, member: int, partner: int) -> list[Pair]:
-        """The same crossing between two working nodes, which tells a slow link from a slow node."""
+        """Returns the same crossing between two working nodes, which tells a slow link from a slow node."""
         evidence = self._evidence
         own, theirs = crossing = evidence.members[member].domain, evidence.members[partner].domain
         if own == theirs or crossing in self._crossings or all(map(evidence.uplink_is_proven, (member, partner))):
@@ -74,7 +75,10 @@ class Partners:
         return [] if other is None else [[other, partner]]
 
     def between_controls(self, tests: list[Pair], count: int) -> list[Pair]:
-        """With tests that should pass: `count` before, and two after, which wait for a node of the last."""
+        """Returns the tests with controls around them.
+
+        With tests that should pass: `count` before, and two after, which wait for a node of the last.
+        """
         neighbours = disjoint_pairs(self.all, self._evidence) or two_by_two(self.all)
         if not neighbours:
             return tests

@@ -19,8 +19,12 @@ _BACKGROUND = 12
 
 
 def plan(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
-    """`number` is the round, and `members` are the group's nodes that can be tested."""
-    group, partners = evidence.members[members[0]].group, Partners(members, evidence)
+    """Returns the pairs of the next wave.
+
+    `number` is the round, and `members` are the group's nodes that can be tested.
+    """
+    group = evidence.members[members[0]].group
+    partners = Partners(members, evidence)
     repeats = _repeats_of_fast_pairs(group, set(members), evidence)
     if not partners.all:
         return _among_themselves(members, evidence) if number < RETEST_ROUND else repeats
@@ -45,7 +49,10 @@ def plan(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
 
 
 def _targets_are_decided(members: list[int], evidence: Evidence) -> bool:
-    """Partners are then not held for further tests, only to settle doubts about themselves."""
+    """Says whether every target has its outcome.
+
+    Partners are then not held for further tests, only to settle doubts about themselves.
+    """
     targets = [each for each in members if not evidence.members[each].is_partner]
     return len(targets) < len(members) and all(
         (each in evidence.good and not evidence.passes_lacking(each))
@@ -55,7 +62,10 @@ def _targets_are_decided(members: list[int], evidence: Evidence) -> bool:
 
 
 def _rest_of_a_small_group(members: list[int], evidence: Evidence) -> list[Pair]:
-    """Each of its few pairs may hold one slow node. With no expected figure, only other pairings show that."""
+    """Returns the pairs of a small group that have not yet passed together.
+
+    Each of its few pairs may hold one slow node. With no expected figure, only other pairings show that.
+    """
     own = [evidence.members[member] for member in members]
     is_check_of_a_repair = any(each.is_partner for each in own) and not all(each.is_unmarked for each in own)
     if len(members) > _ALL_PAIRS_UP_TO or (evidence.ledger.all_judged and not is_check_of_a_repair):
@@ -69,7 +79,7 @@ def _has_fallen_short(member: int, evidence: Evidence) -> bool:
 
 
 def _is_fruitless(member: int, evidence: Evidence) -> bool:
-    """Whether its latest waves brought it neither a pass nor a strike."""
+    """Says whether its latest waves brought it neither a pass nor a strike."""
     waves = list(dict.fromkeys((trial.round, trial.wave) for trial in evidence.tests[member]))
     if len(waves) < _MOST_FRUITLESS_WAVES:
         return False
@@ -78,7 +88,7 @@ def _is_fruitless(member: int, evidence: Evidence) -> bool:
 
 
 def _tests_to_decide(number: int, member: int, peers: int, evidence: Evidence) -> int:
-    """For a node that has never passed: as many as would convict it, if it failed them all."""
+    """Returns how many tests would convict a node that has never passed, if it failed them all."""
     tests = evidence.tests[member]
     if not tests:  # so few peers may all be slow, which shows only with another partner
         return 2 if peers <= _TOO_FEW_PEERS else 1
@@ -86,7 +96,8 @@ def _tests_to_decide(number: int, member: int, peers: int, evidence: Evidence) -
         return 2
     if number < RETEST_ROUND or not _has_fallen_short(member, evidence):
         return 1
-    own, others = evidence.record(member), evidence.others(member)
+    own = evidence.record(member)
+    others = evidence.others(member)
     # With room for the failures that this wave itself will bring.
     others = Tally(max(others.tests, _BACKGROUND), min(others.failures * 3 // 2 + 1, max(others.tests, 1)))
     partners_lacking = 2 - len({trial.partners_of(member) for trial in evidence.strikes(member)})
@@ -95,7 +106,7 @@ def _tests_to_decide(number: int, member: int, peers: int, evidence: Evidence) -
 
 
 def _among_themselves(members: list[int], evidence: Evidence) -> list[Pair]:
-    """With no working node yet, new pairs may turn some up."""
+    """Returns pairs among nodes of which none has passed. With no working node yet, new pairs may turn some up."""
     if len(members) <= _ALL_PAIRS_UP_TO:
         return [list(pair) for pair in combinations(members, 2)]
     line = [member for domain in by_domain(members, evidence).values() for member in (*domain[1:], domain[0])]
@@ -103,7 +114,10 @@ def _among_themselves(members: list[int], evidence: Evidence) -> list[Pair]:
 
 
 def _further_passes(members: list[int], partners: Partners, evidence: Evidence) -> list[Pair]:
-    """Nodes that only lack passes earn them together, with changing neighbours."""
+    """Returns the pairs for nodes that need more passes.
+
+    Nodes that only lack passes earn them together, with changing neighbours.
+    """
     lacking = {member: evidence.passes_lacking(member) for member in members}
     pairs = []
     for turn in range(max(lacking.values(), default=0)):

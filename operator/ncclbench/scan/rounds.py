@@ -14,13 +14,15 @@ from ncclbench.scan.partners import Pair, by_domain, disjoint_pairs
 __all__ = ["Pair", "next_trials", "shared_setup_error", "startable"]
 
 # So that a scan always ends, and its ledger stays below etcd's limit.
-_MOST_WAVES, _MOST_TESTS = 10, 60_000
+_MOST_WAVES = 10
+_MOST_TESTS = 60_000
 _SEVERAL_PAIRS = 3
 
 
 def next_trials(ledger: Ledger, spec: ScanSpec) -> list[Trial]:
-    """For when no test is open. Empty once the scan is over."""
-    evidence, groups = Evidence.of(ledger, spec), defaultdict(list)
+    """Returns the next wave, once no test is open. It is empty when the rounds are over."""
+    evidence = Evidence.of(ledger, spec)
+    groups = defaultdict(list)
     for index, member in enumerate(ledger.members):
         if not member.left_out:
             groups[member.group].append(index)
@@ -52,7 +54,7 @@ def _pairs(number: int, members: list[int], evidence: Evidence) -> list[Pair]:
 
 
 def _across(good: list[int], evidence: Evidence) -> list[Pair]:
-    """The domains as a ring, and each link of it twice."""
+    """Returns pairs that join the domains in a ring, two for each link."""
     domains = [deque(own) for own in by_domain(good, evidence).values()]
     links = list(pairwise(domains))
     if len(domains) > 2:
@@ -66,7 +68,7 @@ def _across(good: list[int], evidence: Evidence) -> list[Pair]:
 
 
 def shared_setup_error(ledger: Ledger) -> str | None:
-    """The Error that several disjoint pairs share, while no test has measured anything."""
+    """Returns the Error that several disjoint pairs share, while no test has measured anything."""
     if any(trial.reached_a_verdict for trial in ledger.trials):
         return None
     struck: dict[str, set[int]] = defaultdict(set)
@@ -77,7 +79,7 @@ def shared_setup_error(ledger: Ledger) -> str | None:
 
 
 def startable(ledger: Ledger, most: int, most_nodes: float = inf) -> list[int]:
-    """The planned tests that are next for all of their nodes, while no more than `most` run at once."""
+    """Returns the planned tests that are next for all of their nodes, while no more than `most` run at once."""
     running = [trial for trial in ledger.trials if trial.state == "started"]
     engaged = {member for trial in running for member in trial.members}
     chosen: list[int] = []

@@ -26,8 +26,9 @@ _WITH_THEIR_OWN_FINDING = (Code.Intermittent, Code.NodeLost, Code.DataCorruption
 def of_scan(
     status: ScanStatus, evidence: Evidence, spec: ScanSpec, name_of: Callable[[int], str], ending: OutcomeFinding | None
 ) -> list[OutcomeFinding]:
-    """What decides the outcome comes first."""
-    nodes, counts = status.nodes or [], status.counts or Counts()
+    """Returns all of a scan's findings. What decides the outcome comes first."""
+    nodes = status.nodes or []
+    counts = status.counts or Counts()
     notes = [
         *_bad_nodes([node for node in nodes if node.outcome == "bad"]),
         *_broken_tests(evidence),
@@ -79,16 +80,15 @@ def _passed_alone(nodes: list[NodeOutcome]) -> list[OutcomeFinding]:
 
 
 def _broken_tests(evidence: Evidence) -> list[OutcomeFinding]:
-    """Those that no later pass makes up for."""
-    found, members = [], evidence.members
+    """Returns the findings on tests that no later pass makes up for."""
+    found = []
+    members = evidence.members
     if lost := [members[index].name for index in sorted(evidence.lost - evidence.bad)]:
         found.append(finding(Code.NodeLost, f"{listed(lost)} went down during a test", nodes=lost))
     not_named_bad = (index for index, member in enumerate(members) if member.is_partner or index not in evidence.bad)
     if wrong := [members[index].name for index in not_named_bad if evidence.wrong_values(index)]:
-        message, first = (
-            f"A test on {listed(wrong)} gave wrong values",
-            evidence.ledger.messages.get(Code.DataCorruption),
-        )
+        message = f"A test on {listed(wrong)} gave wrong values"
+        first = evidence.ledger.messages.get(Code.DataCorruption)
         found.append(finding(Code.DataCorruption, message, evidence=first, nodes=wrong))
     return found
 
@@ -102,7 +102,8 @@ def _mixed_evidence(nodes: list[NodeOutcome], evidence: Evidence) -> list[Outcom
         if evidence.is_too_noisy(group) or (group in in_doubt and _is_noisy(evidence.flakiness(group)))
     ]
     found = [_too_noisy(group, evidence) for group in noisy]
-    sizes, counts = Counter(node.domain for node in nodes), Counter(node.domain for node in mixed)
+    sizes = Counter(node.domain for node in nodes)
+    counts = Counter(node.domain for node in mixed)
     shaky = [name for name, count in counts.items() if name and count > max(sizes[name] / 2, 2)]
     if shaky and not any(map(evidence.is_too_noisy, noisy)) and len(shaky) <= len(sizes) / 2:
         message = f"Most nodes of domain {listed(shaky)} fail now and then, so its switch may be at fault"
@@ -163,7 +164,8 @@ def _why_inconclusive(
     group: str, tested: list[NodeOutcome], ledger: Ledger, tolerance_percent: float
 ) -> OutcomeFinding:
     unsure = [node for node in tested if node.outcome == "inconclusive"]
-    names, cause = [node.name for node in unsure], str(Counter(node.reason for node in unsure).most_common(1)[0][0])
+    names = [node.name for node in unsure]
+    cause = str(Counter(node.reason for node in unsure).most_common(1)[0][0])
     evidence = ledger.messages.get(cause)
     if not any(trial.reached_a_verdict for trial in ledger.trials):
         return make_finding("Error", cause, f"No test of {group} measured anything", evidence=evidence)
@@ -183,7 +185,7 @@ def _why_inconclusive(
 
 
 def _fall_short_alike(unsure: list[NodeOutcome], tested: list[NodeOutcome], tolerance_percent: float) -> bool:
-    """Whether the fault is the fleet's: they are as fast as the good nodes, or they are many and not just a domain."""
+    """Says whether the fault is the fleet's: they are as fast as the good nodes, or many and not just a domain."""
     usual = median([node.busbw_gbps or 0 for node in tested if node.outcome == "good"] or [0])
     like_the_good = [node for node in unsure if (node.busbw_gbps or 0) > usual * (1 - tolerance_percent / 100)]
     if len(like_the_good) > _TOO_FEW_TO_TELL or len(unsure) == len(tested):
@@ -192,14 +194,15 @@ def _fall_short_alike(unsure: list[NodeOutcome], tested: list[NodeOutcome], tole
 
 
 def _whole_domains(unsure: list[NodeOutcome], tested: list[NodeOutcome]) -> list[str]:
-    """Those of several nodes in which every tested node is unsure."""
+    """Returns the domains of several nodes in which every tested node is in doubt."""
     sizes = Counter(node.domain for node in tested)
     counts = Counter(node.domain for node in unsure)
     return [domain for domain, count in counts.items() if domain and count > 1 and count == sizes[domain]]
 
 
 def _final_runs(ledger: Ledger, groups: list[Group], name_of: Callable[[int], str]) -> list[OutcomeFinding]:
-    medians, notes = {group.name: group.median_busbw_gbps or 0 for group in groups}, []
+    medians = {group.name: group.median_busbw_gbps or 0 for group in groups}
+    notes = []
     for index, trial in enumerate(ledger.trials):
         if trial.round != FINAL_ROUND or trial.is_open:
             continue
@@ -219,7 +222,8 @@ def _final_runs(ledger: Ledger, groups: list[Group], name_of: Callable[[int], st
 
 
 def _coverage(nodes: list[NodeOutcome], counts: Counts, spec: ScanSpec) -> list[OutcomeFinding]:
-    notes, limit = [], spec.max_untested
+    notes = []
+    limit = spec.max_untested
     if spec.expected_nodes and counts.total < spec.expected_nodes:
         message = f"{counts.total} nodes match, and {spec.expected_nodes} were expected"
         notes.append(finding(Code.MissingNodes, message))

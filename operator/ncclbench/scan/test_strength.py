@@ -19,7 +19,8 @@ from ncclbench.platforms.settings import Settings
 from ncclbench.scan.selection.pair_spec import benchmark_for
 
 # Every fabric is at its plateau between two nodes by then, and latency is taken up to the other.
-_LARGE_ENOUGH, _SMALL_ENOUGH = 1 << 30, 1 << 10
+_LARGE_ENOUGH = 1 << 30
+_SMALL_ENOUGH = 1 << 10
 _MANNER = ("cycles", "datatype", "op", "extraArgs")
 
 
@@ -37,7 +38,7 @@ class TestStrength(Record):
 
 
 def of_test(spec: ScanSpec, node: Node, settings: Settings) -> TestStrength:
-    """Empty where that scan cannot test the node."""
+    """Returns what a scan's test of this node can find. Empty where that scan cannot test the node."""
     try:
         plan = make_plan(benchmark_for(spec, [node], settings, final=False), [node], settings)
     except PlanError:
@@ -74,7 +75,10 @@ def _settings(template: Json) -> dict[str, str]:
 
 
 def of_mark(node: Node, settings: Settings) -> TestStrength:
-    """A mark that does not say is taken to be from the default scan."""
+    """Returns what the test that marked this node could find.
+
+    A mark that does not say is taken to be from the default scan.
+    """
     with suppress(ValueError, InputError):
         if (noted := stored.parse(TestStrength, json.loads(node.found_by or ""))).platform:
             return noted
@@ -82,8 +86,10 @@ def of_mark(node: Node, settings: Settings) -> TestStrength:
 
 
 def why_not_enough(spec: ScanSpec, node: Node, settings: Settings) -> str | None:
-    """What a scan would need in order to clear this node."""
-    test, needed, cause = of_test(spec, node, settings), of_mark(node, settings), node.labels.get(BAD_NODE)
+    """Returns what a scan would need in order to clear this node."""
+    test = of_test(spec, node, settings)
+    needed = of_mark(node, settings)
+    cause = node.labels.get(BAD_NODE)
     if cause == Code.MissingDevices:  # any scan of the GPUs counts them
         return None if test.gpus and needed.platform in ("", test.platform) else "its GPUs and its own platform"
     untested = [name for name in needed.collectives if name not in test.collectives]

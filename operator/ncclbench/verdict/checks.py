@@ -51,14 +51,27 @@ def judge_checks(
     reading: Reading, context: Context, survey: DeviceSurvey, ending: OutcomeFinding | None
 ) -> list[JudgedCheck]:
     known: dict[str | None, CheckName] = {name: name for name in get_args(CheckName)}
-    judged = [
-        _judge(log, known[log.marker.values["name"]], reading.launch, context, survey, ending)
-        for log in reading.checks
-        if log.marker.values.get("name") in known
-    ]
+    logs = [log for log in reading.checks if log.marker.values.get("name") in known]
+
+    def judge_all() -> list[JudgedCheck]:
+        return [_judge(log, known[log.marker.values["name"]], reading.launch, context, survey, ending) for log in logs]
+
+    judged = judge_all()
+    if not survey.far_gpus and (far_gpus := _far_gpus_by_speed(judged, context)):
+        survey = replace(survey, far_gpus=far_gpus)
+        judged = judge_all()
     for name in _SHARE_OF_PEERS:
         _compare([each for each in judged if each.check.name == name and each.check.rail not in survey.far_gpus], name)
     return judged
+
+
+def _far_gpus_by_speed(judged: list[JudgedCheck], context: Context) -> set[int]:
+    """Returns the slow rails, if the machine has just so many GPUs more than adapters. No reading may show which."""
+    machine = context.machine
+    figures = {each.check.rail: each.check.busbw_gbps for each in judged if each.check.name == "rails"}
+    measured = {rail: busbw for rail, busbw in figures.items() if rail is not None and busbw}
+    slow = {rail for rail, busbw in measured.items() if busbw < _SHARE_OF_PEERS["rails"] * max(measured.values())}
+    return slow if machine and machine.nics and len(slow) == machine.gpus - machine.nics else set()
 
 
 def has_own_floor(context: Context) -> bool:

@@ -33,4 +33,6 @@ def of(first_run: Segment, launch: Launch, context: Context) -> DeviceSurvey:
     listed = {} if has_only_sockets and not on_sockets else fabric.listings(logged, launch)
     read = hosts.read(launch)
     adapters = Fabric(read, listed, max(gpus, 1), on_sockets)
-    return DeviceSurvey(read, adapters, oddities.find(read, adapters), max(gpus, 1), adapters.gpus_without_an_adapter())
+    has_one_for_each = context.machine and (context.machine.nics or 0) >= context.machine.gpus
+    far_gpus = set() if has_one_for_each else adapters.gpus_without_an_adapter()
+    return DeviceSurvey(read, adapters, oddities.find(read, adapters), max(gpus, 1), far_gpus)

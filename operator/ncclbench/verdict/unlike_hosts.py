@@ -1,5 +1,6 @@
 """What the hosts of one run should have in common, and do not. The run's environment shows only the commonest."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -9,17 +10,18 @@ from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.logs.facts import Facts, parse_setting
 from ncclbench.logs.lines import Line
 from ncclbench.logs.markers import Launch
-from ncclbench.planning import variables
 
 _FACTS = {
+    "network": "the network",
     "ofi_version": "the version of aws-ofi-nccl",
     "libfabric": "the version of libfabric",
     "nvls_support": "NVLS",
     "tuner": "the tuner",
 }
-# Of the settings, those that are no numbers name a host's own interfaces and files. So does the index of an address.
-_TEXTS = ("NCCL_ALGO", "NCCL_PROTO")
-_OWN_TO_A_HOST = ("NCCL_IB_GID_INDEX",)
+# These name a host's own interfaces, addresses, files and NVLink domain.
+_OWN_TO_A_HOST = re.compile(r"IFNAME|HCA|GID|ADDR|FILE|PATH|DIR|CLIQUE|_U?U?ID$|HOSTID|DEBUG")
+# The launcher keeps a line for so many hosts, so only among fewer does its absence mean something.
+_HOSTS_KEPT = 16
 _MOST_FINDINGS = 5
 
 
@@ -28,6 +30,13 @@ def findings(facts: Facts, launch: Launch) -> list[OutcomeFinding]:
     for subject, value, line in _statements(facts):
         if node := launch.node_of(line.host, line.rank):
             by_subject[subject][node].add(value)
+    lines = (line for own in facts.found.values() for _, line in own)
+    nodes = list(dict.fromkeys(filter(None, (launch.node_of(line.host, line.rank) for line in lines))))
+    first = {launch.node_of(line.host, line.rank) for line in facts.lines("first_rank")} or {min(nodes, default="")}
+    for subject, values in by_subject.items():
+        # Some variables are read only by the first rank.
+        if subject.startswith("NCCL_") and 2 * len(values) < min(len(nodes), _HOSTS_KEPT) and first.isdisjoint(values):
+            values.update({node: {"no value"} for node in nodes if node not in values})
     found = (_difference(subject, values) for subject, values in by_subject.items())
     return list(filter(None, found))[:_MOST_FINDINGS]
 
@@ -43,7 +52,7 @@ def _statements(facts: Facts) -> Iterator[tuple[str, str, Line]]:
             yield "the tuner", "NCCL's own", line
     for text, line in facts.found.get("setting", ()):
         name, value = parse_setting(text)
-        if name in _TEXTS or (variables.is_a_number(name) and name not in _OWN_TO_A_HOST):
+        if name.startswith("NCCL_") and not _OWN_TO_A_HOST.search(name):
             yield name, value, line
 
 

@@ -36,6 +36,8 @@ def find(facts: Facts, setup: Variant, of_platform: Mapping[str, str | int]) -> 
     found = [*_missing_plugins(facts, asked, of_platform), *_idle_network_plugin(facts, asked, setup)]
     if lines := facts.lines("no_topology_file"):
         found.append(Unused("NCCL_TOPO_FILE", "NCCL could not open the file", lines))
+    if lines := facts.lines("no_graph_file"):
+        found.append(Unused("NCCL_GRAPH_FILE", "NCCL could not open the file", lines))
     for name in facts.values("unreadable_file"):
         found.append(Unused(name, "the file cannot be read", facts.lines("unreadable_file", name)))
     for name in facts.values("refused_setting"):
@@ -91,7 +93,8 @@ def without_effect(names: list[str], environment: Environment | None) -> list[st
         return []
     dropped = {each.name for each in environment.variables or () if each.is_unused}
     # NCCL reports each of its numbers as it reads it, unless its log is turned down. Plugins may not report theirs.
-    reported = environment.settings
+    is_turned_down = any(each.name == "NCCL_DEBUG_SUBSYS" for each in environment.variables or ())
+    reported = set() if is_turned_down else (environment.settings or {}).keys() - {"NCCL_IB_HCA"}
     unread = {name for name in names if reported and name not in reported and _is_reported_when_read(name)}
     return [name for name in names if name in dropped or name in unread]
 

@@ -43,23 +43,35 @@ class Cache:
         """Of the newest change that the watch of pods has shown."""
 
     def offer(self, key: Key, body: Json) -> None:
-        """From a request, which a watch may have overtaken. The versions of one kind are rising numbers."""
-        old, version, status = self._entries.get(key), int(body["metadata"]["resourceVersion"]), body["status"]
+        """Keeps a benchmark's body, if it is the newest.
+
+        From a request, which a watch may have overtaken. The versions of one kind are rising numbers.
+        """
+        old = self._entries.get(key)
+        version = int(body["metadata"]["resourceVersion"])
+        status = body["status"]
         if old and old.version > version:
             return
-        finished, job_uid = is_finished(status.get("phase")), status.get("resolved", {}).get("jobUID")
+        finished = is_finished(status.get("phase"))
+        job_uid = status.get("resolved", {}).get("jobUID")
         text = json.dumps(body | {"metadata": body["metadata"] | {"managedFields": None}})
         entry = self._entries[key] = _Entry(version, finished, text if job_uid and not finished else None)
         if old and old.job and entry.body and old.job["metadata"]["uid"] == job_uid:
-            entry.job, entry.job_read_at = old.job, old.job_read_at
+            entry.job = old.job
+            entry.job_read_at = old.job_read_at
 
     def notice(self, key: Key, body: Json) -> None:
-        """From a watch. One that began under an earlier CRD leaves fields out, so its body is never kept."""
-        old, version = self._entries.get(key), int(body["metadata"]["resourceVersion"])
+        """Notes that a benchmark has changed.
+
+        From a watch. One that began under an earlier CRD leaves fields out, so its body is never kept.
+        """
+        old = self._entries.get(key)
+        version = int(body["metadata"]["resourceVersion"])
         if not old or old.version < version:
             entry = self._entries[key] = _Entry(version, is_finished(body["status"].get("phase")), None)
             if old and not entry.is_finished:
-                entry.job, entry.job_read_at = old.job, old.job_read_at
+                entry.job = old.job
+                entry.job_read_at = old.job_read_at
 
     def forget(self, key: Key) -> None:
         self._entries.pop(key, None)
@@ -82,10 +94,11 @@ class Cache:
 
     def keep_job(self, key: Key, job: Json | None) -> None:
         if (entry := self._entries.get(key)) and entry.body:
-            entry.job, entry.job_read_at = job and slim_job(job), time.monotonic()
+            entry.job = job and slim_job(job)
+            entry.job_read_at = time.monotonic()
 
     async def job_state(self, key: Key, benchmark: NcclBenchmark) -> JobState | None:
-        """None where the cluster must be asked."""
+        """Returns the job's state from memory. None where the cluster must be asked."""
         entry = self._entries.get(key)
         if not (entry and (job := entry.job)):
             return None

@@ -104,7 +104,8 @@ def _settings() -> kopf.OperatorSettings:
     settings.scanning.disabled = True
     settings.queueing.idle_timeout = 0.1
     settings.watching.label_selectors["", "v1", "pods"] = UID_LABEL
-    settings.watching.server_timeout, settings.watching.client_timeout = 300, 330
+    settings.watching.server_timeout = 300
+    settings.watching.client_timeout = 330
     settings.process.ultimate_exiting_timeout = None
     settings.watching.connect_timeout = 10
     settings.watching.chunk_size = 50

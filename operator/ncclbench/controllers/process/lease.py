@@ -13,7 +13,9 @@ from ncclbench.api.base import Json
 from ncclbench.cluster.kube import ApiError, Kube
 from ncclbench.controllers.runtime import log
 
-_LEASE_SECONDS, _RENEW_SECONDS, _RETRY_SECONDS = 15, 10, 2
+_LEASE_SECONDS = 15
+_RENEW_SECONDS = 10
+_RETRY_SECONDS = 2
 
 
 class LeaseLostError(Exception):
@@ -59,7 +61,8 @@ class Lease:
             return False
 
     async def _write(self, release: bool) -> bool:
-        found, stamp = await self.kube.get(self._path), datetime.now(UTC).isoformat(timespec="microseconds")
+        found = await self.kube.get(self._path)
+        stamp = datetime.now(UTC).isoformat(timespec="microseconds")
         spec = {
             "holderIdentity": "" if release else self.identity,
             "leaseDurationSeconds": _LEASE_SECONDS,
@@ -70,7 +73,8 @@ class Lease:
             body = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata, "spec": spec}
             return bool(await self.kube.create(body))
         if found["spec"] != self._seen:
-            self._seen, self._seen_at = found["spec"], time.monotonic()
+            self._seen = found["spec"]
+            self._seen_at = time.monotonic()
         holder = found["spec"].get("holderIdentity")
         if holder and holder != self.identity and (release or time.monotonic() - self._seen_at < _LEASE_SECONDS):
             return False

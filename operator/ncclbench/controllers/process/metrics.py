@@ -104,7 +104,10 @@ def _of_schedule(status: ScheduleStatus) -> _Found:
 
 
 def _waiting_run(body: Json, status: ScheduleStatus) -> float | None:
-    """A run that hangs lets no other start, while the next time keeps moving on."""
+    """Returns the earliest time of a schedule for which no run has started.
+
+    A run that hangs lets no other start, while the next time keeps moving on.
+    """
     if status.active and status.last_schedule_time and status.next_schedule_time:
         with suppress(InputError):
             return _seconds(cron.next_time(stored.parse(ScheduleSpec, body["spec"]), status.last_schedule_time))
@@ -178,7 +181,8 @@ class Results(Collector):
 
 class Metrics:
     def __init__(self) -> None:
-        self.registry, self.results = CollectorRegistry(), Results()
+        self.registry = CollectorRegistry()
+        self.results = Results()
         self.registry.register(self.results)
         ProcessCollector(registry=self.registry)
         registry = self.registry

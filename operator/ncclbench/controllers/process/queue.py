@@ -34,7 +34,8 @@ class WorkQueue:
         self._active: set[Key] = set()
         self._timers: dict[Key, asyncio.TimerHandle] = {}
         self._failures: Counter[Key] = Counter()
-        self._changed, self._got_urgent = asyncio.Event(), asyncio.Event()
+        self._changed = asyncio.Event()
+        self._got_urgent = asyncio.Event()
 
     def __len__(self) -> int:
         return len(self._urgent) + len(self._due) + len(self._last)
@@ -48,14 +49,15 @@ class WorkQueue:
         self._changed.set()
 
     def add_last(self, key: Key) -> None:
-        """For when nothing else is due."""
+        """Queues a resource behind all others. For when nothing else is due."""
         if key not in self._urgent and key not in self._due:
             self._last[key] = None
             self._changed.set()
 
     def add_soon(self, key: Key, seconds: float) -> None:
         """Unless it is due sooner anyway."""
-        loop, timer = asyncio.get_running_loop(), self._timers.get(key)
+        loop = asyncio.get_running_loop()
+        timer = self._timers.get(key)
         if timer and loop.time() < timer.when() <= loop.time() + seconds:
             return
         if timer:

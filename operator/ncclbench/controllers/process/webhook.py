@@ -21,7 +21,8 @@ _TIMEOUT = aiohttp.ClientTimeout(total=10)
 
 class Webhook:
     def __init__(self, address_file: Path | None = None, cluster: str = "") -> None:
-        self._address_file, self._cluster = address_file, cluster
+        self._address_file = address_file
+        self._cluster = cluster
         self._waiting: asyncio.Queue[Json] = asyncio.Queue(_MOST_WAITING)
         self.dropped = Counter("ncclbench_webhook_dropped", "Messages that the webhook never took.", registry=None)
 

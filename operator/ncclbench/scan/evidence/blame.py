@@ -14,13 +14,14 @@ _MOST_TESTS_SHOWN = 20
 
 
 def outcomes(evidence: Evidence, name_of: Callable[[int], str], ended_by: str | None = None) -> list[NodeOutcome]:
-    """One for each member. `ended_by` is the reason why a scan stopped early."""
+    """Returns each member's outcome. `ended_by` is the reason why a scan stopped early."""
     numbers = {id(trial): index for index, trial in enumerate(evidence.ledger.trials)}
     found = []
     for index, member in enumerate(evidence.members):
         graded = [trial for trial in evidence.tests[index] if evidence.grade(trial)]
         node = _outcome(evidence, index, graded, ended_by)
-        node.group, node.domain = member.group, member.domain or None
+        node.group = member.group
+        node.domain = member.domain or None
         node.busbw_gbps = max((trial.busbw for trial in graded if trial.busbw is not None), default=None)
         shown = (
             [trial for trial in evidence.tests[index] if trial.state != "dropped"] if index in evidence.lost else graded
@@ -43,7 +44,8 @@ def outcomes(evidence: Evidence, name_of: Callable[[int], str], ended_by: str | 
 
 def _outcome(evidence: Evidence, index: int, graded: list[Trial], ended_by: str | None) -> NodeOutcome:
     member = evidence.members[index]
-    name, detail = member.name, f"{member.detail[:1].upper()}{member.detail[1:]}." if member.detail else None
+    name = member.name
+    detail = f"{member.detail[:1].upper()}{member.detail[1:]}." if member.detail else None
     if index in evidence.good:
         return NodeOutcome(name=name, outcome="good")
     if member.left_out == Code.MissingDevices:
@@ -60,7 +62,8 @@ def _outcome(evidence: Evidence, index: int, graded: list[Trial], ended_by: str 
 
 
 def _convicted(evidence: Evidence, index: int) -> NodeOutcome:
-    name, strikes = evidence.members[index].name, evidence.strikes(index)
+    name = evidence.members[index].name
+    strikes = evidence.strikes(index)
     cause = _commonest(evidence, strikes)
     shown = dict.fromkeys(_partners(evidence, trial, index) + _figure(evidence, trial) for trial in strikes)
     others = evidence.others(index)
@@ -83,7 +86,8 @@ def _why_in_doubt(evidence: Evidence, index: int, graded: list[Trial], ended_by:
     if index in evidence.passed:
         if not evidence.doubt(index):
             return None
-        failures, passes = evidence.unexplained(index), evidence.passes(index)
+        failures = evidence.unexplained(index)
+        passes = evidence.passes(index)
         cause = _commonest(evidence, failures)
         return (
             Code.Intermittent,
@@ -103,7 +107,7 @@ def _partners(evidence: Evidence, trial: Trial, index: int) -> str:
 
 
 def _figure(evidence: Evidence, trial: Trial) -> str:
-    """The one that fell shortest."""
+    """Returns the test's worst figure, as text."""
     figure = evidence.shortfall(trial)[1]
     if figure == norms.LATENCY:
         return f" ({trial.latency_us:g} us)"

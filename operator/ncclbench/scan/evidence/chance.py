@@ -25,8 +25,12 @@ class Tally:
 
 
 def of_doing_as_badly(own: Tally, others: Tally) -> float:
-    """The tail of a beta-binomial distribution. Few other tests leave their rate of failure open, and it counts so."""
-    failed, passed = others.failures + 1, others.tests - others.failures + 1
+    """Returns the tail of a beta-binomial distribution.
+
+    Few other tests leave their rate of failure open, and it counts so.
+    """
+    failed = others.failures + 1
+    passed = others.tests - others.failures + 1
 
     def exactly(count: int) -> float:
         ratio = _log_beta(failed + count, passed + own.tests - count) - _log_beta(failed, passed)

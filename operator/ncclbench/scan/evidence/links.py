@@ -19,7 +19,10 @@ class _Link(NamedTuple):
 
 
 def findings(evidence: Evidence) -> list[OutcomeFinding]:
-    """A link is slow where both of its tests fell short; a domain, where both of its links are."""
+    """Returns the findings on slow links and domains.
+
+    A link is slow where both of its tests fell short; a domain, where both of its links are.
+    """
     across = [trial for trial in evidence.ledger.trials if trial.round == ACROSS_ROUND]
     tests: dict[_Link, list[Trial]] = defaultdict(list)
     for trial in filter(evidence.grade, across):
@@ -45,7 +48,7 @@ def _fell_short_twice(tests: list[Trial], evidence: Evidence) -> bool:
 
 
 def _slow_domains(slow: list[_Link], healthy: list[_Link]) -> set[_Place]:
-    """Those with two slow links, of which one leads to a domain that has a healthy link."""
+    """Returns the domains with two slow links, of which one leads to a domain that has a healthy link."""
     slow_links = Counter(place for link in slow for place in link)
     reachable = {place for link in healthy for place in link}
     return {place for link in slow for place in link if slow_links[place] > 1 and not reachable.isdisjoint(link)}

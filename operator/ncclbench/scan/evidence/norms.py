@@ -7,11 +7,13 @@ from statistics import median, median_high
 from ncclbench.api.codes import Code
 from ncclbench.scan.evidence.ledger import Trial
 
-LATENCY, NVLINK = "latency", "nvlink"
+LATENCY = "latency"
+NVLINK = "nvlink"
 # Latency is noisier than bandwidth and grows with distance, so a pair may take three times as long as its peers.
 _LATENCY_TOLERANCE = 2 / 3
 # How many of the fastest pairs are run again, and how often.
-_FAST_PAIRS, REPEATS = 3, 2
+_FAST_PAIRS = 3
+REPEATS = 2
 _Team = tuple[int, ...]
 
 
@@ -23,19 +25,19 @@ class Norm:
     """Pairs that were much faster than this, and have yet to be run again."""
 
     def shortfall(self, speed: float) -> float:
-        """In tolerances, so that above 1 is too slow."""
+        """Returns how far a speed is below the norm, in tolerances. Above 1 is too slow."""
         return (1 - speed / self.speed) / self.tolerance if self.speed else 0
 
 
 def speeds(trial: Trial) -> dict[str, float]:
-    """By figure, of a test that measured in full. The first collective's name is empty. Higher is better in each."""
+    """Returns the figures of a test that measured in full. The first collective's has no name. Higher is better."""
     if trial.busbw is None or not (trial.state == "Passed" or trial.reason in (Code.LowBandwidth, Code.SlowNvlink)):
         return {}
     return {"": trial.busbw} | (trial.others or {}) | ({LATENCY: 1 / trial.latency_us} if trial.latency_us else {})
 
 
 def of_group(trials: list[Trial], tolerance: float) -> dict[tuple[str, str], Norm]:
-    """By setup and figure."""
+    """Returns the norms of a group, by setup and figure."""
     measured: dict[tuple[str, str], list[tuple[Trial, float]]] = defaultdict(list)
     for trial in trials:
         for figure, speed in speeds(trial).items():
@@ -44,12 +46,12 @@ def of_group(trials: list[Trial], tolerance: float) -> dict[tuple[str, str], Nor
 
 
 def _latency(measured: list[tuple[Trial, float]]) -> Norm:
-    """A pair that is much quicker than the others is only closer together."""
+    """Returns the usual latency, as a speed. A pair that is much quicker than the others is only closer together."""
     return Norm(_usual(measured, _LATENCY_TOLERANCE), _LATENCY_TOLERANCE, [])
 
 
 def _norm(measured: list[tuple[Trial, float]], tolerance: float) -> Norm:
-    """The usual speed, unless a pair has reached a much higher one again and again."""
+    """Returns the usual speed, unless a pair has reached a much higher one again and again."""
     usual = _usual(measured, tolerance)
     by_team: dict[_Team, list[float]] = defaultdict(list)
     for trial, speed in measured:
@@ -65,7 +67,10 @@ def _norm(measured: list[tuple[Trial, float]], tolerance: float) -> Norm:
 
 
 def _usual(measured: list[tuple[Trial, float]], tolerance: float) -> float:
-    """The median of the figures that keep up with it. Later rounds are full of suspects, so the first gives a start."""
+    """Returns the median of the figures that keep up with it.
+
+    Later rounds are full of suspects, so the first gives a start.
+    """
     first = sorted((speed for trial, speed in measured if trial.round == measured[0][0].round), reverse=True)
     usual = first[max((len(first) - 1) // 5, 1)] if first[1:] else first[0]
     for _ in range(3):

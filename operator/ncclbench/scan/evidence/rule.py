@@ -12,9 +12,11 @@ from ncclbench.scan.evidence.ledger import ACROSS_ROUND, Ledger, Trial
 
 Grade = Literal["good", "short", "unclear"]
 # A node that fails half of its tests gets through these 3 times in 100.
-PASSES_AFTER_A_FAILURE, _PASSES_AFTER_ANOTHER = 6, 3
+PASSES_AFTER_A_FAILURE = 6
+_PASSES_AFTER_ANOTHER = 3
 # In tolerances. A pass that is further below the norm may be a slow node's lucky one.
-_MARGINAL, _PASSES_IF_MARGINAL = 0.5, 3
+_MARGINAL = 0.5
+_PASSES_IF_MARGINAL = 3
 _FEWEST_STRIKES = 3
 _TOO_NOISY = Tally(tests=40, failures=6)
 # In tolerances. Where most pairs differ from the norm, a smaller shortfall may be a matter of distance.
@@ -27,7 +29,9 @@ _CAUSES = {norms.LATENCY: Code.HighLatency, norms.NVLINK: Code.SlowNvlink}
 
 class Evidence:
     def __init__(self, ledger: Ledger, tolerance_percent: float, min_passes: int = 1) -> None:
-        self.ledger, self.members, self._min_passes = ledger, ledger.members, min_passes
+        self.ledger = ledger
+        self.members = ledger.members
+        self._min_passes = min_passes
         self.sizes = Counter(map(self.place, range(len(self.members))))
         self.ended = [trial for trial in ledger.trials if trial.round < ACROSS_ROUND and not trial.is_open]
         self.tests: dict[int, list[Trial]] = defaultdict(list)
@@ -78,7 +82,10 @@ class Evidence:
         return self.members[trial.members[0]].domain != self.members[trial.members[1]].domain
 
     def grade(self, trial: Trial) -> Grade | None:
-        """Unclear is too slow for the hardware but much like its peers, so that noise could have decided it."""
+        """Returns how a test went, or None if it says nothing of its nodes.
+
+        Unclear is too slow for the hardware but much like its peers, so that noise could have decided it.
+        """
         return self._grades[id(trial)] if id(trial) in self._grades else self._grade(trial)
 
     def _grade(self, trial: Trial) -> Grade | None:
@@ -90,7 +97,7 @@ class Evidence:
         return "unclear" if norms.speeds(trial) and shortfall <= _MARGINAL else "short"
 
     def shortfall(self, trial: Trial) -> tuple[float, str]:
-        """How many tolerances its worst figure is below the norm, and which figure that is."""
+        """Returns how many tolerances its worst figure is below the norm, and which figure that is."""
         known = self.norms.get(self.ledger.group_of(trial), {})
         gaps = (
             (known[trial.setup, figure].shortfall(speed), figure)
@@ -107,7 +114,7 @@ class Evidence:
         return _CAUSES.get(self.shortfall(trial)[1], Code.BelowPeers)
 
     def uplink_is_proven(self, member: int) -> bool:
-        """Whether a failure with a partner in another domain is a node's, and not that of the links between."""
+        """Says whether a failure with a partner in another domain is a node's, and not that of the links between."""
         place = self.place(member)
         return place in self.crossed or (self.sizes[place] == 1 and place[0] in self._groups_crossed)
 
@@ -115,12 +122,16 @@ class Evidence:
         return bool(self.grade(trial)) and (not self.crosses(trial) or all(map(self.uplink_is_proven, trial.members)))
 
     def _tests_outside_outages(self) -> set[int]:
-        """A retest must lie between two passes of its wave. Round one is too short to convict a node."""
+        """Returns the ids of the tests that ran while others passed.
+
+        A retest must lie between two passes of its wave. Round one is too short to convict a node.
+        """
         between = self._after_a_pass(self.ended) & self._after_a_pass(reversed(self.ended))
         return between | {id(trial) for trial in self.ended if trial.round == 1}
 
     def _after_a_pass(self, trials: Iterable[Trial]) -> set[int]:
-        found, working = set(), set()
+        found = set()
+        working = set()
         for trial in trials:
             wave = self.ledger.group_of(trial), trial.round, trial.wave
             if self.grade(trial) == "good":
@@ -135,12 +146,12 @@ class Evidence:
         return member in self.passed and member not in self.bad and member not in self.lost
 
     def _tally(self, trials: list[Trial]) -> Tally:
-        """Of those in which every node works."""
+        """Counts the tests in which every node works, and their failures."""
         own = [trial for trial in trials if self._tells_of_nodes(trial) and all(map(self._works, trial.members))]
         return Tally(len(own), len([trial for trial in own if self.grade(trial) == "short"]))
 
     def fair_tests(self, member: int) -> list[Trial]:
-        """Those in which nothing else is known to be at fault: not a partner, not an uplink, and no outage."""
+        """Returns its tests in which nothing else is known to be at fault: no partner, no uplink and no outage."""
         return [
             trial
             for trial in self.tests[member]
@@ -162,11 +173,9 @@ class Evidence:
         return self.background.get(self.members[member].group, Tally()) - self._tally(self.tests[member])
 
     def others(self, member: int) -> Tally:
-        """The background without its own tests: that of its domain, if a switch there seems to be failing them."""
-        group, domain = (
-            self._group_without(member),
-            self._by_place[self.place(member)] - self._tally(self.tests[member]),
-        )
+        """Returns how often other nodes' tests fail: those of its domain, if a switch there seems to fail them."""
+        group = self._group_without(member)
+        domain = self._by_place[self.place(member)] - self._tally(self.tests[member])
         return domain if domain.failures >= _FEWEST_STRIKES and domain.share > 2 * group.share else group
 
     def is_proof(self, own: Tally, others: Tally) -> bool:
@@ -174,7 +183,10 @@ class Evidence:
         return own.failures >= _FEWEST_STRIKES and is_unlikely
 
     def _convict(self) -> None:
-        """The plainest case first, as its failures then count against neither its partners nor the fleet."""
+        """Finds the bad nodes.
+
+        The plainest case first, as its failures then count against neither its partners nor the fleet.
+        """
         failed = {member for trial in self.ended if self.grade(trial) == "short" for member in trial.members}
         suspects = [member for member in sorted(failed) if self.strikes(member)[1:]]
         suspects.sort(key=lambda member: chance.of_doing_as_badly(self.record(member), self.others(member)))
@@ -187,7 +199,7 @@ class Evidence:
                 self.bad.add(member)
 
     def _may_be_its_links(self, member: int) -> bool:
-        """Whether it fails only with one partner, or with some partners always and with others never."""
+        """Says whether it fails only with one partner, or with some partners always and with others never."""
         strikes = self.strikes(member)
         failed_with = {trial.partners_of(member) for trial in strikes}
         passed_with = {trial.partners_of(member) for trial in self.passes(member)}
@@ -203,14 +215,17 @@ class Evidence:
                 self._by_place[place] -= self._tally([trial])
 
     def _is_plain_from_logs(self, member: int, others: Tally) -> bool:
-        """Logs cannot be added to at will and mark no node, so less will do where they show no flakiness at all."""
+        """Says whether a user's logs show the node to be bad.
+
+        Logs cannot be added to at will and mark no node, so less will do where they show no flakiness at all.
+        """
         if not self.ledger.is_from_logs or others.failures or member in self.passed:
             return False
         strikes = self.strikes(member)
         return len(strikes) >= _FEWEST_STRIKES or all(map(norms.speeds, strikes))
 
     def comes_and_goes(self, member: int) -> bool:
-        """Whether it has also run at full speed, and not just scraped through."""
+        """Says whether it has also run at full speed, and not just scraped through."""
         return any(self.shortfall(trial)[0] <= _MARGINAL for trial in self.passes(member))
 
     def _died_in_a_test(self, member: int) -> bool:
@@ -228,7 +243,7 @@ class Evidence:
         return len(failures) > 1 or not self.members[member].left_out
 
     def unexplained(self, member: int) -> list[Trial]:
-        """The failures that may be its own."""
+        """Returns the failures that may be its own."""
         return [
             trial
             for trial in self.tests[member]
@@ -238,8 +253,9 @@ class Evidence:
         ]
 
     def doubt(self, member: int) -> int:
-        """The passes that it owes for those failures."""
-        failures, owed = set(map(id, self.unexplained(member))), 0
+        """Returns the passes that it owes for those failures."""
+        failures = set(map(id, self.unexplained(member)))
+        owed = 0
         for trial in self.tests[member] if failures else ():
             if id(trial) in failures:
                 owed += _PASSES_AFTER_ANOTHER if owed else PASSES_AFTER_A_FAILURE
@@ -255,13 +271,16 @@ class Evidence:
         return 1 if own.is_partner else max(self._min_passes, own.min_passes)
 
     def passes_lacking(self, member: int) -> int:
-        """Besides any doubt."""
+        """Returns how many more passes it needs, besides those that it owes for failures."""
         passes = self.passes(member)
         is_marginal = all(self.shortfall(trial)[0] > _MARGINAL for trial in passes)
         return max(max(self.min_passes(member), _PASSES_IF_MARGINAL if is_marginal else 1) - len(passes), 0)
 
     def wrong_values(self, member: int) -> list[Trial]:
-        """No number of passes makes up for these, unless a partner was the cause."""
+        """Returns its tests that gave wrong values.
+
+        No number of passes makes up for these, unless a partner was the cause.
+        """
         own = (trial for trial in (*self.tests[member], *self._across[member]) if trial.reason == Code.DataCorruption)
         return [trial for trial in own if self.bad.isdisjoint(trial.partners_of(member))]
 
@@ -272,16 +291,16 @@ class Evidence:
     # The group as a whole
 
     def flakiness(self, group: str) -> Tally:
-        """Without the node that fails most, which may be the only cause."""
+        """Returns how often the group's tests fail, without the node that fails most, which may be the only cause."""
         failed = (trial for trial in self._by_group[group] if self.grade(trial) == "short")
         counts = Counter(member for trial in failed if all(map(self._works, trial.members)) for member in trial.members)
         return self._group_without(counts.most_common(1)[0][0]) if counts else self.background.get(group, Tally())
 
     def is_too_noisy(self, group: str) -> bool:
-        """Whether retests would raise doubts faster than they clear them."""
+        """Says whether retests would raise doubts faster than they clear them."""
         flakiness = self.flakiness(group)
         return flakiness.failures >= _TOO_NOISY.failures and flakiness.share >= _TOO_NOISY.share
 
     def unconfirmed(self, group: str) -> list[tuple[int, ...]]:
-        """The pairs that may show a higher norm."""
+        """Returns the pairs that may show a higher norm."""
         return list(dict.fromkeys(team for norm in self.norms.get(group, {}).values() for team in norm.unconfirmed))

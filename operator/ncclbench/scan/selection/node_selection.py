@@ -32,7 +32,8 @@ _STARTING_TIME = timedelta(minutes=10)
 
 
 def pools(spec: ScanSpec, nodes: list[Node], settings: Settings) -> list[detect.Pool]:
-    base, catalogue = base_spec(spec), settings.catalogue
+    base = base_spec(spec)
+    catalogue = settings.catalogue
     covered = {node.name for node in allowed_by(scope(spec), nodes)}
     covered |= targets.names(spec.targets, nodes) if spec.targets else set()
     nodes = [node for node in nodes if node.name in covered]
@@ -46,7 +47,10 @@ def pools(spec: ScanSpec, nodes: list[Node], settings: Settings) -> list[detect.
 
 
 def _by_offer(pool: detect.Pool) -> list[detect.Pool]:
-    """The workers of one job either request their GPUs or claim them through DRA."""
+    """Splits a pool by how its nodes offer their GPUs.
+
+    The workers of one job either request their GPUs or claim them through DRA.
+    """
     by_dra = [node for node in pool.nodes if node.vendor and node.vendor.resource in node.claimed]
     others = [node for node in pool.nodes if not (node.vendor and node.vendor.resource in node.claimed)]
     if by_dra and any(node.gpus for node in others):
@@ -55,15 +59,19 @@ def _by_offer(pool: detect.Pool) -> list[detect.Pool]:
 
 
 def _by_instance_type(pool: detect.Pool) -> list[detect.Pool]:
-    """For a platform that needs no GPU, whose one pool holds nodes of every kind."""
-    label, kinds = pool.platform.machine_label, defaultdict(list)
+    """Splits a pool by instance type. For a platform that needs no GPU, whose one pool holds nodes of every kind."""
+    label = pool.platform.machine_label
+    kinds = defaultdict(list)
     for node in pool.nodes:
         kinds[node.labels.get(label)].append(node)
     return [replace(pool, nodes=own, selector={label: kind} if kind else {}) for kind, own in kinds.items()]
 
 
 def _add_nodes_without_gpus(found: list[detect.Pool], nodes: list[Node]) -> None:
-    """A node whose labels name a GPU, and which advertises none, has lost them all."""
+    """Adds the nodes that advertise no GPU to their pools.
+
+    A node whose labels name a GPU, and which advertises none, has lost them all.
+    """
     product_labels = {vendor.product_label for vendor in VENDORS.values()}
     named_by_gpu = [pool for pool in found if not product_labels.isdisjoint(pool.selector)]
     pooled = {node.name for pool in found for node in pool.nodes}
@@ -74,7 +82,10 @@ def _add_nodes_without_gpus(found: list[detect.Pool], nodes: list[Node]) -> None
 
 
 def _by_size(pool: detect.Pool) -> list[detect.Pool]:
-    """Where no catalogue says that nodes are alike, one with half the GPUs or fewer is taken for a smaller machine."""
+    """Splits a pool by the nodes' numbers of GPUs.
+
+    Where no catalogue says that nodes are alike, one with half the GPUs or fewer is taken for a smaller machine.
+    """
     most = max(node.gpus for node in pool.nodes)
     small = [node for node in pool.nodes if 2 * node.gpus <= most]
     if pool.machine.network_gbits or pool.machine.nics or not small:
@@ -90,7 +101,9 @@ def members(spec: ScanSpec, nodes: list[Node], busy: Container[str], settings: S
     found = [pool for pool in pools(spec, nodes, settings) if pool.nodes]
     if not spec.targets and sum(len(pool.nodes) for pool in found) > MAX_SCAN_NODES:
         raise PlanError(Code.TooManyNodes, f"A scan covers at most {MAX_SCAN_NODES:,} nodes; narrow spec.nodeSelector.")
-    kinds, roster, refusals = Counter(pool.kind for pool in found), [], []
+    kinds = Counter(pool.kind for pool in found)
+    roster = []
+    refusals = []
     for pool in found:
         try:
             plan = _allowed_plan(spec, pool, settings)
@@ -98,7 +111,8 @@ def members(spec: ScanSpec, nodes: list[Node], busy: Container[str], settings: S
             refusals.append(error)
             roster += [Member(node.name, pool.kind, "", error.reason, str(error).rstrip(".")) for node in pool.nodes]
         else:
-            kind, full = _kind_name(pool, plan, kinds[pool.kind] > 1), _full_counts(plan, _peers(pool, spec, nodes))
+            kind = _kind_name(pool, plan, kinds[pool.kind] > 1)
+            full = _full_counts(plan, _peers(pool, spec, nodes))
             roster += _members_of(pool.nodes, plan, kind, full, spec, busy, now)
     if refusals and len(refusals) == len(found):
         raise refusals[0]
@@ -120,7 +134,8 @@ def _allowed_plan(spec: ScanSpec, pool: detect.Pool, settings: Settings) -> Plan
 
 
 def _check_size(roster: list[Member], spec: ScanSpec, settings: Settings) -> None:
-    cap, sizes = settings.max_nodes_per_benchmark, Counter(member.group for member in roster if not member.left_out)
+    cap = settings.max_nodes_per_benchmark
+    sizes = Counter(member.group for member in roster if not member.left_out)
     if 0 < cap < (max(sizes.values(), default=0) if spec.final_run else 2):
         what = "the final run; turn spec.finalRun off" if cap > 1 else "a pair"
         raise PlanError(Code.TooManyNodes, f"The chart's maxNodesPerBenchmark is {cap}, too few for {what}.")
@@ -139,13 +154,14 @@ def _leave_out_loners(roster: list[Member]) -> None:
     sizes = Counter(member.group for member in roster if not member.left_out)
     for member in roster:
         if sizes[member.group] == 1 and not member.left_out:
-            member.left_out, member.detail = Code.NoPartner, "no other node of its kind is free"
+            member.left_out = Code.NoPartner
+            member.detail = "no other node of its kind is free"
 
 
 def _members_of(
     nodes: list[Node], plan: Plan, kind: str, full: dict[str, int], spec: ScanSpec, busy: Container[str], now: datetime
 ) -> list[Member]:
-    """`nodes` also holds those that the plan leaves out."""
+    """Returns a pool's members. `nodes` also holds those that the plan leaves out."""
     own = scope(spec)
     bound = plan.platform.topology_key if own.topology_key is None else own.topology_key
     key = _domain_key(plan) if spec.topology_key is None else spec.topology_key
@@ -156,11 +172,13 @@ def _members_of(
         member.left_out, member.detail = why_unavailable(node, plan.placement, node.name in busy and spec.idle_only)
         lacking = {name: count for name, count in full.items() if node.allocatable.get(name, 0) < count}
         if unfit := plan.unfit.get(node.name):
-            member.left_out, member.detail = unfit.code, f"it has {unfit.why}"
+            member.left_out = unfit.code
+            member.detail = f"it has {unfit.why}"
         elif lacking and member.left_out in ("", Code.Busy):
             member.left_out, member.detail = _why_short(node, lacking, now)
         elif not member.left_out and (why := plan.why_not_on(node)):
-            member.left_out, member.detail = Code.Unschedulable, f"it is {why}"
+            member.left_out = Code.Unschedulable
+            member.detail = f"it is {why}"
         health = NodeHealth.of(node, now)
         member.is_unmarked = not health.is_marked
         if health.mark == Code.Intermittent or health.state is State.SUSPECT:
@@ -170,7 +188,7 @@ def _members_of(
 
 
 def _peers(pool: detect.Pool, spec: ScanSpec, nodes: list[Node]) -> list[Node]:
-    """Machines of its kind outside the names that a targeted scan is limited to. They need not be free."""
+    """Returns the machines of a pool's kind outside the names that a targeted scan is limited to."""
     if not (spec.targets and pool.selector):
         return []
     most = max(node.gpus for node in pool.nodes)
@@ -179,8 +197,9 @@ def _peers(pool: detect.Pool, spec: ScanSpec, nodes: list[Node]) -> list[Node]:
 
 
 def _full_counts(plan: Plan, peers: list[Node]) -> dict[str, int]:
-    """What each node should advertise. A machine may be launched with fewer adapters than it can have."""
-    pool, vendor = plan.pool, plan.platform.accelerator
+    """Returns what each node should advertise. A machine may be launched with fewer adapters than it can have."""
+    pool = plan.pool
+    vendor = plan.platform.accelerator
     counts = {name: max(int(node.allocatable.get(name, 0)) for node in (*pool.nodes, *peers)) for name in plan.devices}
     if vendor and counts.get(vendor.resource):
         counts[vendor.resource] = max(counts[vendor.resource], pool.machine.gpus)

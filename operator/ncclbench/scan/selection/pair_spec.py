@@ -15,13 +15,15 @@ from ncclbench.platforms.nodes import CORDON_TAINT, Node
 from ncclbench.platforms.settings import Settings
 
 _FIXED = {"nodes": 1, "ttl_seconds_after_finished": None, "cancel": False}
-_FACTOR, _SMALLEST = 4, 16
+_FACTOR = 4
+_SMALLEST = 16
 # The verdict on a bad node waits for its checks.
-_START_OF_CHECKS, _TIMEOUT_OF_CHECKS = "5m", "15m"
+_START_OF_CHECKS = "5m"
+_TIMEOUT_OF_CHECKS = "15m"
 
 
 def scope(spec: ScanSpec) -> Placement:
-    """The nodes to scan, or with targets, those that partners may come from."""
+    """Returns the nodes to scan, or with targets, those that partners may come from."""
     placement = (spec.template and spec.template.spec.placement) or Placement()
     selector = (placement.node_selector or {}) | (spec.node_selector or {})
     return placement.model_copy(update={"node_selector": selector or None})
@@ -29,7 +31,8 @@ def scope(spec: ScanSpec) -> Placement:
 
 def base_spec(spec: ScanSpec) -> BenchmarkSpec:
     """Returns the template as a benchmark of one node."""
-    template, placement = spec.template.spec if spec.template else BenchmarkSpec(), scope(spec)
+    template = spec.template.spec if spec.template else BenchmarkSpec()
+    placement = scope(spec)
     taints = [BAD_NODE, CORDON_TAINT] if spec.include_cordoned or spec.targets else [BAD_NODE]
     ours = [Toleration(key=key, operator="Exists") for key in taints]
     placement.tolerations = [*(placement.tolerations or ()), *ours]
@@ -50,7 +53,7 @@ def ignored_fields(spec: ScanSpec) -> list[OutcomeFinding]:
 
 
 def placement_on(spec: ScanSpec, nodes: list[Node], settings: Settings) -> Placement:
-    """With the platform's tolerations, where the nodes still show which platform that is."""
+    """Returns the placement of a test, with the platform's tolerations if the nodes still show their platform."""
     try:
         return make_plan(base_spec(spec), nodes, settings).placement
     except PlanError:
@@ -107,7 +110,7 @@ def checks_of(spec: ScanSpec, nodes: list[Node], settings: Settings) -> Benchmar
 
 
 def _short_sizes(affordable: int | str, final: bool) -> Sizes:
-    """The plateau, and for pairs the latency too. On a slow network the plateau comes early."""
+    """Returns sizes that reach the plateau, and for pairs the latency too."""
     largest = min(affordable, "16G" if final else "4G", key=size_bytes)
     if final:
         return Sizes(min=min(size_bytes(largest) // 4, 1 << 30), max=largest)

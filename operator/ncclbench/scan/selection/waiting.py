@@ -36,8 +36,9 @@ def reason(
 
 
 def nodes_that_matter(scan: NcclScan, others: list[NcclScan]) -> set[str]:
-    """Those whose pods decide how it begins. Empty for all, as where it does not name its nodes or shares one."""
-    names, targets = set(scope(scan.spec).node_names or ()), scan.spec.targets
+    """Returns the nodes whose pods decide how the scan begins. Empty stands for all of them."""
+    names = set(scope(scan.spec).node_names or ())
+    targets = scan.spec.targets
     if targets and (targets.marked or targets.node_selector is not None):
         return set()
     if names and targets:
@@ -51,7 +52,7 @@ def _nodes_of(scan: NcclScan) -> set[str]:
 
 
 def _is_getting_on(scan: NcclScan, holders: Holders, now: datetime) -> bool:
-    """One whose tests cannot start holds up no other."""
+    """Says whether another scan is making progress. One whose tests cannot start holds up no other."""
     status = scan.status
     if not status.started_at:
         return False
@@ -61,5 +62,8 @@ def _is_getting_on(scan: NcclScan, holders: Holders, now: datetime) -> bool:
 
 
 def _may_be_leaving(holder: Holder, waited: float, now: datetime) -> bool:
-    """A dead node never confirms that a pod has gone."""
+    """Says whether a pod of an earlier scan may still be about to go.
+
+    A dead node never confirms that a pod has gone.
+    """
     return ((now - holder.due_at).total_seconds() if holder.due_at else waited) < _SETTLE_SECONDS
