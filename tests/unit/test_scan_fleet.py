@@ -13,6 +13,7 @@ import pytest
 import ncclbench
 from testbed.shell import REPOSITORY
 from tests import logs
+from tests.specs import SETTINGS
 
 HOSTS = [f"gpu-{index}" for index in range(8)]
 PLAIN = {"template": {"spec": {"checks": []}}}
@@ -72,8 +73,7 @@ def test_pairs_run_at_once_within_their_domains_and_share_no_host():
     [
         (lambda text: "", "NoResults"),
         (lambda text: text[: len(text) * 3 // 4], "Incomplete"),
-        (lambda text: re.sub(r"gpu-(\d)", r"gpu-9\1", text), "RanElsewhere"),
-        (lambda text: re.sub(r"gpu-\d", "one", text), "TooFewRanks"),
+        (lambda text: "srun: error: Unable to create step for job 12: Requested nodes are busy", "Cancelled"),
     ],
 )
 def test_a_log_that_is_not_the_test_never_passes(spoil, reason):
@@ -119,3 +119,35 @@ def test_the_example_prints_what_its_page_says(tmp_path):
     env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(REPOSITORY)]))
     ran = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
     assert (ran.stdout, ran.stderr) == (printed, "")
+
+
+@pytest.mark.parametrize("hosts", [HOSTS, [f"10.0.0.{index}" for index in range(8)]])
+@pytest.mark.parametrize("always", [["gpu-0", "gpu-1"], ["login-a", "login-b"], ["10.0.0.0", "10.0.0.1"]])
+def test_a_launcher_that_ignores_its_hosts_never_passes(hosts, always):
+    status = ncclbench.scan_fleet(hosts, lambda test: output(always, test.command, test.env, 8), P5, PLAIN)
+    assert (status.phase, "RanElsewhere" in [each.reason for each in status.nodes]) == ("Error", True)
+
+
+def test_hosts_may_have_other_names_than_their_addresses_and_tagged_output():
+    def run(test):
+        names = [f"ip-{host.replace('.', '-')}" for host in test.hosts]
+        return re.sub("(?m)^", "[1,0]<stdout>:", output(names, test.command, test.env, test.ranks_per_host))
+
+    assert ncclbench.scan_fleet([f"10.0.0.{index}" for index in range(4)], run, P5).phase == "Passed"
+
+
+@pytest.mark.parametrize("hosts", [1, 2])
+def test_a_run_or_a_check_with_too_few_ranks_is_no_pass(hosts):
+    def run(test):
+        is_short = "gpu-1" in test.hosts and len(test.hosts) == hosts
+        return output(test.hosts, test.command, test.env, 2 if is_short else test.ranks_per_host)
+
+    status = ncclbench.scan_fleet(HOSTS, run, P5)
+    assert (status.phase, status.nodes[1].outcome, status.nodes[1].reason) == ("Error", "untested", "TooFewRanks")
+
+
+def test_every_machine_of_the_catalogue_gets_its_tests():
+    def reason(machine):
+        return ncclbench.scan_fleet(HOSTS[:2], lambda test: "", machine, PLAIN).reason
+
+    assert [name for name in SETTINGS.catalogue.machines if reason(name) != "NoResults"] == []

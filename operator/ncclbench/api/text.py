@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, TextIO, cast
 
 import charset_normalizer
 
-# What editors and shells write. The last takes any bytes, and no text is refused for looking untidy.
+# What editors and shells write, likeliest first. The last takes any bytes, and no text is refused for looking untidy.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _HEAD_BYTES = 1 << 20
 
@@ -31,7 +31,8 @@ def open_text(stream: BinaryIO) -> TextIO:
 
 
 def _best(content: bytes) -> charset_normalizer.CharsetMatch:
-    return charset_normalizer.from_bytes(content, threshold=inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)[0]
+    fitting = charset_normalizer.from_bytes(content, threshold=inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    return min(fitting, key=lambda match: _ENCODINGS.index(match.encoding))
 
 
 def rejoined(head: bytes, rest: BinaryIO) -> BinaryIO:

@@ -19,7 +19,7 @@ from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
 from ncclbench.scan import loop, state_machine
 from ncclbench.scan.evidence.ledger import Ledger
-from ncclbench.scan.pair_result import PairResult
+from ncclbench.scan.pair_result import PairResult, may_have_lost_a_node
 from ncclbench.scan.selection import waiting
 from ncclbench.scan.state_machine import Decision, Observation, Start
 
@@ -64,13 +64,15 @@ class _Benchmarks:
             results = await self._all_tests()
         else:
             results = await self._started_tests(ledger)
+        needs_pods = is_complete or any(trial.state == "planned" for trial in ledger.trials)
+        needs_pods = needs_pods or any(may_have_lost_a_node(each.phase, each.reason) for each in results.values())
         has_broken_tests = any(trial.state == "Error" for trial in ledger.trials)
         return Observation(
             now=moment,
             nodes={node.name: node for node in await inventory.nodes(fresh=is_complete and has_broken_tests)},
             results=results,
             is_complete=is_complete,
-            busy=await inventory.busy(self.scan.metadata.uid),
+            busy=await inventory.busy(self.scan.metadata.uid) if needs_pods else set(),
             wanted=await self._nodes_wanted_by_work(ledger),
             ignored_fields=self.store.ignored_fields,
             most_starts=_STARTS_PER_PASS,

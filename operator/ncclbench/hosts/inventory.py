@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from ncclbench.api.base import listed
 from ncclbench.api.errors import InputError
-from ncclbench.api.names import HOSTNAME_LABEL
+from ncclbench.api.names import HOSTNAME_LABEL, INSTANCE_TYPE_LABEL
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.planning.plan import make_plan
 from ncclbench.platforms.nodes import Node
@@ -33,7 +33,7 @@ def domains_of(hosts: Iterable[str] | Mapping[str, str]) -> dict[str, str]:
 
 def as_nodes(domains: Mapping[str, str], template: BenchmarkSpec, settings: Settings) -> list[Node]:
     """Gives each host the labels and devices of the template's machine. With no machine, they only have GPUs."""
-    labels: dict[str, str] = {}
+    labels = {INSTANCE_TYPE_LABEL: "hosts"}
     devices = {VENDORS["nvidia"].resource: float(template.gpus_per_node or 1)}
     if template.machine or template.platform:
         gpus = template.gpus_per_node or (None if template.machine else 1)

@@ -179,6 +179,9 @@ def _named(spec: BenchmarkSpec, name: str, pools: list[Pool], catalogue: Catalog
     if found := catalogue.find_machine(name):
         name, machine = found
         selector = machine.node_selector or {catalogue.platforms[machine.platform].machine_label: name}
+        # Two names of one machine have the same labels, and its nodes are detected as the first.
+        if twin := next((pool for pool in pools if pool.selector == selector), None):
+            return replace(twin, why=f"spec.machine is {name}; {twin.why}.")
         pool = _pool(name, selector, [], catalogue, spec.platform)
         return replace(pool, why=f"spec.machine is {name}, of which no node was seen; {pool.why}.")
     if spec.platform and spec.gpus_per_node:

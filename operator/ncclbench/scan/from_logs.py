@@ -18,8 +18,8 @@ from ncclbench.scan.pair_result import PairResult
 
 _GROUP = "the logs"
 _MOST_PAIRS = 200
-# By Slurm. At its time limit, a run may well have hung.
-_CANCELLED = re.compile(r"CANCELLED(?!.*TIME LIMIT)")
+# Slurm's words. At its time limit, a run may well have hung.
+BY_THE_SCHEDULER = re.compile(r"\bCANCELLED(?!.*TIME LIMIT).*|srun: error: Unable to (create step|allocate|confirm).*")
 # A scan's own remedies name fields that somebody with only logs does not have.
 _RUN_NEXT = "Run the pairs that are listed, and add their logs."
 _REMEDIES: dict[str, str] = {
@@ -50,7 +50,9 @@ class Log:
             f"{first.collective} {first.ranks} {len(hosts)} {largest} {seen.gpu} {seen.nccl_version}" if first else ""
         )
         own = PairResult.of(result, hosts)
-        if result.phase == "Error" and any(_CANCELLED.search(each.evidence or "") for each in result.findings or ()):
+        if result.phase == "Error" and any(
+            BY_THE_SCHEDULER.search(each.evidence or "") for each in result.findings or ()
+        ):
             own = replace(own, reason=Code.Cancelled)
         return cls(name, hosts, setup, own)
 
@@ -74,7 +76,7 @@ def conclude(logs: list[Log], unusable: list[str], spec: ScanSpec, now: datetime
         status.findings = [*(status.findings or ()), note]
     if status.phase != "Passed":
         status.next_pairs = _next_pairs(ledger, spec) or None
-    _reword(status)
+    reword(status, _REMEDIES)
     status.conditions = conditions.updated([], conditions.of_result(status), None, now)
     return status
 
@@ -92,9 +94,10 @@ def _unplaced_failures(logs: list[Log]) -> OutcomeFinding | None:
     return finding(Code.LogsLeftOut, message, outcome="Failed" if has_failed else "Error")
 
 
-def _reword(status: ScanStatus) -> None:
+def reword(status: ScanStatus, remedies: dict[str, str]) -> None:
+    """Replaces the remedies that name what only a user of Kubernetes has."""
     for found in status.findings or ():
-        found.remedy = _REMEDIES.get(found.code, found.remedy)
+        found.remedy = remedies.get(found.code, found.remedy)
     if status.findings and status.phase != "Passed":
         status.message = OutcomeFinding("Failed", status.findings[0]).sentence
 

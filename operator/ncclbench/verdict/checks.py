@@ -94,6 +94,8 @@ def _judge(
     hang = finding(Code.CollectiveHung, f"The ranks made no progress for {stalled} s") if stalled else None
     collective: Collective = "all_gather" if log.marker.values.get("collective") == "all_gather" else "all_reduce"
     own = _context_of(name, rail, collective, len(nodes), context)
+    begin = launch.events.get("begin")
+    own = replace(own, ranks_per_node=begin.number("slots") if begin and name != "rails" else None)
     judged = judge_run(segment, Launch(workers=launch.workers), own, hang)
     run, notes = judged.run, judged.notes
     if run.phase == "Passed" and name in ("rails", "loopback"):

@@ -69,7 +69,7 @@ def _too_few_ranks(run: Run, launch: Launch, context: Context) -> OutcomeFinding
     begin = launch.events.get("begin")
     nodes, slots = (begin.number("nodes"), begin.number("slots")) if begin else (None, None)
     nodes = context.nodes or nodes
-    slots = context.spec.gpus_per_node if context.spec else slots
+    slots = context.spec.gpus_per_node if context.spec else context.ranks_per_node or slots
     if nodes and slots and run.ranks and run.ranks < nodes * slots:
         return finding(Code.TooFewRanks, f"{nodes * slots} ranks were asked for and {run.ranks} took part")
     if nodes and run.nodes and run.nodes < nodes:

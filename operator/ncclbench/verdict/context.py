@@ -43,6 +43,8 @@ class Context:
     we_chose_the_sizes: bool = False
     """Whether the largest size is a default, and not the user's."""
     is_a_check: bool = False
+    ranks_per_node: int | None = None
+    """For a check, which has no spec."""
 
     @cached_property
     def _variants(self) -> dict[str | None, Variant]:
