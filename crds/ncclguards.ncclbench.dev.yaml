@@ -38,6 +38,9 @@ spec:
     - name: Gated
       type: integer
       jsonPath: .status.counts.gated
+    - name: Suspect
+      type: integer
+      jsonPath: .status.counts.suspect
     - name: Reason
       type: string
       jsonPath: .status.reason
@@ -457,7 +460,7 @@ spec:
                                       type: object
                                     maxItems: 128
                                     type: array
-                                    description: Named variants, which run after those of the grids.
+                                    description: Named variants, which run after those of the grids. Unlike those, each is judged as the baseline is.
                                     x-kubernetes-list-map-keys:
                                     - name
                                     x-kubernetes-list-type: map
@@ -1034,6 +1037,14 @@ spec:
                         minimum: 1
                         type: integer
                         description: 'The clean tests that each node needs. More finds faults that come and go. Default: 1.'
+                      confirmAfter:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: 'A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault. Default: 90m in a guard''s scans, and else no such wait.'
                     type: object
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan
@@ -1068,17 +1079,17 @@ spec:
                     x-kubernetes-validations:
                     - message: must be a duration above zero, such as 90s, 30m or 1h30m
                       rule: self.matches('[1-9]')
-                    description: 'How long a new node may wait for its devices and its test. Default: 12m.'
+                    description: 'How long a node may wait for its devices, and then again from the start of its first test. Default: 12m.'
                   onDeadline:
                     enum:
                     - Release
                     - Hold
                     type: string
-                    description: 'What becomes of a node that has not passed by then. Default: Release.'
+                    description: 'What becomes of a node that has neither passed nor failed by then. Default: Release.'
                 required:
                 - key
                 type: object
-                description: Holds new nodes until they pass.
+                description: Holds new and rebooted nodes until they pass.
               suspend:
                 type: boolean
                 description: 'Start no more tests. Deadlines still hold. Default: false.'
@@ -1130,7 +1141,7 @@ spec:
                 x-kubernetes-list-type: map
               reason:
                 type: string
-                description: Guarding, Suspended, or what is wrong.
+                description: Guarding, Suspended, a fleet event, or what is wrong with the guard.
               message:
                 type: string
                 description: One sentence for a person.
@@ -1216,7 +1227,7 @@ spec:
                     type: integer
                   bad:
                     default: 0
-                    description: The nodes that are marked as bad.
+                    description: The nodes that are marked, or that a scan has proven bad.
                     type: integer
                   due:
                     default: 0
@@ -1226,6 +1237,9 @@ spec:
                     default: 0
                     description: The nodes that still have the start-up taint.
                     type: integer
+                  suspect:
+                    type: integer
+                    description: The nodes with a failure that is unexplained and proves no fault; absent if there are none.
                 type: object
                 description: The nodes, by what is known of them.
               coveragePercent:
@@ -1254,7 +1268,7 @@ spec:
                   - name
                   type: object
                 type: array
-                description: The first 20 nodes that are marked.
+                description: The first 20 bad nodes.
               gate:
                 items:
                   properties:
@@ -1268,6 +1282,16 @@ spec:
                     overdue:
                       type: boolean
                       description: Whether the node is held past its deadline.
+                    overdueSince:
+                      format: date-time
+                      type: string
+                      description: When that was first seen.
+                    failed:
+                      type: boolean
+                      description: Whether it has failed a test, so that only a pass releases it.
+                    message:
+                      type: string
+                      description: Why it is held.
                   required:
                   - name
                   - since

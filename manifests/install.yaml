@@ -45,7 +45,7 @@ data:
     networkPolicy: false
     nodeActions:
       allow: Report
-      maxTainted: 3
+      maxTainted: null
     watchNamespaces: []
     clusterName: ""
     imageContents: {}
@@ -453,7 +453,7 @@ spec:
                       type: object
                     maxItems: 128
                     type: array
-                    description: Named variants, which run after those of the grids.
+                    description: Named variants, which run after those of the grids. Unlike those, each is judged as the baseline is.
                     x-kubernetes-list-map-keys:
                     - name
                     x-kubernetes-list-type: map
@@ -1105,6 +1105,9 @@ spec:
                     variant:
                       type: string
                       description: In a sweep, the variant's name, or baseline.
+                    named:
+                      type: boolean
+                      description: Whether it is one of sweep.variants, which are judged as the baseline is. Points of a grid are not.
                     phase:
                       description: This run's outcome.
                       enum:
@@ -1576,6 +1579,9 @@ spec:
                         type: string
                       type: array
                       description: What the device is certain to slow down, where no check has shown otherwise.
+                    rising:
+                      type: boolean
+                      description: Whether it is a count of errors or of heat that rose during the run.
                   required:
                   - node
                   - kind
@@ -1902,6 +1908,9 @@ spec:
     - name: Gated
       type: integer
       jsonPath: .status.counts.gated
+    - name: Suspect
+      type: integer
+      jsonPath: .status.counts.suspect
     - name: Reason
       type: string
       jsonPath: .status.reason
@@ -2321,7 +2330,7 @@ spec:
                                       type: object
                                     maxItems: 128
                                     type: array
-                                    description: Named variants, which run after those of the grids.
+                                    description: Named variants, which run after those of the grids. Unlike those, each is judged as the baseline is.
                                     x-kubernetes-list-map-keys:
                                     - name
                                     x-kubernetes-list-type: map
@@ -2898,6 +2907,14 @@ spec:
                         minimum: 1
                         type: integer
                         description: 'The clean tests that each node needs. More finds faults that come and go. Default: 1.'
+                      confirmAfter:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: 'A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault. Default: 90m in a guard''s scans, and else no such wait.'
                     type: object
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan
@@ -2932,17 +2949,17 @@ spec:
                     x-kubernetes-validations:
                     - message: must be a duration above zero, such as 90s, 30m or 1h30m
                       rule: self.matches('[1-9]')
-                    description: 'How long a new node may wait for its devices and its test. Default: 12m.'
+                    description: 'How long a node may wait for its devices, and then again from the start of its first test. Default: 12m.'
                   onDeadline:
                     enum:
                     - Release
                     - Hold
                     type: string
-                    description: 'What becomes of a node that has not passed by then. Default: Release.'
+                    description: 'What becomes of a node that has neither passed nor failed by then. Default: Release.'
                 required:
                 - key
                 type: object
-                description: Holds new nodes until they pass.
+                description: Holds new and rebooted nodes until they pass.
               suspend:
                 type: boolean
                 description: 'Start no more tests. Deadlines still hold. Default: false.'
@@ -2994,7 +3011,7 @@ spec:
                 x-kubernetes-list-type: map
               reason:
                 type: string
-                description: Guarding, Suspended, or what is wrong.
+                description: Guarding, Suspended, a fleet event, or what is wrong with the guard.
               message:
                 type: string
                 description: One sentence for a person.
@@ -3080,7 +3097,7 @@ spec:
                     type: integer
                   bad:
                     default: 0
-                    description: The nodes that are marked as bad.
+                    description: The nodes that are marked, or that a scan has proven bad.
                     type: integer
                   due:
                     default: 0
@@ -3090,6 +3107,9 @@ spec:
                     default: 0
                     description: The nodes that still have the start-up taint.
                     type: integer
+                  suspect:
+                    type: integer
+                    description: The nodes with a failure that is unexplained and proves no fault; absent if there are none.
                 type: object
                 description: The nodes, by what is known of them.
               coveragePercent:
@@ -3118,7 +3138,7 @@ spec:
                   - name
                   type: object
                 type: array
-                description: The first 20 nodes that are marked.
+                description: The first 20 bad nodes.
               gate:
                 items:
                   properties:
@@ -3132,6 +3152,16 @@ spec:
                     overdue:
                       type: boolean
                       description: Whether the node is held past its deadline.
+                    overdueSince:
+                      format: date-time
+                      type: string
+                      description: When that was first seen.
+                    failed:
+                      type: boolean
+                      description: Whether it has failed a test, so that only a pass releases it.
+                    message:
+                      type: string
+                      description: Why it is held.
                   required:
                   - name
                   - since
@@ -3581,7 +3611,7 @@ spec:
                               type: object
                             maxItems: 128
                             type: array
-                            description: Named variants, which run after those of the grids.
+                            description: Named variants, which run after those of the grids. Unlike those, each is judged as the baseline is.
                             x-kubernetes-list-map-keys:
                             - name
                             x-kubernetes-list-type: map
@@ -4158,6 +4188,14 @@ spec:
                 minimum: 1
                 type: integer
                 description: 'The clean tests that each node needs. More finds faults that come and go. Default: 1.'
+              confirmAfter:
+                maxLength: 20
+                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                  rule: self.matches('[1-9]')
+                description: 'A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault. Default: 90m in a guard''s scans, and else no such wait.'
             type: object
             x-kubernetes-validations:
             - message: template.spec.sweep cannot be used in a scan
@@ -4192,6 +4230,8 @@ spec:
               message: 'targets cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.minPasses) ? has(oldSelf.minPasses) && self.minPasses == oldSelf.minPasses : !has(oldSelf.minPasses)'
               message: 'minPasses cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.confirmAfter) ? has(oldSelf.confirmAfter) && self.confirmAfter == oldSelf.confirmAfter : !has(oldSelf.confirmAfter)'
+              message: 'confirmAfter cannot be changed: delete the resource and apply it again'
             description: What to scan. Only ttlSecondsAfterFinished and cancel can be changed.
             default: {}
           status:
@@ -4372,6 +4412,9 @@ spec:
               medianBusbwGBps:
                 type: number
                 description: The median bus bandwidth of the largest group of nodes, in GB/s.
+              percentOfExpected:
+                type: integer
+                description: That median as a share of what the hardware should reach.
               spreadPercent:
                 type: number
                 description: How far the figures of the largest group's nodes differ, from the 5th to the 95th percentile.
@@ -4584,6 +4627,50 @@ spec:
                         type: object
                       type: array
                       description: The node's checks with good partners, or alone.
+                    readings:
+                      items:
+                        properties:
+                          node:
+                            description: The node that the part is in.
+                            type: string
+                          kind:
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            enum:
+                            - adapter
+                            - gpu
+                            - nvlink
+                            - pcie
+                            type: string
+                          name:
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
+                            type: string
+                          pciAddress:
+                            type: string
+                            description: The part's PCI address.
+                          serial:
+                            type: string
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
+                          reading:
+                            type: string
+                            description: What was read of the part that is not as it should be.
+                          slows:
+                            items:
+                              enum:
+                              - network
+                              - nvlink
+                              type: string
+                            type: array
+                            description: What the device is certain to slow down, where no check has shown otherwise.
+                          rising:
+                            type: boolean
+                            description: Whether it is a count of errors or of heat that rose during the run.
+                        required:
+                        - node
+                        - kind
+                        - name
+                        type: object
+                      type: array
+                      description: The node's devices that read oddly in any of its tests, such as with rising errors or heat.
                   required:
                   - name
                   - outcome
@@ -4760,6 +4847,50 @@ spec:
                         type: object
                       type: array
                       description: The node's checks with good partners, or alone.
+                    readings:
+                      items:
+                        properties:
+                          node:
+                            description: The node that the part is in.
+                            type: string
+                          kind:
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            enum:
+                            - adapter
+                            - gpu
+                            - nvlink
+                            - pcie
+                            type: string
+                          name:
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
+                            type: string
+                          pciAddress:
+                            type: string
+                            description: The part's PCI address.
+                          serial:
+                            type: string
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
+                          reading:
+                            type: string
+                            description: What was read of the part that is not as it should be.
+                          slows:
+                            items:
+                              enum:
+                              - network
+                              - nvlink
+                              type: string
+                            type: array
+                            description: What the device is certain to slow down, where no check has shown otherwise.
+                          rising:
+                            type: boolean
+                            description: Whether it is a count of errors or of heat that rose during the run.
+                        required:
+                        - node
+                        - kind
+                        - name
+                        type: object
+                      type: array
+                      description: The node's devices that read oddly in any of its tests, such as with rising errors or heat.
                   required:
                   - name
                   - outcome
@@ -5400,7 +5531,7 @@ spec:
                               type: object
                             maxItems: 128
                             type: array
-                            description: Named variants, which run after those of the grids.
+                            description: Named variants, which run after those of the grids. Unlike those, each is judged as the baseline is.
                             x-kubernetes-list-map-keys:
                             - name
                             x-kubernetes-list-type: map
@@ -6266,7 +6397,7 @@ spec:
                                       type: object
                                     maxItems: 128
                                     type: array
-                                    description: Named variants, which run after those of the grids.
+                                    description: Named variants, which run after those of the grids. Unlike those, each is judged as the baseline is.
                                     x-kubernetes-list-map-keys:
                                     - name
                                     x-kubernetes-list-type: map
@@ -6843,6 +6974,14 @@ spec:
                         minimum: 1
                         type: integer
                         description: 'The clean tests that each node needs. More finds faults that come and go. Default: 1.'
+                      confirmAfter:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: 'A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault. Default: 90m in a guard''s scans, and else no such wait.'
                     type: object
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan
@@ -7463,7 +7602,7 @@ spec:
         app.kubernetes.io/name: ncclbench
         app.kubernetes.io/version: "0.3.0"
       annotations:
-        checksum/settings: "0643328aa870cc5e2100beca0fd655bea4dd141bbe0f3c8b97a3bf4a3cbd086e"
+        checksum/settings: "3bcd89c959594b3372a7433aa6ef515319c9ad7904315d10dbefd4131633a839"
     spec:
       serviceAccountName: ncclbench
       securityContext:

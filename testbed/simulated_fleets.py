@@ -64,7 +64,8 @@ class Fleet:
         if self.judged and busbw < EXPECTED * _FAILS_BELOW:
             return PairResult(names, "Failed", "LowBandwidth", bandwidth_judged=True, busbw=busbw)
         findings = [_WARNING] if self.judged and busbw < EXPECTED * _WARNS_BELOW else []
-        return PairResult(names, "Passed", "Completed", bandwidth_judged=self.judged, busbw=busbw, findings=findings)
+        expected = EXPECTED if self.judged else None
+        return PairResult(names, "Passed", "Completed", "", self.judged, busbw, expected, findings=findings)
 
     def scan(
         self, chance: random.Random, spec: ScanSpec | None = None, waves: float = inf

@@ -33,8 +33,8 @@ backend: auto
 # which a guard needs, and add the PriorityClass of its tests.
 nodeActions:
   allow: Report
-  # The most nodes that carry the taint at once, across all scans.
-  maxTainted: 3
+  # The most nodes that have our taint or the condition False at once. Default: 5% of the GPU nodes, and at least 3.
+  maxTainted: null
 
 # Serve only these namespaces, with a Role in each. Default: all, with a ClusterRole.
 watchNamespaces: []

@@ -38,14 +38,18 @@ EXPECTED = {
         WorkerFailed WorkerLost WrongInterface EndedBySignal
     """,
     ("Failed", False): """
+        BelowHistory
+        VariantSlower
         BadNodes BandwidthDropped FinalRunFailed FleetFailing FleetSlow Inconclusive Intermittent MissingNodes
         FaultyParts NodeLost Regressed SlowDomain SlowLink TooFewToTell TooNoisy
     """,
     ("Failed", True): """
+        BandwidthCollapsed
         BelowPeers DataCorruption FabricManagerDown GpuDirectFault GpuHardwareFault HighLatency IbRetryExceeded
         LowBandwidth MissingDevices NvlsFailure P2pFailure SlowNvlink SlowRail TcpFallback IbAsyncEvent
     """,
     ("Passed", False): """
+        BandwidthDip
         ActionNotAllowed BandwidthNotJudged BareRows BelowExpected Completed CrdOutdated DoubtfulPartner
         EarlierFailure FewerAdapters FewerGpus GpuDirectDisabled IgnoredInScan LatencyNotJudged LinksUntested
         LogsLeftOut MarkKept MissingRows MscclppFellBack MscclppNotLoaded NcclShadowed NetworkMayBeHidden NoDrop
@@ -57,6 +61,7 @@ EXPECTED = {
         CheckFailed GateDeadline MissingAdapter NcclDiagnostic OddReading ReadingsIncomplete SwitchPathUnproven
     """,
     (None, False): """
+        PassExpired
         BadNode Busy Cordoned Created Gone Judged NoPartner NoRegression NodeCleared NotJudged NotReady Pending Queued
         RunError RunFailed RunPassed Running Scheduled Starting StillStarting Suspended Tainted WaitingForScan
         Guarding NeverTested NodeChanged NodeReleased
@@ -82,7 +87,18 @@ def test_each_code_has_its_outcome_and_accuses_only_where_meant():
 @pytest.mark.parametrize(
     ("flag", "codes"),
     [
-        ("measured", {"LowBandwidth", "HighLatency", "TcpFallback", "SlowRail", "SlowNvlink"}),
+        (
+            "measured",
+            {
+                "LowBandwidth",
+                "HighLatency",
+                "TcpFallback",
+                "SlowRail",
+                "SlowNvlink",
+                "BandwidthCollapsed",
+                "VariantSlower",
+            },
+        ),
         ("proves_fault", {"DataCorruption", "TcpFallback"}),
         ("symptom", {"Timeout", "StartTimeout", "WorkerFailed", "CollectiveHung"}),
         ("unplaced", {"NoGpuNodes", "NotEnoughNodes", "NotEnoughGpus", "Unschedulable"}),

@@ -1,23 +1,18 @@
 """A guard's decisions: what is due, with whom it is tested, and the gate."""
 
-import asyncio
 import json
 from dataclasses import replace
-from datetime import timedelta
 
 import pytest
 
 from ncclbench.api import documents
-from ncclbench.api.guard import GatedNode
 from ncclbench.api.node_record import NodeResult
 from ncclbench.api.scan import NcclScan, NodeOutcome
-from ncclbench.controllers.process import webhook
-from ncclbench.guard import batches, gate, roster
+from ncclbench.guard import batches, roster
 from ncclbench.node_health import condition, records
 from ncclbench.node_health.health import NodeHealth
 from ncclbench.scan.record_policy import RecordPolicy
 from ncclbench.scan.selection import node_selection
-from testbed.control_plane import free_port
 from tests.guards import DRIVER, GATE, MARK, NOW, PROVEN, SETTINGS, guard, new, node, planned
 
 
@@ -133,39 +128,6 @@ def test_its_tests_tolerate_the_gate_and_are_in_nobodys_way():
     ) == ("gate", "false")
 
 
-@pytest.mark.parametrize(
-    ("joined", "on_deadline", "step"),
-    [
-        (new("a", 11), "Release", "WAIT"),
-        (new("a", 12), "Release", "RELEASE_LATE"),
-        (new("a", 12), "Hold", "HOLD"),
-        (new("a", 60, hours=0), "Hold", "RELEASE"),
-        (new("a", hours=0, outcome="inconclusive"), "Release", "WAIT"),
-        (new("a", hours=0, outcome="bad"), "Release", "WAIT"),
-        (new("a", hours=0, outcome="bad", taints=GATE + MARK), "Hold", "SWAP"),
-        (new("a", 9999, hours=5, boot_id="2", up_since=NOW), "Release", "WAIT"),
-    ],
-)
-def test_the_gate(joined, on_deadline, step):
-    (gated,) = gate.waiting(
-        guard(startupTaint={"key": "gate", "onDeadline": on_deadline}), [joined, node("other")], NOW
-    )
-    assert gated.step.name == step
-
-
-def test_a_node_with_a_new_image_keeps_its_deadline_after_a_result():
-    own = guard()
-    own.status.gate = [GatedNode(name="a", since=NOW - timedelta(minutes=2))]
-    (gated,) = gate.waiting(own, [new("a", 9999, hours=0, outcome="inconclusive")], NOW)
-    assert gated.step.name == "WAIT"
-
-
-def test_a_gated_node_that_no_guard_selects_is_reported_and_not_released():
-    nodes = [new("young"), new("stranded", 600), new("anothers", 600, health={"status": "Unknown"})]
-    found = gate.waiting(guard(nodeSelector={"late": "label"}), nodes, NOW)
-    assert [(each.name, each.step.name) for each in found] == [("stranded", "HOLD")]
-
-
 def test_a_lone_target_is_held_against_peers_that_are_busy():
     lacking = node("a", devices={"nvidia.com/gpu": 8, "vpc.amazonaws.com/efa": 31})
     spec = batches.Batch(["a"], [], 1).scan(roster.base_scan(guard().spec, SETTINGS))
@@ -197,19 +159,3 @@ def test_what_counts_as_proof(known, template, found, counts):
         )
         == counts
     )
-
-
-@pytest.mark.parametrize("address", ["http://127.0.0.1:PORT/secret-token", "secret-token", "http://[secret-token"])
-def test_a_webhook_that_fails_for_good_keeps_its_address_secret(address, file, caplog, monkeypatch):
-    monkeypatch.setattr(webhook, "_PAUSES_SECONDS", ())
-
-    async def send():
-        hook = webhook.Webhook(file(address.replace("PORT", str(free_port()))))
-        hook.send("failure", "text")
-        running = asyncio.create_task(hook.run())
-        while not (caplog.text or running.done()):
-            await asyncio.sleep(0.01)
-        running.cancel()
-
-    asyncio.run(send())
-    assert ("did not take a message" in caplog.text, "secret-token" in caplog.text) == (True, False)

@@ -7,7 +7,8 @@ import pytest
 
 from ncclbench.findings.finding import finding
 from ncclbench.guard import roster
-from ncclbench.guard.attempts import Attempts, ScanBrief
+from ncclbench.guard.memory import Memory
+from ncclbench.guard.scans import ScanBrief
 from ncclbench.guard.state_machine import Observation, decide
 from tests.guards import GATE, MARK, NOW, PROVEN, SETTINGS, guard, new, node
 
@@ -16,7 +17,7 @@ SHORT = {"nvidia.com/gpu": 7, "vpc.amazonaws.com/efa": 32}
 
 def scan(name, phase, target="due", outcome="untested", minute=0):
     status = {"phase": phase, "message": "It broke.", "nodes": [{"name": target, "outcome": outcome}]}
-    status["finishedAt"] = f"2031-01-09T10:{minute:02}:00Z"
+    status["finishedAt"] = (NOW + timedelta(seconds=minute)).isoformat()
     spec = {"targets": {"nodeNames": [target]}}
     return ScanBrief.of({"metadata": {"name": name, "uid": name}, "spec": spec, "status": status})
 
@@ -24,7 +25,7 @@ def scan(name, phase, target="due", outcome="untested", minute=0):
 def decided(nodes, spec=None, memory=None, minutes=0, **seen):
     own, now = guard(**spec or {}), NOW + timedelta(minutes=minutes)
     observation = Observation(now, roster.of(own, [*nodes, *PROVEN], SETTINGS, now), **seen)
-    memory = memory or Attempts()
+    memory = memory or Memory()
     before = deepcopy((own, observation, memory))
     decision = decide(own, observation, memory, SETTINGS)
     assert (own, observation, memory) == before

@@ -11,7 +11,7 @@ from ncclbench.node_health import node_taints, records
 from ncclbench.node_health.node_taints import MarkChange
 from ncclbench.scan import record_policy
 from ncclbench.scan.evidence.ledger import Ledger, Member
-from tests.guards import NOW, SETTINGS, node
+from tests.guards import DRIVER, NOW, SETTINGS, node
 from tests.scans import scanned
 
 THEIRS = {"key": "team", "effect": "NoSchedule"}
@@ -32,7 +32,9 @@ def test_the_taints_of_others_stay(patch, taints):
     assert (patch["spec"]["taints"], patch["metadata"]["resourceVersion"]) == (taints, "7")
 
 
-@pytest.mark.parametrize("change", [{"boot_id": "2"}, {"uid": "2"}, {"kernel_version": "2"}])
+@pytest.mark.parametrize(
+    "change", [{"boot_id": "2"}, {"uid": "2"}, {"kernel_version": "2"}, {"labels": {DRIVER: "590"}}]
+)
 def test_no_result_is_recorded_on_a_node_that_changed_during_the_scan(change):
     nodes = [node("a"), node("b")]
     members = [Member(each.name, "p5", identity=records.identity(each)) for each in nodes]

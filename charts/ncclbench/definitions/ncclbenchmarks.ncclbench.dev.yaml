@@ -401,7 +401,7 @@ spec:
                       type: object
                     maxItems: 128
                     type: array
-                    description: Named variants, which run after those of the grids.
+                    description: Named variants, which run after those of the grids. Unlike those, each is judged as the baseline is.
                     x-kubernetes-list-map-keys:
                     - name
                     x-kubernetes-list-type: map
@@ -1053,6 +1053,9 @@ spec:
                     variant:
                       type: string
                       description: In a sweep, the variant's name, or baseline.
+                    named:
+                      type: boolean
+                      description: Whether it is one of sweep.variants, which are judged as the baseline is. Points of a grid are not.
                     phase:
                       description: This run's outcome.
                       enum:
@@ -1524,6 +1527,9 @@ spec:
                         type: string
                       type: array
                       description: What the device is certain to slow down, where no check has shown otherwise.
+                    rising:
+                      type: boolean
+                      description: Whether it is a count of errors or of heat that rose during the run.
                   required:
                   - node
                   - kind

@@ -434,7 +434,7 @@ spec:
                               type: object
                             maxItems: 128
                             type: array
-                            description: Named variants, which run after those of the grids.
+                            description: Named variants, which run after those of the grids. Unlike those, each is judged as the baseline is.
                             x-kubernetes-list-map-keys:
                             - name
                             x-kubernetes-list-type: map
@@ -1011,6 +1011,14 @@ spec:
                 minimum: 1
                 type: integer
                 description: 'The clean tests that each node needs. More finds faults that come and go. Default: 1.'
+              confirmAfter:
+                maxLength: 20
+                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                  rule: self.matches('[1-9]')
+                description: 'A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault. Default: 90m in a guard''s scans, and else no such wait.'
             type: object
             x-kubernetes-validations:
             - message: template.spec.sweep cannot be used in a scan
@@ -1045,6 +1053,8 @@ spec:
               message: 'targets cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.minPasses) ? has(oldSelf.minPasses) && self.minPasses == oldSelf.minPasses : !has(oldSelf.minPasses)'
               message: 'minPasses cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.confirmAfter) ? has(oldSelf.confirmAfter) && self.confirmAfter == oldSelf.confirmAfter : !has(oldSelf.confirmAfter)'
+              message: 'confirmAfter cannot be changed: delete the resource and apply it again'
             description: What to scan. Only ttlSecondsAfterFinished and cancel can be changed.
             default: {}
           status:
@@ -1225,6 +1235,9 @@ spec:
               medianBusbwGBps:
                 type: number
                 description: The median bus bandwidth of the largest group of nodes, in GB/s.
+              percentOfExpected:
+                type: integer
+                description: That median as a share of what the hardware should reach.
               spreadPercent:
                 type: number
                 description: How far the figures of the largest group's nodes differ, from the 5th to the 95th percentile.
@@ -1437,6 +1450,50 @@ spec:
                         type: object
                       type: array
                       description: The node's checks with good partners, or alone.
+                    readings:
+                      items:
+                        properties:
+                          node:
+                            description: The node that the part is in.
+                            type: string
+                          kind:
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            enum:
+                            - adapter
+                            - gpu
+                            - nvlink
+                            - pcie
+                            type: string
+                          name:
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
+                            type: string
+                          pciAddress:
+                            type: string
+                            description: The part's PCI address.
+                          serial:
+                            type: string
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
+                          reading:
+                            type: string
+                            description: What was read of the part that is not as it should be.
+                          slows:
+                            items:
+                              enum:
+                              - network
+                              - nvlink
+                              type: string
+                            type: array
+                            description: What the device is certain to slow down, where no check has shown otherwise.
+                          rising:
+                            type: boolean
+                            description: Whether it is a count of errors or of heat that rose during the run.
+                        required:
+                        - node
+                        - kind
+                        - name
+                        type: object
+                      type: array
+                      description: The node's devices that read oddly in any of its tests, such as with rising errors or heat.
                   required:
                   - name
                   - outcome
@@ -1613,6 +1670,50 @@ spec:
                         type: object
                       type: array
                       description: The node's checks with good partners, or alone.
+                    readings:
+                      items:
+                        properties:
+                          node:
+                            description: The node that the part is in.
+                            type: string
+                          kind:
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            enum:
+                            - adapter
+                            - gpu
+                            - nvlink
+                            - pcie
+                            type: string
+                          name:
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
+                            type: string
+                          pciAddress:
+                            type: string
+                            description: The part's PCI address.
+                          serial:
+                            type: string
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
+                          reading:
+                            type: string
+                            description: What was read of the part that is not as it should be.
+                          slows:
+                            items:
+                              enum:
+                              - network
+                              - nvlink
+                              type: string
+                            type: array
+                            description: What the device is certain to slow down, where no check has shown otherwise.
+                          rising:
+                            type: boolean
+                            description: Whether it is a count of errors or of heat that rose during the run.
+                        required:
+                        - node
+                        - kind
+                        - name
+                        type: object
+                      type: array
+                      description: The node's devices that read oddly in any of its tests, such as with rising errors or heat.
                   required:
                   - name
                   - outcome

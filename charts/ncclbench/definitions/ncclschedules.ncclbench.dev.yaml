@@ -438,7 +438,7 @@ spec:
                               type: object
                             maxItems: 128
                             type: array
-                            description: Named variants, which run after those of the grids.
+                            description: Named variants, which run after those of the grids. Unlike those, each is judged as the baseline is.
                             x-kubernetes-list-map-keys:
                             - name
                             x-kubernetes-list-type: map
@@ -1304,7 +1304,7 @@ spec:
                                       type: object
                                     maxItems: 128
                                     type: array
-                                    description: Named variants, which run after those of the grids.
+                                    description: Named variants, which run after those of the grids. Unlike those, each is judged as the baseline is.
                                     x-kubernetes-list-map-keys:
                                     - name
                                     x-kubernetes-list-type: map
@@ -1881,6 +1881,14 @@ spec:
                         minimum: 1
                         type: integer
                         description: 'The clean tests that each node needs. More finds faults that come and go. Default: 1.'
+                      confirmAfter:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: 'A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault. Default: 90m in a guard''s scans, and else no such wait.'
                     type: object
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan

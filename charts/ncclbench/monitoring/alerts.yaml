@@ -22,6 +22,14 @@ groups:
         expr: ncclbench_bad_node_info{kind=~"NcclSchedule|NcclGuard"} == 1
         labels: {severity: critical}
         annotations: {summary: "Node {{ $labels.node }} is bad: {{ $labels.cause }}{{ with $labels.parts }} of {{ . }}{{ end }}."}
+      - alert: NcclFleetEvent
+        expr: ncclbench_fleet_event == 1
+        labels: {severity: critical}
+        annotations: {summary: "Many nodes of guard {{ $labels.namespace }}/{{ $labels.name }} fall short at once; read its status."}
+      - alert: NcclCapReached
+        expr: ncclbench_cap_reached == 1
+        labels: {severity: critical}
+        annotations: {summary: "Guard {{ $labels.namespace }}/{{ $labels.name }} has more bad nodes than it may take out of service."}
       - alert: NcclCoverageLow
         expr: ncclbench_coverage_ratio < 0.5
         for: 24h

@@ -43,6 +43,7 @@ spec:
             - --listen=:8080
             {{- if (.Values.webhook).secretName }}
             - --webhook-file=/etc/ncclbench-webhook/url
+            - --webhook-lease={{ .Release.Namespace }}/{{ include "ncclbench.name" . }}-webhook
             {{- end }}
             {{- if gt (int .Values.replicas) 1 }}
             - --lease={{ .Release.Namespace }}/{{ include "ncclbench.name" . }}

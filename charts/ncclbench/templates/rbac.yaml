@@ -1,5 +1,8 @@
 {{- define "ncclbench.rules.work" -}}
 - {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks, ncclscans], verbs: [get, list, watch, create, delete]}
+{{- if ne .Values.nodeActions.allow "Report" }}
+- {apiGroups: [ncclbench.dev], resources: [ncclscans], verbs: [patch]}
+{{- end }}
 - {apiGroups: [ncclbench.dev], resources: [ncclschedules, ncclguards], verbs: [get, list, watch]}
 - {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks/status, ncclscans/status, ncclschedules/status, ncclguards/status], verbs: [update]}
 - {apiGroups: [batch], resources: [jobs], verbs: [create, get, list, patch, delete]}
@@ -29,7 +32,7 @@
 
 {{- define "ncclbench.rules.lease" -}}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
-- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "ncclbench.name" . }}], verbs: [get, update]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "ncclbench.name" . }}, {{ include "ncclbench.name" . }}-webhook], verbs: [get, update]}
 {{- end }}
 
 {{- define "ncclbench.rules.viewer" -}}
@@ -55,6 +58,6 @@ metadata: {{- include "ncclbench.metadata" . | nindent 2 }}
 {{- if .Values.readNodes }}
 {{- include "ncclbench.role" (dict "root" . "suffix" (print "-nodes-" .Release.Namespace) "rules" "ncclbench.rules.nodes") }}
 {{- end }}
-{{- if gt (int .Values.replicas) 1 }}
+{{- if or (gt (int .Values.replicas) 1) (.Values.webhook).secretName }}
 {{- include "ncclbench.role" (dict "root" . "namespace" .Release.Namespace "suffix" "-lease" "rules" "ncclbench.rules.lease") }}
 {{- end }}

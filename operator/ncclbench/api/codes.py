@@ -55,6 +55,9 @@ class Code(StrEnum):
 
     # A benchmark ends
     LowBandwidth = auto()
+    BandwidthCollapsed = auto()
+    BandwidthDip = auto()
+    VariantSlower = auto()
     HighLatency = auto()
     SlowRail = auto()
     SlowNvlink = auto()
@@ -147,6 +150,7 @@ class Code(StrEnum):
 
     # A node in a scan
     BelowPeers = auto()
+    BelowHistory = auto()
     MissingDevices = auto()
     Busy = auto()
     Cordoned = auto()
@@ -173,6 +177,7 @@ class Code(StrEnum):
     GateDeadline = auto()
     NodeReleased = auto()
     NodeChanged = auto()
+    PassExpired = auto()
     NeverTested = auto()
 
     # Comparing two results

@@ -12,7 +12,9 @@ from ncclbench.api.result import Finding
 from ncclbench.api.scan import MAX_SCAN_NODES
 from ncclbench.api.schedule import ScanTemplate
 
-DEFAULT_RETEST_AFTER = "168h"
+# The types of the conditions that a guard has only while they hold.
+FLEET_EVENT = "FleetEvent"
+CAP_REACHED = "CapReached"
 _TAINT_KEY = r"^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
 
 
@@ -20,9 +22,9 @@ class StartupTaint(Model):
     key: str = Field(pattern=_TAINT_KEY, max_length=317)
     """The key of the taint with which new nodes register."""
     deadline: Duration | None = None
-    """How long a new node may wait for its devices and its test. Default: 12m."""
+    """How long a node may wait for its devices, and then again from the start of its first test. Default: 12m."""
     on_deadline: Literal["Release", "Hold"] | None = None
-    """What becomes of a node that has not passed by then. Default: Release."""
+    """What becomes of a node that has neither passed nor failed by then. Default: Release."""
 
     @property
     def deadline_seconds(self) -> int:
@@ -39,13 +41,13 @@ class GuardSpec(Model):
     max_parallel: int | None = Field(None, ge=1, le=MAX_SCAN_NODES, strict=True)
     """The most pairs to test at once. Default: one for every 50 nodes, and at least 8; the gate may add more."""
     startup_taint: StartupTaint | None = None
-    """Holds new nodes until they pass."""
+    """Holds new and rebooted nodes until they pass."""
     suspend: bool | None = None
     """Start no more tests. Deadlines still hold. Default: false."""
 
     @property
     def retest_seconds(self) -> int:
-        return seconds(self.retest_after or DEFAULT_RETEST_AFTER)
+        return seconds(self.retest_after or "168h")
 
 
 class GuardCounts(Record):
@@ -54,11 +56,13 @@ class GuardCounts(Record):
     proven: int = 0
     """The nodes with a fresh pass."""
     bad: int = 0
-    """The nodes that are marked as bad."""
+    """The nodes that are marked, or that a scan has proven bad."""
     due: int = 0
     """The nodes that will be tested when they are idle."""
     gated: int = 0
     """The nodes that still have the start-up taint."""
+    suspect: int | None = None
+    """The nodes with a failure that is unexplained and proves no fault; absent if there are none."""
 
 
 class GatedNode(Record):
@@ -68,11 +72,17 @@ class GatedNode(Record):
     """When the node's wait at the gate began."""
     overdue: bool | None = None
     """Whether the node is held past its deadline."""
+    overdue_since: datetime | None = None
+    """When that was first seen."""
+    failed: bool | None = None
+    """Whether it has failed a test, so that only a pass releases it."""
+    message: str | None = None
+    """Why it is held."""
 
 
 class GuardStatus(Observed):
     reason: str | None = None
-    """Guarding, Suspended, or what is wrong."""
+    """Guarding, Suspended, a fleet event, or what is wrong with the guard."""
     message: str | None = None
     """One sentence for a person."""
     findings: list[Finding] | None = None
@@ -84,7 +94,7 @@ class GuardStatus(Observed):
     active: list[str] | None = None
     """The NcclScans that are running."""
     bad_nodes: list[BadNode] | None = None
-    """The first 20 nodes that are marked."""
+    """The first 20 bad nodes."""
     gate: list[GatedNode] | None = None
     """The 100 nodes that have waited longest at the gate."""
 

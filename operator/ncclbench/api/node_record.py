@@ -19,6 +19,15 @@ class NodeResult(Record):
     parts: list[str] | None = None
     scan: str
     """The scan that tested the node, with its namespace."""
+    scan_uid: str | None = Field(None, alias="scanUID")
+
+
+class UsualSpeed(Record):
+    test: str
+    """A key of what was run."""
+    busbw_gbps: float
+    """The best level that the node's passes have held."""
+    latest: list[float]
 
 
 class NodeRecord(Record):
@@ -29,6 +38,11 @@ class NodeRecord(Record):
     """These four are of the node as it was in its latest test."""
     results: list[NodeResult] = Field(min_length=1)
     """The node's last results, oldest first."""
+    usual: list[UsualSpeed] | None = None
+    devices: dict[str, int] | None = None
+    """What the node advertised at its last pass."""
+    partners: list[str] | None = None
+    """The last nodes that it has passed with."""
 
 
 class BadNode(Record):

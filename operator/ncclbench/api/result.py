@@ -121,6 +121,8 @@ class Part(Record):
 class OddReading(Part):
     slows: list[Link] | None = None
     """What the device is certain to slow down, where no check has shown otherwise."""
+    rising: bool | None = None
+    """Whether it is a count of errors or of heat that rose during the run."""
 
 
 class Check(Record):
@@ -166,6 +168,8 @@ class Run(Record):
     """The collective."""
     variant: str | None = None
     """In a sweep, the variant's name, or baseline."""
+    named: bool | None = None
+    """Whether it is one of sweep.variants, which are judged as the baseline is. Points of a grid are not."""
     phase: Outcome
     """This run's outcome."""
     reason: str | None = None
@@ -209,6 +213,11 @@ class Run(Record):
     @property
     def is_variant(self) -> bool:
         return self.variant not in (None, BASELINE)
+
+    @property
+    def is_exploration(self) -> bool:
+        """Whether it is a point of a grid, which decides nothing."""
+        return self.is_variant and not self.named
 
 
 class SizeRange(Record):

@@ -9,7 +9,7 @@ from ncclbench.api.base import Duration, Model, Name, Record, Seconds, StringMap
 from ncclbench.api.benchmark import Resolved, Software
 from ncclbench.api.node_record import BadNode
 from ncclbench.api.resource import Observed, Resource, StoredReference
-from ncclbench.api.result import Check, Conclusion, Part
+from ncclbench.api.result import Check, Conclusion, OddReading, Part
 from ncclbench.api.spec import BenchmarkTemplate
 
 MAX_SCAN_NODES = 10_000
@@ -87,6 +87,9 @@ class ScanSpec(Model):
     """Judge only these nodes, even if cordoned, and unmark those that pass. Partners come from nodeSelector."""
     min_passes: int | None = Field(None, ge=1, le=10, strict=True)
     """The clean tests that each node needs. More finds faults that come and go. Default: 1."""
+    confirm_after: Duration | None = None
+    """A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault.
+    Default: 90m in a guard's scans, and else no such wait."""
 
     @model_validator(mode="after")
     def _no_sweep(self) -> Self:
@@ -135,6 +138,8 @@ class NodeOutcome(Record):
     """The parts that a bad node's fault was traced to."""
     checks: list[Check] | None = None
     """The node's checks with good partners, or alone."""
+    readings: list[OddReading] | None = None
+    """The node's devices that read oddly in any of its tests, such as with rising errors or heat."""
 
     def in_brief(self) -> BadNode:
         return BadNode(name=self.name, reason=self.reason, parts=[part.name for part in self.parts or ()][:4] or None)
@@ -192,6 +197,8 @@ class ScanStatus(Observed, Conclusion):
     """The nodes, by outcome."""
     median_busbw_gbps: float | None = None
     """The median bus bandwidth of the largest group of nodes, in GB/s."""
+    percent_of_expected: int | None = None
+    """That median as a share of what the hardware should reach."""
     spread_percent: float | None = None
     """How far the figures of the largest group's nodes differ, from the 5th to the 95th percentile."""
     groups: list[Group] | None = None

@@ -90,7 +90,7 @@ class Sweep(Model):
         max_length=MAX_VARIANTS,
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
     )
-    """Named variants, which run after those of the grids."""
+    """Named variants, which run after those of the grids. Unlike those, each is judged as the baseline is."""
     baseline_runs: int = Field(4, ge=2, le=20, strict=True)
     """How often the baseline runs, first and between the variants, to measure the noise."""
     variant_timeout: Duration | None = None

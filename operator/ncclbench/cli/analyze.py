@@ -61,11 +61,14 @@ def analyze(
         for name in names:
             try:
                 with files.opened(name) as stream:
-                    subject = load_results.log(name, stream, flags, catalogue, machine)
+                    if fleet:
+                        found = load_results.tables(name, stream, flags, catalogue, machine)
+                    else:
+                        found = [load_results.log(name, stream, flags, catalogue, machine)]
             except InputError as error:
                 refusals.append(str(error))
             else:
-                yield subject
+                yield from found
 
     if fleet:
         spec = options.parse(ScanSpec, {"tolerancePercent": tolerance_percent})

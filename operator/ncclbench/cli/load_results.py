@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from ncclbench.api import documents, kinds, stored, text
+from ncclbench.api import documents, kinds, masking, stored, text
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.errors import InputError
@@ -18,6 +18,7 @@ from ncclbench.api.schedule import ScheduleStatus
 from ncclbench.cli import files
 from ncclbench.cli.session import Connection
 from ncclbench.logs import reader
+from ncclbench.logs.segments import Reading
 from ncclbench.platforms.catalogue import Catalogue
 from ncclbench.platforms.settings import Settings
 from ncclbench.report.subject import Status, Subject
@@ -39,7 +40,22 @@ _SAVED = re.compile(rf'\A\W*(?:#.*\n\W*)*(?:(?:{"|".join(_FIELDS)})"\s*|{"|".joi
 
 
 def log(name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogue, machine: str | None) -> Subject:
+    return _judged(name, reader.read(stream), flags, catalogue, machine)
+
+
+def tables(
+    name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogue, machine: str | None
+) -> list[Subject]:
+    """Reads each table of a log as a test of its own, with its own hosts. Our launcher's log is one test."""
     reading = reader.read(stream)
+    runs = reading.runs()
+    if reading.launch.events or len(runs) == 1:
+        return [_judged(name, reading, flags, catalogue, machine)]
+    parts = (replace(reading, segments=[run]) for run in runs)
+    return [_judged(f"{name}#{at}", part, flags, catalogue, machine) for at, part in enumerate(parts, 1)]
+
+
+def _judged(name: str, reading: Reading, flags: context.Context, catalogue: Catalogue, machine: str | None) -> Subject:
     result = judge(reading, context.of_flags(flags, catalogue, machine, reading))
     if not is_about_a_run(reading, result):
         if not any(segment.all_lines for segment in reading.segments):
@@ -54,6 +70,7 @@ def log(name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogu
 
 def document(name: str, body: Json) -> Subject:
     """Reads a resource, or the status alone as `-o json` prints it."""
+    body = masking.document(body)
     if kind := _STATUSES.get(str(body.get("kind"))):
         name = documents.parse(ObjectMeta, body["metadata"]).name if "metadata" in body else name
         manifest = {key: body.get(key) for key in ("apiVersion", "kind")} | {"metadata": {"name": name}}
@@ -102,7 +119,9 @@ def _from_cluster(kind: type[Resource], name: str, with_files: bool, connection:
     async def fetch(kube: "Kube") -> Subject:
         body = await results.whole(kube, kind, name)
         subject = fetched(kube, body)
-        return replace(subject, files=await results.evidence(kube, kind, body) if with_files else {})
+        evidence = await results.evidence(kube, kind, body) if with_files else {}
+        known = masking.known_in(body)
+        return replace(subject, files={name: _masked(content, known) for name, content in evidence.items()})
 
     try:
         return connection.run(fetch)
@@ -120,4 +139,8 @@ def _file(name: str, machine: str | None, settings: Settings, with_files: bool) 
             return [log(name, whole, context.Context(), settings.catalogue, machine)]
         content = whole.read()
         subject = log(name, io.BytesIO(content), context.Context(), settings.catalogue, machine)
-        return [replace(subject, files={"run.log": content})]
+        return [replace(subject, files={"run.log": _masked(content, [])})]
+
+
+def _masked(content: bytes, known: list[str]) -> bytes:
+    return masking.text(text.decode(content), known).encode()

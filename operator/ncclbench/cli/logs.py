@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ncclbench.api import kinds, text
+from ncclbench.api import kinds, masking, text
 from ncclbench.api.errors import InputError
 from ncclbench.api.guard import NcclGuard
 from ncclbench.cli import session
@@ -31,12 +31,14 @@ def logs(
         advice = f"`ncclbench report {kind.reference(name)} --bundle FILE` packs those of its tests"
         raise InputError(f"only a benchmark has a log; {advice}")
 
-    async def read(kube: "Kube") -> bytes:
+    async def read(kube: "Kube") -> str:
         benchmark = await results.benchmark(kube, name)
         if benchmark.status.log_ref:
-            return await configmap_store.load(kube, benchmark, benchmark.status.log_ref)
-        if (log := await results.live_log(kube, benchmark)) is not None:
-            return log
-        raise InputError(f"{name} has no log: {benchmark.status.message or 'no operator has seen it yet'}")
+            log = await configmap_store.load(kube, benchmark, benchmark.status.log_ref)
+        elif (live := await results.live_log(kube, benchmark)) is not None:
+            log = live
+        else:
+            raise InputError(f"{name} has no log: {benchmark.status.message or 'no operator has seen it yet'}")
+        return masking.text(text.decode(log), masking.known_in(benchmark.spec.dump()))
 
-    sys.stdout.write(printable(text.decode(connection.run(read))))
+    sys.stdout.write(printable(connection.run(read)))

@@ -61,6 +61,8 @@ def scan(
     # How it is judged
     network_gbits: options.NetworkGbits = None,
     min_busbw: options.MinBusbw = None,
+    min_percent: options.MinPercent = None,
+    fail_on_warning: options.FailOnWarning = False,
     tolerance_percent: Annotated[float | None, typer.Option(help="How far a pair may be below its peers.")] = None,
     expected_nodes: Annotated[int | None, typer.Option(help="Finding fewer is a failure.")] = None,
     max_untested: Annotated[str | None, typer.Option(help="A count, or a share such as 25%.")] = None,
@@ -95,7 +97,7 @@ def scan(
         "sizes": {"min": min_size, "max": max_size},
         "env": options.pairs(env),
         "hardware": {"networkGbits": network_gbits},
-        "expect": {"minBusbwGBps": min_busbw},
+        "expect": options.expect(min_busbw, min_percent, None, fail_on_warning),
     }
     flags = {
         "nodeSelector": selection.labels,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from ncclbench.api import masking
 from ncclbench.api.base import Json
 from ncclbench.api.errors import InputError
 from ncclbench.logs.lines import printable
@@ -44,7 +45,7 @@ class Narrator:
     def say(self, text: str, topic: str = "") -> None:
         if text and self._said.get(topic) != text:
             self._said[topic] = text
-            print(printable(text), file=sys.stderr, flush=True)
+            print(printable(masking.text(text)), file=sys.stderr, flush=True)
 
     def status(self, body: Json) -> None:
         if "phase" in (status := body["status"]):

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from ncclbench.api import stored
+from ncclbench.api import masking, stored
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
@@ -64,7 +64,7 @@ async def evidence(kube: Kube, kind: type[Resource], body: Json) -> dict[str, by
     for name in status.get("kept") or [each["name"] for each in status.get("history", ())][-1:]:
         if child := await kube.get(child_kind.path(kube.namespace, name)):  # it may have been deleted since
             child = await with_details(kube, child_kind, child)
-            files[f"{name}.json"] = json.dumps(child["status"], indent=2).encode()
+            files[f"{name}.json"] = json.dumps(masking.document(child)["status"], indent=2).encode()
             files |= await evidence(kube, child_kind, child)
     return files
 

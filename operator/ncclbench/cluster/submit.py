@@ -5,37 +5,71 @@ import signal
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from ncclbench.api.base import Json
+from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
 from ncclbench.api.resource import Resource
 from ncclbench.api.result import is_finished
+from ncclbench.api.scan import NcclScan
 from ncclbench.cluster import results, survey
+from ncclbench.cluster.inventory import Inventory
 from ncclbench.cluster.kube import ApiError, Kube
 from ncclbench.doctor.checks import INSTALL
+from ncclbench.render import policy
+from ncclbench.scan.selection import node_selection
 
 Say = Callable[[str], None]
 _POLL_SECONDS = 0.5
 # How long an operator has to answer: one that we can see is absent, and one that may only be busy.
-_ABSENT_SECONDS, _BUSY_SECONDS = 5, 60
+_ABSENT_SECONDS = 5
+_BUSY_SECONDS = 60
 _CANCEL_SECONDS = 15
 _OUTAGE_SECONDS = 120
 
 
 async def create(kube: Kube, resource: Resource) -> str:
     await results.require_crd(kube, type(resource))
-    body = resource.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"status"})
-    own = {key: value for key, value in body["metadata"].items() if key in ("name", "labels", "annotations")}
-    if not await kube.create(body | {"metadata": own | {"namespace": kube.namespace}}):
+    if not await kube.create(_body(kube, resource)):
         raise InputError(f"{resource.kind} {resource.metadata.name} exists already; give --name or --replace")
     return resource.metadata.name
 
 
-async def make_way(kube: Kube, resource: Resource, say: Say) -> None:
-    """Deletes its namesake, and waits until all that it owned has gone too."""
-    path, deadline = resource.path(kube.namespace, resource.metadata.name), time.monotonic() + _OUTAGE_SECONDS
+def _body(kube: Kube, resource: Resource) -> Json:
+    body = resource.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"status"})
+    own = {key: value for key, value in body["metadata"].items() if key in ("name", "labels", "annotations")}
+    return body | {"metadata": own | {"namespace": kube.namespace}}
+
+
+async def _validate(kube: Kube, resource: NcclBenchmark | NcclScan) -> None:
+    """Raises what the API server or the operator would refuse the resource with, as far as that can be foreseen."""
+    try:
+        await kube.request("POST", resource.path(kube.namespace), _body(kube, resource), dryRun="All")
+    except ApiError as error:
+        if error.status != 409:  # its namesake, which is reported only after all else is found valid
+            raise
+    settings = await survey.installed_settings(kube, await survey.operators(kube))
+    inventory = Inventory(kube, settings)
+    if isinstance(resource, NcclScan):
+        if not node_selection.members(resource.spec, await inventory.nodes(), set(), settings, datetime.now(UTC)):
+            raise InputError("no GPU node matches the scan")
+        return
+    for refusal in policy.refusals(await inventory.plan(resource.spec, kube.namespace), settings):
+        raise refusal
+
+
+async def make_way(kube: Kube, resource: NcclBenchmark | NcclScan, say: Say) -> None:
+    """Deletes its namesake if the new one is valid, and waits until all that it owned has gone too."""
+    path = resource.path(kube.namespace, resource.metadata.name)
     if not (old := await kube.get(path)):
         return
+    try:
+        await _validate(kube, resource)
+    except InputError as error:
+        kept = f"The earlier {resource.metadata.name} was kept; if the new one is right, delete that with kubectl"
+        raise InputError(f"{str(error).rstrip('.')}. {kept}") from error
+    deadline = time.monotonic() + _OUTAGE_SECONDS
     say(f"Deleting the earlier {resource.metadata.name}.")
     await kube.delete(path, old["metadata"]["uid"], "Foreground")
     while await kube.get(path):

@@ -46,7 +46,7 @@ async def survey(kube: Kube, settings: Settings | None, spec: BenchmarkSpec | No
     namespace = await _if_allowed(kube.get(f"/api/v1/namespaces/{kube.namespace}"))
     found = ClusterSurvey(
         nodes=nodes,
-        settings=settings or await _installed_settings(kube, deployments),
+        settings=settings or await installed_settings(kube, deployments),
         has_crds=await kube.serves(API_VERSION, NcclBenchmark.plural),
         operator_ready=None if deployments is None else any_is_ready(deployments),
         backends={name for name, backend in BACKENDS.items() if await kube.serves(backend.api_version, backend.plural)},
@@ -81,7 +81,7 @@ async def _if_allowed(request: Awaitable[T]) -> T | None:
         return None
 
 
-async def _installed_settings(kube: Kube, deployments: list[Json] | None) -> Settings:
+async def installed_settings(kube: Kube, deployments: list[Json] | None) -> Settings:
     for metadata in (each["metadata"] for each in deployments or ()):
         if values := await kube.get(f"/api/v1/namespaces/{metadata['namespace']}/configmaps/{metadata['name']}"):
             return Settings.of(documents.load_all(values["data"]["values.yaml"].encode())[0])

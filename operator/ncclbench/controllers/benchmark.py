@@ -182,7 +182,6 @@ class _Pass:
         elif has_changed and status.reason != Code.Starting:
             warning = status.phase in ("Failed", "Error") or status.timings.waiting_since is not None
             await self.runtime.announce(benchmark, status.reason or "", status.message or "", warning=warning)
-            self.runtime.tell_of_outcome(benchmark, status)
 
     async def _clean_up(self, seen: Observation) -> float | None:
         benchmark = self.benchmark

@@ -4,7 +4,6 @@ import secrets
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ncclbench.api import conditions
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.guard import NcclGuard
@@ -12,17 +11,19 @@ from ncclbench.api.names import GUARD_LABEL
 from ncclbench.api.result import is_finished
 from ncclbench.api.scan import NcclScan
 from ncclbench.cluster.kube import ApiError
-from ncclbench.controllers import common, node_writes, status_store
+from ncclbench.controllers import common, messages, node_writes, status_store
 from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
 from ncclbench.findings.finding import OutcomeFinding, finding, finding_of
 from ncclbench.guard import roster, state_machine, summary
-from ncclbench.guard.attempts import Attempts, ScanBrief
 from ncclbench.guard.batches import Batch
-from ncclbench.guard.gate import Step
+from ncclbench.guard.gate import Gated, Step
+from ncclbench.guard.memory import Memory
+from ncclbench.guard.scans import ScanBrief
 from ncclbench.guard.state_machine import Decision, Observation
 from ncclbench.node_health import node_taints
+from ncclbench.node_health.cap import Cap
 from ncclbench.render.identity import child_name
 
 _NO_RIGHTS = finding(Code.GuardNotAllowed, "The chart does not let the operator change Nodes")
@@ -34,7 +35,7 @@ async def reconcile(runtime: Runtime, key: Key) -> float | None:
     if not store:
         runtime.guards.pop(key, None)
         return None
-    return await _Pass(runtime, key, store, store.resource, runtime.guards.setdefault(key, Attempts())).run()
+    return await _Pass(runtime, key, store, store.resource, runtime.guards.setdefault(key, Memory())).run()
 
 
 @dataclass
@@ -43,23 +44,25 @@ class _Pass:
     key: Key
     store: StatusStore[NcclGuard]
     guard: NcclGuard
-    memory: Attempts
+    memory: Memory
 
     async def run(self) -> float:
         seen = await self._observe()
         if isinstance(seen, OutcomeFinding):
-            self.guard.status = summary.stalled(self.guard.status, seen)
-            await self._save(seen)
+            self.guard.status = summary.with_reason(self.guard.status, seen)
+            await self._save(summary.Alarms(fault=seen))
             return state_machine.RESYNC_SECONDS
         decision = self._decide(seen)
+        self.runtime.guards[self.key] = decision.memory
         done = await self._act(decision, seen)
         # The status tells what came of the actions: the scans that were made, and what was refused.
         if done is not seen:
             decision = self._decide(done)
-        await self._tell_of_deadlines(decision)
         self.runtime.guards[self.key] = decision.memory
         self.guard.status = decision.status
-        await self._save(decision.fault)
+        await self._save(decision.alarms)
+        for each in decision.held:
+            await self._tell_of_deadline(each, seen)
         return decision.requeue_after
 
     def _decide(self, seen: Observation) -> Decision:
@@ -94,23 +97,25 @@ class _Pass:
 
     async def _act(self, decision: Decision, seen: Observation) -> Observation:
         """Opens the gate first, before anything else can be refused. Returns what it has learned by acting."""
-        if stuck := await self._open_gate(decision):
+        if stuck := await self._open_gate(decision, seen):
             seen = replace(seen, stuck=stuck)
         try:
+            await self._update_nodes(decision, seen)
             if decision.start:
                 async with self.runtime.guarding:
                     seen = await self._start_scans(seen)
-            for health in decision.conditions:
-                await node_writes.update_condition(self.runtime, health)
+            path = partial(NcclScan.path, self.guard.metadata.namespace)
+            for scan in decision.keep:
+                await self.runtime.kube.request("PATCH", path(scan.name), {"metadata": {"ownerReferences": None}})
             for scan in decision.delete:
-                await self.runtime.kube.delete(NcclScan.path(self.guard.metadata.namespace, scan.name), scan.uid)
+                await self.runtime.kube.delete(path(scan.name), scan.uid)
         except ApiError as error:
             return replace(seen, fault=_refusal(error))
         except PlanError as error:
             return replace(seen, fault=finding_of(error))
         return seen
 
-    async def _open_gate(self, decision: Decision) -> dict[str, str]:
+    async def _open_gate(self, decision: Decision, seen: Observation) -> dict[str, str]:
         """Returns the cluster's words for each node that it refuses to change. Such a node holds up no other."""
         stuck = {}
         for each in decision.release:
@@ -122,15 +127,44 @@ class _Pass:
                 await node_writes.tell_node(
                     self.runtime, self.guard, each.name, Code.NodeReleased, "It passed.", warning=False
                 )
+            elif each.step is Step.RELEASE_LATE:
+                text = await self._tell_of_deadline(each, seen)
+                what = each.name, each.since
+                self.runtime.webhook.send(
+                    messages.about(
+                        self.guard.dump(),
+                        "gateDeadline",
+                        Code.GateDeadline,
+                        text,
+                        now().isoformat(),
+                        *what,
+                        node=each.name,
+                    )
+                )
         return stuck
 
-    async def _tell_of_deadlines(self, decision: Decision) -> None:
-        for each in decision.overdue:
-            await node_writes.tell_node(
-                self.runtime, self.guard, each.node, Code.GateDeadline, each.message, warning=True
+    async def _tell_of_deadline(self, gated: Gated, seen: Observation) -> str:
+        text = summary.at_the_deadline(gated, seen.roster.entries)
+        await node_writes.tell_node(self.runtime, self.guard, gated.name, Code.GateDeadline, text, warning=True)
+        await self.runtime.announce(self.guard, Code.GateDeadline, text, warning=True)
+        return text
+
+    async def _update_nodes(self, decision: Decision, seen: Observation) -> None:
+        """Puts rebooted nodes behind the gate before their condition says that the reboot was noticed."""
+        for name in decision.gate_again:
+            assert self.guard.spec.startup_taint
+            await node_writes.change_node(
+                self.runtime, name, partial(node_taints.with_taint, key=self.guard.spec.startup_taint.key)
             )
-            await self.runtime.announce(self.guard, Code.GateDeadline, each.message, warning=True)
-            self.runtime.tell_admin(self.guard, "gateDeadline", Code.GateDeadline, each.message, node=each.node)
+        if not (decision.taint or decision.conditions):
+            return
+        async with self.runtime.marking:
+            # A scan may have taken the room under the cap since the nodes were read. The next pass then decides anew.
+            if Cap.of(await self.runtime.inventory.nodes(fresh=True), self.runtime.settings) != seen.roster.cap:
+                return
+            await node_writes.apply(self.runtime, decision.taint)
+            for node, patch in decision.conditions:
+                await node_writes.update_condition(self.runtime, node, patch)
 
     async def _start_scans(self, seen: Observation) -> Observation:
         """Decides again on fresh facts, as another guard may want the same nodes and the list of pods is old."""
@@ -172,15 +206,13 @@ class _Pass:
             raise PlanError(Code.RunRefused, str(error)) from error
         return ScanBrief.of(body | {"status": {}})
 
-    async def _save(self, fault: OutcomeFinding | None) -> None:
-        before = self.store.saved
-        reason = self.guard.status.reason or ""
-        message = self.guard.status.message or ""
-        claims: conditions.Claims = {"Ready": (not fault, reason, message), "Stalled": (bool(fault), reason, message)}
-        await self.store.save(claims)
-        if fault and fault.code != before.get("reason"):
-            await self.runtime.announce(self.guard, reason, message, warning=True)
-            self.runtime.tell_admin(self.guard, "stalled", reason, message)
+    async def _save(self, alarms: summary.Alarms) -> None:
+        told = {each["reason"] for each in self.store.saved.get("conditions", ()) if each["status"] == "True"}
+        await self.store.save(alarms.claims(self.guard.status))
+        for alarm in filter(None, (alarms.fault, alarms.fleet_event, alarms.cap_reached)):
+            if alarm.code not in told:
+                text = " ".join(filter(None, (alarm.sentence, alarm.finding.evidence)))
+                await self.runtime.announce(self.guard, alarm.code, text, warning=True)
 
 
 def _refusal(error: ApiError) -> OutcomeFinding:

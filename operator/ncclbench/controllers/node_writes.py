@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 
 from ncclbench.api.base import Json, listed
@@ -9,10 +11,11 @@ from ncclbench.api.codes import Code
 from ncclbench.api.resource import Resource
 from ncclbench.api.scan import NcclScan
 from ncclbench.cluster.kube import NODES, ApiError, is_conflict
+from ncclbench.controllers import messages
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.node_health import condition, node_taints
-from ncclbench.node_health.health import NodeHealth
+from ncclbench.node_health import node_taints
+from ncclbench.node_health.cap import Cap
 from ncclbench.platforms.nodes import Node
 from ncclbench.scan import marks, record_policy
 from ncclbench.scan.evidence.ledger import Ledger
@@ -25,25 +28,26 @@ async def mark_and_record(runtime: Runtime, scan: NcclScan, ledger: Ledger) -> l
     """Acts on a finished scan, and returns what was asked for and not done. It is safe to repeat."""
     settings = runtime.settings
     notes = marks.not_allowed(scan, settings)
-    if marks.changes_marks(scan, settings):
-        async with runtime.marking:
+    # Only bad nodes need room under the cap, so the records of a healthy fleet hold up no other scan.
+    async with runtime.marking if scan.status.bad_nodes else nullcontext():
+        if marks.changes_marks(scan, settings):
             notes += await _change_marks(runtime, scan, ledger)
-    if settings.may_change_nodes and scan.status.nodes:
-        notes += await _record(runtime, scan, ledger)
+        if settings.may_change_nodes and scan.status.nodes:
+            notes += await _record(runtime, scan, ledger)
     return notes
 
 
 async def _change_marks(runtime: Runtime, scan: NcclScan, ledger: Ledger) -> list[OutcomeFinding]:
     nodes = await runtime.inventory.nodes(fresh=True)
     tested = record_policy.unchanged(ledger, nodes, now())
-    tainted = {node.name for node in nodes if node_taints.is_tainted(node)}
-    removing = marks.to_remove(scan, tested, runtime.settings)
-    refused = await _apply(runtime, removing.changes)
-    for name in (change.node for change in removing.changes if change.node not in refused):
-        tainted.discard(name)
+    removing = marks.to_remove(scan, tested, ledger.rising(), runtime.settings)
+    refused = await apply(runtime, removing.changes)
+    cleared = {change.node for change in removing.changes} - refused.keys()
+    for name in sorted(cleared):
         await tell_node(runtime, scan, name, Code.NodeCleared, "It passed, so our marks were removed.", warning=False)
-    setting = marks.to_set(scan, tested, len(tainted), runtime.settings)
-    refused |= await _apply(runtime, setting.changes)
+    cap = Cap.of(nodes, runtime.settings)
+    setting = marks.to_set(scan, tested, replace(cap, taken=cap.taken - cleared), runtime.settings)
+    refused |= await apply(runtime, setting.changes)
     notes = [*removing.notes, *setting.notes]
     if refused:
         message = f"The cluster refuses to change the marks of {listed(refused)}"
@@ -52,7 +56,7 @@ async def _change_marks(runtime: Runtime, scan: NcclScan, ledger: Ledger) -> lis
     return notes
 
 
-async def _apply(runtime: Runtime, changes: list[node_taints.MarkChange]) -> dict[str, str]:
+async def apply(runtime: Runtime, changes: list[node_taints.MarkChange]) -> dict[str, str]:
     """Returns the cluster's words for each node that it refuses to change."""
     refused = {}
     for change in changes:
@@ -89,14 +93,13 @@ async def _record(runtime: Runtime, scan: NcclScan, ledger: Ledger) -> list[Outc
     return []
 
 
-async def update_condition(runtime: Runtime, health: NodeHealth) -> None:
+async def update_condition(runtime: Runtime, seen: Node, patch: Json) -> None:
     """Brings a condition up to date, unless the Node has changed: a scan may be recording its result."""
-    body = await runtime.kube.get(f"{NODES}/{health.node.name}")
+    body = await runtime.kube.get(f"{NODES}/{seen.name}")
     if not body:
         return
     node = Node.of(body)
-    patch = condition.if_outdated(health, now())
-    if not patch or (node.record, node.health) != (health.node.record, health.node.health):
+    if (node.record, node.health) != (seen.record, seen.health):
         return
     patch["metadata"]["resourceVersion"] = body["metadata"]["resourceVersion"]
     try:
@@ -107,25 +110,19 @@ async def update_condition(runtime: Runtime, health: NodeHealth) -> None:
 
 
 async def _write(runtime: Runtime, node: Node, patch: Json) -> None:
+    message = messages.of_change(node, replace(node, health=patch["status"]["conditions"][0]))
     try:
         runtime.inventory.watched.offer(await runtime.kube.request("PATCH", f"{NODES}/{node.name}/status", patch))
     except ApiError as error:
         is_another = "UID in precondition" in str(error) or "metadata.uid" in str(error)
         if error.status == 404 or is_another:
             return
+        # With no reply, the write may have been made, and no later pass would see this as new.
+        if message and (not error.status or error.status >= 500):
+            runtime.webhook.send(message)
         raise
-    (written,) = patch["status"]["conditions"]
-    before = node.health["status"] if node.health else "Unknown"
-    is_first_pass = written["status"] == "True" and not node.record
-    if written["status"] != before and not is_first_pass:
-        word = {"True": "healthy", "False": "faulty", "Unknown": "unproven"}[written["status"]]
-        facts = {
-            "node": node.name,
-            "providerID": node.provider_id,
-            "status": written["status"],
-            "reason": written["reason"],
-        }
-        runtime.webhook.send("nodeHealth", f"Node {node.name} is {word}. {written['message']}", **facts)
+    if message:
+        runtime.webhook.send(message)
 
 
 async def announce_bad_nodes(runtime: Runtime, scan: NcclScan) -> None:

@@ -7,12 +7,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from ncclbench.api import masking
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
-from ncclbench.api.codes import Code
-from ncclbench.api.kinds import PARENT_KINDS
 from ncclbench.api.resource import Observed, Resource
-from ncclbench.api.result import Conclusion
 from ncclbench.cluster.events import Events
 from ncclbench.cluster.inventory import Inventory
 from ncclbench.cluster.kube import ApiError, Kube
@@ -20,7 +18,7 @@ from ncclbench.controllers.gang_backoff import GangBackoff
 from ncclbench.controllers.process.cache import Cache
 from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.process.webhook import Webhook
-from ncclbench.guard.attempts import Attempts
+from ncclbench.guard.memory import Memory
 from ncclbench.platforms.settings import Settings
 
 log = logging.getLogger("ncclbench")
@@ -49,7 +47,7 @@ class Runtime:
     """Held while a scan takes its nodes, so that two cannot take the same."""
     guarding: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Likewise while a guard chooses nodes."""
-    guards: dict[Key, Attempts] = field(default_factory=dict)
+    guards: dict[Key, Memory] = field(default_factory=dict)
     webhook: Webhook = field(default_factory=Webhook)
 
     def __post_init__(self) -> None:
@@ -89,21 +87,8 @@ class Runtime:
     async def announce(self, resource: Resource, reason: str, message: str, *, warning: bool = False) -> None:
         subject = resource.owner_reference() | {"namespace": resource.metadata.namespace}
         del subject["controller"]
-        await self.post_event(subject, reason, message, warning=warning)
-
-    def tell_admin(
-        self, resource: Resource, event: str, reason: str | None, message: str | None, **fields: object
-    ) -> None:
-        name = resource.metadata.name
-        namespace = resource.metadata.namespace
-        text = f"{resource.kind} {namespace}/{name}: {reason}. {message}"
-        self.webhook.send(event, text, kind=resource.kind, namespace=namespace, name=name, reason=reason, **fields)
-
-    def tell_of_outcome(self, resource: Resource, status: Conclusion) -> None:
-        """What we made for another of our resources is that one's to tell."""
-        is_child = any(owner.kind in PARENT_KINDS for owner in resource.metadata.owner_references or ())
-        if status.phase in ("Failed", "Error") and status.reason != Code.Cancelled and not is_child:
-            self.tell_admin(resource, "failure", status.reason, status.message, phase=status.phase)
+        known = masking.known_in(resource.dump()["spec"]) if warning else []
+        await self.post_event(subject, reason, masking.text(message, known), warning=warning)
 
     async def post_event(self, subject: Json, reason: str, message: str, *, warning: bool) -> None:
         """Events are a courtesy, so one that cannot be posted stops nothing."""

@@ -192,7 +192,6 @@ class _Benchmarks:
             warning = status.phase in ("Failed", "Error")
             await self.runtime.announce(scan, status.reason or "", status.message or "", warning=warning)
             await node_writes.announce_bad_nodes(self.runtime, scan)
-            self.runtime.tell_of_outcome(scan, status)
 
     async def _act_on_outcome(self, ledger: Ledger | None) -> None:
         status = self.scan.status

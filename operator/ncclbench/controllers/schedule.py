@@ -92,15 +92,11 @@ class _Pass:
             message = f"{ended.name} ended with {ended.reason}."
             if ended.bad_nodes and status.bad_nodes:
                 message += f" Bad: {listed((node.sentence for node in status.bad_nodes), 10)}."
-            if ended.phase != "Passed":
-                self.runtime.tell_admin(schedule, "failure", ended.reason, message, phase=ended.phase)
             await self.runtime.announce(schedule, _EVENT_REASONS[ended.phase], message, warning=ended.phase != "Passed")
         if status.regression and status.regression != before.get("regression"):
             await self.runtime.announce(schedule, Code.Regressed, status.regression, warning=True)
-            self.runtime.tell_admin(schedule, "regression", Code.Regressed, status.regression)
         if fault and fault.code != before.get("reason"):
             await self.runtime.announce(schedule, fault.code, fault.sentence, warning=True)
-            self.runtime.tell_admin(schedule, "stalled", fault.code, fault.sentence)
         if ignored and before.get("observedGeneration") != status.observed_generation:
             await self.runtime.announce(schedule, ignored.code, ignored.sentence, warning=True)
 
@@ -176,7 +172,6 @@ class _Pass:
                 raise
             self._end(Summary(name=active.name, finished_at=now(), phase="Error", reason=Code.RunRefused))
             await self.runtime.announce(self.schedule, Code.RunRefused, str(error), warning=True)
-            self.runtime.tell_admin(self.schedule, "failure", Code.RunRefused, str(error), phase="Error")
         else:
             active.created = True
             await self.runtime.announce(self.schedule, Code.Created, f"Created {active.kind} {active.name}.")

@@ -17,6 +17,7 @@ from ncclbench.api.scan import NcclScan
 from ncclbench.api.schedule import NcclSchedule
 from ncclbench.cluster import results
 from ncclbench.cluster.kube import ApiError
+from ncclbench.controllers import messages
 from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.findings.finding import OutcomeFinding, finding
@@ -57,11 +58,25 @@ class StatusStore(Generic[R]):
         try:
             self.in_cluster = await self.runtime.write_status(self.resource, wanted, fieldValidation="Strict")
         except ApiError as error:
+            # With no reply, the write may have been made, and no later pass would see these faults as new.
+            if not error.status or error.status >= 500:
+                self._tell_admin(wanted)
             if "unknown field" not in str(error):
                 raise
             await self.report_outdated_crd(error)
+        self._tell_admin(wanted)
         self.whole = wanted
         self.saved = current
+
+    def _tell_admin(self, status: Json) -> None:
+        """Sends the faults that the new status has and the old one lacks."""
+        if not self.runtime.webhook.is_set:
+            return
+        body = {"kind": self.resource.kind, "metadata": self.resource.metadata.dump(), "spec": self.raw_spec}
+        told = {message.key for message in messages.of_resource(body | {"status": self.whole})}
+        for message in messages.of_resource(body | {"status": status}):
+            if message.key not in told:
+                self.runtime.webhook.send(message)
 
     async def report_outdated_crd(self, error: ApiError) -> NoReturn:
         """Adds a condition to the status as it was. It then raises, so that the pass deletes nothing and is retried."""

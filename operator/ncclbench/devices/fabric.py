@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median_high
 
 from ncclbench.devices.hosts import Device, Host
@@ -38,6 +38,12 @@ class Lack:
     usual: int
     names: list[str]
     """Empty where the hosts name their adapters differently."""
+    absent: list[Device] = field(default_factory=list)
+    """A peer's adapters at the PCI addresses where it has none, if its others have taken their names."""
+
+    @property
+    def which(self) -> list[str]:
+        return [*self.names, *(f"the adapter at {each.pci_address}" for each in self.absent)]
 
 
 class Fabric:
@@ -50,7 +56,7 @@ class Fabric:
                 self._best_rates[adapter.name] = max(self._best_rates[adapter.name], adapter.number("rate") or 0)
                 self._active[adapter.name] += host.weight if "ACTIVE" in adapter.values.get("state", "") else 0
         self._nodes = sum(host.weight for host in hosts.values())
-        self._listed = {node: self._fastest(names) for node, names in listed.items()}
+        self._listed = {node: self._beside_gpus(node, self._fastest(names)) for node, names in listed.items()}
         self._usual = self._usual_listing()
         self.lacks = [lack for node in self._listed if (lack := self._lack(node))]
 
@@ -59,6 +65,15 @@ class Fabric:
         top = max((self._best_rates[name] for name in names), default=0)
         has_spares = len(self._best_rates) > self._gpus
         return [name for name in names if not has_spares or self._best_rates[name] in (0, top)]
+
+    def _beside_gpus(self, node: str, names: list[str]) -> list[str]:
+        """Drops the adapters that are for storage by their place: where each GPU has one on its switch, the others."""
+        host = self._hosts.get(node) or Host(node)
+        gpus = {_switch_of(gpu) for gpu in host.of_kind("gpu")}
+        places = {adapter.name: _switch_of(adapter) for adapter in host.of_kind("adapter")}
+        if not gpus or None in gpus or not gpus.issubset(places.values()):
+            return names
+        return [name for name in names if name not in places or places[name] in gpus]
 
     def _usual_listing(self) -> list[str]:
         count = median_high([len(names) for names in self._listed.values()] or [0])
@@ -71,8 +86,33 @@ class Fabric:
         has_its_share = self._gpus > 1 and own and len(own) % self._gpus == 0 and len(usual) % self._gpus != 0
         if len(own) >= len(usual) or has_its_share:
             return None
+        if by_address := self._lack_by_address(node):
+            return by_address
         names = [name for name in usual if name not in own]
         return Lack(node, len(own), len(usual), names if len(names) == len(usual) - len(own) else [])
+
+    def _lack_by_address(self, node: str) -> Lack | None:
+        """The kernel numbers the adapters that it finds, so one that is absent at boot renames those after it."""
+        peer = next(
+            (each for each, names in self._listed.items() if names == self._usual and each in self._hosts), None
+        )
+        if not peer or node not in self._hosts:
+            return None
+        listed = self._listed[node]
+        own = {each.pci_address: each for each in self._hosts[node].of_kind("adapter")}
+        usual = {each.pci_address: each for each in self._hosts[peer].of_kind("adapter") if each.name in self._usual}
+        lacking = [address for address in usual if address not in own or own[address].name not in listed]
+        # Hosts with other addresses are of another make, or virtual machines.
+        if None in usual or len(lacking) != len(self._usual) - len(listed):
+            return None
+        taken = {each.name for each in own.values()}
+        is_renamed = any(each.name != usual[address].name for address, each in own.items() if address in usual)
+        gone = [usual[address] for address in lacking if address not in own]
+        absent = [each for each in gone if is_renamed or each.name in taken]
+        names = [own[address].name for address in lacking if address in own]
+        return Lack(
+            node, len(listed), len(self._usual), names + [each.name for each in gone if each not in absent], absent
+        )
 
     def adapters(self, host: Host) -> list[Device]:
         """With those that it lacks."""
@@ -121,6 +161,10 @@ class Fabric:
             if len(gpus) / 2 <= len(far) < len(gpus):
                 weights.update(dict.fromkeys(far, host.weight))
         return {index for index, weight in weights.items() if 2 * weight > self._nodes}
+
+
+def share_a_switch(first: Device, second: Device) -> bool:
+    return _switch_of(first) is not None and _switch_of(first) == _switch_of(second)
 
 
 def _switch_of(device: Device) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import ceil
 from statistics import median_high
 
+from ncclbench.api.result import Link
 from ncclbench.devices import rules
 from ncclbench.devices.fabric import Fabric
 from ncclbench.devices.hosts import Device, Host
@@ -22,6 +23,11 @@ class Oddity:
     text: str
     is_unused: bool = False
     """Whether NCCL left the adapter out. Its GPU then borrows another, and alone it may look healthy."""
+
+    @property
+    def slows(self) -> list[Link]:
+        """The shortfalls that a reading of this size could cause."""
+        return self.rule.slows if (self.device.number(self.rule.name) or 0) >= self.rule.slows_from else []
 
 
 def find(hosts: dict[str, Host], fabric: Fabric) -> list[Oddity]:
@@ -88,8 +94,15 @@ def _with_unused_adapters(found: list[Oddity], hosts: dict[str, Host], fabric: F
     found = [each for each in found if down.get(each.device, each) is each]
     for lack in fabric.lacks:
         own = hosts[lack.node].of_kind("adapter") if lack.node in hosts else []
-        for name in lack.names:
-            device = next((each for each in own if each.is_called(name)), Device(lack.node, "adapter", name))
+        absent = [
+            Device(lack.node, "adapter", f"the adapter at {each.pci_address}", {"path": each.values["path"]})
+            for each in lack.absent
+        ]
+        named = [
+            next((each for each in own if each.is_called(name)), Device(lack.node, "adapter", name))
+            for name in lack.names
+        ]
+        for device in (*named, *absent):
             why = (
                 down[device].text if device in down else f"NCCL lists {lack.has} adapters of {lack.usual}, and not this"
             )

@@ -45,10 +45,10 @@ nvidia:
   clocks_throttle_reasons.active:
     {faultBits: 0xe8, says: "clocks slowed by heat or a power brake, reasons {value}", slows: [network, nvlink]}
   clocks_event_reasons_counters.hw_thermal_slowdown: &heat
-    {maxRise: 100000, says: "slowed by heat for {number:,.0f} us", slows: [network, nvlink]}
+    {maxRise: 100000, slowsFrom: 1000000, says: "slowed by heat for {number:,.0f} us", slows: [network, nvlink]}
   clocks_event_reasons_counters.sw_thermal_slowdown: *heat
   clocks_event_reasons_counters.hw_power_brake_slowdown:
-    {maxRise: 100000, says: "slowed by a power brake for {number:,.0f} us", slows: [network, nvlink]}
+    {maxRise: 100000, slowsFrom: 1000000, says: "slowed by a power brake for {number:,.0f} us", slows: [network, nvlink]}
   ecc.errors.uncorrected.volatile.total: &ecc {maxRise: 0, says: "{number:g} new uncorrected ECC errors", stops: true}
   remapped_rows.pending: {healthy: No|0, says: "memory rows wait for a reset to be remapped"}
   remapped_rows.failure: {healthy: No|0, says: "memory rows could not be remapped"}

@@ -32,6 +32,8 @@ class Rule(Model):
     """What to say of an odd value. It may hold name, value, number and usual."""
     slows: list[Link] = Field(default_factory=list)
     """The shortfalls that it can explain."""
+    slows_from: int = 0
+    """The least rise that could cause a shortfall. Less is still odd, and explains nothing."""
     is_certain: bool = False
     """Whether it always slows them. Others explain a shortfall only on their own rail or node."""
     stops: bool = False

@@ -177,24 +177,45 @@ A benchmark is refused:
 
 A benchmark ends:
   LowBandwidth:
+    ofSpeed: true
     outcome: Failed
     accuses: true
     measured: true
     meaning: Bus bandwidth is below your floor, or far below what the hardware should reach
     remedy: Find the node with `ncclbench scan --from NAME`, or from logs of pairs with `ncclbench analyze --fleet`.
+  BandwidthCollapsed:
+    ofSpeed: true
+    outcome: Failed
+    accuses: true
+    measured: true
+    meaning: The largest size reached less than 60% of what a smaller one did
+    remedy: Look for congestion or retransmissions under load, a hot part, or a tuner's choice for large messages.
+  BandwidthDip:
+    outcome: Passed
+    meaning: Some sizes are far slower than both smaller and larger ones
+    remedy: Look at the tuner, NCCL_ALGO and NCCL_PROTO for those sizes; `sweep.preset` algorithms tries the others.
+  VariantSlower:
+    outcome: Failed
+    measured: true
+    meaning: A named variant, whose speed the hardware cannot judge, is far slower than the baseline at the largest sizes
+    remedy: Fix the variant. To explore settings without judging them, use the grid of `sweep.env`.
   HighLatency:
+    ofSpeed: true
     outcome: Failed
     accuses: true
     measured: true
     meaning: Small messages take longer than expect.maxLatencyUs, or in a scan three times as long as on its peers
     remedy: Check how far apart the nodes are, and their CPU load.
   SlowRail:
+    ofSpeed: true
     outcome: Failed
     accuses: true
     measured: true
     meaning: One GPU and its adapters, tested alone, are much slower than the other rails, or fail
     remedy: Run `ncclbench scan --from BENCHMARK`, which tries each end with other partners.
   SlowNvlink:
+    ofSpeed: true
+    isOwn: true
     outcome: Failed
     accuses: true
     measured: true
@@ -301,6 +322,7 @@ A benchmark ends:
 
 Warnings and notes:
   BelowExpected:
+    ofSpeed: true
     outcome: Passed
     meaning: Bus bandwidth is somewhat below what the hardware should reach
     remedy: Find the node with `ncclbench scan --from NAME`, or from logs of pairs with `ncclbench analyze --fleet`.
@@ -456,7 +478,7 @@ A scan ends:
     remedy: Look for nodes that never joined the cluster.
   FleetSlow:
     outcome: Failed
-    meaning: Many nodes are slow alike, so none is accused. It is a warning where they are only BelowExpected
+    meaning: Many nodes are slow alike, so none is accused. It is only a warning while their median is at least 80% of the expected figure
     remedy: "Look at what they share: image, settings, fabric."
   FleetFailing:
     outcome: Failed
@@ -483,6 +505,7 @@ A scan ends:
     meaning: Nodes fell short, without proof of whose fault it is
     remedy: Scan again.
   Intermittent:
+    ofSpeed: true
     outcome: Failed
     meaning: Nodes passed some tests and failed others. They are bad where chance cannot explain it, else inconclusive
     remedy: Look for a link that flaps or a part that overheats; scan them again with minPasses.
@@ -528,7 +551,7 @@ A scan ends:
     remedy: Have an admin raise the chart's nodeActions.allow.
   TaintCapReached:
     outcome: Passed
-    meaning: As many nodes carry our taint as the chart allows, so further bad nodes got only the label
+    meaning: As many nodes are out of service as the chart allows, so further bad nodes get only the label, and the condition Unknown
     remedy: Repair some, or raise nodeActions.maxTainted.
   MarkKept:
     outcome: Passed
@@ -536,7 +559,7 @@ A scan ends:
     remedy: Scan it as the message says.
   DoubtfulPartner:
     outcome: Passed
-    meaning: In a scan with targets, a borrowed node fell short. It is not marked
+    meaning: In a scan with targets, a borrowed node fell short. It becomes suspect, and is not marked
     remedy: Scan it with --node.
   IgnoredInScan:
     outcome: Passed
@@ -549,14 +572,21 @@ A scan ends:
 
 A node in a scan:
   BelowPeers:
+    ofSpeed: true
     outcome: Failed
     accuses: true
     meaning: Its pairs passed by themselves, but were more than spec.tolerancePercent slower than their peers
     remedy: Check the node's adapters and cables.
+  BelowHistory:
+    outcome: Failed
+    ofSpeed: true
+    meaning: It kept up with the others in its scan, and is a fifth below what it, or its kind, reached in the same test before. It is not marked
+    remedy: Look at what has changed. To accept the new speed, remove the annotation ncclbench.dev/results from all nodes of that kind.
   MissingDevices:
+    isOwn: true
     outcome: Failed
     accuses: true
-    meaning: It advertises fewer GPUs than its machine has, or fewer devices than the best of its peers. In `doctor` this is a warning
+    meaning: It advertises fewer GPUs than its machine has, or fewer devices than it passed with, or than its kind usually has. In `doctor` this is a warning
     remedy: Check their device plugin.
   Busy:
     meaning: It is untested, as a pod holds its GPUs
@@ -622,12 +652,14 @@ A guard:
     remedy: Read the latest scan, and correct spec.scanTemplate.
   GateDeadline:
     outcome: Passed
-    meaning: A new node had not passed at its deadline, and was released or is held, as startupTaint.onDeadline says
+    meaning: A new node had not passed at its deadline, and was released or is held, as startupTaint.onDeadline says. One that has failed a test is always held
     remedy: If its devices never appeared, let the drivers and device plugins tolerate the taint.
   NodeReleased:
     meaning: A new node passed, and its start-up taint was removed
   NodeChanged:
     meaning: NcclHealthy is Unknown, as the node was replaced or rebooted, or has a new kernel or driver
+  PassExpired:
+    meaning: NcclHealthy is Unknown, as the node's pass is older than the guard's retestAfter
   NeverTested:
     meaning: NcclHealthy is Unknown, as no scan has judged the node yet
 

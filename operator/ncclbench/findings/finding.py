@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from ncclbench.api import masking
 from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
@@ -92,8 +93,8 @@ def make_finding(
     made = Finding(
         code=code,
         severity=severity or ("warning" if outcome == "Passed" else "error"),
-        message=clipped(message.rstrip(".")) + ".",
-        evidence=clipped(evidence) if evidence else None,
+        message=clipped(masking.text(message).rstrip(".")) + ".",
+        evidence=clipped(masking.text(evidence)) if evidence else None,
         remedy=remedy,
         nodes=[clipped(node) for node in dict.fromkeys(nodes) if node][:_MAX_NODES] or None,
     )

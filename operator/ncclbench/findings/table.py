@@ -30,6 +30,10 @@ class Entry(Model):
     """Whether a run that ends with it still has a whole table of right values."""
     proves_fault: bool = False
     """Whether it makes a run with rows Failed, whatever led to it."""
+    of_speed: bool = False
+    """Whether it says only that something was slow, as other traffic can make it."""
+    is_own: bool = False
+    """Whether only the node itself can cause it, so that a guard need not wait for it to recur."""
     symptom: bool = False
     """Whether it says only that a job stopped, so that a cause in the log comes before it."""
     unplaced: bool = False

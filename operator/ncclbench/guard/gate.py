@@ -1,5 +1,6 @@
-"""New nodes that wait behind the start-up taint."""
+"""The nodes that wait behind the start-up taint, and when each may leave."""
 
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import Enum, auto
@@ -20,11 +21,35 @@ class Step(Enum):
 
 
 @dataclass(frozen=True)
+class Arrival:
+    node: Node
+    since: datetime
+    is_selected: bool
+    """Whether it has the labels of the guard's selector."""
+    half_time: datetime
+    """From then on it no longer waits for partners that other scans hold."""
+
+
+@dataclass(frozen=True)
+class Testing:
+    """What the guard's tests mean for the nodes at its gate."""
+
+    clocks: Mapping[str, datetime]
+    """By node, when the time in which a test could run began."""
+    waiting: Set[str] = frozenset()
+    """The nodes that could be tested, and whose first test has yet to get its turn."""
+    running: Set[str] = frozenset()
+    failing: Set[str] = frozenset()
+    """The nodes with a failure in a scan that has not recorded it yet."""
+
+
+@dataclass(frozen=True)
 class Gated:
     health: NodeHealth
     since: datetime
     deadline: datetime
     step: Step
+    has_failed: bool
 
     @property
     def name(self) -> str:
@@ -34,40 +59,51 @@ class Gated:
     def may_leave(self) -> bool:
         return self.step in (Step.RELEASE, Step.SWAP, Step.RELEASE_LATE)
 
-    def is_half_over(self, now: datetime) -> bool:
-        return now - self.since >= self.deadline - now
 
-
-def waiting(guard: NcclGuard, nodes: list[Node], now: datetime) -> list[Gated]:
+def arrivals(guard: NcclGuard, nodes: list[Node], now: datetime) -> list[Arrival]:
     """Returns the nodes at the gate, longest first. Their GPUs may have yet to appear, so only their labels count."""
     gate = guard.spec.startup_taint
     if not gate:
         return []
     known = {each.name: each.since for each in guard.status.gate or ()}
+    allowed = timedelta(seconds=gate.deadline_seconds)
     found = []
     for node in (node for node in nodes if any(taint["key"] == gate.key for taint in node.taints)):
-        health = NodeHealth.of(node, now)
-        since = _since(health, guard, known.get(node.name), now)
-        deadline = since + timedelta(seconds=gate.deadline_seconds)
-        if node.has_labels(guard.spec.node_selector or {}):
-            found.append(Gated(health, since, deadline, _step(health, now >= deadline, gate.on_deadline == "Hold")))
-        elif now >= deadline and not node.health:  # no guard has taken it up, so it is at least reported
-            found.append(Gated(health, since, deadline, Step.HOLD))
-    return sorted(found, key=lambda each: (each.since, each.name))
+        # A node may get the taint again after a reboot.
+        came_back = node.up_since if NodeHealth.of(node, now).reason == Code.NodeChanged else None
+        times = (node.created_at, guard.metadata.creation_timestamp, came_back, known.get(node.name))
+        since = max(filter(None, times), default=now)
+        is_selected = node.has_labels(guard.spec.node_selector or {})
+        # One that no guard has taken up is at least reported.
+        if is_selected or (now >= since + allowed and not node.health):
+            found.append(Arrival(node, since, is_selected, since + allowed / 2))
+    return sorted(found, key=lambda each: (each.since, each.node.name))
 
 
-def _since(health: NodeHealth, guard: NcclGuard, known: datetime | None, now: datetime) -> datetime:
-    """Returns when the wait began. Some clouds put the taint back on a node that they have given a new image."""
-    node = health.node
-    came_back = node.up_since if health.reason == Code.NodeChanged else None
-    return max(filter(None, (node.created_at, guard.metadata.creation_timestamp, came_back, known)), default=now)
-
-
-def _step(health: NodeHealth, is_overdue: bool, holds: bool) -> Step:
-    if health.is_tainted:
-        return Step.SWAP
-    if health.state is State.GOOD:
-        return Step.RELEASE
-    if not is_overdue:
-        return Step.WAIT
-    return Step.HOLD if holds else Step.RELEASE_LATE
+def place_of(arrival: Arrival, health: NodeHealth, guard: NcclGuard, testing: Testing, now: datetime) -> Gated:
+    """Decides a node's step. A node with an unexplained failure is never released."""
+    gate = guard.spec.startup_taint
+    assert gate
+    name = arrival.node.name
+    before = next((each for each in guard.status.gate or () if each.name == name and each.since == arrival.since), None)
+    allowed = timedelta(seconds=gate.deadline_seconds)
+    deadline = max(arrival.since, testing.clocks.get(name, now)) + allowed
+    has_passed = health.state is State.GOOD and not health.is_marked and name not in testing.failing
+    # The status remembers a failure whose scan was deleted before it could record it.
+    has_failed = not has_passed and bool(health.has_failed or name in testing.failing or (before and before.failed))
+    is_overdue = now >= deadline or bool(before and before.overdue)
+    # A test that has begun gets as long again to end, since a hang takes minutes to show.
+    is_being_tested = name in testing.waiting or (name in testing.running and now < deadline + allowed)
+    if not arrival.is_selected:
+        step = Step.HOLD
+    elif health.is_tainted:
+        step = Step.SWAP
+    elif has_passed:
+        step = Step.RELEASE
+    elif is_overdue and (has_failed or gate.on_deadline == "Hold"):
+        step = Step.HOLD
+    elif is_overdue and not is_being_tested:
+        step = Step.RELEASE_LATE
+    else:
+        step = Step.WAIT
+    return Gated(health, arrival.since, deadline, step, has_failed)

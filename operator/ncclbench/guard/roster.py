@@ -5,22 +5,30 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import IntEnum
 
+from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.guard import GuardSpec, NcclGuard
 from ncclbench.api.placement import Placement, Toleration
 from ncclbench.api.scan import ScanSpec
 from ncclbench.api.spec import BenchmarkTemplate, Metadata
-from ncclbench.findings.finding import OutcomeFinding, finding_of
+from ncclbench.findings.finding import OutcomeFinding, finding, finding_of
 from ncclbench.guard import gate
-from ncclbench.guard.gate import Gated
-from ncclbench.node_health.health import NodeHealth, State
+from ncclbench.guard.gate import Arrival
+from ncclbench.node_health.cap import Cap
+from ncclbench.node_health.health import NodeHealth
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.platforms.vendors import VENDORS
 from ncclbench.scan.evidence.ledger import Member
 from ncclbench.scan.selection import node_selection
 
+# Longer than the hour for which other tenants' traffic may slow a node.
+_CONFIRM_AFTER = "90m"
+_ITS_OWN_CHOICE = (
+    "acrossDomains", "finalRun", "expectedNodes", "targets", "idleOnly", "includeCordoned", "maxParallel",
+    "ttlSecondsAfterFinished", "cancel",
+)  # fmt: skip
 _ABOUT_TO_GO = "DeletionCandidateOfClusterAutoscaler"
 # A test must not be the reason why a node stays.
 _MAY_BE_MOVED = {"karpenter.sh/do-not-disrupt": "false", "cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}
@@ -38,7 +46,8 @@ class Entry:
     health: NodeHealth
     member: Member
     urgency: Urgency
-    gated: Gated | None
+    arrival: Arrival | None
+    """Present while it is at the gate."""
 
     @property
     def node(self) -> Node:
@@ -59,7 +68,7 @@ class Entry:
         is_leaving = any(taint["key"] == _ABOUT_TO_GO for taint in node.taints)
         signs = (sign for vendor in VENDORS.values() for sign in vendor.upgrade_signs.items())
         is_upgrading = any(re.fullmatch(pattern, node.labels.get(label, "")) for label, pattern in signs)
-        is_drained = node.cordoned and not (self.gated or self.health.is_marked)
+        is_drained = node.cordoned and not (self.arrival or self.health.is_marked)
         return self.member.left_out in ("", Code.NoPartner, Code.MissingDevices) and not (
             is_leaving or is_upgrading or is_drained
         )
@@ -69,18 +78,31 @@ class Entry:
 class Roster:
     entries: list[Entry]
     """Most urgent first."""
-    gated: list[Gated]
+    arrivals: list[Arrival]
+    cap: Cap
     fault: OutcomeFinding | None = None
     """Why the nodes cannot be tested."""
 
 
 def of(guard: NcclGuard, nodes: list[Node], settings: Settings, now: datetime) -> Roster:
-    gated = gate.waiting(guard, nodes, now)
+    arrivals = gate.arrivals(guard, nodes, now)
+    cap = Cap.of(nodes, settings)
     try:
-        return Roster(_entries(guard.spec, nodes, gated, settings, now), gated)
+        return Roster(_entries(guard.spec, nodes, arrivals, settings, now), arrivals, cap)
     except PlanError as error:
         # A pool at zero is nothing to guard.
-        return Roster([], gated, None if error.reason == Code.NoGpuNodes else finding_of(error))
+        return Roster([], arrivals, cap, None if error.reason == Code.NoGpuNodes else finding_of(error))
+
+
+def refused_fields(spec: GuardSpec) -> OutcomeFinding | None:
+    """Returns a fault if the template sets what a guard cannot honour. It goes on testing without those fields."""
+    asked = spec.scan_template.spec.dump() if spec.scan_template else {}
+    usual = ScanSpec().dump()
+    names = [
+        f"scanTemplate.spec.{name}" for name in _ITS_OWN_CHOICE if asked.get(name, usual.get(name)) != usual.get(name)
+    ]
+    remedy = "Remove it. For a test of the whole fleet, such as acrossDomains, use an NcclSchedule."
+    return finding(Code.InvalidSpec, f"A guard cannot honour {listed(names)}", remedy=remedy) if names else None
 
 
 def base_scan(spec: GuardSpec, settings: Settings) -> ScanSpec:
@@ -100,6 +122,7 @@ def base_scan(spec: GuardSpec, settings: Settings) -> ScanSpec:
     }
     ours = {
         "template": template.model_copy(update={"spec": template.spec.model_copy(update=pair)}),
+        "confirm_after": asked.confirm_after or _CONFIRM_AFTER,
         "node_selector": (asked.node_selector or {}) | (spec.node_selector or {}) or None,
         "on_bad_node": "Label" if asked.on_bad_node == "Label" and not of_gate else settings.node_actions.allow,
     }
@@ -107,8 +130,10 @@ def base_scan(spec: GuardSpec, settings: Settings) -> ScanSpec:
     return asked.model_copy(update=ours | fixed | {"ttl_seconds_after_finished": None, "cancel": False})
 
 
-def _entries(spec: GuardSpec, nodes: list[Node], gated: list[Gated], settings: Settings, now: datetime) -> list[Entry]:
-    at_gate = {each.name: each for each in gated}
+def _entries(
+    spec: GuardSpec, nodes: list[Node], arrivals: list[Arrival], settings: Settings, now: datetime
+) -> list[Entry]:
+    at_gate = {each.node.name: each for each in arrivals}
     # At the gate, devices that have not appeared are the deadline's matter, and no fault.
     nodes = [replace(node, up_since=now) if node.name in at_gate else node for node in nodes]
     by_name = {node.name: node for node in nodes}
@@ -118,21 +143,22 @@ def _entries(spec: GuardSpec, nodes: list[Node], gated: list[Gated], settings: S
     return sorted(found, key=lambda entry: (entry.urgency, _order_within(entry)))
 
 
-def _entry(node: Node, member: Member, gated: Gated | None, spec: GuardSpec, now: datetime) -> Entry:
-    health = NodeHealth.of(node, now, timedelta(seconds=spec.retest_seconds), member.left_out == Code.MissingDevices)
-    if gated:
+def _entry(node: Node, member: Member, arrival: Arrival | None, spec: GuardSpec, now: datetime) -> Entry:
+    shortage = f"{member.detail[:1].upper()}{member.detail[1:]}." if member.left_out == Code.MissingDevices else ""
+    health = NodeHealth.of(node, now, timedelta(seconds=spec.retest_seconds), shortage)
+    if arrival:
         urgency = Urgency.AT_THE_GATE
     elif health.is_marked:
         urgency = Urgency.MARKED
     else:
-        urgency = Urgency.OLD if health.state is State.GOOD else Urgency.NEW_OR_CHANGED
-    return Entry(health, member, urgency, gated)
+        urgency = Urgency.OLD if health.result and not health.has_failed else Urgency.NEW_OR_CHANGED
+    return Entry(health, member, urgency, arrival)
 
 
 def _order_within(entry: Entry) -> float:
     """Returns a key for sorting. The newest untested node goes first, as on a guard's first day all are untested."""
-    if entry.gated:
-        return entry.gated.since.timestamp()
+    if entry.arrival:
+        return entry.arrival.since.timestamp()
     if entry.urgency is Urgency.NEW_OR_CHANGED and entry.node.up_since:
         return -entry.node.up_since.timestamp()
     return entry.health.tested_at

@@ -49,6 +49,8 @@ class Cause(Model):
     """Of several causes in one run, the lowest tier is the root; among equals, the earliest line."""
     outcome: Literal["Error", "Failed", "Passed"]
     """Error is the set-up's fault, Failed the nodes' or the fabric's; Passed is advice."""
+    is_own: bool = False
+    """Whether only a node itself can cause it."""
     accuses: bool = False
     measured: bool = False
     proves_fault: bool = False

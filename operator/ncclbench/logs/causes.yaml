@@ -187,6 +187,7 @@ UnsupportedAlgorithm:
   remedy: Change or remove NCCL_ALGO and NCCL_PROTO in spec.env.
 
 GpuHardwareFault:
+  isOwn: true
   tier: 18
   outcome: Failed
   accuses: true
@@ -207,6 +208,7 @@ GpuHardwareFault:
   message: A GPU or one of its NVLinks is failing
   remedy: Cordon the node, look for Xid lines in its kernel log, and reset or replace it.
 FabricManagerDown:
+  isOwn: true
   tier: 19
   outcome: Failed
   accuses: true
@@ -910,6 +912,7 @@ MpiNotBuilt:
   message: Each process ran the test alone, so the figures say nothing of the network
   remedy: Set spec.image to one whose nccl-tests were built with MPI=1; some images name those *_perf_mpi.
 DataCorruption:
+  isOwn: true
   tier: 101
   outcome: Failed
   accuses: true

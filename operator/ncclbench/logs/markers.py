@@ -44,6 +44,9 @@ class Launch:
     """In the order of the host file, and so of the ranks."""
     readings: list[Marker] = field(default_factory=list)
     """One for each device."""
+    _indexed: int = field(default=0, init=False, compare=False)
+    _by_name: dict[str, set[str | None]] = field(default_factory=dict, init=False, compare=False)
+    _by_short_name: dict[str, set[str | None]] = field(default_factory=dict, init=False, compare=False)
 
     def node_of(self, host: str | None, rank: int | None) -> str | None:
         """The node's name where the launcher told it, else the host's."""
@@ -56,9 +59,12 @@ class Launch:
         return self.workers[rank // slots].values.get("node")
 
     def _node_of_host(self, host: str) -> str:
-        """NCCL cuts a host's name at its first dot, and what is left may fit several."""
-        workers, short = [each.values for each in self.workers], host.partition(".")[0]
-        found = [each for each in workers if host in (each.get("host"), each.get("address"))]
-        found = found or [each for each in workers if each.get("host", "").partition(".")[0] == short]
-        nodes = {each.get("node", host) for each in found}
-        return nodes.pop() if len(nodes) == 1 else host
+        """Returns the node, or the host if it fits none or several. NCCL cuts a host's name at its first dot."""
+        for worker in self.workers[self._indexed :]:
+            values = worker.values
+            for name in filter(None, (values.get("host"), values.get("address"))):
+                self._by_name.setdefault(name, set()).add(values.get("node"))
+            self._by_short_name.setdefault(values.get("host", "").partition(".")[0], set()).add(values.get("node"))
+        self._indexed = len(self.workers)
+        nodes = self._by_name.get(host) or self._by_short_name.get(host.partition(".")[0], set())
+        return (next(iter(nodes)) if len(nodes) == 1 else None) or host

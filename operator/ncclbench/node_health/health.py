@@ -3,25 +3,31 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from itertools import takewhile
 from typing import Self
 
-from ncclbench.api.base import listed, seconds
+from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
-from ncclbench.api.guard import DEFAULT_RETEST_AFTER
 from ncclbench.api.names import BAD_NODE
-from ncclbench.api.node_record import BadNode, NodeResult
+from ncclbench.api.node_record import BadNode, NodeRecord, NodeResult
+from ncclbench.findings import table
 from ncclbench.node_health import node_taints, records
 from ncclbench.platforms.nodes import Node
 
-_DEFAULT_LIFETIME = timedelta(seconds=seconds(DEFAULT_RETEST_AFTER))
 # A repair may leave no sign on the Node, and a node that passed alone may find a partner.
 _SOONER = timedelta(hours=24)
+# Other traffic may have caused a mark on speed alone. It is retested this soon, until so many tests have confirmed it.
+_AFTER_A_MARK_ON_SPEED = timedelta(minutes=45)
+_CONFIRMATIONS = 4
+_NO_LIMIT = timedelta(days=36_500)
 
 
 class State(StrEnum):
     UNTESTED = "untested"
+    """It has no result, has changed since its last, or its pass has expired."""
     GOOD = "good"
     SUSPECT = "inconclusive"
+    """It has a failure that nothing explains, and that does not prove a fault."""
     BAD = "bad"
 
 
@@ -31,41 +37,69 @@ class NodeHealth:
     state: State
     reason: str | None
     message: str
-    history: list[NodeResult]
-    """Its last results, oldest first."""
+    record: NodeRecord | None
     result: NodeResult | None
-    """The latest of them, unless the node has changed since."""
+    """Its latest, unless the node has changed since."""
     is_marked: bool
     is_tainted: bool
-    is_proven: bool
-    """Whether it has a fresh pass and no mark."""
-    may_be_partner: bool
     due_at: datetime
 
     @classmethod
-    def of(
-        cls, node: Node, now: datetime, lifetime: timedelta = _DEFAULT_LIFETIME, lacks_devices: bool = False
-    ) -> Self:
-        """`lifetime` is how long a pass counts."""
+    def of(cls, node: Node, now: datetime, lifetime: timedelta = _NO_LIMIT, shortage: str | None = None) -> Self:
+        """A guard knows how long a pass counts, and which devices the node lacks: an empty text if none.
+
+        Everybody else takes both from the condition that the guard has written.
+        """
         record = records.of(node)
-        history = record.results if record else []
         change = records.why_void(node)
-        result = history[-1] if history and not change else None
+        result = record.results[-1] if record and not change else None
+        if shortage is None:
+            shortage = _shown_since(node, result, Code.MissingDevices)
+        has_expired = bool(result and (now >= result.time + lifetime or _shown_since(node, result, Code.PassExpired)))
+        state, reason, message = _state(result, change, shortage, has_expired)
         is_marked = node_taints.is_marked(node)
-        state, reason, message = _state(result, change)
-        return cls(
-            node=node,
-            state=state,
-            reason=reason,
-            message=message,
-            history=history,
-            result=result,
-            is_marked=is_marked,
-            is_tainted=node_taints.is_tainted(node),
-            is_proven=bool(result and state is State.GOOD and now < result.time + lifetime and not is_marked),
-            may_be_partner=not (is_marked or lacks_devices),
-            due_at=_due_at(result, is_marked, lacks_devices, lifetime) or now,
-        )
+        is_settled = state is State.GOOD or (state is State.BAD and is_marked)
+        has_devices_back = reason == Code.MissingDevices and not shortage
+        due_at = now
+        if record and is_settled and not has_devices_back:
+            due_at = record.results[-1].time + min(lifetime, _pause_after(record.results, is_marked))
+        return cls(node, state, reason, message, record, result, is_marked, node_taints.is_tainted(node), due_at)
+
+    @property
+    def history(self) -> list[NodeResult]:
+        """Its last results, oldest first."""
+        return self.record.results if self.record else []
+
+    @property
+    def is_proven(self) -> bool:
+        return self.state is State.GOOD and not self.is_marked
+
+    @property
+    def is_bad(self) -> bool:
+        return self.state is State.BAD or self.is_marked
+
+    @property
+    def failing_since(self) -> datetime | None:
+        """The time of the first failure after its last pass. A reboot explains no failure."""
+        failures = list(takewhile(lambda each: each.outcome != "good", reversed(self.history)))
+        return failures[-1].time if failures and self._is_its_own_record else None
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether anything stands against it that no pass has made up for."""
+        return self.is_bad or self.state is State.SUSPECT or self.failing_since is not None
+
+    @property
+    def was_healthy(self) -> bool:
+        return self._is_its_own_record and any(each.outcome == "good" for each in self.history)
+
+    @property
+    def was_rebooted(self) -> bool:
+        return bool(self.record and self._is_its_own_record and self.record.boot_id != self.node.boot_id)
+
+    @property
+    def may_be_partner(self) -> bool:
+        return not self.has_failed
 
     @property
     def tested_at(self) -> float:
@@ -77,27 +111,48 @@ class NodeHealth:
         """The cause that its label gives."""
         return self.node.labels.get(BAD_NODE)
 
+    @property
+    def last_fault(self) -> NodeResult | None:
+        return next((each for each in reversed(self.history) if each.outcome == "bad"), None)
+
+    @property
+    def _is_its_own_record(self) -> bool:
+        return self.record is not None and self.record.uid == self.node.uid
+
     def as_bad_node(self) -> BadNode:
-        last = next((each for each in reversed(self.history) if each.outcome == "bad"), None)
-        return BadNode(name=self.node.name, reason=self.mark, parts=last.parts if last else None)
+        fault = self.last_fault
+        return BadNode(name=self.node.name, reason=self.mark or self.reason, parts=fault.parts if fault else None)
 
 
-def _state(result: NodeResult | None, change: str | None) -> tuple[State, str | None, str]:
+def _shown_since(node: Node, result: NodeResult | None, reason: Code) -> str:
+    """Returns the message of the node's condition, if it has this reason and is no older than the result."""
+    shown = node.health or {}
+    if shown.get("reason") != reason or (result and shown.get("lastHeartbeatTime", "") < f"{result.time:%FT%TZ}"):
+        return ""
+    return str(shown.get("message", reason))
+
+
+def _state(
+    result: NodeResult | None, change: str | None, shortage: str, has_expired: bool
+) -> tuple[State, str | None, str]:
+    if shortage and not (result and result.outcome == "bad"):
+        return State.SUSPECT, Code.MissingDevices, shortage
     if change:
         return State.UNTESTED, Code.NodeChanged, f"It {change} since its last test."
     if not result:
         return State.UNTESTED, Code.NeverTested, "No scan has judged it yet."
+    if result.outcome == "good" and has_expired:
+        return State.UNTESTED, Code.PassExpired, f"Its pass of {result.time:%F at %R} UTC has expired."
     return State(result.outcome), result.reason, _sentence(result)
 
 
-def _due_at(result: NodeResult | None, is_marked: bool, lacks_devices: bool, lifetime: timedelta) -> datetime | None:
-    """Returns the time of the next test, or None for at once."""
-    if not result or result.outcome == "inconclusive":
-        return None
-    if result.reason == Code.MissingDevices and not lacks_devices:
-        return None
-    is_plain_pass = result.outcome == "good" and not result.reason and not is_marked
-    return result.time + (lifetime if is_plain_pass else min(lifetime, _SOONER))
+def _pause_after(history: list[NodeResult], is_marked: bool) -> timedelta:
+    last = history[-1]
+    if last.outcome == "good":
+        return _SOONER if last.reason or is_marked else _NO_LIMIT
+    is_confirmed = [each.outcome for each in history[-_CONFIRMATIONS:]] == ["bad"] * _CONFIRMATIONS
+    is_on_speed_alone = table.entry(last.reason).of_speed and not last.parts
+    return _AFTER_A_MARK_ON_SPEED if is_on_speed_alone and not is_confirmed else _SOONER
 
 
 def _sentence(result: NodeResult) -> str:

@@ -39,6 +39,12 @@ def patch(body: Json, change: MarkChange) -> Json:
     return {"metadata": metadata, "spec": {"taints": others + ours}}
 
 
+def with_taint(body: Json, key: str) -> Json:
+    patch = without_taint(body, key)
+    patch["spec"]["taints"].append({"key": key, "effect": "NoSchedule"})
+    return patch
+
+
 def without_taint(body: Json, key: str) -> Json:
     others = [each for each in body["spec"].get("taints", ()) if each["key"] != key]
     return {"metadata": {"resourceVersion": body["metadata"]["resourceVersion"]}, "spec": {"taints": others}}

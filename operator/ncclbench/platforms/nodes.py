@@ -83,6 +83,11 @@ class Node:
         return int(self.allocatable.get(self.vendor.resource, 0)) if self.vendor else 0
 
     @property
+    def devices(self) -> dict[str, int]:
+        """Its extended resources, such as GPUs and adapters."""
+        return {name: int(count) for name, count in self.allocatable.items() if "/" in name}
+
+    @property
     def gpu_product(self) -> str | None:
         labelled = self.labels.get(self.vendor.product_label) if self.vendor else None
         return labelled or self.gpu_attributes.get("productName")

@@ -27,7 +27,7 @@ class _OperatorImage(_ProbeImage):
 
 class NodeActions(Record):
     allow: Action = "Report"
-    max_tainted: int = Field(3, ge=0)
+    max_tainted: int | None = Field(None, ge=0)
 
 
 class Settings(Record):

@@ -55,7 +55,7 @@ def _cases(subject: Subject) -> Iterator[Case]:
     yield Case("outcome", subject.phase, f"{subject.reason}: {subject.message}", _figures(status), _seconds(subject))
     for index, run in enumerate(subject.runs):
         name = " ".join(filter(None, (str(index), run.collective, run.variant)))
-        excused = run.is_variant and run.phase != "Passed"
+        excused = run.is_exploration and run.phase != "Passed"
         yield Case(name, "skip" if excused else run.phase, run.reason or "", _figures(run))
     accused = {each.node: f" {each.sentence}" for each in subject.accused}
     for node in status.nodes or () if isinstance(status, ScanStatus) else ():

@@ -16,6 +16,10 @@ def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> C
     old = _measured(before)
     new = _measured(after)
     if why := _why_not(before, after, old, new):
+        if after.phase == "Failed" and before.phase == "Passed":
+            return Comparison(
+                phase="Failed", reason=str(after.reason), message=f"Only the second failed: {after.message}"
+            )
         return Comparison(phase="Error", reason=Code.NotComparable, message=f"These cannot be compared: {why}.")
     figures = [each for name in old if name in new for each in _figures(old[name], new[name], max_drop_percent)]
     were_bad = {node.name for node in before.bad_nodes or ()}
@@ -32,12 +36,16 @@ def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> C
     if not troubles and (fault := _new_fault_of_the_fleet(before, after)):
         found.reason = fault.code
         troubles = [f"Only in the second: {fault.message}"]
+    were_good = {node.name for node in before.nodes or () if node.outcome == "good"}
+    in_doubt = [node.name for node in after.nodes or () if node.name in were_good and node.outcome == "inconclusive"]
+    if not troubles and in_doubt:
+        found.reason = Code.Inconclusive
+        troubles = [f"{listed(in_doubt)} passed in the first, and fell short in the second."]
     found.message = " ".join(troubles)
     if not troubles:
         found.phase = "Passed"
         found.reason = Code.NoDrop
         found.message = f"No group of nodes is more than {max_drop_percent:g}% slower, and no node has gone bad."
-    were_good = {node.name for node in before.nodes or () if node.outcome == "good"}
     if unjudged := [
         node.name for node in after.nodes or () if node.name in were_good and node.outcome not in ("good", "bad")
     ]:

@@ -17,6 +17,10 @@ from ncclbench.scan.evidence.rule import Evidence
 from ncclbench.scan.pair_result import PairResult
 
 _GROUP = "the logs"
+# Others name interfaces and files, which differ between healthy hosts.
+_CHANGES_SPEED = re.compile(
+    r"NCCL_(ALGO|PROTO|BUFFSIZE|M(IN|AX)_|NTHREADS|\w+_(DISABLE|ENABLE)$|IB_QPS|CROSS_NIC|\w+_LEVEL$)"
+)
 _MOST_PAIRS = 200
 # Slurm's words. At its time limit, a run may well have hung.
 BY_THE_SCHEDULER = re.compile(r"\bCANCELLED(?!.*TIME LIMIT).*|srun: error: Unable to (create step|allocate|confirm).*")
@@ -37,8 +41,9 @@ _REMEDIES: dict[str, str] = {
 class Log:
     name: str
     hosts: list[str]
-    setup: str
-    """What must agree for two logs' figures to be compared."""
+    kind: str
+    """What must agree, besides the largest size, for the figures of two tests to be compared."""
+    largest: int
     result: PairResult
 
     @classmethod
@@ -46,15 +51,20 @@ class Log:
         first = result.runs[0] if result.runs else None
         largest = max((row.size_bytes for row in first.rows or ()), default=0) if first else 0
         seen = result.environment or Environment()
-        setup = (
-            f"{first.collective} {first.ranks} {len(hosts)} {largest} {seen.gpu} {seen.nccl_version}" if first else ""
+        settings = {key: value for key, value in (seen.settings or {}).items() if _CHANGES_SPEED.match(key)}
+        kind = (
+            f"{first.collective} {first.ranks} {len(hosts)} {seen.gpu} {seen.nccl_version} {settings}" if first else ""
         )
         own = PairResult.of(result, hosts)
-        if result.phase == "Error" and any(
-            BY_THE_SCHEDULER.search(each.evidence or "") for each in result.findings or ()
-        ):
+        if result.phase == "Error" and any(BY_THE_SCHEDULER.search(each.evidence or "") for each in own.findings):
             own = replace(own, reason=Code.Cancelled)
-        return cls(name, hosts, setup, own)
+        elif result.reason == Code.Incomplete:  # nothing shows that the run ended where the file does
+            own = replace(own, reason=Code.LogTruncated)
+        return cls(name, hosts, kind, largest, own)
+
+    @property
+    def setup(self) -> str:
+        return f"{self.kind} {self.largest}"
 
 
 def conclude(logs: list[Log], unusable: list[str], spec: ScanSpec, now: datetime) -> ScanStatus:
@@ -62,16 +72,19 @@ def conclude(logs: list[Log], unusable: list[str], spec: ScanSpec, now: datetime
 
     `unusable` says, of each file that could not be read, its name and why.
     """
+    logs = _without_smoke_tests(logs)
     why_not = _reasons_to_leave_out(logs)
     usable = [log for log in logs if log.name not in why_not]
     ledger = _ledger(usable, sorted({host for log in logs for host in log.hosts}))
     status = ScanStatus()
+    # Every host was meant to be tested, and the one that was not may be the bad one.
+    spec = spec.model_copy(update={"max_untested": 0})
     failed = [log for log in logs if log.name in why_not and log.result.speaks_against_its_nodes]
     outcome.conclude(
         status, Evidence.of(ledger, spec), spec, lambda index: usable[index].name, _unplaced_failures(failed)
     )
     if left_out := [*unusable, *(f"{name}: {why}" for name, why in why_not.items())]:
-        message = f"{counted(len(left_out), 'file')} of {len(unusable) + len(logs)} could not be used"
+        message = f"{counted(len(left_out), 'log')} of {len(unusable) + len(logs)} could not be used"
         note = finding(Code.LogsLeftOut, message, evidence=listed(left_out, 10)).finding
         status.findings = [*(status.findings or ()), note]
     if status.phase != "Passed":
@@ -102,21 +115,35 @@ def reword(status: ScanStatus, remedies: dict[str, str]) -> None:
         status.message = OutcomeFinding("Failed", status.findings[0]).sentence
 
 
+def _without_smoke_tests(logs: list[Log]) -> list[Log]:
+    """Drops each pass that the same hosts repeated with larger sizes. It would vouch for a host that is slow there."""
+    largest: dict[tuple[str, frozenset[str]], int] = defaultdict(int)
+    for log in logs:
+        largest[log.kind, frozenset(log.hosts)] = max(largest[log.kind, frozenset(log.hosts)], log.largest)
+    return [
+        log
+        for log in logs
+        if log.result.phase != "Passed" or 4 * log.largest >= largest[log.kind, frozenset(log.hosts)]
+    ]
+
+
 def _reasons_to_leave_out(logs: list[Log]) -> dict[str, str]:
     """Returns why each log that cannot be used is left out.
 
-    By name. A pass with no expected figure and no other hosts to compare with would vouch for a slow host.
+    With no expected figure, a pass needs a test of other hosts to be compared with. Tests that share a host may all
+    be slow because of it.
     """
     teams: dict[str, set[frozenset[str]]] = defaultdict(set)
-    for log in logs:
+    for log in (log for log in logs if log.result.busbw):
         teams[log.setup].add(frozenset(log.hosts))
+    share_a_host = {setup for setup, own in teams.items() if frozenset.intersection(*own)}
     reasons = {}
     for log in logs:
         is_unjudged = log.result.phase == "Passed" and not log.result.bandwidth_judged
         if len(log.hosts) < 2:
             reasons[log.name] = f"it names {'one host' if log.hosts else 'no hosts'}"
-        elif is_unjudged and len(teams[log.setup]) == 1 and len(teams) > 1:
-            reasons[log.name] = "no log of other hosts has its collective, ranks, largest size, GPU and NCCL"
+        elif is_unjudged and log.setup in share_a_host:
+            reasons[log.name] = "no log of other hosts has its collective, ranks, largest size, GPU, NCCL and variables"
     return reasons
 
 

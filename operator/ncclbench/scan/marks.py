@@ -1,13 +1,14 @@
 """Which marks a finished scan removes, and which it sets."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 
 from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
 from ncclbench.api.scan import Action, NcclScan, ScanStatus
 from ncclbench.findings.finding import OutcomeFinding, finding
+from ncclbench.node_health.cap import Cap
 from ncclbench.node_health.health import NodeHealth
 from ncclbench.node_health.node_taints import MarkChange
 from ncclbench.platforms.settings import Settings
@@ -44,7 +45,7 @@ def not_allowed(scan: NcclScan, settings: Settings) -> list[OutcomeFinding]:
     return [finding(Code.ActionNotAllowed, f"The chart does not allow onBadNode: {asked}", remedy=remedy)]
 
 
-def to_remove(scan: NcclScan, tested: Mapping[str, NodeHealth], settings: Settings) -> MarkPlan:
+def to_remove(scan: NcclScan, tested: Mapping[str, NodeHealth], rising: Container[str], settings: Settings) -> MarkPlan:
     """Returns the marks that the scan's passes remove.
 
     `tested` holds the nodes that have not changed since the scan found them.
@@ -57,6 +58,8 @@ def to_remove(scan: NcclScan, tested: Mapping[str, NodeHealth], settings: Settin
             continue
         if settings.node_actions.allow == "Report":
             kept["the chart's nodeActions.allow set to Label or Taint"].append(name)
+        elif name in rising:
+            kept["its devices' errors and heat no longer rising"].append(name)
         elif name not in proven:
             kept["an unmarked partner, or an expected figure"].append(name)
         elif lack := test_strength.why_not_enough(scan.spec, tested[name].node, settings):
@@ -80,25 +83,22 @@ def cleared(status: ScanStatus, nodes: Mapping[str, NodeHealth]) -> list[str]:
     return [each.name for each in good if nodes[each.name].is_marked and (as_expected or each.group in vouched)]
 
 
-def to_set(scan: NcclScan, tested: Mapping[str, NodeHealth], tainted: int, settings: Settings) -> MarkPlan:
-    """Returns the marks for the scan's bad nodes. `tainted` is how many nodes of the cluster carry our taint."""
+def to_set(scan: NcclScan, tested: Mapping[str, NodeHealth], cap: Cap, settings: Settings) -> MarkPlan:
+    """Returns the marks for the scan's bad nodes."""
     plan = MarkPlan()
     asked = action(scan, settings)
     if asked == "Report":
         return plan
-    most = settings.node_actions.max_tainted
-    spared = []
-    for bad in (each for each in scan.status.bad_nodes or () if each.name in tested):
+    bad_nodes = [each for each in scan.status.bad_nodes or () if each.name in tested]
+    admitted = cap.admitted(each.name for each in bad_nodes)
+    spared = [each.name for each in bad_nodes if each.name not in admitted]
+    for bad in bad_nodes:
         health = tested[bad.name]
-        gets_taint = asked == "Taint" and (health.is_tainted or tainted < most)
-        if gets_taint and not health.is_tainted:
-            tainted += 1
-        if asked == "Taint" and not gets_taint:
-            spared.append(bad.name)
+        gets_taint = asked == "Taint" and bad.name in admitted
         cause, found_by = _mark_for(scan, health, bad.reason, settings)
         plan.changes.append(MarkChange(bad.name, cause, gets_taint, found_by))
     if spared:
-        message = f"{most} nodes carry our taint already, so {listed(spared)} got only the label"
+        message = f"The cap of {cap.most} nodes out of service is reached, so {listed(spared)} got only the label"
         plan.notes.append(finding(Code.TaintCapReached, message, nodes=spared))
     return plan
 

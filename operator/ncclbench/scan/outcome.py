@@ -7,8 +7,8 @@ from statistics import median, quantiles
 from ncclbench.api.base import counted, rounded
 from ncclbench.api.codes import Code
 from ncclbench.api.scan import Counts, Group, NodeOutcome, ScanProgress, ScanSpec, ScanStatus
-from ncclbench.findings.finding import OutcomeFinding
-from ncclbench.scan import scan_findings
+from ncclbench.findings.finding import OutcomeFinding, lower_first
+from ncclbench.scan import review, scan_findings
 from ncclbench.scan.evidence import blame, norms
 from ncclbench.scan.evidence.ledger import ACROSS_ROUND, FINAL_ROUND, Ledger
 from ncclbench.scan.evidence.rule import Evidence
@@ -46,44 +46,56 @@ def conclude(
 ) -> None:
     """Writes the outcome of the scan and of each node into `status`. `ending` is why it stopped early."""
     ledger = evidence.ledger
-    outcomes = blame.outcomes(evidence, name_of, ending.code if ending else None)
+    outcomes = blame.outcomes(evidence, ending.code if ending else None)
+    blame.add_tests(outcomes, evidence, name_of)
     for index, node in enumerate(outcomes):
         if follow_ups and (node.outcome == "bad" or node.reason == Code.NoPartner):
-            follow_ups.add_to(node, index)
-        if node.tests:
-            node.expected_busbw_gbps = _expected(str(node.group), evidence)
+            follow_ups.add_to(node, index, evidence)
+    review.revise(outcomes, evidence, spec.tolerance_percent)
+    blame.add_tests(outcomes, evidence, name_of)
+    for node in (each for each in outcomes if each.tests and not each.expected_busbw_gbps):
+        node.expected_busbw_gbps = _expected(str(node.group), evidence)
     _record_nodes(status, outcomes, evidence)
     status.progress = _progress(ledger)
     status.ledger = None
     judged_any = any(trial.state == "Passed" or trial.reason == Code.LowBandwidth for trial in ledger.trials)
     passed_alone = any(node.reason == Code.SwitchPathUnproven for node in outcomes)
     status.bandwidth_judged = ledger.all_judged and (judged_any or passed_alone)
+    if status.groups and status.bandwidth_judged:
+        status.percent_of_expected = _percent_of_expected(status.groups[0])
     found = scan_findings.of_scan(status, evidence, spec, name_of, ending)
+    found += follow_ups.of_switches(evidence) if follow_ups else []
     status.findings = [each.finding for each in found[:_MAX_FINDINGS]] or None
-    if found and found[0].is_fault:
-        status.phase = found[0].outcome
-        status.reason = found[0].code
-        status.message = found[0].sentence
+    decisive = next((each for each in found if each.is_fault), None)
+    warning = next((each for each in found if each.is_warning), None)
+    if decisive:
+        status.phase = decisive.outcome
+        status.reason = decisive.code
+        status.message = decisive.sentence
+    elif warning and spec.template and spec.template.spec.expect and spec.template.spec.expect.fail_on_warning:
+        status.phase = "Failed"
+        status.reason = warning.code
+        status.message = f"With failOnWarning: {lower_first(warning.sentence)}"
     else:
         status.phase = "Passed"
         status.reason = Code.Completed
         status.message = _summary(status)
 
 
-def of_partners(ledger: Ledger, spec: ScanSpec) -> list[NodeOutcome]:
-    """Returns the outcomes of a targeted scan's partners.
-
-    A scan does not accuse a partner, so a bad one is only in doubt.
-    """
+def of_partners(evidence: Evidence, spec: ScanSpec) -> list[NodeOutcome]:
+    """Returns the outcomes of a targeted scan's partners. A scan accuses no partner, so a bad one is only in doubt."""
     if not spec.targets:
         return []
-    outcomes = blame.outcomes(Evidence.of(ledger, spec), str)
-    own = (node for node, member in zip(outcomes, ledger.members, strict=True) if member.is_partner)
-    return [
-        node.model_copy(update={"outcome": "inconclusive"}) if node.outcome == "bad" else node
-        for node in own
-        if node.outcome in ("good", "bad")
-    ]
+    outcomes = blame.outcomes(evidence)
+    review.revise(outcomes, evidence, spec.tolerance_percent)
+    own = (node for node, member in zip(outcomes, evidence.members, strict=True) if member.is_partner)
+    return [node.model_copy(update={"outcome": "inconclusive"}) if node.outcome == "bad" else node for node in own]
+
+
+def _percent_of_expected(group: Group) -> int | None:
+    if group.median_busbw_gbps and group.expected_busbw_gbps:
+        return round(100 * group.median_busbw_gbps / group.expected_busbw_gbps)
+    return None
 
 
 def _expected(group: str, evidence: Evidence) -> float | None:
@@ -108,6 +120,10 @@ def _summary(status: ScanStatus) -> str:
     text = f"{counts.good} of {counted(counts.total, 'node')} {'is' if counts.total == 1 else 'are'} good"
     if status.median_busbw_gbps:
         text += f", at a median of {status.median_busbw_gbps} GB/s"
+    if status.groups and status.percent_of_expected is not None:
+        text += f", {status.percent_of_expected}% of the expected {status.groups[0].expected_busbw_gbps:g}"
+    if warnings := dict.fromkeys(each.code for each in status.findings or () if each.severity == "warning"):
+        text += f", with warning {', '.join(warnings)}"
     return f"{text}." if status.bandwidth_judged else f"{text}; speed was judged only against their peers."
 
 

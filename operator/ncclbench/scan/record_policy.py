@@ -1,17 +1,19 @@
 """Which of a scan's results go on a node's record."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import datetime
 
 from ncclbench.api.base import Json
 from ncclbench.api.names import FOUND_BY_ANNOTATION
 from ncclbench.api.scan import NcclScan, NodeOutcome, ScanSpec
 from ncclbench.node_health import condition, records
-from ncclbench.node_health.health import NodeHealth, State
+from ncclbench.node_health.cap import Cap
+from ncclbench.node_health.health import NodeHealth
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.scan import outcome, test_strength
 from ncclbench.scan.evidence.ledger import Ledger
+from ncclbench.scan.evidence.rule import Evidence
 from ncclbench.scan.selection import node_selection
 
 
@@ -20,23 +22,33 @@ def unchanged(ledger: Ledger, nodes: Iterable[Node], now: datetime) -> dict[str,
     identities = {member.name: member.identity for member in ledger.members}
     own = (node for node in nodes if node.name in identities)
     return {
-        node.name: NodeHealth.of(node, now) for node in own if identities[node.name] in ("", records.identity(node))
+        node.name: NodeHealth.of(node, now) for node in own if records.identity(node).startswith(identities[node.name])
     }
 
 
 def patches(
-    scan: NcclScan, ledger: Ledger, nodes: Iterable[Node], settings: Settings, now: datetime
+    scan: NcclScan, ledger: Ledger, nodes: list[Node], settings: Settings, now: datetime
 ) -> list[tuple[Node, Json]]:
-    """Returns the patches that record a finished scan's results. `nodes` have the marks that it set and removed."""
+    """Returns the patches that record a finished scan's results. `nodes` are all, with the marks that it has set."""
     tested = unchanged(ledger, nodes, now)
-    policy = RecordPolicy(scan, settings)
-    name = f"{scan.metadata.namespace}/{scan.metadata.name}"
+    evidence = Evidence.of(ledger, scan.spec)
+    policy = RecordPolicy(scan, settings, ledger.rising())
+    outcomes = (*(scan.status.nodes or ()), *outcome.of_partners(evidence, scan.spec))
+    counting = [each for each in outcomes if each.name in tested and policy.counts(tested[each.name], each)]
+    admitted = Cap.of(nodes, settings).admitted(each.name for each in counting if each.outcome == "bad")
+    numbers = {member.name: index for index, member in enumerate(ledger.members)}
+    keys: dict[str | None, str] = {}
     changes = []
-    for found in (*(scan.status.nodes or ()), *outcome.of_partners(ledger, scan.spec)):
-        health = tested.get(found.name)
-        if not (health and policy.counts(health, found)):
-            continue
-        if not (patch := condition.with_result(health, records.result_of(found, name, now))):
+    for found in counting:
+        health = tested[found.name]
+        passed = None
+        if found.outcome == "good":
+            if found.group not in keys:
+                keys[found.group] = test_strength.key(scan.spec, health.node, settings)
+            partners = (trial.partner_of(numbers[found.name]) for trial in evidence.passes(numbers[found.name]))
+            passed = records.Pass(keys[found.group], [ledger.members[each].name for each in partners])
+        result = records.result_of(found, scan.metadata, now)
+        if not (patch := condition.with_result(health, result, found.name in admitted, passed)):
             continue
         # With no mark, this still says which test may undo the condition.
         if not health.is_marked and found.outcome != "inconclusive":
@@ -47,7 +59,9 @@ def patches(
 
 
 class RecordPolicy:
-    def __init__(self, scan: NcclScan, settings: Settings) -> None:
+    def __init__(self, scan: NcclScan, settings: Settings, rising: Container[str] = ()) -> None:
+        """`rising` are the nodes whose errors or heat rose in a test."""
+        self._rising = rising
         self._spec = scan.spec
         self._settings = settings
         self._targets = {node.name for node in scan.status.nodes or ()}
@@ -64,9 +78,7 @@ class RecordPolicy:
         node = health.node
         if found.outcome == "untested" or (self._is_on_cpus and not self._is_guards and self._is_a_gpu_node(node)):
             return False
-        if found.outcome == "good":
-            return self._pass_counts(health, found)
-        return found.outcome == "bad" or any(test.busbw_gbps for test in found.tests or ())
+        return found.outcome != "good" or self._pass_counts(health, found)
 
     def _is_a_gpu_node(self, node: Node) -> bool:
         """Says whether it has GPUs, or is of a kind whose GPUs have yet to appear."""
@@ -77,9 +89,11 @@ class RecordPolicy:
         node = health.node
         was_alone = found.reason is not None
         was_partner = node.name not in self._targets
-        if health.is_marked or (health.state is State.SUSPECT and (was_alone or was_partner)):
+        if health.is_marked or (health.has_failed and (was_alone or was_partner)):
             return False
         if node.found_by:
+            if node.name in self._rising:
+                return False
             return not was_alone and not test_strength.why_not_enough(self._spec, node, self._settings)
         if self._is_guards or self._is_on_cpus:
             return True

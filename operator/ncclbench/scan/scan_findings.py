@@ -1,6 +1,6 @@
 """What a scan has to say: of bad nodes, of what is wrong with more than a node, and of what it left out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from statistics import median, stdev
 
@@ -8,7 +8,9 @@ from ncclbench.api.base import counted, listed
 from ncclbench.api.codes import Code
 from ncclbench.api.result import Outcome
 from ncclbench.api.scan import Counts, Group, NodeOutcome, ScanSpec, ScanStatus
+from ncclbench.findings import table
 from ncclbench.findings.finding import OutcomeFinding, finding, make_finding
+from ncclbench.scan import warnings
 from ncclbench.scan.evidence import links
 from ncclbench.scan.evidence.chance import Tally
 from ncclbench.scan.evidence.ledger import ACROSS_ROUND, FINAL_ROUND, Ledger
@@ -20,7 +22,7 @@ _FINAL_SHARE = 0.5
 _TOO_FEW_TO_TELL = 3
 # From this share of failing tests on, a doubt that is left says more of the fleet than of the node.
 _NOISY_SHARE = 0.05
-_WITH_THEIR_OWN_FINDING = (Code.Intermittent, Code.NodeLost, Code.DataCorruption)
+_WITH_THEIR_OWN_FINDING = (Code.Intermittent, Code.NodeLost, Code.DataCorruption, Code.BelowExpected, Code.BelowHistory)
 
 
 def of_scan(
@@ -32,6 +34,7 @@ def of_scan(
     notes = [
         *_bad_nodes([node for node in nodes if node.outcome == "bad"]),
         *_broken_tests(evidence),
+        *_slow_alike(nodes),
         *_inconclusive(nodes, evidence.ledger, spec.tolerance_percent),
         *_failed_alone(nodes),
         *_mixed_evidence(nodes, evidence),
@@ -43,7 +46,9 @@ def of_scan(
         *_passed_alone(nodes),
         *_doubtful_partners(evidence),
         *_one_off_failures(evidence),
-        *_slow_groups(evidence.ledger),
+        *_slow_groups(evidence.ledger, {node.group for node in nodes if node.reason == Code.BelowExpected}),
+        *warnings.of_readings(evidence.ledger, {node.name for node in nodes if node.parts}),
+        *warnings.of_tests(evidence.ledger),
         *_not_judged(evidence.ledger),
         *pair_spec.ignored_fields(spec),
     ]
@@ -64,6 +69,28 @@ def _bad_nodes(bad: list[NodeOutcome]) -> list[OutcomeFinding]:
                 parts
             )
         )
+    return found
+
+
+def _slow_alike(nodes: list[NodeOutcome]) -> list[OutcomeFinding]:
+    """Returns the findings on nodes that kept up with their peers, and not with their hardware or their past."""
+    slow = defaultdict(list)
+    for node in nodes:
+        if node.outcome == "inconclusive" and node.reason in (Code.BelowExpected, Code.BelowHistory):
+            slow[node.group, node.reason].append(node)
+    found = []
+    for (group, reason), own in slow.items():
+        reached = median(node.busbw_gbps or 0 for node in own)
+        usual = median(node.expected_busbw_gbps or reached for node in own)
+        what = "the expected" if reason == Code.BelowExpected else "the earlier"
+        figures = f"a median of {reached:g} GB/s, {reached / (usual or 1):.0%} of {what} {usual:g}"
+        remedy = table.entry(Code.BelowHistory).remedy if reason == Code.BelowHistory else None
+        if reason == Code.BelowExpected or len(own) > _TOO_FEW_TO_TELL:
+            message = f"{counted(len(own), 'node')} of {group} reached {figures}, so none is accused"
+            found.append(finding(Code.FleetSlow, message, remedy=remedy))
+        else:
+            names = [node.name for node in own]
+            found.append(finding(Code.BelowHistory, f"{listed(names)} reached {figures}", nodes=names))
     return found
 
 
@@ -143,8 +170,10 @@ def _unconfirmed_norms(evidence: Evidence) -> list[OutcomeFinding]:
 
 
 def _doubtful_partners(evidence: Evidence) -> list[OutcomeFinding]:
-    doubtful = (index for index in range(len(evidence.members)) if index in evidence.bad or evidence.doubt(index))
-    names = [evidence.members[index].name for index in doubtful if evidence.members[index].is_partner]
+    partners = (index for index, member in enumerate(evidence.members) if member.is_partner)
+    names = [
+        evidence.members[index].name for index in partners if index not in evidence.good and evidence.unexplained(index)
+    ]
     return [finding(Code.DoubtfulPartner, f"{listed(names)} fell short as partners", nodes=names)] if names else []
 
 
@@ -174,7 +203,7 @@ def _why_inconclusive(
         message = f"{listed(names)} fell short ({cause}), and {len(tested)} nodes are too few to tell who is at fault"
         return finding(Code.TooFewToTell, message, evidence=evidence, nodes=names)
     if len(tested) > _TOO_FEW_TO_TELL and _fall_short_alike(unsure, tested, tolerance_percent):
-        code = Code.FleetSlow if cause in (Code.LowBandwidth, Code.BelowPeers, Code.SlowNvlink) else Code.FleetFailing
+        code = Code.FleetSlow if table.entry(cause).of_speed else Code.FleetFailing
         message = f"{len(unsure)} of {len(tested)} nodes of {group} fall short alike ({cause}), so none is accused"
         return finding(code, message, evidence=evidence)
     if domains := _whole_domains(unsure, tested):
@@ -255,12 +284,12 @@ def _one_off_failures(evidence: Evidence) -> list[OutcomeFinding]:
     return [finding(Code.OneOffFailure, message, nodes=names)]
 
 
-def _slow_groups(ledger: Ledger) -> list[OutcomeFinding]:
+def _slow_groups(ledger: Ledger, failed: set[str | None]) -> list[OutcomeFinding]:
     passed = [trial for trial in ledger.trials if trial.round == 1 and trial.state == "Passed"]
     warned = Counter(ledger.group_of(trial) for trial in passed if trial.reason == Code.BelowExpected)
     found = []
     for group, count in Counter(map(ledger.group_of, passed)).items():
-        if 2 * warned[group] > count:
+        if 2 * warned[group] > count and group not in failed:
             message = f"Most pairs of {group} are somewhat below what their hardware should reach"
             evidence = ledger.messages.get(Code.BelowExpected)
             found.append(finding(Code.FleetSlow, message, evidence=evidence, outcome="Passed"))

@@ -23,12 +23,11 @@ from ncclbench.scan.evidence.ledger import FINAL_ROUND, Ledger, Trial
 from ncclbench.scan.evidence.rule import Evidence
 from ncclbench.scan.follow_ups import FollowUps
 from ncclbench.scan.pair_result import PairResult, may_have_lost_a_node
-from ncclbench.scan.selection import node_selection, pair_spec, waiting
+from ncclbench.scan.selection import history, node_selection, pair_spec, waiting
 
 RESYNC_SECONDS = 15
 WAIT_SECONDS = 3
 _MOST_FOLLOW_UPS = 200
-_WARNINGS_OF_PAIRS = (Code.FewerAdapters, Code.NoFastFabric, Code.UnknownVariable, Code.UnusedExpectation)
 _CANCELLED = finding(Code.Cancelled, "The scan was cancelled through spec.cancel")
 _TIMEOUT = finding(
     Code.Timeout, "The scan had not finished at its timeout", remedy="Raise spec.timeout or maxParallel."
@@ -241,6 +240,7 @@ class _Step:
         if self.settings.may_change_nodes:
             for member in members:
                 member.identity = records.identity(seen.nodes[member.name])
+        history.add_to(members, self.spec, seen.nodes, self.settings, seen.now)
         self.ledger = Ledger(members)
         self.has_begun = True
         self.status.started_at = seen.now
@@ -324,11 +324,8 @@ class _Step:
             if node.outcome in ("bad", "inconclusive") and node.name in self.seen.nodes:
                 node.provider_id = self.seen.nodes[node.name].provider_id
         status.kept = self._kept() or None
-        of_pairs = (status.pair and status.pair.warnings) or ()
-        notes = [each for each in of_pairs if each.code in _WARNINGS_OF_PAIRS]
         if self.seen.ignored_fields:
-            notes.append(self.seen.ignored_fields.finding)
-        status.findings = [*(status.findings or ()), *notes] or None
+            status.findings = [*(status.findings or ()), self.seen.ignored_fields.finding]
         return None
 
     def _kept(self) -> list[str]:

@@ -62,6 +62,15 @@ def as_annotation(spec: ScanSpec, node: Node, settings: Settings) -> str:
     return json.dumps(of_test(spec, node, settings).dump())
 
 
+def key(spec: ScanSpec, node: Node, settings: Settings) -> str:
+    """Returns a short text that is the same for scans whose first figure can be compared."""
+    test = of_test(spec, node, settings)
+    # Limits change how a figure is judged, and not the figure.
+    stated = sorted(each for each in test.settings.items() if not each[0].startswith(("expect.", "hardware.")))
+    parts = [test.platform, test.gpus, test.collectives[:1], test.largest_bytes, stated]
+    return hashlib.sha256(str(parts).encode()).hexdigest()[:6]
+
+
 def _settings(template: Json) -> dict[str, str]:
     stated = {
         f"{part}.{name}": value

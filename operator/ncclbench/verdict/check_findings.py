@@ -125,7 +125,7 @@ def of_readings(survey: DeviceSurvey, tracer: Tracer) -> list[OutcomeFinding]:
     """After all tracing, so that what has explained a shortfall is not said again."""
     found = []
     for lack in survey.fabric.lacks[:_MOST_OF_A_KIND]:
-        which = f"; it lacks {listed(lack.names, 8)}" if lack.names else ""
+        which = f"; it lacks {listed(lack.which, 8)}" if lack.which else ""
         message = f"NCCL lists {counted(lack.has, 'adapter')} on {lack.node} and {lack.usual} on its peers{which}"
         found.append(finding(Code.MissingAdapter, message, nodes=[lack.node]))
     if parts := tracing.as_parts(tracer.unexplained()):

@@ -9,12 +9,15 @@ from ncclbench.api.base import Record, format_size, listed, rounded
 from ncclbench.api.codes import Code
 from ncclbench.api.result import Outcome, Result, Run
 from ncclbench.api.sweep import BASELINE
+from ncclbench.findings.finding import lower_first
+from ncclbench.verdict import check_comparison
 from ncclbench.verdict.soundness import is_sound
 from ncclbench.verdict.winners import band_of, speeds
 
 _ALIKE = ("nodes", "ranks", "datatype", "op")
-# One size, or the few that give the latency, are noisier than a band. Alone, a small size is too noisy to judge.
-SINGLE_FACTOR, _STEADY_BYTES = 2, 1 << 20
+# The few sizes that give the latency are noisier than a band. So is one size, and the more so the smaller it is.
+SINGLE_FACTOR = 2
+_FACTORS_OF_ONE_SIZE = ((1 << 30, 1.5), (1 << 20, 2), (0, 3))
 
 
 class SizeChange(Record):
@@ -77,34 +80,80 @@ class Comparison(Record):
 
 
 def compare(before: Result, after: Result, max_drop_percent: float) -> Comparison:
-    old, new = _runs(before), _runs(after)
+    """Compares all that both results measured. The second also fails if it has a failure that the first lacks."""
+    found = _of_figures(before, after, max_drop_percent)
+    if failure := check_comparison.new_failure(before, after):
+        reason, sentence = failure
+        found.message = sentence if found.phase != "Failed" else f"{found.message} {sentence}"
+        found.reason = reason if found.phase != "Failed" else found.reason
+        found.phase = "Failed"
+    return found
+
+
+def _of_figures(before: Result, after: Result, max_drop_percent: float) -> Comparison:
+    old = _runs(before)
+    new = _runs(after)
     if len(old) == len(new) == 1 and None in (*old, *new):  # a paste may not name its collective
         name = next(iter(old)) or next(iter(new))
-        old, new = {name: next(iter(old.values()))}, {name: next(iter(new.values()))}
+        old = {name: next(iter(old.values()))}
+        new = {name: next(iter(new.values()))}
     if differences := _differences(before, after, old, new):
         message = f"These cannot be compared: {'; '.join(differences)}."
         return Comparison(phase="Error", reason=Code.NotComparable, message=message)
+    old_variants = {name: run for name, run in _variants(before).items() if is_sound(run)}
+    new_variants = _variants(after)
+    shared = [name for name in old_variants if name in new_variants and is_sound(new_variants[name])]
+    old |= {name: old_variants[name] for name in shared}
+    new |= {name: new_variants[name] for name in shared}
     sizes: list[SizeChange] = []
     ranges: list[RangeChange] = []
-    figures = []
-    single_percent = SINGLE_FACTOR * max_drop_percent
+    figures = _of_checks(before, after, max_drop_percent)
     for collective, run in old.items():
         later = new[collective]
-        sizes += _size_changes(collective, run, later, single_percent)
+        sizes += _size_changes(collective, run, later, max_drop_percent)
         ranges += _range_changes(collective, run, later, max_drop_percent)
         if run.latency_us and later.latency_us:
             name = f"The latency of {collective or 'the run'}"
-            figures.append(FigureChange.of(name, "us", run.latency_us, later.latency_us, single_percent))
+            allowed = SINGLE_FACTOR * max_drop_percent
+            figures.append(FigureChange.of(name, "us", run.latency_us, later.latency_us, allowed))
     found = Comparison(
-        phase="Passed", reason=Code.NoDrop, message="", ranges=ranges, sizes=sizes, figures=figures or None
+        phase="Failed", reason=Code.BandwidthDropped, message="", ranges=ranges, sizes=sizes, figures=figures or None
     )
-    if drops := _drops(ranges, sizes, figures, max_drop_percent):
-        found.phase, found.reason, found.message = "Failed", Code.BandwidthDropped, " ".join(drops)
-    else:
+    drops = _drops(ranges, sizes, figures, max_drop_percent)
+    if broken := [name for name in old_variants if name in new_variants and name not in shared]:
+        found.reason = found.reason if drops else str(new_variants[broken[0]].reason)
+        drops.append(f"{listed(broken)} measured nothing sound in the second.")
+    found.message = " ".join(drops)
+    if not drops:
+        found.phase = "Passed"
+        found.reason = Code.NoDrop
         found.message = _no_drop(ranges, sizes, max_drop_percent)
-    if lacking := [size for name, run in old.items() for size in speeds(run).keys() - speeds(new[name]).keys()]:
-        found.message += f" Only the first has {listed(map(format_size, sorted(set(lacking), reverse=True)))}."
+    lacking = {size for name, run in old.items() for size in speeds(run).keys() - speeds(new[name]).keys()}
+    only_first = [*map(format_size, sorted(lacking, reverse=True)), *(old_variants.keys() - new_variants.keys())]
+    only_first += map(
+        lower_first, sorted(check_comparison.checks_of(before).keys() - check_comparison.checks_of(after))
+    )
+    if only_first:
+        found.message += f" Only the first has {listed(only_first)}."
     return found
+
+
+def _variants(result: Result) -> dict[str, Run]:
+    """Returns the runs of a sweep's variants, by collective and name."""
+    return {f"{run.collective} of {run.variant}": run for run in result.runs or () if run.is_variant}
+
+
+def _of_checks(before: Result, after: Result, allowed_percent: float) -> list[FigureChange]:
+    later = check_comparison.checks_of(after)
+    return [
+        FigureChange.of(name, "GB/s", check.busbw_gbps, figure, allowed_percent)
+        for name, check in sorted(check_comparison.checks_of(before).items())
+        if check.busbw_gbps and name in later and (figure := later[name].busbw_gbps)
+    ]
+
+
+def _allowed_at(size: int, max_drop_percent: float) -> float:
+    return max_drop_percent * next(factor for least, factor in _FACTORS_OF_ONE_SIZE if size >= least)
 
 
 def _drops(
@@ -116,15 +165,18 @@ def _drops(
         where = f"{worst.collective or 'The run'} from {format_size(worst.min_bytes)} to {format_size(worst.max_bytes)}"
         found.append(f"{where} is {-worst.change_percent:g}% slower, and {allowed:g}% is allowed.")
     elif fallen := [each for each in sizes if each.dropped]:
-        found.append(f"{_worst_size(fallen)}, and {SINGLE_FACTOR * allowed:g}% is allowed at one size.")
+        size = min(fallen, key=lambda each: each.change_percent).size_bytes
+        found.append(f"{_worst_size(fallen)}, and {_allowed_at(size, allowed):g}% is allowed at that size.")
     return found + [f"{each.sentence}." for each in figures if each.dropped]
 
 
 def _no_drop(ranges: list[RangeChange], sizes: list[SizeChange], allowed: float) -> str:
     worst = min(each.change_percent for each in ranges)
     text = f"No range of sizes is more than {allowed:g}% slower; the worst is {worst:+g}%."
+    if worst > allowed:
+        text = f"Every range of sizes is at least {worst:g}% faster."
     if odd := [each for each in sizes if -each.change_percent > allowed]:
-        return f"{text} {_worst_size(odd)}, which may be chance."
+        return f"{text} {_worst_size(odd)}, which may be chance; repeat the second run to find out."
     return text
 
 
@@ -147,7 +199,7 @@ def _size_changes(collective: str | None, before: Run, after: Run, allowed_perce
             after_busbw_gbps=new_busbw[size],
             change_percent=round(100 * expm1(second[size] - first[size]), 1),
             # A hiccup slows one of a row's two measurements, so even the best must have fallen.
-            dropped=size >= _STEADY_BYTES and 100 * (1 - max(old_times[size]) / min(new_times[size])) > allowed_percent,
+            dropped=100 * (1 - max(old_times[size]) / min(new_times[size])) > _allowed_at(size, allowed_percent),
         )
         for size in sorted(first.keys() & second.keys())
     ]

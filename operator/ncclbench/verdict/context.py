@@ -1,5 +1,6 @@
 """What is known of a run besides its log."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -11,7 +12,7 @@ from ncclbench.api.errors import InputError
 from ncclbench.api.expect import Expect, Hardware
 from ncclbench.api.result import Finding
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.api.sweep import Variant
+from ncclbench.api.sweep import BASELINE, Variant
 from ncclbench.findings.finding import OutcomeFinding
 from ncclbench.logs import facts
 from ncclbench.logs.segments import Reading
@@ -52,6 +53,12 @@ class Context:
 
     def variant(self, name: str | None) -> Variant | None:
         return self._variants.get(name)
+
+    def is_named(self, name: str | None) -> bool:
+        """Says whether a variant is one of sweep.variants. In a log alone, a grid's points show by their names."""
+        if self.spec and self.spec.sweep:
+            return any(each.name == name for each in self.spec.sweep.variants or ())
+        return name not in (None, BASELINE) and not re.match(r"\w+=", str(name))
 
     def setup(self, name: str | None) -> Variant:
         """The user's variables and libraries in the run of this variant."""

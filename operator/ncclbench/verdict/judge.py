@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import chain
 
+from ncclbench.api import masking
 from ncclbench.api.base import counted
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.codes import Code
@@ -53,13 +54,15 @@ def judge(reading: Reading, context: Context) -> Result:
     endings = termination.of_each_run(ending, segments, [each.segment for each in checked])
     judged = [judge_run(segment, launch, context, own) for segment, own in zip(segments, endings, strict=True)]
     judged = [_in_light_of_checks(each, checked, tracer) for each in judged]
-    deciding = [each for each in judged if not sweep.is_variant(each)] or judged
+    judged = list(map(sweep.with_name, sweep.against_baseline(judged)))
+    deciding = [each for each in judged if not each.run.is_exploration] or judged
+    plain = [each for each in judged if not sweep.is_variant(each)] or judged
     # The end of the job is the benchmark's outcome, also where a variant was running.
     is_told_by_last = endings[-1] and judged[-1] is deciding[-1]
     of_job = None if is_told_by_last else ending or termination.gap(reading)
 
-    may_hide = any(note.code == Code.NetworkMayBeHidden for each in deciding for note in each.notes)
-    runs = check_findings.Runs(not _worst(deciding), checks.has_own_floor(context), may_hide)
+    may_hide = any(note.code == Code.NetworkMayBeHidden for each in plain for note in each.notes)
+    runs = check_findings.Runs(not _worst(plain), checks.has_own_floor(context), may_hide)
     of_checks = check_findings.of_checks(checked, tracer, runs)
     of_no_run = [
         *of_checks,
@@ -69,12 +72,25 @@ def judge(reading: Reading, context: Context) -> Result:
         *(OutcomeFinding("Passed", warning) for warning in context.warnings),
     ]
     result = _figures(segments, judged, context)
-    result.bandwidth_judged = all(map(_speed_was_judged, deciding))
+    result.bandwidth_judged = all(map(_speed_was_judged, plain))
     result.checks, result.readings = [each.check for each in checked] or None, tracer.readings() or None
     by_run = _findings_by_run(judged, context)
     decisive = _decide(result, deciding, _first_fault(of_checks, of_job), [*chain(*by_run), *of_no_run], context)
     of_no_run = [of_job, *of_no_run] if of_job else of_no_run
     result.findings = _findings(by_run, result.runs or [], of_no_run, decisive) or None
+    return _masked(result, context)
+
+
+def _masked(result: Result, context: Context) -> Result:
+    rows = [run.rows for run in result.runs or ()]
+    for run in result.runs or ():
+        run.rows = None
+    known = masking.known_in(context.spec.dump() if context.spec else {"env": context.env})
+    shown = result.dump()
+    if (masked := masking.document(shown, known)) != shown:
+        result = Result.model_validate(masked)
+    for run, own in zip(result.runs or (), rows, strict=True):
+        run.rows = own
     return result
 
 
@@ -82,7 +98,7 @@ def _in_light_of_checks(judged: JudgedRun, checked: list[checks.JudgedCheck], tr
     network_was_tested = any(each.check.name == "network" and each.was_judged for each in checked)
     notes = []
     for note in judged.notes:
-        if note.code in check_findings.SHORTFALLS:
+        if note.code in check_findings.SHORTFALLS and not judged.run.is_variant:
             notes.append(note.with_parts(tracer.of_run(judged.run.nodes or 0)))
         elif not (note.code == Code.NetworkMayBeHidden and network_was_tested):
             notes.append(note)
@@ -156,7 +172,8 @@ def _decide(
         result.message = f"The run was slow, which says nothing of the nodes: {lower_first(throttled.sentence)}"
         return throttled
     if worst:
-        which = f"In {worst.run.collective}: " if len(judged) > 1 and worst.run.collective else ""
+        has_several = len({each.run.collective for each in judged}) > 1 if worst.run.named else len(judged) > 1
+        which = f"In {worst.run.collective}: " if has_several and worst.run.collective else ""
         result.phase, result.reason, result.message = worst.run.phase, worst.run.reason, which + worst.notes[0].sentence
         if worst.run.reason == Code.LowBandwidth and of_job and of_job.code in (Code.SlowRail, Code.SlowNvlink):
             result.message = f"{which}{worst.notes[0].finding.message} {of_job.sentence}"

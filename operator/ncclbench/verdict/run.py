@@ -13,7 +13,7 @@ from ncclbench.logs.facts import Facts
 from ncclbench.logs.markers import Launch
 from ncclbench.logs.segments import Segment
 from ncclbench.logs.table import Table
-from ncclbench.verdict import completeness, libraries, speed, termination, unlike_hosts
+from ncclbench.verdict import completeness, curve, libraries, speed, termination, unlike_hosts
 from ncclbench.verdict.context import Context
 
 
@@ -65,9 +65,11 @@ def _with_collective(segment: Segment, context: Context) -> Segment:
 
 def _measured(segment: Segment, logged: Facts, context: Context) -> Run:
     table, nodes = segment.table, _node_count(segment, logged, context)
+    variant = segment.marker.values.get("variant") if segment.marker else None
     return Run(
         collective=table.collective(),
-        variant=segment.marker.values.get("variant") if segment.marker else None,
+        variant=variant,
+        named=context.is_named(variant) or None,
         phase="Error",
         datatype=table.datatype,
         op=table.op,
@@ -156,8 +158,10 @@ def _speed_and_doubts(segment: Segment, run: Run, logged: Facts, context: Contex
     layers = (context.platform.env if context.platform else {}, context.setup(run.variant).env or {}, logged.settings)
     env = {name: str(value) for layer in layers for name, value in layer.items()}
     of_speed = speed.check(run, segment.table, logged, context, env)
-    # A variant is tried to learn its speed, so a low one is no fault.
-    return doubts if run.is_variant else of_speed + doubts
+    # A point of a grid is tried to learn its speed, so a low one is no fault.
+    if run.is_exploration:
+        return doubts
+    return of_speed + curve.findings(run, bool(context.platform and not context.platform.vendor)) + doubts
 
 
 def _outcome(faults: list[OutcomeFinding], table: Table) -> Outcome:

@@ -1,16 +1,21 @@
-"""What the variants of a sweep add to the baseline's result. Only with failOnWarning do they change its phase."""
+"""What the variants of a sweep add to the baseline's result. A named one is judged, and a grid only explored."""
 
 import re
+from dataclasses import replace
 
+from ncclbench.api import masking
 from ncclbench.api.base import counted, listed
 from ncclbench.api.codes import Code
 from ncclbench.api.result import Run, SweepResult, Winner
+from ncclbench.api.sweep import BASELINE
 from ncclbench.findings.finding import OutcomeFinding, finding, lower_first, make_finding
+from ncclbench.nccl.expected import FAIL_PERCENT
 from ncclbench.planning import environment, libraries, runs
 from ncclbench.verdict import unused_settings, winners
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.libraries import same_as_baseline
 from ncclbench.verdict.run import JudgedRun
+from ncclbench.verdict.soundness import is_sound
 
 _MOST_LOSSES = 100
 
@@ -19,14 +24,44 @@ def is_variant(judged: JudgedRun) -> bool:
     return judged.run.is_variant
 
 
+def against_baseline(judged: list[JudgedRun]) -> list[JudgedRun]:
+    """Fails each named variant that is far slower than the baseline, where no expected figure has judged it."""
+    baselines = [each.run for each in judged if each.run.variant == BASELINE and is_sound(each.run)]
+    result = []
+    for each in judged:
+        run = each.run
+        figures = [other.judged_busbw for other in baselines if other.collective == run.collective]
+        is_unjudged = any(note.code == Code.BandwidthNotJudged for note in each.notes)
+        if run.named and is_unjudged and figures and 100 * run.judged_busbw < FAIL_PERCENT * min(figures):
+            message = f"Bus bandwidth is {run.judged_busbw:g} GB/s, and the baseline's at least {min(figures):g}"
+            failed = run.model_copy(update={"phase": "Failed", "reason": Code.VariantSlower})
+            result.append(JudgedRun(failed, [finding(Code.VariantSlower, message), *each.notes]))
+        else:
+            result.append(each)
+    return result
+
+
+def with_name(judged: JudgedRun) -> JudgedRun:
+    """Returns a named variant's run with that name in the message of each fault."""
+    if not judged.run.named:
+        return judged
+    return JudgedRun(judged.run, [_naming(each, judged.run) if each.is_fault else each for each in judged.notes])
+
+
+def _naming(note: OutcomeFinding, run: Run) -> OutcomeFinding:
+    message = f"Variant {run.variant}: {lower_first(note.finding.message)}"
+    return replace(note, finding=note.finding.model_copy(update={"message": message}))
+
+
 def advice(judged: JudgedRun, baseline: JudgedRun, context: Context) -> list[OutcomeFinding]:
-    """A variant's notes as warnings that name it, without those that the baseline has too."""
+    """Returns a named variant's faults, and any variant's other notes as warnings, unless the baseline has them."""
     variant = context.variant(judged.run.variant)
-    found = list(judged.notes)
+    faults = [each for each in judged.notes if each.is_fault and judged.run.named]
+    found = [each for each in judged.notes if each not in faults]
     if variant and all(each.code != Code.SettingNotUsed for each in found):
         found += same_as_baseline(judged.run, baseline.run, variant)
     known = {each.finding.message for each in baseline.notes}
-    return [
+    return faults + [
         make_finding(
             "Passed",
             each.code,
@@ -58,7 +93,9 @@ def result(judged: list[JudgedRun], context: Context) -> SweepResult | None:
 def _winner(name: str, runs_of_all: list[Run], context: Context) -> Winner:
     settings = _settings(name, context)
     idle = _idle_in_every_run(list(settings), [run for run in runs_of_all if run.variant == name])
-    return Winner(name=name, env={key: value for key, value in settings.items() if key not in idle})
+    # A secret gives no speed, and its mask must not be exported as a value.
+    shown = {key: value for key, value in settings.items() if masking.text(f"{key}={value}") == f"{key}={value}"}
+    return Winner(name=name, env={key: value for key, value in shown.items() if key not in idle})
 
 
 def _idle_in_every_run(names: list[str], of_variant: list[Run]) -> list[str]:

@@ -69,8 +69,10 @@ class Tracer:
         """Those that slow something come first."""
         found = []
         for each in self._survey.oddities:
-            slows = [link for link in each.rule.slows if self._is_sure_to_slow(each, link)]
-            found.append(OddReading(**each.device.as_part(each.text).model_dump(), slows=slows or None))
+            slows = [link for link in each.slows if self._is_sure_to_slow(each, link)]
+            is_rising = each.rule.counts or bool(each.rule.fault_bits)
+            part = each.device.as_part(each.text).model_dump()
+            found.append(OddReading(**part, slows=slows or None, rising=is_rising or None))
         return sorted(found, key=lambda each: not each.slows)[:_MOST_READINGS]
 
     def _use(self, oddities: list[Oddity]) -> list[Part]:
@@ -80,7 +82,7 @@ class Tracer:
         return as_parts(oddities)
 
     def _slowing(self, link: Link, node: str | None = None) -> list[Oddity]:
-        return [each for each in self._survey.oddities if link in each.rule.slows and node in (None, each.device.node)]
+        return [each for each in self._survey.oddities if link in each.slows and node in (None, each.device.node)]
 
     def _is_sure_to_slow(self, oddity: Oddity, link: Link) -> bool:
         """With one GPU in a node, the run is itself the test of its only rail."""
@@ -106,7 +108,14 @@ class Tracer:
         # Where a virtual machine hides the PCIe switches, the other nodes show which adapters belong to the rail.
         of_peers = {name for peer in rail.nodes for name in fabric.used_in(rail.facts, self._launch, peer)}
         unused = (each.device for each in self._survey.oddities if each.is_unused and each.device.node == node)
-        return [each for each in unused if (each in nearest if nearest else each.name in of_peers)]
+        gpu = self._gpu(rail, node)
+        present = self._host(node).devices
+        return [
+            each
+            for each in unused
+            if (gpu and each not in present and fabric.share_a_switch(each, gpu))
+            or (each in nearest if nearest else each.name in of_peers)
+        ]
 
     def _host(self, node: str) -> Host:
         return self._survey.hosts.get(node) or Host(node)

@@ -15,7 +15,7 @@ from ncclbench.api import stored
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.errors import InputError
-from ncclbench.api.guard import GuardStatus
+from ncclbench.api.guard import CAP_REACHED, FLEET_EVENT, GuardStatus
 from ncclbench.api.kinds import PARENT_KINDS
 from ncclbench.api.node_record import MOST_BAD_NODES, BadNode
 from ncclbench.api.result import Outcome, is_finished
@@ -23,6 +23,7 @@ from ncclbench.api.scan import ScanStatus
 from ncclbench.api.schedule import ScheduleSpec, ScheduleStatus
 from ncclbench.controllers.process.queue import Key
 from ncclbench.schedule import cron
+from ncclbench.verdict.soundness import sound_figures
 
 # The newest of each kind. What a scan, a schedule or a guard creates has no series of its own.
 MAX_RESOURCES = 200
@@ -39,7 +40,9 @@ _FAMILIES = {
     "waiting_run_timestamp_seconds": ("The earliest time of a schedule for which no run has started.", None),
     "stalled": ("1 while a schedule or a guard cannot do its work.", None),
     "bad_node_info": ("1 for each of the first 20 bad nodes, with its cause and its parts.", "node cause parts"),
-    "guarded_nodes": ("A guard's nodes: total, proven, bad, due or gated.", "state"),
+    "guarded_nodes": ("A guard's nodes: total, proven, suspect, bad, due or gated.", "state"),
+    "fleet_event": ("1 while many of a guard's nodes fall short at once.", None),
+    "cap_reached": ("1 while a guard has bad nodes that the cap keeps in service.", None),
     "coverage_ratio": ("The share of a guard's nodes that have a fresh proof.", None),
     "gated_since_timestamp_seconds": ("Since when each of the 20 longest has waited at a guard's gate.", "node"),
 }
@@ -71,10 +74,7 @@ def _is_child(body: Json) -> bool:
 
 
 def _of_benchmark(status: BenchmarkStatus) -> _Found:
-    figures: dict[str, float | None] = {}
-    for run in status.runs or ():
-        if not run.is_variant and run.phase != "Error":
-            figures.setdefault(run.collective or "", run.peak_busbw_gbps)
+    figures = sound_figures(status)
     passed_at = status.timings.finished_at if status.phase == "Passed" else None
     return _of_outcome(status.phase, passed_at) | _of_speed(figures, status.percent_of_expected)
 
@@ -84,7 +84,7 @@ def _of_scan(status: ScanStatus) -> _Found:
     bad = _of_bad_nodes([node.in_brief() for node in (status.bad_nodes or [])[:MOST_BAD_NODES]])
     bad["bad_nodes"] = {"": status.counts.bad if status.counts else None}
     passed_at = status.finished_at if status.phase == "Passed" else None
-    return _of_outcome(status.phase, passed_at) | _of_speed(figures, None) | bad
+    return _of_outcome(status.phase, passed_at) | _of_speed(figures, status.percent_of_expected) | bad
 
 
 def _of_schedule(status: ScheduleStatus) -> _Found:
@@ -116,10 +116,13 @@ def _waiting_run(body: Json, status: ScheduleStatus) -> float | None:
 
 def _of_guard(status: GuardStatus) -> _Found:
     counts = status.counts
+    types = {each.type for each in status.conditions or ()}
     return _of_bad_nodes(status.bad_nodes or []) | {
         "stalled": {"": 1 if status.is_stalled else 0},
         "bad_nodes": {"": counts.bad if counts else None},
-        "guarded_nodes": counts.dump() if counts else {},
+        "guarded_nodes": {"suspect": 0} | counts.dump() if counts else {},
+        "fleet_event": {"": 1 if FLEET_EVENT in types else 0},
+        "cap_reached": {"": 1 if CAP_REACHED in types else 0},
         "coverage_ratio": {"": counts.proven / counts.total if counts and counts.total else None},
         "gated_since_timestamp_seconds": {
             each.name: _seconds(each.since) for each in (status.gate or [])[:MOST_BAD_NODES]

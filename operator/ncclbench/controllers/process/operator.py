@@ -6,6 +6,7 @@ import secrets
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,8 @@ from ncclbench.api.kinds import KINDS
 from ncclbench.api.names import API_VERSION
 from ncclbench.cluster import kube
 from ncclbench.cluster.kube import ApiError, is_conflict
-from ncclbench.controllers import benchmark, guard, scan, schedule
+from ncclbench.controllers import benchmark, guard, messages, scan, schedule
+from ncclbench.controllers.process.bookmark import Bookmark
 from ncclbench.controllers.process.lease import Lease
 from ncclbench.controllers.process.metrics import Metrics
 from ncclbench.controllers.process.queue import Key, WorkQueue
@@ -42,6 +44,7 @@ async def run(
     listen: tuple[str, int] | None,
     lease_name: tuple[str, str] | None,
     webhook_file: Path | None = None,
+    bookmark_name: tuple[str, str] | None = None,
 ) -> None:
     """Runs the operator until SIGTERM. A reconcile may be cut off anywhere, so none is waited for."""
     _log_as_json()
@@ -49,7 +52,8 @@ async def run(
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with kube.connect() as client:
-        runtime = Runtime(client, settings, webhook=Webhook(webhook_file, settings.cluster_name))
+        bookmark = Bookmark(client, *bookmark_name) if bookmark_name else None
+        runtime = Runtime(client, settings, webhook=Webhook(webhook_file, settings.cluster_name, bookmark))
         queue = WorkQueue()
         metrics = Metrics()
         metrics.registry.register(runtime.webhook.dropped)
@@ -76,6 +80,7 @@ async def _lead(runtime: Runtime, queue: WorkQueue, watches: Watches, metrics: M
             tasks.create_task(lease.keep())
         log.info("Leading.")
         metrics.leader.set(1)
+        await runtime.webhook.resume()
         for _ in range(_WORKERS):
             tasks.create_task(queue.work(partial(_reconcile, runtime, metrics)))
         for _ in range(_LAUNCHERS):
@@ -83,8 +88,18 @@ async def _lead(runtime: Runtime, queue: WorkQueue, watches: Watches, metrics: M
         tasks.create_task(watches.audit())
         tasks.create_task(watches.run_for_nodes())
         tasks.create_task(watches.complete_nodes())
-        tasks.create_task(runtime.webhook.run())
+        tasks.create_task(_deliver_messages(runtime))
         await watches.run()
+
+
+async def _deliver_messages(runtime: Runtime) -> None:
+    """Begins with the faults of nodes that an earlier operator may not have told. The watches bring the others."""
+    while runtime.webhook.is_set and runtime.settings.may_change_nodes:
+        with suppress(ApiError):
+            runtime.webhook.send_if_missed(filter(None, map(messages.of_node, await runtime.inventory.nodes())))
+            break
+        await asyncio.sleep(2)
+    await runtime.webhook.run()
 
 
 async def _has_crds(runtime: Runtime) -> bool:

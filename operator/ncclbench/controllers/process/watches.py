@@ -9,6 +9,7 @@ from ncclbench.api.names import API_VERSION, OWNER_ANNOTATION, UID_LABEL
 from ncclbench.api.result import is_finished
 from ncclbench.backends import slim_pod
 from ncclbench.cluster.kube import NODES, ApiError, pods_path
+from ncclbench.controllers import messages
 from ncclbench.controllers.process import kopf_thread
 from ncclbench.controllers.process.kopf_thread import Watch
 from ncclbench.controllers.process.metrics import Results
@@ -86,6 +87,8 @@ class Watches:
         self._events[key.kind] += 1
         self._versions[key] = metadata["resourceVersion"]
         self._results.update(key, body)
+        if change is None:
+            self._runtime.webhook.send_if_missed(messages.of_resource(body))
         self._runtime.arrivals.pop(key, None)
         if key.kind == "NcclBenchmark":
             self._runtime.cache.notice(key, body)

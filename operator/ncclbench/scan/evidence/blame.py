@@ -13,9 +13,8 @@ from ncclbench.scan.evidence.rule import Evidence
 _MOST_TESTS_SHOWN = 20
 
 
-def outcomes(evidence: Evidence, name_of: Callable[[int], str], ended_by: str | None = None) -> list[NodeOutcome]:
+def outcomes(evidence: Evidence, ended_by: str | None = None) -> list[NodeOutcome]:
     """Returns each member's outcome. `ended_by` is the reason why a scan stopped early."""
-    numbers = {id(trial): index for index, trial in enumerate(evidence.ledger.trials)}
     found = []
     for index, member in enumerate(evidence.members):
         graded = [trial for trial in evidence.tests[index] if evidence.grade(trial)]
@@ -23,23 +22,32 @@ def outcomes(evidence: Evidence, name_of: Callable[[int], str], ended_by: str | 
         node.group = member.group
         node.domain = member.domain or None
         node.busbw_gbps = max((trial.busbw for trial in graded if trial.busbw is not None), default=None)
-        shown = (
-            [trial for trial in evidence.tests[index] if trial.state != "dropped"] if index in evidence.lost else graded
-        )
-        if shown and node.outcome != "good":
-            node.tests = [
-                PairTest(
-                    round=trial.round,
-                    partner=_partners(evidence, trial, index),
-                    busbw_gbps=trial.busbw,
-                    latency_us=trial.latency_us,
-                    reason=evidence.cause(trial),
-                    benchmark=name_of(numbers[id(trial)]),
-                )
-                for trial in shown[:_MOST_TESTS_SHOWN]
-            ]
+        node.readings = evidence.ledger.readings.get(member.name)
         found.append(node)
     return found
+
+
+def add_tests(nodes: list[NodeOutcome], evidence: Evidence, name_of: Callable[[int], str]) -> None:
+    """Lists the tests of each node that is not good, and does not list them yet."""
+    numbers = {id(trial): index for index, trial in enumerate(evidence.ledger.trials)}
+    for index, node in enumerate(nodes):
+        if node.outcome == "good" or node.tests:
+            continue
+        is_lost = index in evidence.lost
+        shown = [
+            trial for trial in evidence.tests[index] if evidence.grade(trial) or (is_lost and trial.state != "dropped")
+        ]
+        node.tests = [
+            PairTest(
+                round=trial.round,
+                partner=_partners(evidence, trial, index),
+                busbw_gbps=trial.busbw,
+                latency_us=trial.latency_us,
+                reason=evidence.cause(trial),
+                benchmark=name_of(numbers[id(trial)]),
+            )
+            for trial in shown[:_MOST_TESTS_SHOWN]
+        ] or None
 
 
 def _outcome(evidence: Evidence, index: int, graded: list[Trial], ended_by: str | None) -> NodeOutcome:
@@ -52,7 +60,7 @@ def _outcome(evidence: Evidence, index: int, graded: list[Trial], ended_by: str 
         return NodeOutcome(name=name, outcome="bad", reason=Code.MissingDevices, message=detail)
     if index in evidence.bad:
         return _convicted(evidence, index)
-    if doubt := _why_in_doubt(evidence, index, graded, ended_by):
+    if doubt := _why_in_doubt(evidence, index, graded):
         return NodeOutcome(name=name, outcome="inconclusive", reason=doubt[0], message=doubt[1])
     if passes := evidence.passes(index):
         detail = f"It passed {len(passes)} of the {evidence.min_passes(index)} tests that it needs."
@@ -78,7 +86,7 @@ def _convicted(evidence: Evidence, index: int) -> NodeOutcome:
     return NodeOutcome(name=name, outcome="bad", reason=cause, message=message)
 
 
-def _why_in_doubt(evidence: Evidence, index: int, graded: list[Trial], ended_by: str | None) -> tuple[str, str] | None:
+def _why_in_doubt(evidence: Evidence, index: int, graded: list[Trial]) -> tuple[str, str] | None:
     if index in evidence.lost:
         return Code.NodeLost, f"Its test broke off, and now {evidence.members[index].detail or 'it is not Ready'}."
     if evidence.wrong_values(index):
@@ -93,9 +101,9 @@ def _why_in_doubt(evidence: Evidence, index: int, graded: list[Trial], ended_by:
             Code.Intermittent,
             f"It passed {counted(len(passes), 'test')} and fell short in {len(failures)} ({cause}).",
         )
-    if evidence.members[index].left_out and not evidence.unexplained(index):
-        return None
-    if any(trial.state != "Error" or not ended_by for trial in graded):
+    # Only a partner that is known to be at fault explains a failure.
+    at_fault = evidence.bad | evidence.lost
+    if any(at_fault.isdisjoint(trial.partners_of(index)) for trial in graded):
         return _commonest(
             evidence, graded
         ), "It fell short, but too seldom with good partners to prove the fault its own."

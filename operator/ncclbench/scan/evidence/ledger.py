@@ -42,6 +42,12 @@ class Member:
     """Whether it is known to have had no mark."""
     odd_tests: int = 0
     """The tests in which one of its devices read oddly."""
+    usual_busbw: float = 0
+    """What it, or its kind, has reached in the same test before."""
+    must_confirm: bool = False
+    """Whether it was healthy until lately, so that failures in this scan alone do not make it bad."""
+    near: list[str] | None = None
+    """The nodes that it must fail with, before a slight shortfall is put down to it and not to the distance."""
 
 
 @dataclass(slots=True)
@@ -125,6 +131,9 @@ class Ledger:
         )
 
     def note_warnings(self, trial: Trial, findings: Sequence[Finding]) -> None:
+        """Keeps the warnings of a pass. Those of a failure are mostly its consequences."""
+        if trial.state != "Passed":
+            return
         warnings = {each.code: each for each in reversed(findings) if each.severity == "warning"}
         trial.warnings = sorted(warnings) or None
         for code, warning in warnings.items():
@@ -140,6 +149,11 @@ class Ledger:
             if member.name in self.readings or sum(map(len, self.readings.values())) < _MOST_READINGS:
                 latest = {(each.kind, each.name): each for each in (*self.readings.get(member.name, ()), *own)}
                 self.readings[member.name] = list(latest.values())[:_MOST_READINGS_OF_A_NODE]
+
+    def rising(self) -> set[str]:
+        """Returns the nodes whose errors or heat rose in a test, and those whose odd readings found no room."""
+        odd = (member.name for member in self.members if member.odd_tests)
+        return {name for name in odd if name not in self.readings or any(each.rising for each in self.readings[name])}
 
     def pack(self) -> str:
         document = {

@@ -20,7 +20,7 @@ _PASSES_IF_MARGINAL = 3
 _FEWEST_STRIKES = 3
 _TOO_NOISY = Tally(tests=40, failures=6)
 # In tolerances. Where most pairs differ from the norm, a smaller shortfall may be a matter of distance.
-_BEYOND_NOISE = 3
+BEYOND_NOISE = 3
 # These may not accuse, but do say that a test had begun.
 _BROKEN_OFF = (Code.WorkerDeleted, Code.WorkerEvicted, Code.LauncherStopped, Code.LogUnavailable, Code.LogTruncated)
 
@@ -205,7 +205,7 @@ class Evidence:
         passed_with = {trial.partners_of(member) for trial in self.passes(member)}
         if len(failed_with) < 2 or (passed_with and passed_with.isdisjoint(failed_with)):
             return True
-        is_slightly_slow = all(1 < self.shortfall(trial)[0] < _BEYOND_NOISE for trial in strikes)
+        is_slightly_slow = all(1 < self.shortfall(trial)[0] < BEYOND_NOISE for trial in strikes)
         return is_slightly_slow and self.members[member].group in self._noisy
 
     def _take_out_of_background(self, member: int) -> None:

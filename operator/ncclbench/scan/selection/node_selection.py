@@ -12,17 +12,17 @@ from ncclbench.api.names import BAD_NODE
 from ncclbench.api.placement import Placement
 from ncclbench.api.scan import MAX_SCAN_NODES, ScanSpec
 from ncclbench.node_health import node_taints
-from ncclbench.node_health.health import NodeHealth, State
-from ncclbench.planning import fabric, room
+from ncclbench.node_health.health import NodeHealth
+from ncclbench.planning import room
 from ncclbench.planning.plan import Plan, make_plan
-from ncclbench.platforms import detect, gpus
+from ncclbench.platforms import detect
 from ncclbench.platforms.nodes import CORDON_TAINT, Node, allowed_by, how_to_tolerate
 from ncclbench.platforms.settings import Settings
 from ncclbench.platforms.vendors import VENDORS
 from ncclbench.render import policy
 from ncclbench.scan.evidence.ledger import Member
 from ncclbench.scan.evidence.rule import PASSES_AFTER_A_FAILURE
-from ncclbench.scan.selection import targets
+from ncclbench.scan.selection import devices, targets
 from ncclbench.scan.selection.pair_spec import base_spec, scope
 
 # Smaller domains would too often hold no good pair.
@@ -112,7 +112,7 @@ def members(spec: ScanSpec, nodes: list[Node], busy: Container[str], settings: S
             roster += [Member(node.name, pool.kind, "", error.reason, str(error).rstrip(".")) for node in pool.nodes]
         else:
             kind = _kind_name(pool, plan, kinds[pool.kind] > 1)
-            full = _full_counts(plan, _peers(pool, spec, nodes))
+            full = devices.full_counts(plan, _peers(pool, spec, nodes))
             roster += _members_of(pool.nodes, plan, kind, full, spec, busy, now)
     if refusals and len(refusals) == len(found):
         raise refusals[0]
@@ -159,7 +159,13 @@ def _leave_out_loners(roster: list[Member]) -> None:
 
 
 def _members_of(
-    nodes: list[Node], plan: Plan, kind: str, full: dict[str, int], spec: ScanSpec, busy: Container[str], now: datetime
+    nodes: list[Node],
+    plan: Plan,
+    kind: str,
+    full: dict[str, devices.Count],
+    spec: ScanSpec,
+    busy: Container[str],
+    now: datetime,
 ) -> list[Member]:
     """Returns a pool's members. `nodes` also holds those that the plan leaves out."""
     own = scope(spec)
@@ -170,7 +176,7 @@ def _members_of(
         group = " in ".join(filter(None, (kind, node.labels.get(bound))))
         member = Member(node.name, group, node.labels.get(key, ""))
         member.left_out, member.detail = why_unavailable(node, plan.placement, node.name in busy and spec.idle_only)
-        lacking = {name: count for name, count in full.items() if node.allocatable.get(name, 0) < count}
+        lacking = devices.lacking(node, full)
         if unfit := plan.unfit.get(node.name):
             member.left_out = unfit.code
             member.detail = f"it has {unfit.why}"
@@ -181,7 +187,7 @@ def _members_of(
             member.detail = f"it is {why}"
         health = NodeHealth.of(node, now)
         member.is_unmarked = not health.is_marked
-        if health.mark == Code.Intermittent or health.state is State.SUSPECT:
+        if health.mark == Code.Intermittent or (health.has_failed and not health.is_bad):
             member.min_passes = PASSES_AFTER_A_FAILURE
         roster.append(member)
     return roster
@@ -194,20 +200,6 @@ def _peers(pool: detect.Pool, spec: ScanSpec, nodes: list[Node]) -> list[Node]:
     most = max(node.gpus for node in pool.nodes)
     in_scope = allowed_by(scope(spec).model_copy(update={"node_names": None}), nodes)
     return [node for node in in_scope if node.has_labels(pool.selector) and node.gpus == most]
-
-
-def _full_counts(plan: Plan, peers: list[Node]) -> dict[str, int]:
-    """Returns what each node should advertise. A machine may be launched with fewer adapters than it can have."""
-    pool = plan.pool
-    vendor = plan.platform.accelerator
-    counts = {name: max(int(node.allocatable.get(name, 0)) for node in (*pool.nodes, *peers)) for name in plan.devices}
-    if vendor and counts.get(vendor.resource):
-        counts[vendor.resource] = max(counts[vendor.resource], pool.machine.gpus)
-    # The count of a shared resource is one of pods, and so is that of time slices.
-    is_sliced = any(gpus.sharing(node, pool.machine) for node in pool.nodes)
-    return {
-        name: min(count, 1) if is_sliced or fabric.is_shared(name, pool) else count for name, count in counts.items()
-    }
 
 
 def _why_short(node: Node, lacking: dict[str, int], now: datetime) -> tuple[str, str]:

@@ -1,0 +1,56 @@
+"""Many nodes that fall short at once. The cause is then what they share, so it is announced and blames no node."""
+
+from collections import Counter, defaultdict
+from statistics import median
+
+from ncclbench.api.codes import Code
+from ncclbench.findings import table
+from ncclbench.findings.finding import OutcomeFinding, finding
+from ncclbench.guard.roster import Entry
+from ncclbench.node_health.health import State
+
+_SEVERAL = 3
+# So many are an event in a fleet of any size, as when one switch fails.
+_A_RACK = 8
+
+
+def of(entries: list[Entry]) -> OutcomeFinding | None:
+    """Returns the event of the group that has the most nodes in doubt, if one has an event."""
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[entry.member.group].append(entry)
+    events = [(suspects, name) for name, own in groups.items() if (suspects := _failing_together(own))]
+    if not events:
+        return None
+    suspects, name = max(events, key=lambda event: len(event[0]))
+    cause = Counter(entry.health.reason for entry in suspects).most_common(1)[0][0]
+    message = f"{len(suspects)} of {len(groups[name])} nodes of {name} fall short at once ({cause}), so none is accused"
+    figures = [result.busbw_gbps for entry in suspects if (result := entry.health.result) and result.busbw_gbps]
+    passes = (result for entry in suspects for result in entry.health.history if result.outcome == "good")
+    before = [result.busbw_gbps for result in passes if result.busbw_gbps]
+    is_slow = table.entry(cause).of_speed
+    if is_slow and figures:
+        message += f". They reach {median(figures):g} GB/s" + (f", and reached {median(before):g}" if before else "")
+    return finding(
+        Code.FleetSlow if is_slow else Code.FleetFailing, message, nodes=sorted(each.name for each in suspects)
+    )
+
+
+def _failing_together(group: list[Entry]) -> list[Entry]:
+    """Returns the nodes in doubt, if they are many among those that were tested meanwhile. The rest may be busy."""
+    suspects = [entry for entry in group if entry.health.state is State.SUSPECT]
+    if len(suspects) < 2:
+        return []
+    latest = max(entry.health.tested_at for entry in suspects)
+    passed_since = [entry for entry in group if entry.health.is_proven and entry.health.tested_at >= latest]
+    is_most = len(suspects) >= len(passed_since) and (len(suspects) >= _SEVERAL or not passed_since)
+    return suspects if is_most or len(suspects) >= _A_RACK else []
+
+
+def short_together(entries: list[Entry]) -> set[str]:
+    """Returns the nodes that lack devices along with most of their group, as when a device plugin is broken."""
+    sizes = Counter(entry.member.group for entry in entries)
+    short = [entry for entry in entries if entry.lacks_devices]
+    counts = Counter(entry.member.group for entry in short)
+    many = {group for group, count in counts.items() if count > max(_SEVERAL, sizes[group] / 2)}
+    return {entry.name for entry in short if entry.member.group in many}
