@@ -870,6 +870,36 @@ spec:
                 type: array
                 description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
                 x-kubernetes-list-type: set
+              pairs:
+                items:
+                  properties:
+                    nodes:
+                      description: Two of placement.nodeNames.
+                      items:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      maxItems: 2
+                      minItems: 2
+                      type: array
+                    checks:
+                      items:
+                        enum:
+                        - network
+                        - rails
+                        - nvlink
+                        - loopback
+                        type: string
+                      maxItems: 4
+                      type: array
+                      description: 'This pair''s checks. Default: the benchmark''s.'
+                  required:
+                  - nodes
+                  type: object
+                maxItems: 32
+                minItems: 1
+                type: array
+                description: Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common run at once.
             type: object
             x-kubernetes-validations:
             - message: nodes must not be above the number of placement.nodeNames
@@ -940,6 +970,8 @@ spec:
               message: 'stallTimeout cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.checks) ? has(oldSelf.checks) && self.checks == oldSelf.checks : !has(oldSelf.checks)'
               message: 'checks cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.pairs) ? has(oldSelf.pairs) && self.pairs == oldSelf.pairs : !has(oldSelf.pairs)'
+              message: 'pairs cannot be changed: delete the resource and apply it again'
             description: What to run. Only ttlSecondsAfterFinished and cancel can be changed.
             default: {}
           status:
@@ -1537,6 +1569,421 @@ spec:
                   type: object
                 type: array
                 description: The devices whose readings, before and after the runs, were not as they should be. They accuse nobody.
+              pairs:
+                items:
+                  properties:
+                    index:
+                      description: The pair's place in spec.pairs, from 0.
+                      type: integer
+                    nodes:
+                      description: The pair's nodes.
+                      items:
+                        type: string
+                      type: array
+                    phase:
+                      description: The pair's outcome. This field and the rest are those that a benchmark of only this pair would have.
+                      enum:
+                      - Passed
+                      - Failed
+                      - Error
+                      type: string
+                    reason:
+                      type: string
+                      description: The root cause, as one CamelCase code.
+                    message:
+                      type: string
+                      description: One sentence for a person.
+                    bandwidthJudged:
+                      type: boolean
+                      description: Whether the pair's speed was checked against an expectation.
+                    runs:
+                      items:
+                        properties:
+                          collective:
+                            type: string
+                            description: The collective.
+                          variant:
+                            type: string
+                            description: In a sweep, the variant's name, or baseline.
+                          named:
+                            type: boolean
+                            description: Whether it is one of sweep.variants, which are judged as the baseline is. Points of a grid are not.
+                          phase:
+                            description: This run's outcome.
+                            enum:
+                            - Passed
+                            - Failed
+                            - Error
+                            type: string
+                          reason:
+                            type: string
+                            description: Why the run did not pass, as one CamelCase code.
+                          datatype:
+                            type: string
+                            description: The type of the elements.
+                          op:
+                            type: string
+                            description: The reduction.
+                          nodes:
+                            type: integer
+                            description: The nodes that took part.
+                          ranks:
+                            type: integer
+                            description: The ranks that took part.
+                          peakBusbwGBps:
+                            type: number
+                            description: The highest bus bandwidth, in place or out of place, in GB/s.
+                          worstCycleBusbwGBps:
+                            type: number
+                            description: The peak of the slowest cycle, on which a soak test is judged.
+                          expectedBusbwGBps:
+                            type: number
+                            description: What healthy hardware of this kind reaches, in GB/s.
+                          percentOfExpected:
+                            type: integer
+                            description: The share of the expected bandwidth that was reached; absent where the sizes are too small to tell.
+                          expectation:
+                            type: string
+                            description: How the expected figure was worked out.
+                          latencyUs:
+                            type: number
+                            description: The median time of the sizes up to 1 KiB, in microseconds.
+                          avgBusbwGBps:
+                            type: number
+                            description: The average over all sizes, as the footer prints it.
+                          wrong:
+                            type: integer
+                            description: Elements with a wrong value; absent where they were not counted.
+                          environment:
+                            properties:
+                              ncclVersion:
+                                type: string
+                                description: The NCCL or RCCL that was loaded.
+                              ncclTestsVersion:
+                                type: string
+                                description: The version of nccl-tests.
+                              cudaDriverVersion:
+                                type: string
+                                description: The newest CUDA that the driver supports.
+                              gpu:
+                                type: string
+                                description: The GPU model.
+                              network:
+                                type: string
+                                description: The network that NCCL chose, such as Libfabric, IB or Socket.
+                              provider:
+                                type: string
+                                description: The libfabric provider, such as efa, or the adapters' link layer, IB or RoCE.
+                              plugin:
+                                type: string
+                                description: The network plugin that carried the traffic.
+                              pluginVersion:
+                                type: string
+                                description: The network plugin's version.
+                              pluginPath:
+                                type: string
+                                description: The file that the network plugin was loaded from.
+                              libfabricVersion:
+                                type: string
+                                description: The version of libfabric.
+                              nics:
+                                type: integer
+                                description: The network adapters that NCCL found on a node; the fewest, where nodes differ.
+                              gpuDirect:
+                                type: boolean
+                                description: Whether the adapters reach GPU memory directly, on every node.
+                              ncclNodes:
+                                type: integer
+                                description: 'The nodes as NCCL counts them, where that is fewer: the hosts of one NVLink domain are one node to it.'
+                              tuner:
+                                type: string
+                                description: The tuner plugin, or `internal` for NCCL's own.
+                              nvls:
+                                type: boolean
+                                description: Whether NVLink SHARP is in use.
+                              settings:
+                                type: object
+                                description: The variables that NCCL says it read.
+                                additionalProperties:
+                                  type: string
+                              variables:
+                                items:
+                                  properties:
+                                    name:
+                                      description: A variable that the user set.
+                                      type: string
+                                    state:
+                                      description: What NCCL said of the variable. It logs one only when it reads it, so silent is no fault.
+                                      enum:
+                                      - confirmed
+                                      - differs
+                                      - silent
+                                      type: string
+                                    reported:
+                                      type: string
+                                      description: The value that NCCL reported, where it differs from the one that was set; `not used` where NCCL dropped it.
+                                  required:
+                                  - name
+                                  - state
+                                  type: object
+                                type: array
+                                description: The variables that the user set.
+                              mscclpp:
+                                type: boolean
+                                description: Whether MSCCL++ was loaded; absent where it was neither asked for nor seen.
+                            type: object
+                            description: This run's environment, in a sweep or where it differs from the first run's.
+                          rows:
+                            items:
+                              properties:
+                                sizeBytes:
+                                  description: The message size.
+                                  type: integer
+                                outOfPlace:
+                                  properties:
+                                    timeUs:
+                                      description: The time of one operation, in microseconds.
+                                      type: number
+                                    algbwGBps:
+                                      description: Size over time, in GB/s.
+                                      type: number
+                                    busbwGBps:
+                                      description: Bus bandwidth, in GB/s.
+                                      type: number
+                                    wrong:
+                                      type: integer
+                                      description: Elements with a wrong value; absent where they were not counted.
+                                  required:
+                                  - timeUs
+                                  - algbwGBps
+                                  - busbwGBps
+                                  type: object
+                                  description: The measurement with separate send and receive buffers.
+                                inPlace:
+                                  properties:
+                                    timeUs:
+                                      description: The time of one operation, in microseconds.
+                                      type: number
+                                    algbwGBps:
+                                      description: Size over time, in GB/s.
+                                      type: number
+                                    busbwGBps:
+                                      description: Bus bandwidth, in GB/s.
+                                      type: number
+                                    wrong:
+                                      type: integer
+                                      description: Elements with a wrong value; absent where they were not counted.
+                                  required:
+                                  - timeUs
+                                  - algbwGBps
+                                  - busbwGBps
+                                  type: object
+                                  description: The measurement with one buffer for both sending and receiving.
+                              required:
+                              - sizeBytes
+                              type: object
+                            type: array
+                            description: One row for each size and cycle. Where they do not fit in status, detailsRef holds them.
+                        required:
+                        - phase
+                        type: object
+                      type: array
+                      description: The pair's runs, without their rows.
+                    checks:
+                      items:
+                        properties:
+                          name:
+                            description: Which check this is.
+                            enum:
+                            - network
+                            - rails
+                            - nvlink
+                            - loopback
+                            type: string
+                          rail:
+                            type: integer
+                            description: 'With rails: the index of the GPU that ran with its adapters, from 0.'
+                          nodes:
+                            items:
+                              type: string
+                            type: array
+                            description: The nodes that took part; absent where they are more than 32.
+                          phase:
+                            description: This check's outcome.
+                            enum:
+                            - Passed
+                            - Failed
+                            - Error
+                            type: string
+                          reason:
+                            type: string
+                            description: Why the check did not pass, as one CamelCase code.
+                          busbwGBps:
+                            type: number
+                            description: The check's bus bandwidth, in GB/s.
+                          expectedBusbwGBps:
+                            type: number
+                            description: What the hardware should reach in this check, or else what its peers did, in GB/s.
+                          ends:
+                            items:
+                              properties:
+                                node:
+                                  description: The node that the part is in.
+                                  type: string
+                                kind:
+                                  description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                                  enum:
+                                  - adapter
+                                  - gpu
+                                  - nvlink
+                                  - pcie
+                                  type: string
+                                name:
+                                  description: The part's name on the node, such as mlx5_3 or GPU 3.
+                                  type: string
+                                pciAddress:
+                                  type: string
+                                  description: The part's PCI address.
+                                serial:
+                                  type: string
+                                  description: The part's serial number; for an adapter, its GUID or MAC address.
+                                reading:
+                                  type: string
+                                  description: What was read of the part that is not as it should be.
+                              required:
+                              - node
+                              - kind
+                              - name
+                              type: object
+                            type: array
+                            description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                        required:
+                        - name
+                        - phase
+                        type: object
+                      type: array
+                      description: The pair's checks.
+                    findings:
+                      items:
+                        properties:
+                          code:
+                            description: What was found, as one CamelCase word.
+                            type: string
+                          severity:
+                            description: An error decides the outcome; a warning or info does not.
+                            enum:
+                            - error
+                            - warning
+                            - info
+                            type: string
+                          message:
+                            description: What happened, in one sentence.
+                            type: string
+                          evidence:
+                            type: string
+                            description: The line that shows the finding.
+                          remedy:
+                            type: string
+                            description: What to do about the finding.
+                          nodes:
+                            items:
+                              type: string
+                            type: array
+                            description: The nodes that the finding was seen on.
+                          run:
+                            type: integer
+                            description: The index in runs of the run that the finding belongs to.
+                          parts:
+                            items:
+                              properties:
+                                node:
+                                  description: The node that the part is in.
+                                  type: string
+                                kind:
+                                  description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                                  enum:
+                                  - adapter
+                                  - gpu
+                                  - nvlink
+                                  - pcie
+                                  type: string
+                                name:
+                                  description: The part's name on the node, such as mlx5_3 or GPU 3.
+                                  type: string
+                                pciAddress:
+                                  type: string
+                                  description: The part's PCI address.
+                                serial:
+                                  type: string
+                                  description: The part's serial number; for an adapter, its GUID or MAC address.
+                                reading:
+                                  type: string
+                                  description: What was read of the part that is not as it should be.
+                              required:
+                              - node
+                              - kind
+                              - name
+                              type: object
+                            type: array
+                            description: The parts that a measured shortfall was traced to.
+                        required:
+                        - code
+                        - severity
+                        - message
+                        type: object
+                      type: array
+                      description: The pair's first findings.
+                    readings:
+                      items:
+                        properties:
+                          node:
+                            description: The node that the part is in.
+                            type: string
+                          kind:
+                            description: 'The kind of part: a network adapter with its cable, a GPU, a GPU''s NVLinks, or a PCIe switch''s link.'
+                            enum:
+                            - adapter
+                            - gpu
+                            - nvlink
+                            - pcie
+                            type: string
+                          name:
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
+                            type: string
+                          pciAddress:
+                            type: string
+                            description: The part's PCI address.
+                          serial:
+                            type: string
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
+                          reading:
+                            type: string
+                            description: What was read of the part that is not as it should be.
+                          slows:
+                            items:
+                              enum:
+                              - network
+                              - nvlink
+                              type: string
+                            type: array
+                            description: What the device is certain to slow down, where no check has shown otherwise.
+                          rising:
+                            type: boolean
+                            description: Whether it is a count of errors or of heat that rose during the run.
+                        required:
+                        - node
+                        - kind
+                        - name
+                        type: object
+                      type: array
+                      description: The odd readings of the pair's nodes, over the whole job.
+                  required:
+                  - index
+                  - nodes
+                  - phase
+                  type: object
+                type: array
+                description: 'With spec.pairs: the outcome of each pair that ran to its end.'
               observedGeneration:
                 type: integer
                 description: The generation that this status describes.

@@ -19,7 +19,10 @@ from testbed.nccl.hardware import Hardware
 from testbed.shell import REPOSITORY, TestbedError, say, stop_on_signals
 from testbed.simulated_nodes import simulated_nodes
 
-_REAL_NODES, _SLOW_NODE, _SLOW_RAIL, _RAILS = 8, "node3", 1, 2
+_REAL_NODES = 8
+_SLOW_NODE = "node3"
+_SLOW_RAIL = 1
+_RAILS = 2
 # Any faster, and pairs that run together slow each other on two cores.
 _MEGABITS = 20
 _OUTPUT = REPOSITORY / "demo-output"
@@ -32,7 +35,7 @@ _SIMULATED = "THE FIGURES ARE SIMULATED: the control plane and the operator are 
 
 
 @dataclass(frozen=True)
-class _Stage:
+class Stage:
     cluster: clusters.Cluster
     test: Json
     scan: Json
@@ -46,7 +49,7 @@ class _Stage:
         subprocess.run(words, input=json.dumps(body), text=True, env=self.cluster.environment, check=False)
 
 
-def _real(stack: ExitStack, with_mpi_operator: bool) -> _Stage | None:
+def on_real_nodes(stack: ExitStack, with_mpi_operator: bool) -> Stage | None:
     try:
         prepare.for_real_nodes()
         cluster = stack.enter_context(clusters.with_real_nodes(_REAL_NODES, _MEGABITS, _RAILS))
@@ -61,7 +64,7 @@ def _real(stack: ExitStack, with_mpi_operator: bool) -> _Stage | None:
         megabits = _MEGABITS // 2 if is_slow else _MEGABITS
         network.shape(cluster.nodes[_SLOW_NODE].network, megabits, f"rail{_SLOW_RAIL}")
 
-    return _Stage(cluster, rails.test(_RAILS, _MEGABITS), rails.SCAN, _SLOW_NODE, throttle)
+    return Stage(cluster, rails.test(_RAILS, _MEGABITS), rails.SCAN, _SLOW_NODE, throttle)
 
 
 def _show_real_nccl(stack: ExitStack, with_mpi_operator: bool) -> tuple[clusters.Cluster, bool]:
@@ -87,15 +90,15 @@ def _show_real_nccl(stack: ExitStack, with_mpi_operator: bool) -> tuple[clusters
     return cluster, status["phase"] == "Passed" and "ncclVersion" in status["environment"]
 
 
-def _simulated(stack: ExitStack) -> _Stage:
+def _simulated(stack: ExitStack) -> Stage:
     cluster = stack.enter_context(clusters.without_nodes())
     fleet = guides.ExampleFleet(stack.enter_context(simulated_nodes(cluster)))
     cluster.install_chart(guides.VALUES)
     stack.enter_context(cluster.local_operator())
-    return _Stage(cluster, {}, {}, guides.FAULTY, fleet.set_fault)
+    return Stage(cluster, {}, {}, guides.FAULTY, fleet.set_fault)
 
 
-def _show(stage: _Stage) -> bool:
+def _show(stage: Stage) -> bool:
     """Returns whether both outcomes were the right ones."""
     user = User(stage.cluster)
     stage.follow("run", resource("demo", stage.test))
@@ -121,7 +124,7 @@ def _say_how_to_reach(cluster: clusters.Cluster) -> None:
     print(f"  export KUBECONFIG={cluster.kubeconfig} PATH={folders}:$PATH", flush=True)
 
 
-def _keep(stage: _Stage) -> None:
+def _keep(stage: Stage) -> None:
     switch, is_slow = stage.cluster.state / "fault", False
     _say_how_to_reach(stage.cluster)
     print(f"  touch {switch}    # slows a link of {stage.slow_node}; rm repairs it", flush=True)
@@ -156,7 +159,7 @@ def main() -> None:
                     _say_how_to_reach(cluster)
                     signal.pause()
             else:
-                stage = (None if options.simulated else _real(stack, options.mpi_operator)) or _simulated(stack)
+                stage = (None if options.simulated else on_real_nodes(stack, options.mpi_operator)) or _simulated(stack)
                 is_right = _show(stage)
                 if options.keep:
                     _keep(stage)

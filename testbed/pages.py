@@ -68,6 +68,11 @@ _NOT_UNFOLDED = (
     "lastNormal",
     "pair",
     "ends",
+    "pairs[].runs",
+    "pairs[].checks",
+    "pairs[].findings",
+    "pairs[].readings",
+    "odes[].readings",
     "odes[].parts",
     "odes[].checks",
 )

@@ -71,7 +71,7 @@ class Behaviour:
 
 def opening(job: Job) -> str:
     workers = [f"worker host=w{index} node={node}" for index, node in enumerate(job.nodes)]
-    about = re.findall(r"\b(?:platform|machine|checks)=[\w.-]+", job.script.partition("\n")[0])
+    about = re.findall(r"\b(?:platform|machine|checks|pairs)=[\w.-]+", job.script.partition("\n")[0])
     runs = len(re.findall(r"run 'index=", job.script))
     begin = f"begin runs={runs} nodes={len(job.nodes)} slots={job.slots} {' '.join(about)}"
     return "".join(f"#ncclbench {line}\n" for line in (begin, "waiting", f"started at={time.time():.0f}", *workers))

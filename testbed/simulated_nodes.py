@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlparse
 from uuid import uuid4
@@ -19,18 +19,11 @@ from testbed.cluster import Cluster
 from testbed.pods import is_launcher, phase
 from testbed.shell import TestbedError
 from testbed.simulated_logs import Job
+from testbed.simulated_pairs import Play as Play
+from testbed.simulated_pairs import played
 
 P5_LABELS = {"node.kubernetes.io/instance-type": "p5.48xlarge"}
 P5_DEVICES = {"nvidia.com/gpu": "8", "vpc.amazonaws.com/efa": "32"}
-
-
-@dataclass(frozen=True)
-class Play:
-    log: str
-    exit_code: int | None = 0
-    """None keeps the launcher running."""
-    seconds: float = 0
-    """How long it takes."""
 
 
 class SimulatedNodes:
@@ -143,7 +136,7 @@ class SimulatedNodes:
         job = Job(owner, script, sorted(pod["spec"]["nodeName"] for pod in workers))
         self.jobs.append(job)
         self._held[launcher["metadata"]["uid"]] = _uids(pods)
-        play = (self.plays.get(owner) or self.usual_play)(job)
+        play = played(job, self.plays.get(owner) or self.usual_play)
         self._play(self.endless(job) if play.seconds else play, launcher, pods)
         if play.seconds:
             timer = threading.Timer(play.seconds, self._play_to_its_end, [play, launcher, pods])

@@ -201,7 +201,7 @@ def test_only_planned_tests_on_free_nodes_start():
     ledger = Ledger([Member(str(index), "p5") for index in range(8)])
     states = [([0, 1], "Passed"), ([2, 3], "started"), ([3, 4], "planned"), ([0, 5], "planned"), ([6, 7], "planned")]
     ledger.trials = [Trial(1, members, state) for members, state in states]
-    assert [rounds.startable(ledger, most) for most in (1, 2, 9)] == [[], [3], [3, 4]]
+    assert [rounds.startable(ledger, most) for most in (1, 2, 9)] == [[], [[3]], [[3], [4]]]
 
 
 def test_a_scan_keeps_the_reason_of_a_failure_and_the_warnings_of_a_pass():

@@ -903,6 +903,36 @@ spec:
                         type: array
                         description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
                         x-kubernetes-list-type: set
+                      pairs:
+                        items:
+                          properties:
+                            nodes:
+                              description: Two of placement.nodeNames.
+                              items:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              maxItems: 2
+                              minItems: 2
+                              type: array
+                            checks:
+                              items:
+                                enum:
+                                - network
+                                - rails
+                                - nvlink
+                                - loopback
+                                type: string
+                              maxItems: 4
+                              type: array
+                              description: 'This pair''s checks. Default: the benchmark''s.'
+                          required:
+                          - nodes
+                          type: object
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                        description: Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common run at once.
                     type: object
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames

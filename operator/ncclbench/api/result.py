@@ -284,6 +284,29 @@ class SweepResult(Record):
     """Where variants are clearly slower than the baseline: the winners' losses, and the 100 largest others."""
 
 
+class PairOutcome(Record):
+    index: int
+    """The pair's place in spec.pairs, from 0."""
+    nodes: list[str]
+    """The pair's nodes."""
+    phase: Outcome
+    """The pair's outcome. This field and the rest are those that a benchmark of only this pair would have."""
+    reason: str | None = None
+    """The root cause, as one CamelCase code."""
+    message: str | None = None
+    """One sentence for a person."""
+    bandwidth_judged: bool | None = None
+    """Whether the pair's speed was checked against an expectation."""
+    runs: list[Run] | None = None
+    """The pair's runs, without their rows."""
+    checks: list[Check] | None = None
+    """The pair's checks."""
+    findings: list[Finding] | None = None
+    """The pair's first findings."""
+    readings: list[OddReading] | None = None
+    """The odd readings of the pair's nodes, over the whole job."""
+
+
 class Conclusion(Record):
     phase: Phase | None = None
     """Pending, Running, or the outcome: Passed, Failed (the nodes or fabric fell short) or Error (no measurement)."""
@@ -320,3 +343,5 @@ class Result(Conclusion):
     """The short tests that followed the runs, on the same workers."""
     readings: list[OddReading] | None = None
     """The devices whose readings, before and after the runs, were not as they should be. They accuse nobody."""
+    pairs: list[PairOutcome] | None = None
+    """With spec.pairs: the outcome of each pair that ran to its end."""

@@ -33,6 +33,7 @@ from ncclbench.api.sweep import Mscclpp, Paths, Sweep, Variant
 DEFAULT_MIN_NCCL_VERSION = "2.19"
 MUTABLE_FIELDS = ("ttlSecondsAfterFinished", "cancel")
 _MIN_ABOVE_MAX = "min must not be above max"
+MAX_PAIRS = 32
 _TOO_FEW_NAMES = "nodes must not be above the number of placement.nodeNames"
 
 
@@ -98,6 +99,13 @@ class Resources(Model):
 class SecretReference(Model):
     name: Name
     """The Secret's name, in the benchmark's namespace."""
+
+
+class Pair(Model):
+    nodes: list[Name] = Field(min_length=2, max_length=2)
+    """Two of placement.nodeNames."""
+    checks: list[CheckName] | None = Field(None, max_length=4)
+    """This pair's checks. Default: the benchmark's."""
 
 
 class BenchmarkSpec(Model):
@@ -184,6 +192,9 @@ class BenchmarkSpec(Model):
     """With no progress for this long, the run has hung and is ended. Default: 3m, and more for a large run."""
     checks: list[CheckName] | None = Field(None, max_length=4, json_schema_extra={"x-kubernetes-list-type": "set"})
     """Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for."""
+    pairs: list[Pair] | None = Field(None, min_length=1, max_length=MAX_PAIRS)
+    """Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common
+    run at once."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -198,6 +209,10 @@ class BenchmarkSpec(Model):
                 raise ValueError(f"{field} must not repeat a value")
         if names and (self.nodes or 0) > len(names):
             raise ValueError(_TOO_FEW_NAMES)
+        if any(len(set(names).intersection(pair.nodes)) != 2 for pair in self.pairs or ()):
+            raise ValueError("each of pairs must name two different nodes of placement.nodeNames")
+        if self.pairs and (self.sweep or self.node_count != len(names)):
+            raise ValueError("pairs cannot be used with sweep, or with fewer nodes than placement.nodeNames")
         return self
 
     @property

@@ -76,6 +76,7 @@ class _Benchmarks:
             wanted=await self._nodes_wanted_by_work(ledger),
             ignored_fields=self.store.ignored_fields,
             most_starts=_STARTS_PER_PASS,
+            holds_workers=True,
         )
 
     async def _observe_before_beginning(self) -> Observation:
@@ -111,8 +112,8 @@ class _Benchmarks:
         """Reads them singly. For a list by label the API server may read every benchmark of the namespace."""
         metadata = self.scan.metadata
         results = {}
-        for index in (index for index, trial in enumerate(ledger.trials) if trial.state == "started"):
-            name = state_machine.test_name(self.scan, index)
+        for indexes in ledger.tests_by_start("started"):
+            name = state_machine.test_name(self.scan, ledger, indexes[0])
             body = await self.runtime.kube.get(NcclBenchmark.path(metadata.namespace, name))
             if body and body["metadata"].get("labels", {}).get(SCAN_LABEL) == metadata.uid:
                 results[name] = await self._result(body)

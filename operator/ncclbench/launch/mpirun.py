@@ -1,11 +1,13 @@
 """The shell functions that start the ranks of each run."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from shlex import quote
 
 from ncclbench.api.sweep import Variant
 from ncclbench.launch import commands, topology_file
 from ncclbench.launch.commands import Command
+from ncclbench.logs import markers
 from ncclbench.planning import checks, environment, libraries
 from ncclbench.planning.checks import Floor, PlannedCheck, Planner
 from ncclbench.planning.plan import Plan
@@ -29,13 +31,31 @@ def functions(plan: Plan) -> str:
     setups = {run.position: effective(plan.spec, run.variant) for run in plan.runs}
     words = {position: _words(plan, setup) for position, setup in setups.items()}
     shared = {name: word for name, word in words[0].items() if all(each.get(name) == word for each in words.values())}
-    lines = [f"ranks() {{\n  {_mpirun(plan, words[0], shared)}\n}}"]
+    lines = [_function("ranks", [_mpirun(plan.of_pairs[0] if plan.of_pairs else plan, words[0], shared)])]
     for position, setup in setups.items():
         own = [f"-x {word}" for name, word in words[position].items() if name not in shared]
         parts = [*own, *map(quote, plan.platform.rank_prefix), *_env_script(plan, setup, words[position])]
         lines.append(f'setup_{position}() {{ {" ".join(["ranks", *parts])} /bin/sh $state/rank "$@"; }}')
-    runs = "\n  ".join(_steps(plan))
-    return "\n".join([*lines, f"benchmarks() {{\n  {runs}\n}}"])
+    return "\n".join([*lines, *(_of_pairs(plan) if plan.of_pairs else [_function("benchmarks", _steps(plan))])])
+
+
+def _function(name: str, lines: Iterable[str]) -> str:
+    return "\n  ".join([f"{name}() {{", *lines]) + "\n}"
+
+
+def _of_pairs(plan: Plan) -> Iterator[str]:
+    """Yields a function for each kind of pair, and `benchmarks`, which gives each pair its earliest turn."""
+    kinds = {id(each): each for each in plan.of_pairs}
+    names = {key: f"steps_{at}" for at, key in enumerate(kinds)}
+    yield from (_function(names[key], _steps(each)) for key, each in kinds.items())
+    turns: dict[int, list[str]] = defaultdict(list)
+    next_free: dict[str, int] = defaultdict(int)
+    for index, (pair, own) in enumerate(zip(plan.spec.pairs or (), plan.of_pairs, strict=True)):
+        turn = max(next_free[node] for node in pair.nodes)
+        next_free.update(dict.fromkeys(pair.nodes, turn + 1))
+        marker = markers.pairs(index=index, nodes=",".join(pair.nodes), runs=len(own.runs))
+        turns[turn].append(f"pair {index} '{marker}' {' '.join(map(quote, pair.nodes))} {names[id(own)]}")
+    yield _function("benchmarks", (line for turn in turns.values() for line in ("begin_turn", *turn, "end_turn")))
 
 
 def _words(plan: Plan, setup: Variant) -> dict[str, str]:

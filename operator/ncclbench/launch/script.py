@@ -36,8 +36,10 @@ def launcher_with(plan: Plan, start: str, also_worker: bool = False) -> list[str
     `start` is the back end's own shell code: it sets `hostfile`, and calls `launcher` or `worker`.
     """
     roles = [_worker(plan), _launcher()] if also_worker else [_launcher()]
-    if plan.checks:
+    if any(each.checks for each in (plan, *plan.of_pairs)):
         roles.append(_file("checks.sh"))
+    if plan.of_pairs:
+        roles.append(_file("pairs.sh"))
     return _command(_settings(plan), mpirun.functions(plan), _file("common.sh"), *roles, start)
 
 
@@ -102,7 +104,7 @@ def _settings(plan: Plan) -> str:
     values = {
         "nodes": spec.nodes,
         "slots": spec.gpus_per_node,
-        "runs": len(plan.runs),
+        "runs": len(plan.runs) * max(len(plan.of_pairs), 1),
         "rows": plan.rows,
         "start_timeout": seconds(spec.start_timeout),
         "timeout": spec.timeout_seconds,
@@ -110,7 +112,12 @@ def _settings(plan: Plan) -> str:
         "libraries": " ".join(dict.fromkeys(paths)),
         "mpirun": platform.mpirun,
         "port": platform.ssh_port,
-        "about": markers.pairs(platform=spec.platform, machine=spec.machine, checks=len(plan.checks) or None),
+        "about": markers.pairs(
+            platform=spec.platform,
+            machine=spec.machine,
+            checks=len(plan.checks) or None,
+            pairs=len(plan.of_pairs) or None,
+        ),
         "keys": KEYS_PATH,
         "driver_file": platform.accelerator.driver_version_file if platform.accelerator else "/dev/null",
         "driver_device": platform.accelerator.driver_device if platform.accelerator else "/dev/null",

@@ -90,11 +90,21 @@ class CheckLog:
 
 
 @dataclass
+class PairLog:
+    marker: Marker
+    first_segment: int
+    first_check: int
+    """Its runs and checks are those from these places on, up to the next pair's."""
+    exit: Marker | None = None
+
+
+@dataclass
 class Reading:
     segments: list[Segment]
     launch: Launch
     has_debug_lines: bool = False
     checks: list[CheckLog] = field(default_factory=list)
+    pairs: list[PairLog] = field(default_factory=list)
 
     def runs(self) -> list[Segment]:
         """Text above a table, such as NCCL's start-up or a launcher's early attempts, belongs to that table."""
@@ -150,6 +160,11 @@ class RunSplitter:
         elif marker.event == "check":
             self._count_line()
             self.reading.checks.append(CheckLog(marker))
+        elif marker.event == "pair":
+            self._count_line()
+            self.reading.pairs.append(PairLog(marker, len(self.reading.segments), len(self.reading.checks)))
+        elif marker.event == "paired" and self.reading.pairs:
+            self.reading.pairs[-1].exit = marker
         elif marker.event == "checked" and self.reading.checks:
             self.reading.checks[-1].exit = marker
         else:

@@ -49,9 +49,13 @@ class Plan:
     service_account: str = ""
     checks: list[PlannedCheck] = field(default_factory=list)
     we_chose_the_sizes: bool = False
+    of_pairs: list["Plan"] = field(default_factory=list)
+    """For each of spec.pairs, the plan of a benchmark on only two nodes."""
 
     @property
     def stall_seconds(self) -> int:
+        if self.of_pairs:
+            return self.of_pairs[0].stall_seconds
         return stalls.timeout_seconds(self.spec, self.pool, self.image)
 
     @property
@@ -66,7 +70,7 @@ class Plan:
     @property
     def rows(self) -> int:
         assert self.spec.sizes
-        return len(self.runs) * len(self.spec.sizes.each()) * self.spec.cycles
+        return len(self.runs) * len(self.spec.sizes.each()) * self.spec.cycles * max(len(self.of_pairs), 1)
 
     def why_not_on(self, node: Node) -> str | None:
         """Returns what keeps a worker off one of the pool's nodes, even an idle one."""
@@ -123,6 +127,10 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings, state:
     unfit = suitability.left_out(spec, pool, image)
     pool = replace(pool, nodes=[node for node in pool.nodes if node.name not in unfit])
     _check_hardware(spec, pool)
+    of_pairs = _plans_of_pairs(spec, nodes, settings, state)
+    if of_pairs:  # they are judged by the resolved spec, so it must have their sizes
+        first = of_pairs[0].spec
+        spec = spec.model_copy(update={"sizes": first.sizes, "iterations": first.iterations})
     needs_new_nodes = bool(nodes or state.is_live) and len(pool.nodes) < spec.node_count
     resolved = defaults.resolve(spec, pool, settings, state, needs_new_nodes)
     plan = Plan(
@@ -142,7 +150,8 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings, state:
         is_watched=state.is_live,
         image=image,
         service_account=settings.worker_service_account,
-        checks=Planner(resolved, pool).checks(),
+        checks=[] if of_pairs else Planner(resolved, pool).checks(),
+        of_pairs=of_pairs,
         we_chose_the_sizes=not (spec.sizes and spec.sizes.max),
     )
     if plan.rows > MAX_ROWS:
@@ -150,6 +159,18 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings, state:
         raise PlanError(Code.TooManyRows, f"{message}; lower spec.cycles or narrow spec.sizes.")
     space = plan.room(state.holders)
     return replace(plan, domains=space.domains(), has_a_choice=space.has_a_choice)
+
+
+def _plans_of_pairs(spec: BenchmarkSpec, nodes: list[Node], settings: Settings, state: ClusterState) -> list[Plan]:
+    """Pairs with the same checks share one plan."""
+    asked = [spec.checks if pair.checks is None else pair.checks for pair in spec.pairs or ()]
+    plans = {
+        str(checks): make_plan(
+            spec.model_copy(update={"nodes": 2, "pairs": None, "checks": checks}), nodes, settings, state
+        )
+        for checks in {str(each): each for each in asked}.values()
+    }
+    return [plans[str(checks)] for checks in asked]
 
 
 def _chosen_pool(spec: BenchmarkSpec, nodes: list[Node], settings: Settings) -> detect.Pool:

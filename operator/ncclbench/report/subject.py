@@ -164,7 +164,7 @@ class Subject:
         elif isinstance(self.status, ScheduleStatus):
             grids = [tables.of_latest_runs(self.status)]
         else:
-            grids = [tables.of_runs(self.runs)]
+            grids = [tables.of_runs(self.runs), tables.of_pairs(self.status.pairs or [])]
         return [tables.without_empty_columns(grid) for grid in grids if grid.rows]
 
     def sizes(self) -> list[Grid]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 from ncclbench.api.base import format_size
-from ncclbench.api.result import Run
+from ncclbench.api.result import PairOutcome, Run
 from ncclbench.api.scan import Counts, ScanStatus
 from ncclbench.api.schedule import ScheduleStatus
 from ncclbench.verdict.soundness import is_sound
@@ -147,3 +147,11 @@ def by_node_count(runs: list[Run]) -> dict[str, list[Run]]:
         if run.nodes and run.collective and run.judged_busbw and is_sound(run) and not run.is_variant:
             found.setdefault(run.collective, []).append(run)
     return {collective: own for collective, own in found.items() if own[0].nodes != own[-1].nodes}
+
+
+def of_pairs(pairs: list[PairOutcome]) -> Grid:
+    rows: list[list[Cell]] = [
+        [" ".join(pair.nodes), pair.phase, pair.reason, pair.runs[0].peak_busbw_gbps if pair.runs else None]
+        for pair in pairs
+    ]
+    return Grid("Pairs", ["pair", "outcome", "reason", "peak (GB/s)"], rows)

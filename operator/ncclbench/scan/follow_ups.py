@@ -3,10 +3,12 @@
 They are no part of the ledger. Each has a fixed name, so its benchmark is all the record that there need be.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from math import inf
+from typing import Self
 
 from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
@@ -15,6 +17,7 @@ from ncclbench.api.result import Check, Link, Part
 from ncclbench.api.scan import NodeOutcome, ScanSpec
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.render.identity import child_name
+from ncclbench.scan.evidence.ledger import Ledger
 from ncclbench.scan.evidence.rule import Evidence
 from ncclbench.scan.pair_result import PairResult
 
@@ -30,6 +33,20 @@ class FollowUps:
     scan: ObjectMeta
     children: Mapping[str, PairResult]
     """Each test of the scan that exists, by name."""
+
+    @classmethod
+    def with_those_of_jobs(cls, scan: ObjectMeta, results: Mapping[str, PairResult], ledger: Ledger) -> Self:
+        """Also takes the follow-ups that ran at the end of a job of retests, under the names that they would have."""
+        sizes = ledger.job_sizes
+        numbers = {member.name: index for index, member in enumerate(ledger.members)} if sizes else {}
+        extra: dict[int, list[PairResult]] = defaultdict(list)
+        for job, size in sizes.items():
+            pairs = results.get(child_name(scan, f"j{job}"), PairResult([])).pairs
+            for result in (each for at, each in pairs.items() if at >= size):
+                extra[numbers[result.nodes[0]]].append(result)
+        own = cls(scan, results)
+        named = {own.name(member, at): each for member in extra for at, each in enumerate(extra[member][:_PARTNERS])}
+        return cls(scan, named | dict(results)) if named else own
 
     def name(self, member: int, attempt: int) -> str:
         return child_name(self.scan, f"c{member}-{attempt}")

@@ -6,7 +6,7 @@ from typing import Self
 
 from ncclbench.api.base import rounded
 from ncclbench.api.benchmark import BenchmarkStatus, Resolved, Software
-from ncclbench.api.result import Check, Finding, OddReading, Part, Phase, Result, is_finished
+from ncclbench.api.result import Check, Finding, OddReading, PairOutcome, Part, Phase, Result, is_finished
 from ncclbench.findings import table
 from ncclbench.scan.evidence import norms
 
@@ -32,6 +32,8 @@ class PairResult:
     readings: Sequence[OddReading] = ()
     software: Software | None = None
     resolved: Resolved | None = None
+    pairs: dict[int, "PairResult"] = field(default_factory=dict)
+    """Of a job with several pairs, the result of each that ran to its end, by its place."""
 
     @classmethod
     def of(cls, result: Result, nodes: Sequence[str]) -> Self:
@@ -52,7 +54,14 @@ class PairResult:
             readings=result.readings or (),
             software=status.software if status else None,
             resolved=status.resolved if status else None,
+            pairs={each.index: cls._of_pair(each) for each in result.pairs or ()},
         )
+
+    @classmethod
+    def _of_pair(cls, pair: PairOutcome) -> Self:
+        alone = Result.model_construct(**{name: value for name, value in pair if name in Result.model_fields})
+        alone.expected_busbw_gbps = pair.runs[0].expected_busbw_gbps if pair.runs else None
+        return cls.of(alone, pair.nodes)
 
     @property
     def finished(self) -> bool:

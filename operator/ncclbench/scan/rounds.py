@@ -78,18 +78,32 @@ def shared_setup_error(ledger: Ledger) -> str | None:
     return next((reason for reason, members in struck.items() if len(members) >= 2 * _SEVERAL_PAIRS), None)
 
 
-def startable(ledger: Ledger, most: int, most_nodes: float = inf) -> list[int]:
-    """Returns the planned tests that are next for all of their nodes, while no more than `most` run at once."""
-    running = [trial for trial in ledger.trials if trial.state == "started"]
-    engaged = {member for trial in running for member in trial.members}
-    chosen: list[int] = []
+def startable(ledger: Ledger, most: int, most_nodes: float = inf) -> list[list[int]]:
+    """Returns the planned tests that are next for all of their nodes, while no more than `most` pairs run at once.
+
+    The tests of one job start together.
+    """
+
+    def members_of(indexes: list[int]) -> set[int]:
+        return {member for index in indexes for member in ledger.trials[index].members}
+
+    def pairs_in(indexes: list[int]) -> int:
+        return len(members_of(indexes)) // 2 if indexes[1:] else 1
+
+    running = ledger.tests_by_start("started")
+    engaged = {member for indexes in running for member in members_of(indexes)}
     held = len(engaged)
-    for index, trial in enumerate(ledger.trials):
-        if trial.state != "planned":
-            continue
-        has_room = len(running) + len(chosen) < most and (held + len(trial.members) <= most_nodes or not held)
-        if has_room and engaged.isdisjoint(trial.members):
-            chosen.append(index)
-            held += len(trial.members)
-        engaged.update(trial.members)
+    pairs = sum(map(pairs_in, running))
+    chosen = []
+    for indexes in ledger.tests_by_start("planned"):
+        members = members_of(indexes)
+        if (
+            engaged.isdisjoint(members)
+            and pairs + pairs_in(indexes) <= most
+            and (held + len(members) <= most_nodes or not held)
+        ):
+            chosen.append(indexes)
+            held += len(members)
+            pairs += pairs_in(indexes)
+        engaged |= members
     return chosen

@@ -1,6 +1,6 @@
 """What a scan does next, as a pure function. docs/architecture.md has the diagram."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -18,7 +18,7 @@ from ncclbench.platforms.cluster_state import Holders
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.render.identity import child_name
-from ncclbench.scan import outcome, retention, rounds, tracking
+from ncclbench.scan import held_jobs, outcome, retention, rounds, tracking
 from ncclbench.scan.evidence.ledger import FINAL_ROUND, Ledger, Trial
 from ncclbench.scan.evidence.rule import Evidence
 from ncclbench.scan.follow_ups import FollowUps
@@ -57,6 +57,8 @@ class Observation:
     ignored_fields: OutcomeFinding | None = None
     most_starts: float = inf
     """How many tests the executor starts in one step."""
+    holds_workers: bool = False
+    """Whether the executor can run several pairs in one job, and gains by it."""
     shows_progress: bool = True
     """False where nobody reads the status before the end, which spares weighing the evidence at each step."""
 
@@ -68,13 +70,19 @@ class Start:
     name: str
     nodes: list[Node]
     trial: int | None = None
-    """Its place in the ledger. A follow-up has none."""
+    """Its place in the ledger. A follow-up has none, nor has a job of several pairs."""
     is_final: bool = False
     checks: BenchmarkSpec | None = None
     """A follow-up's benchmark."""
+    pairs: Sequence[list[Node]] = ()
+    """For a job of several pairs, the nodes of each test."""
+    pairs_of_checks: Sequence[list[Node]] = ()
+    """And those of the follow-ups at its end."""
 
     def benchmark(self, scan: NcclScan, settings: Settings) -> BenchmarkSpec:
         """Returns what to run. Raises PlanError if the nodes no longer fit the scan's template."""
+        if self.pairs:
+            return pair_spec.job_for(scan.spec, list(self.pairs), list(self.pairs_of_checks), settings)
         return self.checks or pair_spec.benchmark_for(scan.spec, self.nodes, settings, self.is_final)
 
 
@@ -104,8 +112,9 @@ def needs_a_complete_look(scan: NcclScan, ledger: Ledger, now: datetime) -> bool
     return not any(trial.is_open for trial in ledger.trials)
 
 
-def test_name(scan: NcclScan, index: int) -> str:
-    return child_name(scan.metadata, str(index))
+def test_name(scan: NcclScan, ledger: Ledger, index: int) -> str:
+    job = ledger.trials[index].job
+    return child_name(scan.metadata, str(index) if job is None else f"j{job}")
 
 
 def _seconds_left(scan: NcclScan, now: datetime) -> float:
@@ -154,12 +163,15 @@ class _Step:
             return 0
         tracking.leave_out_if_down(self.ledger, self.seen.nodes)
         if planned := rounds.next_trials(self.ledger, self.spec):
+            if self.seen.holds_workers:
+                most_nodes = self.settings.max_nodes_per_benchmark or inf
+                held_jobs.form(self.ledger, planned, min(2 * (self.spec.max_parallel or inf) + 1, most_nodes))
             self.ledger.trials += planned
             return 0
         return self._follow_up()
 
     def _name(self, index: int) -> str:
-        return test_name(self.scan, index)
+        return test_name(self.scan, self.ledger, index)
 
     @property
     def _until_a_test_ends(self) -> float:
@@ -167,13 +179,16 @@ class _Step:
 
     @cached_property
     def _follow_ups(self) -> FollowUps:
-        return FollowUps(self.scan.metadata, self.seen.results)
+        return FollowUps.with_those_of_jobs(self.scan.metadata, self.seen.results, self.ledger)
 
     # Results
 
     def _record(self) -> None:
+        jobs = {trial.job: index for index, trial in enumerate(self.ledger.trials) if trial.is_open}
+        for job in (each for each in jobs if each is not None):
+            self._record_job([trial for trial in self.ledger.trials if trial.job == job], self._name(jobs[job]))
         for index, trial in enumerate(self.ledger.trials):
-            if not trial.is_open or (trial.state == "planned" and not self.seen.results):
+            if not trial.is_open or trial.job is not None or (trial.state == "planned" and not self.seen.results):
                 continue
             name = self._name(index)
             if error := self.seen.not_started.get(name):
@@ -185,6 +200,21 @@ class _Step:
                 self._note_software(result)
                 if may_have_lost_a_node(result.phase, result.reason) or (self.seen.wanted and trial.is_open):
                     self._drop_if_unavailable(trial)
+
+    def _record_job(self, trials: list[Trial], name: str) -> None:
+        result = self.seen.results.get(name)
+        if not result:
+            if trials[0].state == "started":
+                held_jobs.give_up(self.ledger, trials)
+            return
+        for at, trial in enumerate(trials):
+            trial.state = "started"
+            if result.finished and at in result.pairs:
+                tracking.record(self.ledger, trial, result.pairs[at])
+            elif may_have_lost_a_node(result.phase, result.reason) or self.seen.wanted:
+                self._drop_if_unavailable(trial)
+        if result.finished or any(trial.state == "dropped" for trial in trials):
+            held_jobs.give_up(self.ledger, trials)
 
     def _note_software(self, result: PairResult) -> None:
         if not self.status.software and result.resolved and result.phase in ("Passed", "Failed"):
@@ -214,18 +244,28 @@ class _Step:
             return self.seen.invalid_spec
         if self.spec.cancel:
             return _CANCELLED
-        refusals = (error for error in self.seen.not_started.values() if error.reason == Code.BenchmarkRefused)
+        # A refused job of several pairs is tried again as single ones.
+        dropped = (
+            {self._name(at) for at, trial in enumerate(self.ledger.trials) if trial.state == "dropped"}
+            if self.seen.not_started
+            else set()
+        )
+        refusals = (
+            error
+            for name, error in self.seen.not_started.items()
+            if name in dropped and error.reason == Code.BenchmarkRefused
+        )
         refusal = next(refusals, None)
-        # The verdict on the pairs stands once the rounds are over, so nothing after them ends a scan as an Error.
-        if refusal and self._has_rounds_left():
+        if refusal:
             return finding_of(refusal)
+        # The verdict on the pairs stands once the rounds are over, so the timeout only cuts the follow-ups short.
         if self.seconds_left <= 0 and self._has_rounds_left():
             return _TIMEOUT
         return None
 
     def _has_rounds_left(self) -> bool:
         trials = self.ledger.trials
-        if not trials or any(trial.is_open or trial.reason == Code.BenchmarkRefused for trial in trials):
+        if not trials or any(trial.is_open for trial in trials):
             return True
         return bool(rounds.next_trials(self.ledger, self.spec))
 
@@ -258,16 +298,31 @@ class _Step:
     def _start_due_tests(self) -> float:
         most_nodes = self.settings.max_nodes_per_benchmark or MAX_SCAN_NODES
         due = rounds.startable(self.ledger, self.spec.max_parallel or MAX_SCAN_NODES, most_nodes)
-        for index in due:
+        for indexes in due:
             if len(self.starts) >= self.seen.most_starts or self.seen.not_started:
                 break
-            trial = self.ledger.trials[index]
-            self._drop_if_unavailable(trial)
-            if trial.is_open:
-                trial.state = "started"
-                nodes = [self.seen.nodes[self.ledger.members[member].name] for member in sorted(trial.members)]
-                self.starts.append(Start(self._name(index), nodes, index, trial.round == FINAL_ROUND))
+            trials = [self.ledger.trials[index] for index in indexes]
+            for trial in trials:
+                self._drop_if_unavailable(trial)
+            if all(trial.is_open for trial in trials):
+                self.starts.append(self._start(indexes[0], trials))
+            else:
+                held_jobs.give_up(self.ledger, trials)
         return 0 if len(self.starts) < len(due) else self._until_a_test_ends
+
+    def _start(self, index: int, trials: list[Trial]) -> Start:
+        def nodes_of(members: Iterable[int]) -> list[Node]:
+            return [self.seen.nodes[self.ledger.members[member].name] for member in members]
+
+        for trial in trials:
+            trial.state = "started"
+        nodes = nodes_of(sorted({member for trial in trials for member in trial.members}))
+        if trials[0].job is None:
+            return Start(self._name(index), nodes, index, trials[0].round == FINAL_ROUND)
+        checks = held_jobs.checks_in(trials, Evidence.of(self.ledger, self.spec))
+        checks = [pair for pair in checks if not self._follow_ups.of(pair[0])]
+        tests = [nodes_of(sorted(trial.members)) for trial in trials]
+        return Start(self._name(index), nodes, pairs=tests, pairs_of_checks=list(map(nodes_of, checks)))
 
     def _follow_up(self) -> float | None:
         """Runs the checks that follow the rounds, and ends the scan after the last."""
@@ -310,7 +365,20 @@ class _Step:
         outcome.show_progress(self.status, self._evidence)
         if self.following:
             self.status.message = f"The rounds are over. Checking {counted(self.following, 'node')} part by part."
-        return [name for name in map(self._name, retention.deletable(self._evidence)) if name in self.seen.results]
+        spent = self._names_of_all(retention.deletable(self._evidence))
+        # A job that was given up would hold the nodes that its tests now need.
+        prefix = child_name(self.scan.metadata, "j")
+        running = {self._name(indexes[0]) for indexes in self.ledger.tests_by_start("started")}
+        unfinished = {
+            name for name, result in self.seen.results.items() if name.startswith(prefix) and not result.finished
+        }
+        return sorted((spent & self.seen.results.keys()) | (unfinished - running))
+
+    def _names_of_all(self, indexes: list[int]) -> set[str]:
+        """Returns the benchmarks of which every test is among these."""
+        chosen = set(indexes)
+        others = (at for at, trial in enumerate(self.ledger.trials) if trial.job is not None and at not in chosen)
+        return set(map(self._name, indexes)).difference(map(self._name, others))
 
     def _finish(self, ending: OutcomeFinding | None) -> float | None:
         """Writes the outcome into the status, unless that needs another look first."""
@@ -337,7 +405,7 @@ class _Step:
             for name, result in self._follow_ups.of(index).items()
             if result.finished
         ]
-        needed = self.seen.results.keys() - map(self._name, retention.deletable(self._evidence, is_over=True))
+        needed = self.seen.results.keys() - self._names_of_all(retention.deletable(self._evidence, is_over=True))
         return retention.kept(self.status, self.ledger, self._name, needed, checks) if needed else []
 
     def _not_kept(self) -> list[str]:

@@ -12,7 +12,7 @@ from ncclbench.api.result import Finding, Result, Run
 from ncclbench.findings.finding import OutcomeFinding, lower_first
 from ncclbench.logs.segments import Reading, Segment
 from ncclbench.platforms.settings import Settings
-from ncclbench.verdict import check_findings, checks, hangs, survey, sweep, termination
+from ncclbench.verdict import check_findings, checks, hangs, pairs, survey, sweep, termination
 from ncclbench.verdict.context import Context, of_benchmark
 from ncclbench.verdict.run import JudgedRun, judge_run
 from ncclbench.verdict.tracing import Tracer
@@ -38,7 +38,9 @@ _OWN_WORDS = re.compile(
 
 
 def judge(reading: Reading, context: Context) -> Result:
-    """Leaves its input alone, so one reading can be judged in several contexts."""
+    """Returns the outcome of a log. It leaves its input alone, so one reading can be judged in several contexts."""
+    if reading.pairs or (context.spec and context.spec.pairs and "started" in reading.launch.events):
+        return pairs.judge_each(reading, context, judge)
     segments, launch = reading.runs(), reading.launch
     devices = survey.of(segments[0], launch, context)
     context = replace(context, read_gbits=devices.fabric.gbits())

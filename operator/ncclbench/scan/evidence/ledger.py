@@ -69,6 +69,8 @@ class Trial:
     """Only tests with the same value are compared. Those of one scan are all alike."""
     warnings: list[str] | None = None
     """The codes of its warnings."""
+    job: int | None = None
+    """Tests with the same number run in one benchmark, whose workers are held."""
 
     @property
     def is_open(self) -> bool:
@@ -110,6 +112,10 @@ class Ledger:
     """For each code among the tests' warnings, the first of them."""
     readings: dict[str, list[OddReading]] = field(default_factory=dict)
     """By node, the latest odd reading of each device."""
+    job_sizes: dict[int, int] = field(default_factory=dict)
+    """By job, how many tests it was given. The pairs after those are follow-ups."""
+    has_lost_a_job: bool = False
+    """Whether a job of several tests has broken off. From then on each test gets its own."""
 
     @property
     def round(self) -> int:
@@ -117,6 +123,14 @@ class Ledger:
 
     def group_of(self, trial: Trial) -> str:
         return self.members[trial.members[0]].group
+
+    def tests_by_start(self, state: TrialState) -> list[list[int]]:
+        """Returns the places of the tests in this state, with those of one job together."""
+        starts: dict[object, list[int]] = {}
+        for index, trial in enumerate(self.trials):
+            if trial.state == state:
+                starts.setdefault(index if trial.job is None else f"job {trial.job}", []).append(index)
+        return list(starts.values())
 
     def copy(self) -> Self:
         """Returns a ledger that can be changed, by replacing members and by ending or adding tests."""
@@ -128,6 +142,7 @@ class Ledger:
             expected=dict(self.expected),
             warnings=dict(self.warnings),
             readings=dict(self.readings),
+            job_sizes=dict(self.job_sizes),
         )
 
     def note_warnings(self, trial: Trial, findings: Sequence[Finding]) -> None:
@@ -163,6 +178,8 @@ class Ledger:
             "messages": self.messages,
             "allJudged": self.all_judged,
             "expected": self.expected,
+            "jobSizes": list(self.job_sizes.items()),
+            "hasLostAJob": self.has_lost_a_job,
             "warnings": {code: each.dump() for code, each in self.warnings.items()},
             "readings": {name: [each.dump() for each in own] for name, own in self.readings.items()},
         }
@@ -182,6 +199,8 @@ class Ledger:
             messages=document["messages"],
             all_judged=document["allJudged"],
             expected=document["expected"],
+            job_sizes=dict(document.get("jobSizes", ())),
+            has_lost_a_job=document.get("hasLostAJob", False),
             warnings={code: stored.parse(Finding, each) for code, each in document.get("warnings", {}).items()},
             readings={name: [stored.parse(OddReading, each) for each in own] for name, own in readings.items()},
         )
@@ -191,7 +210,7 @@ _Row = TypeVar("_Row", Member, Trial)
 
 
 def _reopened(trial: Trial) -> Trial:
-    return Trial(trial.round, trial.members, trial.state, wave=trial.wave, setup=trial.setup)
+    return Trial(trial.round, trial.members, trial.state, wave=trial.wave, setup=trial.setup, job=trial.job)
 
 
 def _columns(kind: type[_Row], rows: list[_Row]) -> Json:

@@ -1,12 +1,14 @@
 """The benchmark that a scan runs on a set of nodes."""
 
+from math import ceil
+
 from ncclbench.api.base import Json, listed, size_bytes
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import BAD_NODE
 from ncclbench.api.placement import Placement, Toleration
 from ncclbench.api.scan import ScanSpec
-from ncclbench.api.spec import BenchmarkSpec, Sizes
+from ncclbench.api.spec import BenchmarkSpec, Pair, Sizes
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.planning import sizing
 from ncclbench.planning.checks import Planner
@@ -14,7 +16,7 @@ from ncclbench.planning.plan import make_plan
 from ncclbench.platforms.nodes import CORDON_TAINT, Node
 from ncclbench.platforms.settings import Settings
 
-_FIXED = {"nodes": 1, "ttl_seconds_after_finished": None, "cancel": False}
+_FIXED = {"nodes": 1, "ttl_seconds_after_finished": None, "cancel": False, "pairs": None}
 _FACTOR = 4
 _SMALLEST = 16
 # The verdict on a bad node waits for its checks.
@@ -47,6 +49,7 @@ def ignored_fields(spec: ScanSpec) -> list[OutcomeFinding]:
         "nodes": asked.nodes not in (None, 2),
         "ttlSecondsAfterFinished": asked.ttl_seconds_after_finished is not None,
         "cancel": asked.cancel,
+        "pairs": asked.pairs,
     }
     names = [f"template.spec.{name}" for name in given if given[name]]
     return [finding(Code.IgnoredInScan, f"A scan ignores {listed(names)}")] if names else []
@@ -88,6 +91,22 @@ def benchmark_for(spec: ScanSpec, nodes: list[Node], settings: Settings, final: 
         # Rails take long, so only the nodes that turn out bad get them.
         defaults["checks"] = ["nvlink"] if Planner(plan.spec, plan.pool).has_links else []
     return base.model_copy(update=defaults)
+
+
+def job_for(spec: ScanSpec, tests: list[list[Node]], checks: list[list[Node]], settings: Settings) -> BenchmarkSpec:
+    """Returns one benchmark that runs these pairs' tests, and then the checks that look for a faulty part."""
+    single = benchmark_for(spec, tests[0], settings, final=False)
+    assert single.placement
+    pairs = [Pair(nodes=[node.name for node in nodes]) for nodes in tests]
+    timeout = single.timeout_seconds * len(tests)
+    for nodes in checks:
+        if own := checks_of(spec, nodes, settings):
+            pairs.append(Pair(nodes=[node.name for node in nodes], checks=own.checks))
+            timeout += own.timeout_seconds
+    names = sorted({name for pair in pairs for name in pair.nodes})
+    placement = single.placement.model_copy(update={"node_names": names})
+    changes = {"nodes": len(names), "placement": placement, "pairs": pairs, "timeout": f"{ceil(timeout / 60)}m"}
+    return single.model_copy(update=changes)
 
 
 def checks_of(spec: ScanSpec, nodes: list[Node], settings: Settings) -> BenchmarkSpec | None:
