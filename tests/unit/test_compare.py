@@ -23,13 +23,13 @@ def test_a_fall_at_one_size_fails(compare):
     ran = compare(table(), table([256 << 20]), "-o", "json")
     assert (ran.code, ran.json["message"]) == (
         1,
-        "all_reduce at 256 MiB is 28.6% slower, and 16% is allowed at one size.",
+        "all_reduce at 256 MiB is 28.6% slower, and 16% is allowed at that size.",
     )
 
 
 def test_one_small_size_is_mentioned_and_passes(compare):
-    ran = compare(table(), table([4096]))
-    assert (ran.code, "at 4 KiB is 28.6% slower, which may be chance" in ran.out) == (0, True)
+    ran = compare(table(), table([4096], 0.8))
+    assert (ran.code, "at 4 KiB is 20% slower, which may be chance" in ran.out) == (0, True)
 
 
 def test_a_rise_in_latency_fails_where_its_band_hides_it(compare):
@@ -126,4 +126,4 @@ def test_junit_carries_the_figures(cli, file):
 def test_wrong_values_in_a_table_that_is_not_the_slowest_are_no_pass(compare):
     wrong = logs.header() + "".join(logs.row(size, 490, wrong=5) for size in SIZES) + logs.FOOTER
     ran = compare(table(), table() + wrong, "-o", "json")
-    assert (ran.code, "no sound measurement (DataCorruption)" in ran.json["message"]) == (3, True)
+    assert (ran.code, ran.json["reason"]) == (1, "DataCorruption")

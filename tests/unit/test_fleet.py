@@ -190,9 +190,9 @@ def test_a_scan_says_no_more_than_it_found():
     assert [scan(8, judged=judged)[0].bandwidth_judged for judged in (True, False)] == [True, False]
 
 
-@pytest.mark.parametrize(("state", "outcome_of_node"), [("Failed", "inconclusive"), ("Error", "untested")])
-def test_a_scan_that_stops_early_doubts_only_nodes_that_failed(state, outcome_of_node):
-    ledger = Ledger([Member("a", "p5"), Member("b", "p5")], [Trial(1, [0, 1], state, "Timeout")])
+@pytest.mark.parametrize(("reason", "outcome_of_node"), [("Timeout", "inconclusive"), ("Cancelled", "untested")])
+def test_a_scan_that_stops_early_doubts_only_nodes_that_failed(reason, outcome_of_node):
+    ledger = Ledger([Member("a", "p5"), Member("b", "p5")], [Trial(1, [0, 1], "Error", reason)])
     status = concluded(ledger, make_finding("Error", "Cancelled", "Cancelled"))
     assert status.nodes[0].outcome == outcome_of_node
 

@@ -1,7 +1,7 @@
 """What a guard keeps in memory between its decisions. Losing it to a restart may shorten a pause or extend a wait."""
 
 from collections.abc import Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Self
 
@@ -84,6 +84,10 @@ class Memory:
                 pause = timedelta(seconds=_PAUSES_SECONDS[min(count, len(_PAUSES_SECONDS) - 1)])
                 tries[name] = Tries(identities[name], count + 1, min(scan.finished_at, now) + pause)
         return tries
+
+    def with_clocks_stopped(self) -> Self:
+        """Forgets how long nodes have been at the gate, for a time in which the guard can start no test."""
+        return replace(self, first_seen={}, first_tested={})
 
     @property
     def clocks(self) -> dict[str, datetime]:

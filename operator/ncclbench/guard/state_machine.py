@@ -76,6 +76,8 @@ def decide(guard: NcclGuard, seen: Observation, memory: Memory, settings: Settin
     idle_and_due = {entry.name for entry in batches.due(entries, seen.busy, seen.now)}
     memory = memory.updated(seen.roster, finished, ours, idle_and_due, seen.now)
     fault = seen.fault or seen.roster.fault
+    if fault:
+        memory = memory.with_clocks_stopped()
     may_test = not (fault or guard.spec.suspend)
     resting = memory.resting(seen.now) | fleet_event.short_together(entries)
     load = batches.Load(seen.busy, ours | seen.engaged, resting, sum(scan.slots for scan in running))

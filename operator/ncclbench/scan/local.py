@@ -16,15 +16,24 @@ from ncclbench.scan.pair_result import PairResult
 from ncclbench.scan.state_machine import Decision, Observation, Start
 
 
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
 class LocalExecutor:
     """`measure` runs one test to its end. It is called in `threads` if there are any, and else at once."""
 
     def __init__(
-        self, nodes: Iterable[Node], measure: Callable[[Start], PairResult], threads: ThreadPoolExecutor | None = None
+        self,
+        nodes: Iterable[Node],
+        measure: Callable[[Start], PairResult],
+        threads: ThreadPoolExecutor | None = None,
+        clock: Callable[[], datetime] = _now,
     ) -> None:
         self.nodes = {node.name: node for node in nodes}
         self.ledger: Ledger | None = None
         self._measure = measure
+        self._clock = clock
         self._threads = threads
         self._results: dict[str, PairResult] = {}
         self._running: dict[str, Future[PairResult]] = {}
@@ -40,7 +49,7 @@ class LocalExecutor:
                 raise
 
     async def _run(self, scan: NcclScan, settings: Settings) -> None:
-        scan.metadata.creation_timestamp = _now()
+        scan.metadata.creation_timestamp = self._clock()
         while not scan.status.finished:
             decision = await loop.step(scan, self.ledger, self, settings)
             if self._running and decision.requeue_after:
@@ -49,7 +58,7 @@ class LocalExecutor:
     async def observe(self, ledger: Ledger | None, complete: bool = False) -> Observation:
         for name in [name for name, test in self._running.items() if test.done()]:
             self._results[name] = self._running.pop(name).result()
-        return Observation(_now(), self.nodes, self._results, shows_progress=False)
+        return Observation(self._clock(), self.nodes, self._results, shows_progress=False)
 
     async def start(self, tests: list[Start]) -> dict[str, PlanError]:
         for test in tests:
@@ -68,7 +77,3 @@ class LocalExecutor:
             del self._results[name]
             if name in self._running:
                 self._running.pop(name).cancel()
-
-
-def _now() -> datetime:
-    return datetime.now(UTC).replace(microsecond=0)
