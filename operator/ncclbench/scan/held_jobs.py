@@ -52,7 +52,9 @@ def checks_in(trials: list[Trial], evidence: Evidence) -> list[list[int]]:
         if suspect in evidence.passed or evidence.members[suspect].is_partner or not evidence.strikes(suspect):
             continue
         partners = dict.fromkeys(trial.members[1] for trial in trials if trial.members[0] == suspect)
-        working = [partner for partner in partners if partner in evidence.passed][:_PARTNERS_OF_CHECKS]
+        working = [partner for partner in partners if partner in evidence.passed]
+        # With other nodes than those of the last control, the checks run beside it.
+        working = sorted(working, key=lambda partner: partner in trials[-1].members)[:_PARTNERS_OF_CHECKS]
         if len(working) == _PARTNERS_OF_CHECKS and len(trials) + len(pairs) + len(working) <= MAX_PAIRS:
             pairs += [[suspect, partner] for partner in working]
     return pairs
