@@ -19,6 +19,8 @@ from testbed.simulated_nodes import Play, SimulatedNodes, simulated_nodes
 _NODES, _BUSY, _DUE, _BAD, _JOINING, _PREEMPTIONS = 1000, 800, 100, 10, 7, 10
 # Real pairs take a minute or more. Longer tests would only improve gateRatio.
 _SECONDS_AT_THE_GATE, _SECONDS = 10, 1
+# In place of 90 minutes, as the tests are shorter too.
+_CONFIRM = "20s"
 _GPUS, _PODS = {"nvidia.com/gpu": 8}, "/api/v1/namespaces/default/pods"
 _WRITES = ("create", "update", "patch", "delete")
 
@@ -122,7 +124,7 @@ def _join_and_pair(fleet: Fleet, user: User) -> tuple[list[tuple[float, Json]], 
 
 def _measure(fleet: Fleet, user: User) -> Json:
     guards, cluster = replace(user, kind="NcclGuard"), fleet.cluster
-    guards.apply("fleet", startupTaint={"key": guarded.GATE_KEY})
+    guards.apply("fleet", startupTaint={"key": guarded.GATE_KEY}, scanTemplate={"spec": {"confirmAfter": _CONFIRM}})
     until(lambda: guards.status("fleet").get("active"), "the first scans")
     say("Turning the fleet over, while nodes join")
     with ThreadPoolExecutor(2) as pool:

@@ -80,6 +80,18 @@ def test_a_scan_names_the_node_and_the_link(user, cluster, backend):
     )
 
 
+def test_pairs_run_on_workers_that_are_held_and_each_gets_its_own_verdict(user, cluster):
+    names = [["node1", "node2"], ["node3", "node4"], ["node1", "node3"], ["node2", "node4"]]
+    spec = TEST | {"placement": {"nodeNames": list(cluster.nodes)}, "pairs": [{"nodes": each} for each in names]}
+    with cluster.throttled("node3", MEGABITS // 2, "rail1"):
+        status = user.run("pairs", **spec | {"checks": []})
+    outcomes = [(each["nodes"], each["phase"]) for each in status["pairs"]]
+    assert (status["phase"], outcomes) == (
+        "Failed",
+        list(zip(names, ["Passed", "Failed", "Failed", "Passed"], strict=True)),
+    )
+
+
 def test_a_stopped_rank_ends_the_run_at_the_stall_timeout(user, backend, image):
     spec = PAIR | {"gpusPerNode": 1, "sizes": {"min": 8, "max": "1G"}, "env": {"MODE": "stopped"}}
     status = user.run("hung", image=image, stallTimeout="8s", **spec)

@@ -21,6 +21,7 @@ class Operator:
         self.port, self.values = free_port(), None
 
     def start(self, *flags):
+        self._flags = flags
         listen = f"--listen=127.0.0.1:{self.port}"
         self.process = self.process or self._stack.enter_context(self._cluster.local_operator(listen, *flags))
 
@@ -32,6 +33,10 @@ class Operator:
     def kill(self):
         self._stack.close()
         self.process = None
+
+    def restart(self):
+        self.kill()
+        self.start(*self._flags)
 
     def reinstall(self, values=None, *flags):
         self.kill()

@@ -1,11 +1,13 @@
 """Guards, through a real API server and scheduler, on simulated nodes."""
 
 import json
+import re
 import threading
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import groupby
 
 import pytest
 
@@ -65,7 +67,7 @@ def test_without_the_rights_a_guard_says_so(user, cluster):
 
 
 def test_a_fleet_is_proven_and_a_node_that_goes_bad_is_marked_and_cleared(user, guards, nodes, cluster, operator, hook):
-    guards.apply("g")
+    guards.apply("g", scanTemplate={"spec": {"confirmAfter": "1s"}})
     until(lambda: counts(guards).get("proven") == 4, "the proofs")
     assert (guards.status("g")["reason"], guards.status("g")["coveragePercent"]) == ("Guarding", 100)
 
@@ -85,11 +87,26 @@ def test_a_fleet_is_proven_and_a_node_that_goes_bad_is_marked_and_cleared(user, 
     until(lambda: counts(guards) == {"total": 4, "proven": 4, "bad": 0, "due": 0, "gated": 0}, "the repair", 240)
     assert (guarded.taints(guarded.node(cluster, "n1")), "good bad good" in user.cli("nodes").stdout) == (set(), True)
     until(lambda: hook[-1]["status"] == "True", "the last message")
-    assert [post["status"] for post in hook] == ["Unknown", "Unknown", "False", "Unknown", "True"]
-    assert (hook[1]["reason"], hook[2]["text"].startswith("&lt;!channel&gt;: Node n1 is faulty.")) == (
-        "NodeChanged",
-        True,
-    )
+    told = [re.match(r"&lt;!channel&gt;: Node n1 is (\w+)", post["text"])[1] for post in hook]
+    assert [word for word, _ in groupby(told)] == ["unproven", "suspect", "faulty", "unproven", "healthy"]
+
+
+def test_a_marks_evidence_and_its_message_outlive_the_guard_and_the_operator(guards, nodes, cluster, operator, hook):
+    def told():
+        return [post["key"] for post in hook[1:] if post.get("status") == "False"]
+
+    nodes.speeds["n1"] = 200
+    guards.apply("g")
+    until(lambda: guarded.health(guarded.node(cluster, "n1")).get("status") == "False", "the condition", 240)
+    scans = replace(guards, kind="NcclScan")
+    name = guarded.node(cluster, "n1")["metadata"]["annotations"]["ncclbench.dev/found-by"].split("/")[1]
+    until(lambda: not cluster.api.get(scans.path(name))["metadata"].get("ownerReferences"), "the scan to be kept")
+    cluster.api.request("DELETE", guards.path("g"))
+    (key,) = set(until(told, "the message"))
+    sent = len(told())
+    operator.restart()
+    until(lambda: len(told()) > sent, "the message again")
+    assert (set(told()), scans.status(name)["badNodes"][0]["name"]) == ({key}, "n1")
 
 
 def test_the_gate(guards, nodes, cluster):

@@ -82,6 +82,9 @@ def test_a_manifest_runs_again_with_replace_or_with_kubectl(user, cluster, nodes
     command = ("run", "-n", user.namespace, "-f", "-")
     assert user.cli(*command, stdin=gate).returncode == 0
     assert "--replace" in user.cli(*command, stdin=gate).stderr
+    refused = json.dumps(resource("gate", {"nodes": 2}) | {"metadata": {"name": "gate", "labels": {"not valid": "x"}}})
+    assert user.cli(*command, "--replace", stdin=refused).returncode == 2
+    assert user.status("gate")["phase"] == "Passed"
     nodes.speeds["n0"] = 100
     assert user.cli(*command, "--replace", stdin=gate).returncode == 1
     nodes.speeds["n0"] = 485

@@ -43,7 +43,8 @@ def test_the_command_names_the_bad_nodes_and_keeps_their_evidence(scans, user, n
     status = scans.status("all")
     assert (ran.returncode, outcomes(status)) == (1, {"n3": "BelowPeers", "n6": "MissingDevices"})
     assert ("Round 1" in ran.stderr, "BelowPeers" in ran.stdout, "ActionNotAllowed" in ran.stdout) == (True,) * 3
-    assert [job.nodes for job in nodes.jobs if job.nodes[2:]] == [["n0", "n1", "n2", "n4", "n5"]]
+    on_many = [job.nodes for job in nodes.jobs if job.nodes[2:]]
+    assert ("n3" in on_many[0], on_many[1:]) == (True, [["n0", "n1", "n2", "n4", "n5"]])  # its retests, the final run
     assert {test["benchmark"] for test in status["badNodes"][0]["tests"]} < set(status["kept"])
     until(
         lambda: {each["metadata"]["name"] for each in cluster.api.items(user.path())} == set(status["kept"]), "clean-up"
@@ -140,8 +141,12 @@ def test_a_scan_whose_benchmarks_are_refused_says_so(scans):
 
 def test_a_benchmarks_nodes_are_scanned_with_partners_from_the_rest(scans, user, nodes):
     nodes.speeds["n1"] = 100
-    user.run("slow", placement={"nodeNames": ["n0", "n1"]}, env={"NCCL_BUFFSIZE": 1})
-    status = json.loads(user.cli("scan", "-n", user.namespace, "--from", "slow", "-o", "json").stdout)
+    user.run("slow", placement={"nodeNames": ["n0", "n1"]}, env={"NCCL_BUFFSIZE": 1, "HF_TOKEN": "not-for-reports"})
+    shown = user.cli("scan", "-n", user.namespace, "--from", "slow", "-o", "json").stdout
+    report = user.cli("report", "-n", user.namespace, "slow", "-o", "json").stdout
+    assert ("HF_TOKEN" in report, "not-for-reports" in shown + report) == (True, False)
+    assert "HF_TOKEN=not-for-reports" in nodes.jobs[-1].script
+    status = json.loads(shown)
     assert (outcomes(status), status["counts"]["total"]) == ({"n1": "LowBandwidth"}, 2)
     assert "NCCL_BUFFSIZE=1" in nodes.jobs[-1].script
     assert [each["code"] for each in scans.run("typo", targets={"nodeNames": ["n9"]})["findings"]] == ["TargetNotFound"]

@@ -145,6 +145,12 @@ def test_the_chart_grants_no_right_that_goes_unused(user, nodes, cluster, operat
     operator.reinstall(values | {"backend": "job"}, "--lease=ncclbench/ncclbench")
     for name in ("n2", "n3"):
         nodes.add(name, speed=100 if name == "n3" else 485)
+    guards = replace(user, kind="NcclGuard")
+    guards.apply("finds-n3")
+    scans = replace(user, kind="NcclScan").path()
+    until(lambda: any("ownerReferences" not in each["metadata"] for each in cluster.api.items(scans)), "its evidence")
+    guards.change("finds-n3", suspend=True)
+    guards.wait("finds-n3", "Suspended")
     schedules = replace(user, kind="NcclSchedule")
     schedules.apply("all", schedule="0 0 29 2 *", historyLimit=0, scanTemplate={"spec": {"onBadNode": "Label"}})
     schedules.trigger("all")
@@ -172,9 +178,6 @@ def test_the_chart_grants_no_right_that_goes_unused(user, nodes, cluster, operat
     )
     assert user.run("orphan", machine="p5.48xlarge", startTimeout="3s")["reason"] == "MpiOperatorNotRunning"
     cluster.api.request("DELETE", "/apis/resource.k8s.io/v1/resourceslices")
-    guards = replace(user, kind="NcclGuard")
-    guards.apply("idle", suspend=True)
-    guards.wait("idle", "Suspended")
 
     roles = cluster.api.items(f"{RBAC}/clusterroles") + cluster.api.items(f"{RBAC}/namespaces/ncclbench/roles")
     own = [
