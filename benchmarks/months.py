@@ -15,7 +15,7 @@ _FLEETS = {2: 4, 3: 2, 4: 4, 8: 4, 16: 2, 64: 1}
 # A long trouble of the whole fleet would have each node of the largest retested for days, which is slow to simulate.
 _OF_THE_LARGEST = [
     "rollout to 50%", "lost GPU", "past the cap", "faulty new node", "slow new batch", "replaced", "operator outage",
-    "busy rack", "congestion",
+    "busy rack", "slow rack", "congestion",
 ]  # fmt: skip
 
 

@@ -33,6 +33,17 @@ def of_the_fleet(world: World, fault: Fault, reboots: bool) -> None:
     world.later((1 if reboots else 9) * _DAY, partial(_set_fleet_fault, world, None, reboots))
 
 
+def slow_rack(world: World) -> None:
+    """One switch halves the speed of its nodes, which have just rebooted. A fleet of one rack has no such trouble."""
+    names = [name for name, machine in world.machines.items() if machine.rack == 0]
+    if not 4 <= len(names) < len(world.machines):
+        return
+    world.slow_rack = 0
+    for name in names:
+        world.reboot(name)
+    world.later(_DAY, partial(setattr, world, "slow_rack", None))
+
+
 def drift(world: World, day: int = 1) -> None:
     world.fleet_fault = 0.99**day if day < 50 else None
     if day < 50:
@@ -120,6 +131,7 @@ TROUBLES: dict[str, tuple[Callable[[World], None], int]] = {
     "rollout to 76%": (partial(of_the_fleet, fault=0.76, reboots=True), 2),
     "rollout to 50%": (partial(of_the_fleet, fault=0.5, reboots=True), 2),
     "rollout to 10%": (partial(of_the_fleet, fault=0.1, reboots=True), 2),
+    "slow rack": (slow_rack, 2),
     "drift": (drift, 52),
     "lost GPU": (lost_gpu, 3),
     "faulty node": (partial(faulty_nodes, count=1), 15),

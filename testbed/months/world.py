@@ -54,6 +54,7 @@ class World:
     now: datetime = _START
     fleet_fault: Fault | None = None
     across_racks: float = 1
+    slow_rack: int | None = None
     is_operator_down: bool = False
     changed: set[str] = field(default_factory=set)
     """The nodes whose Node has changed since somebody last looked."""
@@ -123,6 +124,8 @@ class World:
         if "crash" in faults or self.chance.random() < 0.002:
             return Measurement(None, seconds)
         shares = [1, *(float(fault) for fault in faults), *(each.congested for each in machines)]
+        if any(each.rack == self.slow_rack for each in machines):
+            shares.append(0.5)
         if len({each.rack for each in machines}) > 1:
             shares.append(self.across_racks)
         return Measurement(round(EXPECTED * min(shares) * self.chance.gauss(1, 0.02), 1), seconds)

@@ -27,6 +27,12 @@ def test_a_fall_at_one_size_fails(compare):
     )
 
 
+def test_each_data_type_is_compared(compare):
+    half = table(SIZES[10:24], 0.5).replace("float", " half")
+    ran = compare(table() + table().replace("float", " half"), table() + half)
+    assert (ran.code, "all_reduce half" in ran.out) == (1, True)
+
+
 def test_one_small_size_is_mentioned_and_passes(compare):
     ran = compare(table(), table([4096], 0.8))
     assert (ran.code, "at 4 KiB is 20% slower, which may be chance" in ran.out) == (0, True)

@@ -138,6 +138,12 @@ def test_a_host_that_nothing_was_compared_with_is_neither_good_nor_bad(cli, tmp_
     assert fleet_of(cli, tmp_path, texts) == (3, {"gpu5": "untested"})
 
 
+def test_slow_pairs_of_another_size_cannot_vouch_for_each_other(cli, tmp_path):
+    texts = [of_pair(team, 480) for team in ((0, 1), (2, 3), (4, 5))]
+    texts += [of_pair(team, 40, sizes=logs.SIZES[:-1]) for team in ((6, 7), (8, 9))]
+    assert fleet_of(cli, tmp_path, texts) == (3, {f"gpu{host}": "untested" for host in range(6, 10)})
+
+
 def test_two_programs_that_each_print_as_rank_0_are_no_pair(cli, tmp_path):
     alone = [logs.table(480, nodes=1).replace("host-0", f"gpu{host}") for host in range(4)]
     (tmp_path / "a.out").write_text("".join(first + second for first, second in combinations(alone, 2)))
@@ -180,10 +186,43 @@ def test_a_result_holds_no_secret_of_its_spec_and_the_ranks_get_it():
         "PWD=/home",
         "all 3 runs passed: yes",
         "https://a.io/b@c",
+        "https://a.io:8443/b@c",
+        "sk-prod-h100-worker-3 is bad",
+        "the token has expired",
+        "3 of 4 pairs did not pass: n1",
+        "https_proxy=http://proxy:3128",
     ],
 )
 def test_what_is_no_secret_stays(text):
     assert masking.text(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("http://u:pa/ss99@proxy:3128", "http://u:*@proxy:3128"),
+        ("ALL_PROXY=u:sesame99@proxy:3128 run", "ALL_PROXY=u:*@proxy:3128 run"),
+        ("SLURM_JWT=abc.def run", "SLURM_JWT=* run"),
+        ("wrap --token hunter2 all_reduce_perf", "wrap --token * all_reduce_perf"),
+        ("password: hunter2", "password: *"),
+        ("Authorization: Basic dTpw", "Authorization: Basic *"),
+        ('HF_TOKEN="unclosed', 'HF_TOKEN="*"'),
+        ('HF_TOKEN=\\"a b\\" run', 'HF_TOKEN=\\"*\\" run'),
+        ("- name: HF_TOKEN\n  value: hunter2\nnext", "- name: HF_TOKEN\n  value: *\nnext"),
+        ("https://hooks.slack.com/services/T0/B0/x1", "https://hooks.slack.com/services/*"),
+        ("https://a.io/b?sv=1&sig=abc%3D", "https://a.io/b?sv=1&sig=*"),
+    ],
+)
+def test_a_secret_is_masked_however_it_is_written(text, shown):
+    assert masking.text(text) == shown.replace("*", "********")
+
+
+def test_a_password_that_equals_one_of_our_words_spoils_no_result():
+    saved = {"phase": "Passed", "env": {"DB_PASSWORD": "Passed", "ALL_PROXY": "u:sesame99@proxy"}}
+    assert masking.document(saved) == {
+        "phase": "Passed",
+        "env": {"DB_PASSWORD": "********", "ALL_PROXY": "u:********@proxy"},
+    }
 
 
 def named_parts(result):

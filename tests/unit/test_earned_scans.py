@@ -136,11 +136,18 @@ def test_a_slight_shortfall_counts_only_with_partners_that_are_near(free, status
     assert statuses(scanned(fleet(), of("n4", {"busbw": 295}), **spec)[1])[4] == status
 
 
-@pytest.mark.parametrize(("counts", "lacking"), [([8, 8, 8, 9], []), ([8, 8, 9, 9], []), ([8, 8, 8, 7], ["n3"])])
+@pytest.mark.parametrize(
+    ("counts", "lacking"), [([8, 8, 8, 9], []), ([8, 8, 9, 9], []), ([4, 4, 4, 8], []), ([8, 8, 8, 7], ["n3"])]
+)
 def test_a_node_with_a_spare_adapter_condemns_no_other(counts, lacking):
     devices = ({"nvidia.com/gpu": 8, "nvidia.com/hostdev": count} for count in counts)
     nodes = [node(f"n{index}", machine=None, devices=own) for index, own in enumerate(devices)]
     assert [each.name for each in scanned(nodes, healthy)[0].status.bad_nodes or ()] == lacking
+
+
+def test_a_node_whose_every_test_breaks_is_suspect_though_the_error_accuses_nobody():
+    scan, nodes = scanned(fleet(), of("n3", {"phase": "Error", "reason": "HostOutOfMemory", "busbw": None}))
+    assert (scan.status.phase, statuses(nodes)) == ("Failed", ["True"] * 3 + ["Unknown"] + ["True"] * 4)
 
 
 def test_conditions_are_capped_too():

@@ -183,6 +183,13 @@ def test_many_at_once_are_a_fleet_event_and_are_tested_together():
     assert decided([node("a", 0, "inconclusive", SLOW)]).status.reason == "Guarding"
 
 
+def test_a_node_at_the_gate_may_lack_a_device_for_a_moment():
+    joined = [new("a", devices=SHORT)]
+    first = decided(joined)
+    memory = replace(first.memory, looked_at=NOW + timedelta(minutes=5))
+    assert (first.start, decided(joined, memory=memory, minutes=6).start[0].targets) == ([], ["a"])
+
+
 def test_most_nodes_that_lack_devices_are_a_fleet_event_and_none_is_marked():
     short = [node(name, 1, devices=SHORT) for name in "abcd"]
     decision = decided(short, memory=decided(short, others=[]).memory, minutes=6, others=[])

@@ -7,27 +7,37 @@ from typing import Any
 MASK = "********"
 _SECRET_NAME = re.compile(
     r"TOKEN(?![a-z])|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)KEY"
-    r"|(^|_)(AUTH|AUTHORIZATION|PASS|PAT)$|_(KEY|KEY_ID|PWD|SAS|CONNECTION_STRING)$",
+    r"|(^|_)(AUTH|AUTHORIZATION|PASS|PAT|JWT|SIG|WEBHOOK(_URL)?)$|_(KEY|KEY_ID|PWD|SAS|CONNECTION_STRING)$",
     re.IGNORECASE,
 )
 _NOT_SECRET_NAME = re.compile(r"_(FILE|PATH|DIR)$", re.IGNORECASE)
-# As a shell, a flag, NCCL, JSON, YAML and Python print a variable.
+# As a shell, a flag, NCCL, JSON, YAML, an HTTP header and a container's `env` print a variable.
 _ASSIGNMENT = re.compile(
-    r"""(?<![\w-])(?P<name>[\w-]{1,100})(?P<between>\ set\ by\ environment\ to\ |=|["']:\ ?|(?<=[A-Z]{3}):\ )""",
+    r"""(?<![\w-])(?P<name>[\w-]{1,100})(?:
+        \ set\ by\ environment\ to\ | = | \\?["']:\ ? | :\ (?:Basic\ |Bearer\ )?
+        | ["']?,?\s+["']?value["']?:\ | \ (?=[^\s-])
+    )""",
     re.VERBOSE,
 )
-_VALUE = re.compile(r""""[^"\n]*"|'[^'\n]*'|[^\s"']+""")
+_VALUE = re.compile(r"""(?P<quote>\\?["'])[^\n]*?(?:(?P=quote)|$)|[^\s"']+""", re.MULTILINE)
 _BY_SHAPE = re.compile(
-    r"(?<=://)(?P<user>[^\s/:@]{0,200}:)?[^\s/]{1,500}(?=@)"
-    r"|\b(?:hf_|gh[pousr]_|github_pat_|glpat-|nvapi-|sk-|xox[abps]-)[\w-]{16,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
-    r"|(?<=Bearer )[\w.~+/=-]{8,}"
+    r"(?<=://)(?P<user>[^\s/:@]{0,200}:(?!\d+/))?(?(user)\S|[^\s/]){1,500}(?=@)"
+    r"|\b(?:hf_|gh[pousr]_|github_pat_|glpat-|nvapi-|sk-(?=\S*[A-Z])|xox[abps]-)[\w-]{16,}"
+    r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|(?<=Bearer )[\w.~+/=-]{8,}|(?<=hooks\.slack\.com/services/)[\w/]+"
 )
+_PROXY_WITHOUT_A_SCHEME = re.compile(r"^(?P<user>[^\s/:@]+:)[^\s/]+(?=@)")
 # Nearly all text has none of these, and then needs no closer look.
 _HINT = re.compile(
     r"token|secret|pass|credential|key|auth|_pat|_pwd|_sas|_string|://|hf_|gh._|pat|api-|sk-|xox|a[ks]ia|bearer"
+    r"|jwt|sig=|webhook|proxy"
 )
 # A shorter value would hide figures and words that happen to equal it.
 _SHORTEST_KNOWN = 6
+_WORDS = ("pass", "Pass", "auth", "sig", "webhook", "Secret", "secret", "credentials")
+# A container's `env` has the value on the line after the name.
+_LINES = re.compile(r"[^\n]+(?:\n *[\"']?value[\"']?: [^\n]*)?")
+# Our own words, which a password may happen to equal.
+_NEVER_MASKED = ("rows", "ledger", "phase", "reason", "code", "severity", "collective", "collectives", "outcome")
 _MAPS_OF_VARIABLES = ("env", "settings")
 
 
@@ -40,20 +50,41 @@ def text(shown: str, known: Iterable[str] = ()) -> str:
     """Returns the text without the `known` secrets, and without what looks like one by its name or its shape."""
     for value in known:
         shown = shown.replace(value, MASK)
-    return "".join(map(_line, shown.splitlines(keepends=True))) if _HINT.search(shown.lower()) else shown
+    if not _HINT.search(shown.lower()):
+        return shown
+    pieces = []
+    end = 0
+    for line in _LINES.finditer(shown):
+        if _HINT.search(line[0].lower()):
+            pieces += [shown[end : line.start()], _line(line[0])]
+            end = line.end()
+    return "".join([*pieces, shown[end:]])
 
 
 def _line(line: str) -> str:
-    if not _HINT.search(line.lower()):
-        return line
     pieces = []
     end = 0
     for match in _ASSIGNMENT.finditer(line):
-        if match.start() >= end and is_secret(match["name"]) and (value := _VALUE.match(line, match.end())):
-            quote = value[0][0] if value[0][0] in "\"'" else ""
-            pieces += [line[end : match.end()], quote, MASK, quote]
-            end = value.end()
+        if match.start() >= end and (value := _VALUE.match(line, match.end())):
+            pieces += [line[end : match.end()], _value(match, value)]
+            end = match.end() if pieces[-1] == "" else value.end()
     return _BY_SHAPE.sub(lambda match: (match["user"] or "") + MASK, "".join([*pieces, line[end:]]))
+
+
+def _value(assignment: re.Match[str], value: re.Match[str]) -> str:
+    """Returns what stands in place of a variable's value, or nothing if that is no secret."""
+    name = assignment["name"]
+    between = assignment[0].removeprefix(name)
+    quote = value["quote"] or ""
+    if name.lower().endswith("_proxy") and _PROXY_WITHOUT_A_SCHEME.match(value[0].strip(quote)):
+        return quote + _without_its_password(value[0].strip(quote)) + quote
+    # In a sentence, a word such as "token" is followed by a space, and "pass" by a colon.
+    is_prose = (between == " " and not name.startswith("--")) or (between == ": " and name in _WORDS)
+    return quote + MASK + quote if is_secret(name) and not is_prose else ""
+
+
+def _without_its_password(proxy: str) -> str:
+    return _PROXY_WITHOUT_A_SCHEME.sub(rf"\g<user>{MASK}", proxy)
 
 
 def known_in(document: Any) -> list[str]:
@@ -89,6 +120,12 @@ def _masked(tree: Any, known: list[str], is_variables: bool) -> Any:
     for name, value in tree.items():
         if is_variables and is_secret(str(name)):
             copy[name] = [MASK] * len(value) if isinstance(value, list) else MASK
+        elif is_variables and str(name).lower().endswith("_proxy") and isinstance(value, str):
+            copy[name] = _without_its_password(text(value, known))
         else:
-            copy[name] = value if name in ("rows", "ledger") else _masked(value, known, name in _MAPS_OF_VARIABLES)
+            copy[name] = (
+                value
+                if name in _NEVER_MASKED and not is_variables
+                else _masked(value, known, name in _MAPS_OF_VARIABLES)
+            )
     return copy

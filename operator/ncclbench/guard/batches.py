@@ -118,10 +118,11 @@ def _others_in_doubt(targets: list[Entry], partners: list[Entry], doubtful: list
 
 
 def _near_first(target: Entry, others: list[Entry]) -> list[Entry]:
-    """Sorts partners for a node in doubt: first those that it has passed with, and then the nearest by name."""
+    """Sorts partners for a node in doubt: one that it has passed with, and then the nearest by name."""
     past = (target.health.record and target.health.record.partners) or []
+    known = next((entry.name for entry in others if entry.name in past), None)
     places = {name: at for at, name in enumerate(sorted([target.name, *(entry.name for entry in others)]))}
-    return sorted(others, key=lambda entry: (entry.name not in past, abs(places[entry.name] - places[target.name])))
+    return sorted(others, key=lambda entry: (entry.name != known, abs(places[entry.name] - places[target.name])))
 
 
 def _partners(targets: list[Entry], free: list[Entry]) -> list[Entry]:

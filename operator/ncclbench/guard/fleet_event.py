@@ -7,11 +7,7 @@ from ncclbench.api.codes import Code
 from ncclbench.findings import table
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.guard.roster import Entry
-from ncclbench.node_health.health import State
-
-_SEVERAL = 3
-# So many are an event in a fleet of any size, as when one switch fails.
-_A_RACK = 8
+from ncclbench.node_health import together
 
 
 def of(entries: list[Entry]) -> OutcomeFinding | None:
@@ -37,14 +33,8 @@ def of(entries: list[Entry]) -> OutcomeFinding | None:
 
 
 def _failing_together(group: list[Entry]) -> list[Entry]:
-    """Returns the nodes in doubt, if they are many among those that were tested meanwhile. The rest may be busy."""
-    suspects = [entry for entry in group if entry.health.state is State.SUSPECT]
-    if len(suspects) < 2:
-        return []
-    latest = max(entry.health.tested_at for entry in suspects)
-    passed_since = [entry for entry in group if entry.health.is_proven and entry.health.tested_at >= latest]
-    is_most = len(suspects) >= len(passed_since) and (len(suspects) >= _SEVERAL or not passed_since)
-    return suspects if is_most or len(suspects) >= _A_RACK else []
+    names = {health.node.name for health in together.failing(entry.health for entry in group)}
+    return [entry for entry in group if entry.name in names]
 
 
 def short_together(entries: list[Entry]) -> set[str]:
@@ -52,5 +42,5 @@ def short_together(entries: list[Entry]) -> set[str]:
     sizes = Counter(entry.member.group for entry in entries)
     short = [entry for entry in entries if entry.lacks_devices]
     counts = Counter(entry.member.group for entry in short)
-    many = {group for group, count in counts.items() if count > max(_SEVERAL, sizes[group] / 2)}
+    many = {group for group, count in counts.items() if count > max(1, sizes[group] / 2)}
     return {entry.name for entry in short if entry.member.group in many}

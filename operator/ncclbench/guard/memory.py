@@ -58,7 +58,7 @@ class Memory:
         tested = in_scans | {name for scan in news if not had_an_outage for name in scan.targets}
         first_tested = dict.fromkeys(tested & uids.keys(), now)
         first_tested |= {name: time for name, time in self.first_tested.items() if name in known}
-        short = (entry.name for entry in roster.entries if entry.lacks_devices and not entry.arrival)
+        short = (entry.name for entry in roster.entries if entry.lacks_devices)
         return type(self)(
             looked_at=now,
             seen=frozenset(scan.uid for scan in finished),

@@ -79,10 +79,14 @@ class NodeHealth:
         return self.state is State.BAD or self.is_marked
 
     @property
+    def failures(self) -> list[NodeResult]:
+        """Its results after its last pass, newest first. A reboot explains no failure."""
+        own = self.history if self._is_its_own_record else []
+        return list(takewhile(lambda each: each.outcome != "good", reversed(own)))
+
+    @property
     def failing_since(self) -> datetime | None:
-        """The time of the first failure after its last pass. A reboot explains no failure."""
-        failures = list(takewhile(lambda each: each.outcome != "good", reversed(self.history)))
-        return failures[-1].time if failures and self._is_its_own_record else None
+        return self.failures[-1].time if self.failures else None
 
     @property
     def has_failed(self) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime
+from statistics import median
 
 from ncclbench.api import conditions
 from ncclbench.api.base import counted, listed
@@ -22,6 +23,8 @@ _CHANGES_SPEED = re.compile(
     r"NCCL_(ALGO|PROTO|BUFFSIZE|M(IN|AX)_|NTHREADS|\w+_(DISABLE|ENABLE)$|IB_QPS|CROSS_NIC|\w+_LEVEL$)"
 )
 _MOST_PAIRS = 200
+# Tests that are this much slower than those of another size cannot vouch for each other.
+_SHARE_OF_OTHER_SIZES = 0.7
 # Slurm's words. At its time limit, a run may well have hung.
 BY_THE_SCHEDULER = re.compile(r"\bCANCELLED(?!.*TIME LIMIT).*|srun: error: Unable to (create step|allocate|confirm).*")
 # A scan's own remedies name fields that somebody with only logs does not have.
@@ -83,6 +86,7 @@ def conclude(logs: list[Log], unusable: list[str], spec: ScanSpec, now: datetime
     outcome.conclude(
         status, Evidence.of(ledger, spec), spec, lambda index: usable[index].name, _unplaced_failures(failed)
     )
+    why_not |= {log.name: "it is cut off" for log in usable if log.result.reason == Code.LogTruncated}
     if left_out := [*unusable, *(f"{name}: {why}" for name, why in why_not.items())]:
         message = f"{counted(len(left_out), 'log')} of {len(unusable) + len(logs)} could not be used"
         note = finding(Code.LogsLeftOut, message, evidence=listed(left_out, 10)).finding
@@ -137,6 +141,12 @@ def _reasons_to_leave_out(logs: list[Log]) -> dict[str, str]:
     for log in (log for log in logs if log.result.busbw):
         teams[log.setup].add(frozenset(log.hosts))
     share_a_host = {setup for setup, own in teams.items() if frozenset.intersection(*own)}
+    speeds: dict[tuple[str, int], list[float]] = defaultdict(list)
+    for log in logs:
+        speeds[log.kind, log.largest] += [log.result.busbw] if log.result.busbw else []
+    best: dict[str, float] = defaultdict(float)
+    for (kind, _), own in speeds.items():
+        best[kind] = max(best[kind], median(own or [0]))
     reasons = {}
     for log in logs:
         is_unjudged = log.result.phase == "Passed" and not log.result.bandwidth_judged
@@ -144,6 +154,8 @@ def _reasons_to_leave_out(logs: list[Log]) -> dict[str, str]:
             reasons[log.name] = f"it names {'one host' if log.hosts else 'no hosts'}"
         elif is_unjudged and log.setup in share_a_host:
             reasons[log.name] = "no log of other hosts has its collective, ranks, largest size, GPU, NCCL and variables"
+        elif is_unjudged and median(speeds[log.kind, log.largest] or [0]) < _SHARE_OF_OTHER_SIZES * best[log.kind]:
+            reasons[log.name] = "the logs with its largest size are far slower than those with another"
     return reasons
 
 

@@ -21,6 +21,8 @@ def revise(outcomes: list[NodeOutcome], evidence: Evidence, tolerance_percent: f
         if node.outcome == "bad" and (why := _why_unconfirmed(node, index, evidence)):
             node.outcome = "inconclusive"
             node.message = f"{node.message} {why}"
+        if node.outcome == "untested" and _breaks_every_test(index, evidence):
+            node.outcome = "inconclusive"
         if node.outcome != "good" or not node.busbw_gbps:
             continue
         expected = evidence.ledger.expected.get(member.group, 0)
@@ -29,6 +31,12 @@ def revise(outcomes: list[NodeOutcome], evidence: Evidence, tolerance_percent: f
         elif node.busbw_gbps < least_of_usual * member.usual_busbw:
             usual = member.usual_busbw
             _doubt(node, Code.BelowHistory, f"the {usual:g} GB/s that it, or its kind, reached before", usual)
+
+
+def _breaks_every_test(member: int, evidence: Evidence) -> bool:
+    """Says whether its tests began and broke, with two partners that work. Such an error accuses no node by itself."""
+    broken = (each for each in evidence.tests[member] if table.entry(each.reason).section == table.CAUSES_SECTION)
+    return len({trial.partner_of(member) for trial in broken} & evidence.passed) >= 2
 
 
 def _doubt(node: NodeOutcome, reason: Code, what: str, figure: float) -> None:
@@ -57,6 +65,8 @@ def _why_unconfirmed(node: NodeOutcome, index: int, evidence: Evidence) -> str |
     member = evidence.members[index]
     if table.entry(node.reason).is_own or any(part.name in _odd_parts(node) for part in node.parts or ()):
         return None
+    if member.is_in_an_event:
+        return "Many nodes of its kind fail at once, so the cause is more likely something that they share."
     strikes = evidence.strikes(index)
     failed_with = {evidence.members[trial.partner_of(index)].name for trial in strikes}
     is_slight = bool(strikes) and all(0 < evidence.shortfall(trial)[0] < BEYOND_NOISE for trial in strikes)

@@ -228,13 +228,16 @@ def _range_changes(collective: str | None, before: Run, after: Run, max_drop_per
 
 def _runs(result: Result) -> dict[str | None, Run]:
     found: dict[str | None, Run] = {}
+    tables = {(run.collective, run.datatype, run.op) for run in result.runs or ()}
     for run in result.runs or ():
-        known = found.get(run.collective)
-        # Of several tables the worst counts; a sweep's repeats are only there to measure noise.
+        has_other_tables = len([each for each in tables if each[0] == run.collective]) > 1
+        name = " ".join(filter(None, (run.collective, run.datatype, run.op))) if has_other_tables else run.collective
+        known = found.get(name)
+        # Of tables that are alike the worst counts; a sweep's repeats are only there to measure noise.
         if (not known and run.variant == BASELINE) or (
             not run.variant and (not known or run.judged_busbw < known.judged_busbw)
         ):
-            found[run.collective] = run
+            found[name] = run
     return found
 
 

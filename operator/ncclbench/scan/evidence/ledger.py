@@ -46,6 +46,8 @@ class Member:
     """What it, or its kind, has reached in the same test before."""
     must_confirm: bool = False
     """Whether it was healthy until lately, so that failures in this scan alone do not make it bad."""
+    is_in_an_event: bool = False
+    """Whether many of its kind are failing, so that only a fault that is clearly its own makes it bad."""
     near: list[str] | None = None
     """The nodes that it must fail with, before a slight shortfall is put down to it and not to the distance."""
 

@@ -40,11 +40,14 @@ def full_counts(plan: Plan, peers: list[Node]) -> dict[str, Count]:
 
 def _usual_adapters(amounts: list[int], gpu_count: int, listed: int | None) -> int:
     """Returns what most nodes have, or more if that fits the machine. One node with a spare card sets no norm."""
-    fitting = [amount for amount in amounts if amount in (listed, gpu_count)]
     present = [amount for amount in amounts if amount] or [0]
-    if median_high(present) % gpu_count == 0:
-        fitting.append(median_high(present))
-    return max([median_low(present), *fitting])
+    usual = median_low(present)
+    fitting = [amount for amount in amounts if amount == listed]
+    # Machines are built with an adapter for every GPU, or for every two or four. Any other number has lost one.
+    if usual and gpu_count % usual and usual % gpu_count:
+        fitting += [amount for amount in amounts if amount == gpu_count]
+        fitting += [median_high(present)] if median_high(present) % gpu_count == 0 else []
+    return max([usual, *fitting])
 
 
 def lacking(node: Node, full: dict[str, Count]) -> dict[str, int]:

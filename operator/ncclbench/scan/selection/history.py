@@ -9,12 +9,15 @@ from statistics import median_low
 from ncclbench.api.base import seconds
 from ncclbench.api.names import INSTANCE_TYPE_LABEL
 from ncclbench.api.scan import ScanSpec
-from ncclbench.node_health import records
+from ncclbench.node_health import records, together
 from ncclbench.node_health.health import NodeHealth
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.scan import test_strength
 from ncclbench.scan.evidence.ledger import Member
+
+# A failure from before that, as of a node that work has held since, may have had another cause.
+_LONGEST_GAP = timedelta(hours=24)
 
 
 def add_to(members: list[Member], spec: ScanSpec, nodes: Mapping[str, Node], settings: Settings, now: datetime) -> None:
@@ -61,15 +64,23 @@ def _add_usual_speeds(members: list[Member], alike: list[Node], spec: ScanSpec, 
 def _add_confirmation(members: list[Member], alike: list[Node], in_scan: set[str], wait: str, now: datetime) -> None:
     healths = {node.name: NodeHealth.of(node, now) for node in alike}
     sound = sorted(name for name, health in healths.items() if health.may_be_partner)
+    in_an_event = {health.node.name for health in together.failing(healths.values())}
     for member in (each for each in members if not each.is_partner):
         health = healths[member.name]
         if health.is_bad:
             continue
-        has_failed_before = health.failing_since and now - health.failing_since >= timedelta(seconds=seconds(wait))
-        member.must_confirm = health.was_healthy and not has_failed_before
+        member.is_in_an_event = member.name in in_an_event
+        member.must_confirm = health.was_healthy and not _has_failed_before(
+            health, timedelta(seconds=seconds(wait)), now
+        )
         past = [name for name in (health.record and health.record.partners) or () if name in sound]
         past.sort(key=lambda name: name not in in_scan)
-        member.near = past[:1] or _neighbours(member.name, sound)
+        member.near = list(dict.fromkeys([*past[:1], *_neighbours(member.name, sound)]))
+
+
+def _has_failed_before(health: NodeHealth, wait: timedelta, now: datetime) -> bool:
+    ages = (now - each.time for each in health.failures)
+    return any(wait <= age <= wait + _LONGEST_GAP for age in ages)
 
 
 def _neighbours(name: str, names: list[str]) -> list[str]:
