@@ -85,7 +85,8 @@ def test_a_fleet_is_proven_and_a_node_that_goes_bad_is_marked_and_cleared(user, 
     nodes.speeds["n1"] = 485
     nodes.reboot("n1")
     until(lambda: counts(guards) == {"total": 4, "proven": 4, "bad": 0, "due": 0, "gated": 0}, "the repair", 240)
-    assert (guarded.taints(guarded.node(cluster, "n1")), "good bad good" in user.cli("nodes").stdout) == (set(), True)
+    assert guarded.taints(guarded.node(cluster, "n1")) == set()
+    assert "good inconclusive bad good" in user.cli("nodes").stdout
     until(lambda: hook[-1]["status"] == "True", "the last message")
     told = [re.match(r"&lt;!channel&gt;: Node n1 is (\w+)", post["text"])[1] for post in hook]
     assert [word for word, _ in groupby(told)] == ["unproven", "suspect", "faulty", "unproven", "healthy"]
@@ -99,7 +100,7 @@ def test_a_marks_evidence_and_its_message_outlive_the_guard_and_the_operator(gua
     guards.apply("g")
     until(lambda: guarded.health(guarded.node(cluster, "n1")).get("status") == "False", "the condition", 240)
     scans = replace(guards, kind="NcclScan")
-    name = guarded.node(cluster, "n1")["metadata"]["annotations"]["ncclbench.dev/found-by"].split("/")[1]
+    name = re.search(r"NcclScan \S+/([\w-]+)", guarded.health(guarded.node(cluster, "n1"))["message"])[1]
     until(lambda: not cluster.api.get(scans.path(name))["metadata"].get("ownerReferences"), "the scan to be kept")
     cluster.api.request("DELETE", guards.path("g"))
     (key,) = set(until(told, "the message"))

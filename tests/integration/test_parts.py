@@ -36,7 +36,7 @@ def test_a_scan_names_the_part_and_its_bundle_is_a_whole_ticket(user, fleet, ope
     assert user.cli("report", "scan/night", "-n", user.namespace, "--bundle", tmp_path / "t.tar.gz").returncode == 1
     with tarfile.open(tmp_path / "t.tar.gz") as archive:
         logs = [archive.extractfile(each).read() for each in archive if each.name.endswith(".log")]
-    assert (len(logs), len([log for log in logs if b"check name=rails" in log])) == (len(status["kept"]), 2)
+    assert (len(logs), len([log for log in logs if b"check name=rails" in log])) == (len(status["kept"]), 1)  # one job
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_a_large_sweep_shows_progress_and_keeps_every_row(user, nodes):
     user.apply("stuck", sweep={"preset": "flagcx"})
     progress = until(lambda: user.status("stuck").get("progress"), "progress", 30)
     assert (progress["variant"], progress["variants"]) == (7, 24)
-    assert "variant 7 of 48" in user.status("stuck")["message"]
+    assert "variant 7 of 24" in user.status("stuck")["message"]
     user.change("stuck", cancel=True)
     ran = user.cli(
         "run",

@@ -69,7 +69,7 @@ def test_a_restart_repeats_no_test(scans, nodes, operator):
 def test_an_error_stops_the_scan_only_where_all_share_it(scans, nodes):
     nodes.usual_play = crash
     status = scans.run("broken")
-    assert (status["phase"], status["reason"], status["counts"]["untested"], len(nodes.jobs)) == (
+    assert (status["phase"], status["reason"], status["counts"]["inconclusive"], len(nodes.jobs)) == (
         "Error",
         "LibraryMissing",
         6,

@@ -69,7 +69,8 @@ def _why_unconfirmed(node: NodeOutcome, index: int, evidence: Evidence) -> str |
         return "Many nodes of its kind fail at once, so the cause is more likely something that they share."
     strikes = evidence.strikes(index)
     failed_with = {evidence.members[trial.partner_of(index)].name for trial in strikes}
-    is_slight = bool(strikes) and all(0 < evidence.shortfall(trial)[0] < BEYOND_NOISE for trial in strikes)
+    slight = [trial for trial in strikes if 0 < evidence.shortfall(trial)[0] < BEYOND_NOISE]
+    is_slight = 2 * len(slight) > len(strikes)
     is_in_a_domain = member.domain and not all(map(evidence.crosses, strikes))
     if (
         is_slight
