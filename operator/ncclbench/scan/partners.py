@@ -85,6 +85,9 @@ class Partners:
         # Strangers too, as a suspect's partners are.
         halves = ((line[: len(line) // 2], line[len(line) // 2 :]) for line in self._by_domain.values())
         strangers = [list(pair) for first, second in halves for pair in zip(first, second, strict=False)] or neighbours
+        # The first test need not wait for controls that other nodes can run.
+        neighbours = [pair for pair in neighbours if tests[0][1] not in pair] or neighbours
+        strangers = [pair for pair in strangers if tests[0][1] not in pair] or strangers
         mixed = (pair for both in zip(cycle(reversed(neighbours)), cycle(strangers)) for pair in both)
         last = tests[-1][1]
         after = [last, *self._nearest(last, 1)[:1]]
