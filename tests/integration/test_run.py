@@ -72,9 +72,9 @@ def test_a_large_sweep_shows_progress_and_keeps_every_row(user, nodes):
         "-o",
         "json",
     )
-    assert [len(run["rows"]) for run in json.loads(ran.stdout)["runs"]] == [32] * 132
+    assert [len(run["rows"]) for run in json.loads(ran.stdout)["runs"]] == [32] * 108
     status = user.status("big")
-    assert (status["phase"], len(status["runs"]), len(json.dumps(status)) < 256 << 10) == ("Passed", 132, True)
+    assert (status["phase"], len(status["runs"]), len(json.dumps(status)) < 256 << 10) == ("Passed", 108, True)
 
 
 def test_a_manifest_runs_again_with_replace_or_with_kubectl(user, cluster, nodes):

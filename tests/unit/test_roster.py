@@ -114,7 +114,7 @@ def test_a_field_that_a_scan_ignores_gets_a_warning():
 
 def test_the_cap_limits_the_nodes_that_a_scan_holds():
     ledger = Ledger(roster(SIX), [Trial(1, pair) for pair in ([0, 1], [2, 3], [4, 5])])
-    assert [rounds.startable(ledger, 9, cap) for cap in (2, 5, 6)] == [[0], [0, 1], [0, 1, 2]]
+    assert [rounds.startable(ledger, 9, cap) for cap in (2, 5, 6)] == [[[0]], [[0], [1]], [[0], [1], [2]]]
     with pytest.raises(PlanError, match="final run"):
         roster(SIX, Settings(max_nodes_per_benchmark=4), finalRun=True)
 
