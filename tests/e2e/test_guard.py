@@ -64,5 +64,5 @@ def test_nodes_join_fail_are_repaired_and_give_way_to_work(user, cluster):
     )
     # With so short a retestAfter, a pass may have expired.
     reasons = {guarded.health(guarded.node(cluster, name))["reason"] for name in cluster.nodes}
-    assert ([state(name)[1] for name in cluster.nodes], reasons - {"Passed", "PassExpired"}) == ([set()] * 4, set())
+    assert ([state(name)[1] for name in cluster.nodes], reasons - {"Completed", "PassExpired"}) == ([set()] * 4, set())
     cluster.api.request("DELETE", f"{pods}/train")

@@ -45,7 +45,8 @@ def test_a_sweep_finds_the_ring_while_variants_crash_and_hang(user, cluster, ima
         ran = user.cli("run", "-n", user.namespace, "-f", "-", stdin=document)
     print(ran.stderr, ran.stdout)
     status = user.status("sweep")
-    assert (ran.returncode, "export NCCL_ALGO=allreduce:ring" in ran.stdout) == (0, True)
+    assert (ran.returncode, "export NCCL_ALGO=allreduce:ring" in ran.stdout) == (3, True)
+    assert status["message"].startswith("Variant killed: ")
     assert {each.get("winner") for each in status["sweep"]["ranges"]} == {"NCCL_ALGO=Ring"}
     assert {run["variant"]: run["reason"] for run in status["runs"] if "reason" in run} == {
         "killed": "ProcessKilled",

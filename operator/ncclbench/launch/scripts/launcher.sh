@@ -110,7 +110,9 @@ launch() {
     -v "prefix=$prefix" -f $state/trim.awk <"$own.output" &
   trim=$!
   exec 4>"$own.output"
-  with_preload "$@" </dev/null >&4 2>&1 3>&- &
+  # Several mpiruns that start at once race to make and remove Open MPI's folder, so each gets its own.
+  mkdir "$own.tmp"
+  { export TMPDIR="$own.tmp" && with_preload "$@"; } </dev/null >&4 2>&1 3>&- &
   pid=$!
   echo $pid >"$own.pid"
   [ -e $state/stopped ] && kill $pid
