@@ -1,5 +1,6 @@
 """Several pairs in one job: its result, and what a scan makes of it."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -41,6 +42,13 @@ def test_each_pair_is_judged_by_itself(plan):
 def test_a_job_that_is_cut_off_keeps_its_finished_pairs_and_never_passes():
     result = judge_log(read_log(log_of().rpartition("#ncclbench paired")[0]), plan_benchmark(SPEC))
     assert (result.phase, result.reason, len(result.pairs)) == ("Error", "LogTruncated", 2)
+
+
+def test_a_job_that_is_cut_off_at_any_marker_is_an_error():
+    """Work can preempt it at any moment, also before its first pair."""
+    log, plan = log_of(), plan_benchmark(SPEC)
+    cuts = [match.start() for match in re.finditer(r"^#ncclbench (pair|paired|run|exit) ", log, re.M)]
+    assert {judge_log(read_log(log[:cut]), plan).phase for cut in cuts} == {"Error"}
 
 
 @pytest.mark.parametrize("nodes", [["a", "a"], ["a", "x"]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 from ncclbench.api.base import counted, listed
 from ncclbench.api.codes import Code
@@ -22,12 +23,8 @@ def judge_each(reading: Reading, context: Context, judge: Callable[[Reading, Con
     """Leaves out the pairs that the end of the job cut off, as they say nothing of their nodes."""
     spec = context.spec and context.spec.model_copy(update={"nodes": 2, "pairs": None})
     own = replace(context, nodes=2, spec=spec, interruption=None)
-    ends = [*reading.pairs[1:], PairLog(Marker("", {}), len(reading.segments), len(reading.checks))]
-    pairs = [
-        _outcome(pair, judge(_part(reading, pair, end), own))
-        for pair, end in zip(reading.pairs, ends, strict=True)
-        if pair.exit
-    ]
+    bounds = [*reading.pairs, PairLog(Marker("", {}), len(reading.segments), len(reading.checks))]
+    pairs = [_outcome(pair, judge(_part(reading, pair, end), own)) for pair, end in pairwise(bounds) if pair.exit]
     pairs.sort(key=lambda each: each.index)
     result = Result(pairs=pairs or None, bandwidth_judged=bool(pairs) and all(each.bandwidth_judged for each in pairs))
     ending = termination.interruption(reading, context)
