@@ -77,6 +77,14 @@ class Fleet:
         if tested:
             self.count_preemptions()
 
+    def free_the_suspects(self) -> None:
+        """A node that work took after a failure is due as well, and stays so until that work ends."""
+        for node in self.cluster.api.items("/api/v1/nodes"):
+            name = node["metadata"]["name"]
+            if name in self.busy and guarded.health(node).get("status") != "True":
+                self.cluster.api.request("DELETE", f"{_PODS}/{name}", gracePeriodSeconds="0")
+                self.busy.remove(name)
+
     def count_preemptions(self) -> None:
         """Seldom, as the API server reads every Event for it, on the cores that the gate's tests need."""
         self.preemptions = len(self.cluster.api.items("/api/v1/events", fieldSelector="reason=Preempted"))
@@ -133,6 +141,7 @@ def _measure(fleet: Fleet, user: User) -> Json:
         while fleet.busy.intersection(fleet.due):
             fleet.turn_over(user)
             time.sleep(1)
+    fleet.free_the_suspects()
     until(
         lambda: not guards.status("fleet")["counts"]["due"] and "active" not in guards.status("fleet"), "calm", 900, 1
     )
