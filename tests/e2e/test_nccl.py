@@ -155,7 +155,8 @@ def test_nccl_accepts_the_variables_of_every_platform(run, wheel):
     for index, env in enumerate(sets):
         text = printed[str(index)]
         assert "Collective test concluded" in text, env
-        assert not re.search(r"Invalid |is being ignored|NCCL WARN (?!RMA)", text), env
+        # The shutdown of a socket fails whenever its peer has closed it first, whatever the variables.
+        assert not re.search(r"Invalid |is being ignored|NCCL WARN (?!RMA|Call to shutdown)", text), env
         for name, value in env.items():
             assert f"{name}\0".encode() in library
             assert set(re.findall(rf"{name} set (?:by environment )?to (\S+?)\.?$", text, re.M)) <= {str(value)}
