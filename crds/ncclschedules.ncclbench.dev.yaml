@@ -114,11 +114,17 @@ spec:
                         minLength: 1
                         type: string
                         description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+                      runner:
+                        enum:
+                        - nccl-tests
+                        - torch
+                        type: string
+                        description: 'What measures: nccl-tests under Open MPI, or our own program through the image''s PyTorch. Default: nccl-tests.'
                       image:
                         maxLength: 512
                         pattern: ^\S+$
                         type: string
-                        description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                        description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned. With runner torch, your own image with Python and PyTorch.'
                       testsPath:
                         maxLength: 1024
                         pattern: ^/[^:;\s\x00]*$
@@ -902,8 +908,9 @@ spec:
                           - rails
                           - nvlink
                           - loopback
+                          - compute
                           type: string
-                        maxItems: 4
+                        maxItems: 5
                         type: array
                         description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
                         x-kubernetes-list-type: set
@@ -926,8 +933,9 @@ spec:
                                 - rails
                                 - nvlink
                                 - loopback
+                                - compute
                                 type: string
-                              maxItems: 4
+                              maxItems: 5
                               type: array
                               description: 'This pair''s checks. Default: the benchmark''s.'
                           required:
@@ -937,6 +945,35 @@ spec:
                         minItems: 1
                         type: array
                         description: Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common run at once.
+                      parallelism:
+                        properties:
+                          tensor:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of a tensor-parallel group. Default: 1.'
+                          context:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of a context-parallel group. Default: 1.'
+                          pipeline:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The stages of the pipeline. Default: 1.'
+                          expert:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of an expert-parallel group. It regroups the same ranks, and so needs no more of them. Default: 1.'
+                          expertTensor:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
+                        type: object
+                        description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
                     type: object
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
@@ -1010,11 +1047,17 @@ spec:
                                 minLength: 1
                                 type: string
                                 description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+                              runner:
+                                enum:
+                                - nccl-tests
+                                - torch
+                                type: string
+                                description: 'What measures: nccl-tests under Open MPI, or our own program through the image''s PyTorch. Default: nccl-tests.'
                               image:
                                 maxLength: 512
                                 pattern: ^\S+$
                                 type: string
-                                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned. With runner torch, your own image with Python and PyTorch.'
                               testsPath:
                                 maxLength: 1024
                                 pattern: ^/[^:;\s\x00]*$
@@ -1798,8 +1841,9 @@ spec:
                                   - rails
                                   - nvlink
                                   - loopback
+                                  - compute
                                   type: string
-                                maxItems: 4
+                                maxItems: 5
                                 type: array
                                 description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
                                 x-kubernetes-list-type: set
@@ -1822,8 +1866,9 @@ spec:
                                         - rails
                                         - nvlink
                                         - loopback
+                                        - compute
                                         type: string
-                                      maxItems: 4
+                                      maxItems: 5
                                       type: array
                                       description: 'This pair''s checks. Default: the benchmark''s.'
                                   required:
@@ -1833,6 +1878,35 @@ spec:
                                 minItems: 1
                                 type: array
                                 description: Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common run at once.
+                              parallelism:
+                                properties:
+                                  tensor:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The ranks of a tensor-parallel group. Default: 1.'
+                                  context:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The ranks of a context-parallel group. Default: 1.'
+                                  pipeline:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The stages of the pipeline. Default: 1.'
+                                  expert:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The ranks of an expert-parallel group. It regroups the same ranks, and so needs no more of them. Default: 1.'
+                                  expertTensor:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
+                                type: object
+                                description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
                             type: object
                             x-kubernetes-validations:
                             - message: nodes must not be above the number of placement.nodeNames

@@ -129,11 +129,17 @@ spec:
                 minLength: 1
                 type: string
                 description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+              runner:
+                enum:
+                - nccl-tests
+                - torch
+                type: string
+                description: 'What measures: nccl-tests under Open MPI, or our own program through the image''s PyTorch. Default: nccl-tests.'
               image:
                 maxLength: 512
                 pattern: ^\S+$
                 type: string
-                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned. With runner torch, your own image with Python and PyTorch.'
               testsPath:
                 maxLength: 1024
                 pattern: ^/[^:;\s\x00]*$
@@ -917,8 +923,9 @@ spec:
                   - rails
                   - nvlink
                   - loopback
+                  - compute
                   type: string
-                maxItems: 4
+                maxItems: 5
                 type: array
                 description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
                 x-kubernetes-list-type: set
@@ -941,8 +948,9 @@ spec:
                         - rails
                         - nvlink
                         - loopback
+                        - compute
                         type: string
-                      maxItems: 4
+                      maxItems: 5
                       type: array
                       description: 'This pair''s checks. Default: the benchmark''s.'
                   required:
@@ -952,6 +960,35 @@ spec:
                 minItems: 1
                 type: array
                 description: Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common run at once.
+              parallelism:
+                properties:
+                  tensor:
+                    maximum: 65536
+                    minimum: 1
+                    type: integer
+                    description: 'The ranks of a tensor-parallel group. Default: 1.'
+                  context:
+                    maximum: 65536
+                    minimum: 1
+                    type: integer
+                    description: 'The ranks of a context-parallel group. Default: 1.'
+                  pipeline:
+                    maximum: 65536
+                    minimum: 1
+                    type: integer
+                    description: 'The stages of the pipeline. Default: 1.'
+                  expert:
+                    maximum: 65536
+                    minimum: 1
+                    type: integer
+                    description: 'The ranks of an expert-parallel group. It regroups the same ranks, and so needs no more of them. Default: 1.'
+                  expertTensor:
+                    maximum: 65536
+                    minimum: 1
+                    type: integer
+                    description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
+                type: object
+                description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
             type: object
             x-kubernetes-validations:
             - message: nodes must not be above the number of placement.nodeNames
@@ -962,6 +999,8 @@ spec:
               message: 'machine cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.platform) ? has(oldSelf.platform) && self.platform == oldSelf.platform : !has(oldSelf.platform)'
               message: 'platform cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.runner) ? has(oldSelf.runner) && self.runner == oldSelf.runner : !has(oldSelf.runner)'
+              message: 'runner cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)'
               message: 'image cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.testsPath) ? has(oldSelf.testsPath) && self.testsPath == oldSelf.testsPath : !has(oldSelf.testsPath)'
@@ -1024,6 +1063,8 @@ spec:
               message: 'checks cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.pairs) ? has(oldSelf.pairs) && self.pairs == oldSelf.pairs : !has(oldSelf.pairs)'
               message: 'pairs cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.parallelism) ? has(oldSelf.parallelism) && self.parallelism == oldSelf.parallelism : !has(oldSelf.parallelism)'
+              message: 'parallelism cannot be changed: delete the resource and apply it again'
             description: What to run. Only ttlSecondsAfterFinished and cancel can be changed.
             default: {}
           status:
@@ -1194,6 +1235,20 @@ spec:
                         ncclTestsVersion:
                           type: string
                           description: The version of nccl-tests.
+                        torchVersion:
+                          type: string
+                          description: 'With runner torch: the PyTorch that was loaded.'
+                        torchBackend:
+                          type: string
+                          description: 'With runner torch: nccl, which is RCCL on AMD''s GPUs, or gloo.'
+                        ncclPath:
+                          type: string
+                          description: 'With runner torch: the file in which PyTorch found NCCL or RCCL.'
+                        rankEnv:
+                          type: object
+                          description: 'With runner torch: the variables of NCCL, its plugins and gloo that the first rank had, the image''s too.'
+                          additionalProperties:
+                            type: string
                         cudaDriverVersion:
                           type: string
                           description: The newest CUDA that the driver supports.
@@ -1329,6 +1384,20 @@ spec:
                   ncclTestsVersion:
                     type: string
                     description: The version of nccl-tests.
+                  torchVersion:
+                    type: string
+                    description: 'With runner torch: the PyTorch that was loaded.'
+                  torchBackend:
+                    type: string
+                    description: 'With runner torch: nccl, which is RCCL on AMD''s GPUs, or gloo.'
+                  ncclPath:
+                    type: string
+                    description: 'With runner torch: the file in which PyTorch found NCCL or RCCL.'
+                  rankEnv:
+                    type: object
+                    description: 'With runner torch: the variables of NCCL, its plugins and gloo that the first rank had, the image''s too.'
+                    additionalProperties:
+                      type: string
                   cudaDriverVersion:
                     type: string
                     description: The newest CUDA that the driver supports.
@@ -1513,6 +1582,7 @@ spec:
                       - rails
                       - nvlink
                       - loopback
+                      - compute
                       type: string
                     rail:
                       type: integer
@@ -1571,12 +1641,95 @@ spec:
                         type: object
                       type: array
                       description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                    devices:
+                      items:
+                        properties:
+                          name:
+                            description: The device's name on its node, such as GPU 3.
+                            type: string
+                          tflops:
+                            description: The speed of its matrix multiplication, in TFLOP/s.
+                            type: number
+                          copyGBps:
+                            description: The speed at which it reads and writes its own memory, in GB/s.
+                            type: number
+                          wrong:
+                            description: Results with a wrong value.
+                            type: integer
+                        required:
+                        - name
+                        - tflops
+                        - copyGBps
+                        - wrong
+                        type: object
+                      type: array
+                      description: 'With compute: the figures of each of the node''s GPUs.'
                   required:
                   - name
                   - phase
                   type: object
                 type: array
                 description: The short tests that followed the runs, on the same workers.
+              traffic:
+                items:
+                  properties:
+                    kind:
+                      description: 'The kind of group: tensor, context, expert, data or pipeline.'
+                      type: string
+                    collective:
+                      description: The collective that all groups of this kind ran at once.
+                      type: string
+                    sizeBytes:
+                      description: The message size.
+                      type: integer
+                    groups:
+                      description: How many groups there are.
+                      type: integer
+                    ranks:
+                      description: The ranks of each group.
+                      type: integer
+                    busbwGBps:
+                      description: The median of the groups' bus bandwidths, in GB/s.
+                      type: number
+                    slowestBusbwGBps:
+                      description: The bus bandwidth of the slowest group, in GB/s.
+                      type: number
+                    slowGroups:
+                      items:
+                        properties:
+                          ranks:
+                            description: The group's ranks, such as 8 to 15, or 3 to 59 in steps of 8.
+                            type: string
+                          nodes:
+                            description: The first 32 nodes of the group.
+                            items:
+                              type: string
+                            type: array
+                          busbwGBps:
+                            description: The group's bus bandwidth, in GB/s.
+                            type: number
+                          peersBusbwGBps:
+                            description: What the groups of the same kind on as many nodes reached, in GB/s.
+                            type: number
+                        required:
+                        - ranks
+                        - nodes
+                        - busbwGBps
+                        - peersBusbwGBps
+                        type: object
+                      type: array
+                      description: The first 8 groups that are clearly slower than others like them, slowest first.
+                  required:
+                  - kind
+                  - collective
+                  - sizeBytes
+                  - groups
+                  - ranks
+                  - busbwGBps
+                  - slowestBusbwGBps
+                  type: object
+                type: array
+                description: 'With spec.parallelism: the speed of each kind of group.'
               readings:
                 items:
                   properties:
@@ -1714,6 +1867,20 @@ spec:
                               ncclTestsVersion:
                                 type: string
                                 description: The version of nccl-tests.
+                              torchVersion:
+                                type: string
+                                description: 'With runner torch: the PyTorch that was loaded.'
+                              torchBackend:
+                                type: string
+                                description: 'With runner torch: nccl, which is RCCL on AMD''s GPUs, or gloo.'
+                              ncclPath:
+                                type: string
+                                description: 'With runner torch: the file in which PyTorch found NCCL or RCCL.'
+                              rankEnv:
+                                type: object
+                                description: 'With runner torch: the variables of NCCL, its plugins and gloo that the first rank had, the image''s too.'
+                                additionalProperties:
+                                  type: string
                               cudaDriverVersion:
                                 type: string
                                 description: The newest CUDA that the driver supports.
@@ -1851,6 +2018,7 @@ spec:
                             - rails
                             - nvlink
                             - loopback
+                            - compute
                             type: string
                           rail:
                             type: integer
@@ -1909,6 +2077,29 @@ spec:
                               type: object
                             type: array
                             description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                          devices:
+                            items:
+                              properties:
+                                name:
+                                  description: The device's name on its node, such as GPU 3.
+                                  type: string
+                                tflops:
+                                  description: The speed of its matrix multiplication, in TFLOP/s.
+                                  type: number
+                                copyGBps:
+                                  description: The speed at which it reads and writes its own memory, in GB/s.
+                                  type: number
+                                wrong:
+                                  description: Results with a wrong value.
+                                  type: integer
+                              required:
+                              - name
+                              - tflops
+                              - copyGBps
+                              - wrong
+                              type: object
+                            type: array
+                            description: 'With compute: the figures of each of the node''s GPUs.'
                         required:
                         - name
                         - phase
@@ -2232,6 +2423,7 @@ spec:
                       - rails
                       - nvlink
                       - loopback
+                      - compute
                       type: string
                     type: array
                     description: The checks that follow the runs.
@@ -2242,6 +2434,7 @@ spec:
                       - rails
                       - nvlink
                       - loopback
+                      - compute
                       type: string
                     type: array
                     description: The checks that follow only if a run falls short.
@@ -2453,11 +2646,17 @@ spec:
                                 minLength: 1
                                 type: string
                                 description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+                              runner:
+                                enum:
+                                - nccl-tests
+                                - torch
+                                type: string
+                                description: 'What measures: nccl-tests under Open MPI, or our own program through the image''s PyTorch. Default: nccl-tests.'
                               image:
                                 maxLength: 512
                                 pattern: ^\S+$
                                 type: string
-                                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned. With runner torch, your own image with Python and PyTorch.'
                               testsPath:
                                 maxLength: 1024
                                 pattern: ^/[^:;\s\x00]*$
@@ -3241,8 +3440,9 @@ spec:
                                   - rails
                                   - nvlink
                                   - loopback
+                                  - compute
                                   type: string
-                                maxItems: 4
+                                maxItems: 5
                                 type: array
                                 description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
                                 x-kubernetes-list-type: set
@@ -3265,8 +3465,9 @@ spec:
                                         - rails
                                         - nvlink
                                         - loopback
+                                        - compute
                                         type: string
-                                      maxItems: 4
+                                      maxItems: 5
                                       type: array
                                       description: 'This pair''s checks. Default: the benchmark''s.'
                                   required:
@@ -3276,6 +3477,35 @@ spec:
                                 minItems: 1
                                 type: array
                                 description: Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common run at once.
+                              parallelism:
+                                properties:
+                                  tensor:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The ranks of a tensor-parallel group. Default: 1.'
+                                  context:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The ranks of a context-parallel group. Default: 1.'
+                                  pipeline:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The stages of the pipeline. Default: 1.'
+                                  expert:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The ranks of an expert-parallel group. It regroups the same ranks, and so needs no more of them. Default: 1.'
+                                  expertTensor:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
+                                type: object
+                                description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
                             type: object
                             x-kubernetes-validations:
                             - message: nodes must not be above the number of placement.nodeNames
@@ -3764,11 +3994,17 @@ spec:
                         minLength: 1
                         type: string
                         description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+                      runner:
+                        enum:
+                        - nccl-tests
+                        - torch
+                        type: string
+                        description: 'What measures: nccl-tests under Open MPI, or our own program through the image''s PyTorch. Default: nccl-tests.'
                       image:
                         maxLength: 512
                         pattern: ^\S+$
                         type: string
-                        description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                        description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned. With runner torch, your own image with Python and PyTorch.'
                       testsPath:
                         maxLength: 1024
                         pattern: ^/[^:;\s\x00]*$
@@ -4552,8 +4788,9 @@ spec:
                           - rails
                           - nvlink
                           - loopback
+                          - compute
                           type: string
-                        maxItems: 4
+                        maxItems: 5
                         type: array
                         description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
                         x-kubernetes-list-type: set
@@ -4576,8 +4813,9 @@ spec:
                                 - rails
                                 - nvlink
                                 - loopback
+                                - compute
                                 type: string
-                              maxItems: 4
+                              maxItems: 5
                               type: array
                               description: 'This pair''s checks. Default: the benchmark''s.'
                           required:
@@ -4587,6 +4825,35 @@ spec:
                         minItems: 1
                         type: array
                         description: Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common run at once.
+                      parallelism:
+                        properties:
+                          tensor:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of a tensor-parallel group. Default: 1.'
+                          context:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of a context-parallel group. Default: 1.'
+                          pipeline:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The stages of the pipeline. Default: 1.'
+                          expert:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of an expert-parallel group. It regroups the same ranks, and so needs no more of them. Default: 1.'
+                          expertTensor:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
+                        type: object
+                        description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
                     type: object
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
@@ -5070,6 +5337,7 @@ spec:
                             - rails
                             - nvlink
                             - loopback
+                            - compute
                             type: string
                           rail:
                             type: integer
@@ -5128,6 +5396,29 @@ spec:
                               type: object
                             type: array
                             description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                          devices:
+                            items:
+                              properties:
+                                name:
+                                  description: The device's name on its node, such as GPU 3.
+                                  type: string
+                                tflops:
+                                  description: The speed of its matrix multiplication, in TFLOP/s.
+                                  type: number
+                                copyGBps:
+                                  description: The speed at which it reads and writes its own memory, in GB/s.
+                                  type: number
+                                wrong:
+                                  description: Results with a wrong value.
+                                  type: integer
+                              required:
+                              - name
+                              - tflops
+                              - copyGBps
+                              - wrong
+                              type: object
+                            type: array
+                            description: 'With compute: the figures of each of the node''s GPUs.'
                         required:
                         - name
                         - phase
@@ -5290,6 +5581,7 @@ spec:
                             - rails
                             - nvlink
                             - loopback
+                            - compute
                             type: string
                           rail:
                             type: integer
@@ -5348,6 +5640,29 @@ spec:
                               type: object
                             type: array
                             description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                          devices:
+                            items:
+                              properties:
+                                name:
+                                  description: The device's name on its node, such as GPU 3.
+                                  type: string
+                                tflops:
+                                  description: The speed of its matrix multiplication, in TFLOP/s.
+                                  type: number
+                                copyGBps:
+                                  description: The speed at which it reads and writes its own memory, in GB/s.
+                                  type: number
+                                wrong:
+                                  description: Results with a wrong value.
+                                  type: integer
+                              required:
+                              - name
+                              - tflops
+                              - copyGBps
+                              - wrong
+                              type: object
+                            type: array
+                            description: 'With compute: the figures of each of the node''s GPUs.'
                         required:
                         - name
                         - phase
@@ -5541,6 +5856,7 @@ spec:
                       - rails
                       - nvlink
                       - loopback
+                      - compute
                       type: string
                     type: array
                     description: The checks that follow the runs.
@@ -5551,6 +5867,7 @@ spec:
                       - rails
                       - nvlink
                       - loopback
+                      - compute
                       type: string
                     type: array
                     description: The checks that follow only if a run falls short.
@@ -5714,11 +6031,17 @@ spec:
                         minLength: 1
                         type: string
                         description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+                      runner:
+                        enum:
+                        - nccl-tests
+                        - torch
+                        type: string
+                        description: 'What measures: nccl-tests under Open MPI, or our own program through the image''s PyTorch. Default: nccl-tests.'
                       image:
                         maxLength: 512
                         pattern: ^\S+$
                         type: string
-                        description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                        description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned. With runner torch, your own image with Python and PyTorch.'
                       testsPath:
                         maxLength: 1024
                         pattern: ^/[^:;\s\x00]*$
@@ -6502,8 +6825,9 @@ spec:
                           - rails
                           - nvlink
                           - loopback
+                          - compute
                           type: string
-                        maxItems: 4
+                        maxItems: 5
                         type: array
                         description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
                         x-kubernetes-list-type: set
@@ -6526,8 +6850,9 @@ spec:
                                 - rails
                                 - nvlink
                                 - loopback
+                                - compute
                                 type: string
-                              maxItems: 4
+                              maxItems: 5
                               type: array
                               description: 'This pair''s checks. Default: the benchmark''s.'
                           required:
@@ -6537,6 +6862,35 @@ spec:
                         minItems: 1
                         type: array
                         description: Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common run at once.
+                      parallelism:
+                        properties:
+                          tensor:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of a tensor-parallel group. Default: 1.'
+                          context:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of a context-parallel group. Default: 1.'
+                          pipeline:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The stages of the pipeline. Default: 1.'
+                          expert:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of an expert-parallel group. It regroups the same ranks, and so needs no more of them. Default: 1.'
+                          expertTensor:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
+                        type: object
+                        description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
                     type: object
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
@@ -6610,11 +6964,17 @@ spec:
                                 minLength: 1
                                 type: string
                                 description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+                              runner:
+                                enum:
+                                - nccl-tests
+                                - torch
+                                type: string
+                                description: 'What measures: nccl-tests under Open MPI, or our own program through the image''s PyTorch. Default: nccl-tests.'
                               image:
                                 maxLength: 512
                                 pattern: ^\S+$
                                 type: string
-                                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                                description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned. With runner torch, your own image with Python and PyTorch.'
                               testsPath:
                                 maxLength: 1024
                                 pattern: ^/[^:;\s\x00]*$
@@ -7398,8 +7758,9 @@ spec:
                                   - rails
                                   - nvlink
                                   - loopback
+                                  - compute
                                   type: string
-                                maxItems: 4
+                                maxItems: 5
                                 type: array
                                 description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
                                 x-kubernetes-list-type: set
@@ -7422,8 +7783,9 @@ spec:
                                         - rails
                                         - nvlink
                                         - loopback
+                                        - compute
                                         type: string
-                                      maxItems: 4
+                                      maxItems: 5
                                       type: array
                                       description: 'This pair''s checks. Default: the benchmark''s.'
                                   required:
@@ -7433,6 +7795,35 @@ spec:
                                 minItems: 1
                                 type: array
                                 description: Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common run at once.
+                              parallelism:
+                                properties:
+                                  tensor:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The ranks of a tensor-parallel group. Default: 1.'
+                                  context:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The ranks of a context-parallel group. Default: 1.'
+                                  pipeline:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The stages of the pipeline. Default: 1.'
+                                  expert:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The ranks of an expert-parallel group. It regroups the same ranks, and so needs no more of them. Default: 1.'
+                                  expertTensor:
+                                    maximum: 65536
+                                    minimum: 1
+                                    type: integer
+                                    description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
+                                type: object
+                                description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
                             type: object
                             x-kubernetes-validations:
                             - message: nodes must not be above the number of placement.nodeNames

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from testbed import image_store, images, real_nodes, tools
+from testbed import image_store, images, pytorch, real_nodes, tools
 from testbed.nccl import software
 from testbed.shell import say
 
@@ -39,6 +39,8 @@ def _side_by_side(steps: dict[str, Callable[[], object]]) -> None:
 def main() -> None:
     for_real_nodes()
     software.mounts()
+    pytorch.python()
+    pytorch.image()
     with suppress(tools.ModuleRefusedError):  # the tests say so
         tools.mpi_operator_version()
 

@@ -42,11 +42,11 @@ def render_manifests(plan: Plan, name: str, namespace: str | None = None, backen
     """Returns the objects that run a plan with no operator, in the order to create them. The default is an MPIJob."""
     from ncclbench.api import documents
     from ncclbench.api.resource import ObjectMeta
-    from ncclbench.backends import BACKENDS, PREFERRED
+    from ncclbench.backends import BACKENDS, PREFERRED, wanted_for
     from ncclbench.launch import keys
     from ncclbench.render.identity import Identity
 
-    chosen = BACKENDS.get(backend or PREFERRED.name)
+    chosen = BACKENDS.get(backend or wanted_for(plan.spec, PREFERRED.name))
     if not chosen:
         raise InputError(f"there is no back end {backend}; there are {', '.join(BACKENDS)}")
     identity = Identity(documents.parse(ObjectMeta, {"name": name, "namespace": namespace}))

@@ -203,7 +203,7 @@ def test_a_hang_has_its_size_and_its_node(state, nodes, words):
 def test_ranks_that_are_stuck_on_every_node_point_to_none():
     stuck = "".join(f"#ncclbench reading node=node-{n} kind=rank name={8 * n} process=D\n" for n in (0, 1))
     result = logs.result(logs.launched("", status=124, end="CollectiveHung seconds=180") + stuck)
-    assert (result.findings[0].nodes, "while MPI started them" in result.message) == (None, True)
+    assert (result.findings[0].nodes, "while they were being started" in result.message) == (None, True)
 
 
 def test_a_pod_with_no_driver_is_called_that():

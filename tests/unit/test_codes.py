@@ -14,6 +14,7 @@ from testbed.shell import REPOSITORY
 # By outcome, and whether a scan may hold it against a node.
 EXPECTED = {
     ("Error", False): """
+        NotForThisRunner
         AmbiguousMachine BenchmarkDeleted BenchmarkRefused Cancelled ConflictingPlacement CpuLimitTooLow
         CudaArchMismatch Deleted DnsFailure DraDriverMissing DuplicateGpu ExecutableMissing ImageMismatch
         ImageNotAllowed ImagePullFailed InvalidArgument InvalidEnv InvalidSchedule InvalidSpec JobDeleted JobRefused
@@ -23,7 +24,7 @@ EXPECTED = {
         NothingToSweep OperatorNotRunning PlatformNotAllowed PodNotStarted PodSecurityRefused PreloadFailed
         QueueCannotAdmit QueueTimeout QuotaExceeded RankSettingsMismatch RunRefused SharedGpus SharedMemoryTooSmall
         SpecTooLarge SshAuthFailed SshRefused StartTimeout TargetNotFound TooFewNodes TooFewRanks TooManyGpus
-        RanElsewhere
+        RanElsewhere PythonMissing TorchMissing TorchUnsuitable
         TooManyNodes TooManyRows TooManyUntested UnknownFlag UnknownMachine UnknownPlatform UnknownTimeZone
         GuardNotAllowed TestsKeepFailing CudaStubLoaded GkeConfigRefused HostOutOfMemory MpiInitFailed
         MpiLaunchRefused OpenFilesLimit TwoLaunchers GkePluginMismatch
@@ -38,17 +39,22 @@ EXPECTED = {
         WorkerFailed WorkerLost WrongInterface EndedBySignal
     """,
     ("Failed", False): """
+        SlowGroup
         BelowHistory
         VariantSlower
         BadNodes BandwidthDropped FinalRunFailed FleetFailing FleetSlow Inconclusive Intermittent MissingNodes
         FaultyParts NodeLost Regressed SlowDomain SlowLink TooFewToTell TooNoisy
     """,
     ("Failed", True): """
+        GpuComputesWrong
+        SlowGpu
         BandwidthCollapsed
         BelowPeers DataCorruption FabricManagerDown GpuDirectFault GpuHardwareFault HighLatency IbRetryExceeded
         LowBandwidth MissingDevices NvlsFailure P2pFailure SlowNvlink SlowRail TcpFallback IbAsyncEvent
     """,
     ("Passed", False): """
+        ImageNotChecked
+        ComputeNotCompared
         BandwidthDip
         ActionNotAllowed BandwidthNotJudged BareRows BelowExpected Completed CrdOutdated DoubtfulPartner
         EarlierFailure FewerAdapters FewerGpus GpuDirectDisabled IgnoredInScan LatencyNotJudged LinksUntested

@@ -110,11 +110,17 @@ spec:
                         minLength: 1
                         type: string
                         description: 'The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine''s.'
+                      runner:
+                        enum:
+                        - nccl-tests
+                        - torch
+                        type: string
+                        description: 'What measures: nccl-tests under Open MPI, or our own program through the image''s PyTorch. Default: nccl-tests.'
                       image:
                         maxLength: 512
                         pattern: ^\S+$
                         type: string
-                        description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned.'
+                        description: 'An image with nccl-tests, Open MPI, sshd and awk. Default: the platform''s, pinned. With runner torch, your own image with Python and PyTorch.'
                       testsPath:
                         maxLength: 1024
                         pattern: ^/[^:;\s\x00]*$
@@ -898,8 +904,9 @@ spec:
                           - rails
                           - nvlink
                           - loopback
+                          - compute
                           type: string
-                        maxItems: 4
+                        maxItems: 5
                         type: array
                         description: 'Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for.'
                         x-kubernetes-list-type: set
@@ -922,8 +929,9 @@ spec:
                                 - rails
                                 - nvlink
                                 - loopback
+                                - compute
                                 type: string
-                              maxItems: 4
+                              maxItems: 5
                               type: array
                               description: 'This pair''s checks. Default: the benchmark''s.'
                           required:
@@ -933,6 +941,35 @@ spec:
                         minItems: 1
                         type: array
                         description: Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common run at once.
+                      parallelism:
+                        properties:
+                          tensor:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of a tensor-parallel group. Default: 1.'
+                          context:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of a context-parallel group. Default: 1.'
+                          pipeline:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The stages of the pipeline. Default: 1.'
+                          expert:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The ranks of an expert-parallel group. It regroups the same ranks, and so needs no more of them. Default: 1.'
+                          expertTensor:
+                            maximum: 65536
+                            minimum: 1
+                            type: integer
+                            description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
+                        type: object
+                        description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
                     type: object
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
@@ -1416,6 +1453,7 @@ spec:
                             - rails
                             - nvlink
                             - loopback
+                            - compute
                             type: string
                           rail:
                             type: integer
@@ -1474,6 +1512,29 @@ spec:
                               type: object
                             type: array
                             description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                          devices:
+                            items:
+                              properties:
+                                name:
+                                  description: The device's name on its node, such as GPU 3.
+                                  type: string
+                                tflops:
+                                  description: The speed of its matrix multiplication, in TFLOP/s.
+                                  type: number
+                                copyGBps:
+                                  description: The speed at which it reads and writes its own memory, in GB/s.
+                                  type: number
+                                wrong:
+                                  description: Results with a wrong value.
+                                  type: integer
+                              required:
+                              - name
+                              - tflops
+                              - copyGBps
+                              - wrong
+                              type: object
+                            type: array
+                            description: 'With compute: the figures of each of the node''s GPUs.'
                         required:
                         - name
                         - phase
@@ -1636,6 +1697,7 @@ spec:
                             - rails
                             - nvlink
                             - loopback
+                            - compute
                             type: string
                           rail:
                             type: integer
@@ -1694,6 +1756,29 @@ spec:
                               type: object
                             type: array
                             description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                          devices:
+                            items:
+                              properties:
+                                name:
+                                  description: The device's name on its node, such as GPU 3.
+                                  type: string
+                                tflops:
+                                  description: The speed of its matrix multiplication, in TFLOP/s.
+                                  type: number
+                                copyGBps:
+                                  description: The speed at which it reads and writes its own memory, in GB/s.
+                                  type: number
+                                wrong:
+                                  description: Results with a wrong value.
+                                  type: integer
+                              required:
+                              - name
+                              - tflops
+                              - copyGBps
+                              - wrong
+                              type: object
+                            type: array
+                            description: 'With compute: the figures of each of the node''s GPUs.'
                         required:
                         - name
                         - phase
@@ -1887,6 +1972,7 @@ spec:
                       - rails
                       - nvlink
                       - loopback
+                      - compute
                       type: string
                     type: array
                     description: The checks that follow the runs.
@@ -1897,6 +1983,7 @@ spec:
                       - rails
                       - nvlink
                       - loopback
+                      - compute
                       type: string
                     type: array
                     description: The checks that follow only if a run falls short.

@@ -1,4 +1,4 @@
-"""The collectives of nccl-tests and their arithmetic. The probe imports this, so it needs only the standard library."""
+"""The collectives of nccl-tests and their arithmetic. Programs in the pods import this, so it needs only Python 3.9."""
 
 from typing import Literal, get_args
 
@@ -11,7 +11,10 @@ COLLECTIVES: tuple[Collective, ...] = get_args(Collective)
 Datatype = Literal[
     "int8", "uint8", "int32", "uint32", "int64", "uint64", "half", "float", "double", "bfloat16", "f8e4m3", "f8e5m2"
 ]  # fmt: skip
-ELEMENT_BYTES: dict[str, int] = dict(zip(get_args(Datatype), (1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1), strict=True))
+ELEMENT_BYTES = {
+    "int8": 1, "uint8": 1, "int32": 4, "uint32": 4, "int64": 8, "uint64": 8, "half": 2, "float": 4, "double": 8,
+    "bfloat16": 2, "f8e4m3": 1, "f8e5m2": 1,
+}  # fmt: skip
 
 Op = Literal["sum", "prod", "max", "min", "avg", "mulsum"]
 

@@ -8,7 +8,7 @@ from ncclbench.api.sweep import BASELINE
 Phase = Literal["Pending", "Running", "Passed", "Failed", "Error"]
 Outcome = Literal["Passed", "Failed", "Error"]
 Severity = Literal["error", "warning", "info"]
-CheckName = Literal["network", "rails", "nvlink", "loopback"]
+CheckName = Literal["network", "rails", "nvlink", "loopback", "compute"]
 PartKind = Literal["adapter", "gpu", "nvlink", "pcie"]
 Link = Literal["network", "nvlink"]
 NOT_USED = "not used"
@@ -65,6 +65,14 @@ class Environment(Record):
     """The NCCL or RCCL that was loaded."""
     nccl_tests_version: str | None = None
     """The version of nccl-tests."""
+    torch_version: str | None = None
+    """With runner torch: the PyTorch that was loaded."""
+    torch_backend: str | None = None
+    """With runner torch: nccl, which is RCCL on AMD's GPUs, or gloo."""
+    nccl_path: str | None = None
+    """With runner torch: the file in which PyTorch found NCCL or RCCL."""
+    rank_env: dict[str, str] | None = None
+    """With runner torch: the variables of NCCL, its plugins and gloo that the first rank had, the image's too."""
     cuda_driver_version: str | None = None
     """The newest CUDA that the driver supports."""
     gpu: str | None = None
@@ -125,6 +133,17 @@ class OddReading(Part):
     """Whether it is a count of errors or of heat that rose during the run."""
 
 
+class DeviceSpeed(Record):
+    name: str
+    """The device's name on its node, such as GPU 3."""
+    tflops: float
+    """The speed of its matrix multiplication, in TFLOP/s."""
+    copy_gbps: float
+    """The speed at which it reads and writes its own memory, in GB/s."""
+    wrong: int
+    """Results with a wrong value."""
+
+
 class Check(Record):
     name: CheckName
     """Which check this is."""
@@ -142,6 +161,38 @@ class Check(Record):
     """What the hardware should reach in this check, or else what its peers did, in GB/s."""
     ends: list[Part] | None = None
     """For a rail that fell short between two nodes: what it runs through on each. They are not all at fault."""
+    devices: list[DeviceSpeed] | None = None
+    """With compute: the figures of each of the node's GPUs."""
+
+
+class SlowGroup(Record):
+    ranks: str
+    """The group's ranks, such as 8 to 15, or 3 to 59 in steps of 8."""
+    nodes: list[str]
+    """The first 32 nodes of the group."""
+    busbw_gbps: float
+    """The group's bus bandwidth, in GB/s."""
+    peers_busbw_gbps: float
+    """What the groups of the same kind on as many nodes reached, in GB/s."""
+
+
+class Traffic(Record):
+    kind: str
+    """The kind of group: tensor, context, expert, data or pipeline."""
+    collective: str
+    """The collective that all groups of this kind ran at once."""
+    size_bytes: int
+    """The message size."""
+    groups: int
+    """How many groups there are."""
+    ranks: int
+    """The ranks of each group."""
+    busbw_gbps: float
+    """The median of the groups' bus bandwidths, in GB/s."""
+    slowest_busbw_gbps: float
+    """The bus bandwidth of the slowest group, in GB/s."""
+    slow_groups: list[SlowGroup] | None = None
+    """The first 8 groups that are clearly slower than others like them, slowest first."""
 
 
 class Finding(Record):
@@ -341,6 +392,8 @@ class Result(Conclusion):
     """What a sweep found."""
     checks: list[Check] | None = None
     """The short tests that followed the runs, on the same workers."""
+    traffic: list[Traffic] | None = None
+    """With spec.parallelism: the speed of each kind of group."""
     readings: list[OddReading] | None = None
     """The devices whose readings, before and after the runs, were not as they should be. They accuse nobody."""
     pairs: list[PairOutcome] | None = None

@@ -26,6 +26,7 @@ from ncclbench.api.base import (
 from ncclbench.api.collectives import COLLECTIVES, Collective, Datatype, Op
 from ncclbench.api.expect import Expect, Hardware
 from ncclbench.api.extra_args import ExtraArgument
+from ncclbench.api.parallelism import Parallelism
 from ncclbench.api.placement import MAX_NODES, Placement
 from ncclbench.api.result import CheckName
 from ncclbench.api.sweep import Mscclpp, Paths, Sweep, Variant
@@ -34,6 +35,7 @@ DEFAULT_MIN_NCCL_VERSION = "2.19"
 MUTABLE_FIELDS = ("ttlSecondsAfterFinished", "cancel")
 _MIN_ABOVE_MAX = "min must not be above max"
 MAX_PAIRS = 32
+Runner = Literal["nccl-tests", "torch"]
 _TOO_FEW_NAMES = "nodes must not be above the number of placement.nodeNames"
 
 
@@ -104,7 +106,7 @@ class SecretReference(Model):
 class Pair(Model):
     nodes: list[Name] = Field(min_length=2, max_length=2)
     """Two of placement.nodeNames."""
-    checks: list[CheckName] | None = Field(None, max_length=4)
+    checks: list[CheckName] | None = Field(None, max_length=5)
     """This pair's checks. Default: the benchmark's."""
 
 
@@ -125,8 +127,11 @@ class BenchmarkSpec(Model):
     """The machine type, such as p5.48xlarge. Default: detected from the cluster's nodes."""
     platform: Name | None = None
     """The fabric and software set-up, such as aws-efa, or cpu for a test with no GPU. Default: the machine's."""
+    runner: Runner | None = None
+    """What measures: nccl-tests under Open MPI, or our own program through the image's PyTorch. Default: nccl-tests."""
     image: str | None = Field(None, pattern=r"^\S+$", max_length=512)
-    """An image with nccl-tests, Open MPI, sshd and awk. Default: the platform's, pinned."""
+    """An image with nccl-tests, Open MPI, sshd and awk. Default: the platform's, pinned. With runner torch, your own
+    image with Python and PyTorch."""
     tests_path: AbsolutePath | None = None
     """The image's folder of nccl-tests, named NAME_perf_mpi or NAME_perf. Default: the platform's, else the PATH."""
     extra_args: list[ExtraArgument] | None = Field(None, max_length=32)
@@ -190,11 +195,13 @@ class BenchmarkSpec(Model):
     """Stop the run and keep its rows so far. Can be changed."""
     stall_timeout: Duration | None = None
     """With no progress for this long, the run has hung and is ended. Default: 3m, and more for a large run."""
-    checks: list[CheckName] | None = Field(None, max_length=4, json_schema_extra={"x-kubernetes-list-type": "set"})
+    checks: list[CheckName] | None = Field(None, max_length=5, json_schema_extra={"x-kubernetes-list-type": "set"})
     """Short tests after the runs, on the same workers; [] for none. Default: those that the run calls for."""
     pairs: list[Pair] | None = Field(None, min_length=1, max_length=MAX_PAIRS)
     """Run on each of these pairs instead of on all nodes. The workers are held, and pairs with no node in common
     run at once."""
+    parallelism: Parallelism | None = None
+    """With runner torch: also measure the groups of a training job with this layout. The rest is data parallel."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -211,9 +218,15 @@ class BenchmarkSpec(Model):
             raise ValueError(_TOO_FEW_NAMES)
         if any(len(set(names).intersection(pair.nodes)) != 2 for pair in self.pairs or ()):
             raise ValueError("each of pairs must name two different nodes of placement.nodeNames")
-        if self.pairs and (self.sweep or self.node_count != len(names)):
-            raise ValueError("pairs cannot be used with sweep, or with fewer nodes than placement.nodeNames")
+        if self.pairs and (self.sweep or self.parallelism or self.node_count != len(names)):
+            raise ValueError(
+                "pairs cannot be used with sweep or parallelism, or with fewer nodes than placement.nodeNames"
+            )
         return self
+
+    @property
+    def runs_torch(self) -> bool:
+        return self.runner == "torch"
 
     @property
     def timeout_seconds(self) -> int:

@@ -10,7 +10,7 @@ from ncclbench.api.result import Finding
 from ncclbench.backends import parsing
 from ncclbench.backends.protocol import Manifests
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.launch import runner, script
+from ncclbench.launch import paths, runner, script
 from ncclbench.launch.keys import KeyPair
 from ncclbench.planning.plan import Plan
 from ncclbench.render import manifests, pods
@@ -32,7 +32,7 @@ class JobBackend:
         return None
 
     def render(self, plan: Plan, identity: Identity, make_keys: Callable[[], KeyPair]) -> Manifests:
-        secret = _secret(identity, make_keys())
+        secret = _secret(plan, identity, make_keys)
         template = _template(plan, identity, secret["metadata"]["name"])
         spec = {
             "completionMode": "Indexed",
@@ -64,14 +64,13 @@ class JobBackend:
 
 
 def _template(plan: Plan, identity: Identity, secret_name: str) -> Json:
-    template = pods.worker(
-        plan, identity, runner.of(plan).indexed_worker(plan, identity.name, identity.name + SERVICE_SUFFIX)
-    )
+    template = pods.worker(plan, identity, script.indexed_worker(plan, identity.name, identity.name + SERVICE_SUFFIX))
     template["metadata"]["annotations"] = _volcano_group(plan) | template["metadata"]["annotations"]
     pod = template["spec"]
     pod["subdomain"] = identity.name + SERVICE_SUFFIX
-    pod["volumes"].append({"name": "ssh", "secret": {"secretName": secret_name}})
-    pod["containers"][0]["volumeMounts"].append({"name": "ssh", "mountPath": script.KEYS_PATH, "readOnly": True})
+    name = runner.of(plan).key_name
+    pod["volumes"].append({"name": name, "secret": {"secretName": secret_name}})
+    pod["containers"][0]["volumeMounts"].append({"name": name, "mountPath": paths.secret(name), "readOnly": True})
     return template
 
 
@@ -90,14 +89,15 @@ def _warnings(plan: Plan) -> list[Finding]:
     return [finding(Code.NoGangScheduling, "The built-in Job ignores placement.schedulingPolicy").finding]
 
 
-def _secret(identity: Identity, keys: KeyPair) -> Json:
+def _secret(plan: Plan, identity: Identity, make_keys: Callable[[], KeyPair]) -> Json:
+    chosen = runner.of(plan)
     return {
         "apiVersion": "v1",
         "kind": "Secret",
         # With the UID in its name, it cannot be a Secret that somebody else made.
-        "metadata": identity.metadata(f"-ssh-{identity.benchmark.uid or 'ncclbench'}"),
+        "metadata": identity.metadata(f"-{chosen.key_name}-{identity.benchmark.uid or 'ncclbench'}"),
         "immutable": True,
-        "stringData": {"id_rsa": keys.private, "id_rsa.pub": keys.public, "authorized_keys": keys.public},
+        **chosen.secret(make_keys),
     }
 
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 from ncclbench.api import benchmark
 from ncclbench.api.base import Json
 from ncclbench.api.codes import Code
+from ncclbench.api.errors import PlanError
 from ncclbench.api.names import ROLE_LABEL
 from ncclbench.api.placement import SchedulingPolicy
 from ncclbench.backends import parsing
 from ncclbench.backends.protocol import Manifests
 from ncclbench.findings.finding import OutcomeFinding, finding
-from ncclbench.launch import runner, script
+from ncclbench.launch import paths, runner, script
 from ncclbench.launch.keys import KeyPair
 from ncclbench.planning.plan import Plan
 from ncclbench.render import manifests, pods
@@ -32,11 +33,13 @@ class MpiJobBackend:
         return finding(Code.MpiOperatorMissing, "The cluster does not serve MPIJob v2beta1")
 
     def render(self, plan: Plan, identity: Identity, make_keys: Callable[[], KeyPair]) -> Manifests:
-        worker = pods.worker(plan, identity, runner.of(plan).worker(plan))
-        launcher = pods.launcher(plan, identity, runner.of(plan).launcher(plan, "/etc/mpi/hostfile"))
+        if plan.spec.runs_torch:
+            raise PlanError(Code.NotForThisRunner, "Runner torch has no use for an MPIJob; use the back end job.")
+        worker = pods.worker(plan, identity, script.worker(plan))
+        launcher = pods.launcher(plan, identity, script.launcher(plan, "/etc/mpi/hostfile"))
         spec = {
             "slotsPerWorker": plan.spec.gpus_per_node,
-            "sshAuthMountPath": script.KEYS_PATH,
+            "sshAuthMountPath": paths.secret(runner.of(plan).key_name),
             "runPolicy": _run_policy(plan),
             "mpiReplicaSpecs": {
                 "Launcher": _replicas(1, launcher),

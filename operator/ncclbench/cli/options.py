@@ -7,7 +7,7 @@ import typer
 from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
 
-from ncclbench.api import documents
+from ncclbench.api import documents, spec
 from ncclbench.api.base import Json
 from ncclbench.api.collectives import COLLECTIVES
 from ncclbench.api.errors import InputError
@@ -16,6 +16,10 @@ Machine = Annotated[str | None, typer.Option("--machine", help="The machine type
 Nodes = Annotated[int | None, typer.Option("--nodes", min=1, max=100_000, help="The number of nodes.")]
 Platform = Annotated[str | None, typer.Option("--platform", help="Such as aws-efa, or cpu for no GPU.")]
 Image = Annotated[str | None, typer.Option("--image", help="Default: the platform's.")]
+Runner = Annotated[spec.Runner | None, typer.Option("--runner", help="torch measures with the image's own PyTorch.")]
+Checks = Annotated[
+    list[str] | None, typer.Option("--check", help="network, rails, nvlink, loopback, compute or none; repeats.")
+]
 MaxSize = Annotated[str | None, typer.Option("--max-size", help="The largest message, such as 8G.")]
 Selector = Annotated[list[str] | None, typer.Option("--selector", "-l", help="The nodes' labels, as for kubectl.")]
 TestsPath = Annotated[str | None, typer.Option("--tests-path", metavar="FOLDER", help="Of nccl-tests in the image.")]
@@ -65,6 +69,7 @@ _FLAGS = {
         "machine",
         "platform",
         "image",
+        "parallelism",
         "testsPath",
         "iterations",
         "env",
@@ -111,6 +116,15 @@ def pairs(words: list[str] | None) -> dict[str, str]:
 def each(words: list[str] | None) -> list[str]:
     """A flag may repeat, or hold a list with commas."""
     return [part for word in words or () for part in word.split(",")]
+
+
+def checks(words: list[str] | None) -> Json:
+    """Returns the field of a spec, in which an empty list is not the same as none."""
+    return {"checks": [name for name in each(words) if name != "none"]} if words else {}
+
+
+def degrees(words: list[str] | None) -> Json:
+    return {name: int(value) if value.isdecimal() else value for name, value in pairs(each(words)).items()}
 
 
 def given(fields: Json) -> Json:

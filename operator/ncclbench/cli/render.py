@@ -6,7 +6,7 @@ import typer
 
 from ncclbench.api import documents
 from ncclbench.api.benchmark import Backend, NcclBenchmark
-from ncclbench.backends import BACKENDS, PREFERRED
+from ncclbench.backends import BACKENDS, PREFERRED, wanted_for
 from ncclbench.cli import files
 from ncclbench.launch import keys
 from ncclbench.planning import runs
@@ -19,7 +19,9 @@ def render(
     filename: Annotated[
         str, typer.Option("--filename", "-f", metavar="FILE", help="NcclBenchmarks; - is standard input.")
     ],
-    backend: Annotated[Backend, typer.Option(help="mpijob needs mpi-operator; job needs nothing.")] = PREFERRED.name,
+    backend: Annotated[
+        Backend | None, typer.Option(help="mpijob, the default for nccl-tests, needs mpi-operator; job needs nothing.")
+    ] = None,
     nodes_from: Annotated[
         str | None, typer.Option(metavar="FILE", help="The output of `kubectl get nodes -o yaml`.")
     ] = None,
@@ -33,7 +35,7 @@ def render(
         plan = make_plan(benchmark.spec, nodes, settings)
         # Without its UID, an operator does not take the pods for its own.
         identity = Identity(benchmark.metadata.model_copy(update={"uid": None}))
-        manifests = BACKENDS[backend].render(plan, identity, keys.generate)
+        manifests = BACKENDS[backend or wanted_for(plan.spec, PREFERRED.name)].render(plan, identity, keys.generate)
         objects += manifests.in_order()
         if needs := plan.platform.privileges:
             files.warn(f"These pods need {', '.join(needs)}, which Pod Security's baseline level forbids.")
@@ -44,5 +46,5 @@ def render(
         for warning in (*plan.warnings, *manifests.warnings):
             files.warn(" ".join(filter(None, (warning.message, warning.remedy))))
     if any(each["kind"] == "Secret" for each in objects):
-        files.warn("The output holds a Secret with a new ssh key; do not commit it.")
+        files.warn("The output holds a Secret with a new key; do not commit it.")
     print(documents.dump_all(objects), end="")

@@ -39,6 +39,7 @@ def run(
     queue: options.Queue = None,
     runtime_class: options.RuntimeClass = None,
     # With which software
+    runner: options.Runner = None,
     image: options.Image = None,
     tests_path: options.TestsPath = None,
     env: options.Env = None,
@@ -51,7 +52,8 @@ def run(
     iterations: Annotated[int | None, typer.Option(help="Timed operations at each size.")] = None,
     cycles: Annotated[int | None, typer.Option(help="How often to go through the sizes, as a soak test.")] = None,
     extra_arg: options.ExtraArg = None,
-    check: Annotated[Words, typer.Option(help="network, rails, nvlink, loopback or none; repeats.")] = None,
+    check: options.Checks = None,
+    parallelism: Annotated[Words, typer.Option(metavar="KIND=N,...", help="Such as tensor=8,pipeline=4.")] = None,
     sweep: Annotated[Words, typer.Option(metavar="NAME=A,B", help="An axis of the grid; repeats.")] = None,
     preset: Annotated[str | None, typer.Option(help="A ready sweep: algorithms or flagcx.")] = None,
     # How it is judged
@@ -85,7 +87,9 @@ def run(
         "startTimeout": start_timeout,
         "machine": machine,
         "platform": platform,
+        "runner": runner,
         "image": image,
+        "parallelism": options.degrees(parallelism),
         "testsPath": tests_path,
         "extraArgs": extra_arg,
         "collectives": options.collectives(collective),
@@ -128,8 +132,7 @@ def run(
         own_name = name or base.get("metadata", {}).get("name") or session.new_name(earlier or "run")
         affinity = {"nodeAffinity": selection.affinity(base.get("spec", {}).get("placement", {}))}
         asked = merged(options.given(flags), options.given({"placement": affinity}))
-        if check:
-            asked["checks"] = [each for each in options.each(check) or () if each != "none"]
+        asked |= options.checks(check)
         wanted = merged(base, {"metadata": {"name": own_name}, "spec": asked})
         subjects = []
         for benchmark in _one_for_each(counts, wanted):

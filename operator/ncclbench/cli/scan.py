@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # What a benchmark's nodes need in order to run it at all, or to be judged.
 _SET_UP = (
     "machine", "platform", "image", "imagePullSecrets", "testsPath", "gpusPerNode", "resources", "hardware", "env",
-    "libraryPath", "preload", "collectives",
+    "libraryPath", "preload", "collectives", "runner",
 )  # fmt: skip
 _ACCESS = ("tolerations", "runtimeClassName", "priorityClassName")
 
@@ -45,6 +45,7 @@ def scan(
     queue: options.Queue = None,
     runtime_class: options.RuntimeClass = None,
     # The test of each pair
+    runner: options.Runner = None,
     image: options.Image = None,
     tests_path: options.TestsPath = None,
     env: options.Env = None,
@@ -53,6 +54,7 @@ def scan(
     min_size: options.MinSize = None,
     max_size: options.MaxSize = None,
     extra_arg: options.ExtraArg = None,
+    check: options.Checks = None,
     # The rounds
     min_passes: Annotated[int | None, typer.Option(help="The clean tests that each node needs.")] = None,
     across_domains: Annotated[bool, typer.Option("--across-domains", help="Also test between domains.")] = False,
@@ -82,6 +84,7 @@ def scan(
     template = {
         "machine": machine,
         "platform": platform,
+        "runner": runner,
         "image": image,
         "collectives": options.collectives(collective),
         "testsPath": tests_path,
@@ -115,7 +118,8 @@ def scan(
         "maxUntested": int(max_untested) if max_untested and max_untested.isdecimal() else max_untested,
     }
     name = name or start.get("metadata", {}).get("name") or session.new_name("scan")
-    wanted = options.parse(NcclScan, merged(start, {"metadata": {"name": name}, "spec": options.given(flags)}))
+    asked = merged(options.given(flags), {"template": {"spec": options.checks(check)}} if check else {})
+    wanted = options.parse(NcclScan, merged(start, {"metadata": {"name": name}, "spec": asked}))
     narrator = session.Narrator()
 
     async def watch(body: Json) -> None:

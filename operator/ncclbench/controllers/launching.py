@@ -11,7 +11,7 @@ from ncclbench.api.benchmark import Backend, NcclBenchmark, Resolved
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.names import RESOLVED_ANNOTATION
-from ncclbench.backends import BACKENDS, candidates
+from ncclbench.backends import BACKENDS, candidates, wanted_for
 from ncclbench.backends.protocol import Manifests
 from ncclbench.cluster import jobs
 from ncclbench.cluster.kube import ApiError
@@ -67,7 +67,7 @@ async def _launch(runtime: Runtime, benchmark: NcclBenchmark, job: Json | None) 
 
 
 async def _create_job(runtime: Runtime, benchmark: NcclBenchmark) -> tuple[Json, Manifests]:
-    wanted = runtime.settings.backend
+    wanted = wanted_for(benchmark.spec, runtime.settings.backend)
     is_burst = bool(runtime.arrivals)
     backend = await jobs.choose_backend(runtime.kube, wanted, may_be_stale=is_burst)
     manifests = await _resolve(runtime, benchmark, backend)

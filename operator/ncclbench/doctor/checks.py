@@ -1,5 +1,6 @@
 """What `ncclbench doctor` concludes from a look at a cluster."""
 
+import re
 from itertools import zip_longest
 
 from ncclbench.api.base import Json, Record, listed
@@ -15,6 +16,7 @@ from ncclbench.platforms import detect
 from ncclbench.render import policy
 
 INSTALL = "helm install ncclbench charts/ncclbench --namespace ncclbench --create-namespace"
+_TRAINING_IMAGE = re.compile("torch|train|nemo|megatron|deepspeed|vllm|sglang|rayproject")
 
 
 class PoolReport(Record):
@@ -101,10 +103,22 @@ def _of_attempt(attempt: Plan | PlanError, dry_run: DryRun, survey: ClusterSurve
     return [
         *(finding_of(refusal).finding for refusal in policy.refusals(attempt, survey.settings)),
         *attempt.warnings,
+        *_of_image(attempt),
         *admission.findings(attempt, dry_run, survey),
         *_of_nodes(attempt, survey),
         *_of_room(attempt, survey),
     ]
+
+
+def _of_image(plan: Plan) -> list[Finding]:
+    image = str(plan.spec.image)
+    if plan.spec.runs_torch or plan.image or image == plan.platform.image:
+        return []
+    found = finding(
+        Code.ImageNotChecked, f"Image {image} must hold nccl-tests, Open MPI and sshd, which was not checked"
+    )
+    is_for_training = _TRAINING_IMAGE.search(image) and "ccl" not in image
+    return [found.with_severity("warning" if is_for_training else "info")]
 
 
 def _of_nodes(plan: Plan, survey: ClusterSurvey) -> list[Finding]:

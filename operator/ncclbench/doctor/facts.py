@@ -6,7 +6,7 @@ from ncclbench.api.base import Json
 from ncclbench.api.errors import PlanError
 from ncclbench.api.placement import Placement
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.backends import candidates
+from ncclbench.backends import candidates, wanted_for
 from ncclbench.backends.protocol import Backend
 from ncclbench.doctor.tolerations import DaemonSet
 from ncclbench.planning.plan import Plan, make_plan
@@ -66,7 +66,7 @@ class ClusterSurvey:
 
     @property
     def backend(self) -> Backend:
-        allowed = candidates(self.settings.backend)
+        allowed = candidates(wanted_for(self.spec, self.settings.backend))
         return next((each for each in allowed if each.name in self.backends), allowed[0])
 
     @property

@@ -142,6 +142,10 @@ A benchmark is refused:
     outcome: Error
     meaning: NCCL supports none of the sweep's variants here
     remedy: Change spec.sweep.
+  NotForThisRunner:
+    outcome: Error
+    meaning: A field of the spec cannot apply to its runner, or one that the runner needs is missing
+    remedy: Change the field that the message names, or spec.runner.
   ImageMismatch:
     outcome: Error
     meaning: The image has no code for the GPU, needs a newer driver, or has too old an nccl-tests. A scan leaves such nodes untested
@@ -221,6 +225,25 @@ A benchmark ends:
     measured: true
     meaning: A node alone is much slower between its own GPUs than it should be
     remedy: Reset its GPUs and restart its fabric manager; if it stays slow, have the board replaced.
+  SlowGpu:
+    isOwn: true
+    outcome: Failed
+    accuses: true
+    measured: true
+    meaning: A GPU multiplies matrices or copies its memory much more slowly than its peers
+    remedy: Check its cooling, its power limit and its clocks, and that no other process uses it; if it stays slow, have it replaced.
+  GpuComputesWrong:
+    isOwn: true
+    outcome: Failed
+    accuses: true
+    meaning: A GPU alone multiplied or copied with wrong results
+    remedy: Cordon the node, and have that GPU replaced.
+  SlowGroup:
+    ofSpeed: true
+    outcome: Failed
+    measured: true
+    meaning: A group of spec.parallelism is much slower than the other groups of its kind on as many nodes
+    remedy: Run `ncclbench scan --from NAME` to find the node. If the scan passes, the group's flows share a link between switches.
   NoGpuDriver:
     outcome: Error
     accuses: true
@@ -357,6 +380,11 @@ Warnings and notes:
     severity: info
     meaning: On two nodes all_reduce can pass with a network at half speed
     remedy: "To test the network, add the network check, run all_gather, or set NCCL_ALGO: Ring."
+  ComputeNotCompared:
+    outcome: Passed
+    severity: info
+    meaning: The compute check had no second GPU of the same model, so only its values were checked
+    remedy: Run it on more GPUs.
   CheckFailed:
     outcome: Passed
     meaning: A check did not pass, in a way that does not decide the outcome
@@ -696,6 +724,10 @@ The installation:
     severity: info
     meaning: You may not create pods in the namespace, so `doctor` could not try the real ones as a dry run
     remedy: Have an admin run it.
+  ImageNotChecked:
+    outcome: Passed
+    meaning: The spec names an image whose contents are not known, and the runner nccl-tests needs its programs there
+    remedy: For a training image, which has PyTorch and none of those, set spec.runner to torch.
   NoRuntimeClass:
     outcome: Passed
     meaning: The cluster has a RuntimeClass for its GPUs, on a distribution where that is not the default

@@ -22,7 +22,7 @@ from ncclbench.scan.state_machine import Start
 # Each is a thread and, as a rule, a process of the user's.
 _DEFAULT_PARALLEL = 64
 _ONLY_IN_A_CLUSTER = ("nodeSelector", "topologyKey")
-_ONLY_IN_A_POD = ("image", "resources", "placement", "libraryPath", "preload", "mscclpp")
+_ONLY_IN_A_POD = ("runner", "image", "resources", "placement", "libraryPath", "preload", "mscclpp")
 _REMEDIES: dict[str, str] = {
     Code.BadNodes: "Check their adapters, cables and GPUs, and scan again.",
     Code.BandwidthNotJudged: "Give `machine`, or set hardware or expect in the template.",

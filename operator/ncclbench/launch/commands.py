@@ -1,4 +1,4 @@
-"""The command line of nccl-tests for each run and check of a plan, whatever starts the ranks."""
+"""The command line of each run and check of a plan, whatever starts the ranks."""
 
 from dataclasses import dataclass
 
@@ -9,13 +9,15 @@ from ncclbench.planning.checks import PlannedCheck
 from ncclbench.planning.plan import Plan
 from ncclbench.planning.runs import PlannedRun, effective
 
+_MOST_ITERATIONS_OF_GROUPS = 10
+
 
 @dataclass(frozen=True)
 class Command:
     marker: str
     """What announces it in the log."""
     program: str
-    """The program's name, without a folder."""
+    """The name of the program, without a folder, or of the PyTorch program's test."""
     flags: list[str]
     env: dict[str, str]
     """The variables that differ from those of the benchmark. An empty value unsets one."""
@@ -47,9 +49,29 @@ def of_check(plan: Plan, check: PlannedCheck, rail: int | None = None) -> Comman
     other = None if collective == "all_reduce" else collective
     marker = markers.pairs(name=check.name, rail=rail, optional=1 if check.only_if_short else None, collective=other)
     env = removed | checks.env_of(check.name, rail, collective)
+    if check.name == "compute":
+        return Command(markers.pairs(name=check.name), check.name, [], env)
     return Command(marker, _program(plan, collective), flags.split(), env)
 
 
+def of_groups(plan: Plan) -> Command:
+    kinds = [f"{kind.name}:{kind.collective}:{kind.stride}:{kind.ranks}:{kind.size_bytes}" for kind in plan.group_kinds]
+    iterations = min(plan.spec.iterations or 1, _MOST_ITERATIONS_OF_GROUPS)
+    marker = markers.pairs(name="groups", groups=sum(_ranks(plan) // kind.ranks for kind in plan.group_kinds))
+    return Command(marker, "groups", [str(iterations), *kinds], {})
+
+
+def torch_words(plan: Plan, command: Command) -> list[str]:
+    """Returns the arguments of a rank of the PyTorch program."""
+    return ["nccl" if plan.platform.vendor else "gloo", command.program, *command.flags]
+
+
+def _ranks(plan: Plan) -> int:
+    return plan.spec.node_count * (plan.spec.gpus_per_node or 1)
+
+
 def _program(plan: Plan, collective: str) -> str:
+    if plan.spec.runs_torch:
+        return collective
     vendor = plan.platform.accelerator
     return collective + (vendor.binary_suffix if vendor else "_perf")

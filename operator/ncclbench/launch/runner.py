@@ -1,45 +1,47 @@
 """Which program measures, and how its ranks meet. A back end only decides which objects hold the pods."""
 
+from collections.abc import Callable
 from typing import Protocol
 
-from ncclbench.launch import script
+from ncclbench.api.base import Json
+from ncclbench.launch.commands import Command
+from ncclbench.launch.keys import KeyPair
+from ncclbench.launch.nccl_tests import NcclTests
+from ncclbench.launch.pytorch import PyTorch
 from ncclbench.planning.plan import Plan
 
 
 class Runner(Protocol):
-    """Its launcher prints the table of nccl-tests and our markers, so reading and judging are the same for all."""
+    """All runners share one launcher, which prints their table and our markers. So reading and judging are the same."""
 
-    def worker(self, plan: Plan) -> list[str]:
-        """Returns the command of a worker that has a launcher pod beside it."""
+    key_name: str
+    """Names the job's Secret, its volume, and the workers' port."""
+    capabilities: tuple[str, ...]
+    """What a worker needs, besides those of the platform."""
+    script: str
+    """The file in scripts/ that says how a worker serves the launcher, and how the launcher reaches one."""
 
-    def launcher(self, plan: Plan, hostfile: str) -> list[str]:
-        """Returns the command of that launcher, which finds the workers' addresses in a file."""
+    def secret(self, make_keys: Callable[[], KeyPair]) -> Json:
+        """Returns the data of the job's Secret."""
 
-    def indexed_worker(self, plan: Plan, job: str, service: str) -> list[str]:
-        """Returns the command of each pod of an Indexed Job, whose first also launches. Pod N is JOB-N.SERVICE."""
+    def settings(self, plan: Plan) -> dict[str, object]:
+        """Returns the shell variables that its script reads."""
 
+    def preamble(self, plan: Plan) -> str:
+        """Returns the shell functions that its script calls."""
 
-class NcclTests:
-    """nccl-tests under Open MPI, over ssh."""
+    def starter(self, plan: Plan, baseline: dict[str, str], shared: dict[str, str]) -> str:
+        """Returns the shell code that starts ranks with the `shared` variables, and the arguments after them."""
 
-    def worker(self, plan: Plan) -> list[str]:
-        return script.worker(plan)
+    def layout(self, plan: Plan, nodes: int, only_one_rank: bool = False) -> str:
+        """Returns the starter's flags for so many nodes."""
 
-    def launcher(self, plan: Plan, hostfile: str) -> list[str]:
-        return script.launcher_with(plan, f"hostfile={hostfile}\nlauncher")
+    def before_each_test(self) -> str:
+        """Returns what stands between our rank script and a test's own variables."""
 
-    def indexed_worker(self, plan: Plan, job: str, service: str) -> list[str]:
-        start = f"""if [ "$JOB_COMPLETION_INDEX" != 0 ]; then
-  worker
-  exit
-fi
-worker >$state/worker.log 2>&1 &
-hostfile=$state/hostfile
-awk -v "nodes=$nodes" -v "slots=$slots" \\
-  'BEGIN {{ for (i = 0; i < nodes; i++) print "{job}-" i ".{service} slots=" slots }}' >$hostfile
-launcher"""
-        return script.launcher_with(plan, start, also_worker=True)
+    def words(self, plan: Plan, command: Command) -> list[str]:
+        """Returns a test's program and flags."""
 
 
 def of(plan: Plan) -> Runner:
-    return NcclTests()
+    return PyTorch() if plan.spec.runs_torch else NcclTests()

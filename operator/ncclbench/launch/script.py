@@ -1,4 +1,4 @@
-"""The shell scripts that the pods run: this benchmark's settings and mpirun lines, over the files in scripts/."""
+"""The shell scripts that the pods run: this benchmark's settings and steps, over the files in scripts/."""
 
 import re
 from collections.abc import Mapping
@@ -10,14 +10,12 @@ from ncclbench.api.base import seconds
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.devices import rules
-from ncclbench.launch import mpirun, topology_file
+from ncclbench.launch import paths, runner, steps, topology_file
 from ncclbench.logs import hints, markers
 from ncclbench.planning import libraries, stalls
 from ncclbench.planning.plan import Plan
 from ncclbench.planning.runs import effective
 
-KEYS_PATH = "/etc/ncclbench/ssh"
-STATE_PATH = mpirun.STATE_PATH
 # Linux takes at most 128 KiB in one argument.
 _MAX_SCRIPT_BYTES = 127 << 10
 # Below the 30 s for which the launcher waits.
@@ -27,7 +25,27 @@ _OWN_READINGS = ("path", "interface", "seconds", "tool_hung", "process")
 
 
 def worker(plan: Plan) -> list[str]:
-    return _command(_settings(plan), _file("common.sh"), _worker(plan), "worker")
+    """Returns the command of a worker that has a launcher pod beside it."""
+    return _command(_settings(plan), *_basics(plan), _worker(plan), "worker")
+
+
+def launcher(plan: Plan, hostfile: str) -> list[str]:
+    """Returns the command of that launcher, which finds the workers' addresses in a file."""
+    return launcher_with(plan, f"hostfile={hostfile}\nlauncher")
+
+
+def indexed_worker(plan: Plan, job: str, service: str) -> list[str]:
+    """Returns the command of each pod of an Indexed Job, whose first also launches. Pod N is JOB-N.SERVICE."""
+    start = f"""if [ "$JOB_COMPLETION_INDEX" != 0 ]; then
+  worker
+  exit
+fi
+worker >$state/worker.log 2>&1 &
+hostfile=$state/hostfile
+awk -v "nodes=$nodes" -v "slots=$slots" \\
+  'BEGIN {{ for (i = 0; i < nodes; i++) print "{job}-" i ".{service} slots=" slots }}' >$hostfile
+launcher"""
+    return launcher_with(plan, start, also_worker=True)
 
 
 def launcher_with(plan: Plan, start: str, also_worker: bool = False) -> list[str]:
@@ -36,11 +54,16 @@ def launcher_with(plan: Plan, start: str, also_worker: bool = False) -> list[str
     `start` is the back end's own shell code: it sets `hostfile`, and calls `launcher` or `worker`.
     """
     roles = [_worker(plan), _launcher()] if also_worker else [_launcher()]
-    if any(each.checks for each in (plan, *plan.of_pairs)):
+    if plan.group_kinds or any(each.checks for each in (plan, *plan.of_pairs)):
         roles.append(_file("checks.sh"))
     if plan.of_pairs:
         roles.append(_file("pairs.sh"))
-    return _command(_settings(plan), mpirun.functions(plan), _file("common.sh"), *roles, start)
+    return _command(_settings(plan), steps.functions(plan), *_basics(plan), *roles, start)
+
+
+def _basics(plan: Plan) -> list[str]:
+    chosen = runner.of(plan)
+    return list(filter(None, [_file("common.sh"), chosen.preamble(plan), _file(chosen.script)]))
 
 
 def _command(*parts: str) -> list[str]:
@@ -71,7 +94,7 @@ def _worker(plan: Plan) -> str:
     return own + reader + _written("rank", _file("rank.sh")) + _file("worker.sh")
 
 
-def device_reader(plan: Plan, state: str = STATE_PATH, limit_seconds: int = _READING_SECONDS) -> str:
+def device_reader(plan: Plan, state: str = paths.STATE, limit_seconds: int = _READING_SECONDS) -> str:
     everything = rules.by_name().values()
     values: dict[str, object] = {
         "state": state,
@@ -100,7 +123,7 @@ def _launcher() -> str:
 def _settings(plan: Plan) -> str:
     spec = plan.spec
     platform = plan.platform
-    paths = (path for run in plan.runs for path in libraries.required_paths(effective(spec, run.variant)))
+    needed = (path for run in plan.runs for path in libraries.required_paths(effective(spec, run.variant)))
     values = {
         "nodes": spec.nodes,
         "slots": spec.gpus_per_node,
@@ -109,16 +132,16 @@ def _settings(plan: Plan) -> str:
         "start_timeout": seconds(spec.start_timeout),
         "timeout": spec.timeout_seconds,
         "variant_timeout": seconds(spec.sweep.variant_timeout) if spec.sweep and spec.sweep.variant_timeout else "",
-        "libraries": " ".join(dict.fromkeys(paths)),
-        "mpirun": platform.mpirun,
+        "libraries": " ".join(dict.fromkeys(needed)),
+        **runner.of(plan).settings(plan),
         "port": platform.ssh_port,
         "about": markers.pairs(
             platform=spec.platform,
             machine=spec.machine,
-            checks=len(plan.checks) or None,
+            checks=len(plan.checks) + bool(plan.group_kinds) or None,
             pairs=len(plan.of_pairs) or None,
         ),
-        "keys": KEYS_PATH,
+        "keys": paths.secret(runner.of(plan).key_name),
         "driver_file": platform.accelerator.driver_version_file if platform.accelerator else "/dev/null",
         "driver_device": platform.accelerator.driver_device if platform.accelerator else "/dev/null",
         "driver_library": platform.accelerator.driver_library if platform.accelerator else "",

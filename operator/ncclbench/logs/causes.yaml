@@ -23,7 +23,7 @@ SshRefused:
     - Connection timed out during banner exchange
   clues: ["Connection closed by … port ", "Connection reset by … port "]
   message: No sshd answered on a worker
-  remedy: Set spec.image to an image with the OpenSSH server, and check that nothing else holds its port.
+  remedy: Set spec.image to an image with the OpenSSH server, and check that nothing else holds its port. For an image with PyTorch, set spec.runner to torch.
 SshAuthFailed:
   tier: 10
   outcome: Error
@@ -116,7 +116,31 @@ ExecutableMissing:
     - "plm_ssh_agent\" was set to a path"
     - was unable to start the specified application
   message: A program is not where it was looked for
-  remedy: Set spec.testsPath to the folder of nccl-tests, or spec.image to an image with it, Open MPI, ssh and awk.
+  remedy: For an image with PyTorch, set spec.runner to torch. Otherwise set spec.testsPath to the folder of nccl-tests, or spec.image to an image with it, Open MPI, ssh and awk.
+PythonMissing:
+  tier: 10
+  outcome: Error
+  signatures: [The image has no Python 3.9 or later]
+  message: The image has no Python 3.9 or later
+  remedy: Set spec.image to your training image, or NCCLBENCH_PYTHON in spec.env to its Python. For an image with nccl-tests, remove spec.runner.
+TorchMissing:
+  tier: 10
+  outcome: Error
+  signatures: [No Python of the image has PyTorch, "PyTorch cannot be imported by "]
+  message: The image has no PyTorch that can be imported
+  remedy: Set spec.image to your training image, or NCCLBENCH_PYTHON in spec.env to the Python that has PyTorch. For an image with nccl-tests, remove spec.runner.
+TorchUnsuitable:
+  tier: 11
+  outcome: Error
+  signatures:
+    - "PyTorch … is too old for this test"
+    - "PyTorch … was built without NCCL"
+    - PyTorch has its own NCCL built in
+    - Backend gloo does not support
+    - ProcessGroupGloo does not support
+    - "RuntimeError in …: Invalid scalar type"
+  message: The image's PyTorch cannot do what was asked
+  remedy: Read the line that is quoted. Use PyTorch 2.1 or later, built for the nodes' GPUs; to test with no GPU, set spec.platform to cpu.
 GkePluginMismatch:
   tier: 11
   outcome: Error

@@ -8,6 +8,9 @@ from ncclbench.logs import gpu_direct
 from ncclbench.logs.facts import Facts, version_of_code
 from ncclbench.logs.table import Table
 
+_MAX_VARIABLE = 300
+_MAX_VARIABLES = 100
+
 
 def environment(facts: Facts, table: Table, nodes: int | None) -> Environment:
     # A plugin can load and then find no device. The figures are then not its own.
@@ -15,6 +18,10 @@ def environment(facts: Facts, table: Table, nodes: int | None) -> Environment:
     return Environment(
         nccl_version=_nccl_version(facts),
         nccl_tests_version=facts.first("tests_version"),
+        torch_version=facts.first("torch_version"),
+        torch_backend=facts.first("torch_backend"),
+        nccl_path=facts.first("nccl_path"),
+        rank_env=dict(each[:_MAX_VARIABLE].split("=", 1) for each in _rank_variables(facts)) or None,
         cuda_driver_version=_cuda_version(facts),
         gpu=_commonest_gpu(table),
         network=facts.first("network") or facts.first("channel_network"),
@@ -31,6 +38,10 @@ def environment(facts: Facts, table: Table, nodes: int | None) -> Environment:
         settings=facts.settings or None,
         mscclpp=True if _library_is_mscclpp(facts) or facts.first("mscclpp") else None,
     )
+
+
+def _rank_variables(facts: Facts) -> list[str]:
+    return [each for each in facts.values("rank_variable") if "=" in each[:_MAX_VARIABLE]][:_MAX_VARIABLES]
 
 
 def _library_is_mscclpp(facts: Facts) -> bool:

@@ -10,6 +10,11 @@ from ncclbench.logs.lines import Line
 _PATTERNS: tuple[tuple[str, str, str], ...] = (
     ("version", "CCL version ", r"(?<!with )\b[NR]CCL version :? ?(\d{1,2}\.\d{1,2}\.\d{1,2})(?=[-+a-z]|$)"),
     ("library_code", "-tests version ", r"ccl-library=(\d{1,6})"),
+    ("library_code", "PyTorch loaded library ", r"PyTorch loaded library (\d{1,6}) "),
+    ("nccl_path", "PyTorch loaded library ", r"PyTorch loaded library \d+ from (.+)"),
+    ("torch_version", " with backend ", r"^# PyTorch (\S+) with backend"),
+    ("torch_backend", " with backend ", r"^# PyTorch \S+ with backend (\w+)"),
+    ("rank_variable", "Rank variable ", r"^# Rank variable (\w+=.*)"),
     ("headers_code", "-tests version ", r"ccl-headers=(\d{1,6})"),
     ("tests_version", "-tests version ", r"ccl-tests version (\d[\d.]*)"),
     ("cuda", "cudaDriverVersion ", r"cudaDriverVersion (\d{4,5})\b"),

@@ -27,6 +27,9 @@ symptoms:
   - NCCL operations have failed or timed out
   - Connection closed by remote peer
   - Connection reset by peer
+  - Connection closed by peer
+  - Failed to recv, got 0 bytes
+  - Connection was likely closed
   - Broken pipe
   - Call to …recv …failed
   - Call to …send …failed

@@ -17,7 +17,7 @@ from ncclbench.platforms.detect import Pool
 from ncclbench.platforms.gpus import GPUS_OF_A_BOARD
 from ncclbench.platforms.schema import Platform
 
-ON_ONE_NODE: tuple[CheckName, ...] = ("nvlink", "loopback")
+ON_ONE_NODE: tuple[CheckName, ...] = ("nvlink", "loopback", "compute")
 # Each node's table must fit in the launcher's log, and by default they must not take long.
 _MOST_NODES_ALONE = 1024
 _MOST_NODES_ALONE_BY_DEFAULT = 64
@@ -61,6 +61,8 @@ def not_for_checks(collective: str) -> tuple[str, ...]:
 
 def env_of(name: str, rail: int | None, collective: str) -> dict[str, str]:
     """Returns the variables that make a check a ring, with no NVLink between nodes."""
+    if name == "compute":
+        return {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
     env = {"NCCL_ALGO": "Ring"} if collective == "all_reduce" else {}
     env["NCCL_MNNVL_ENABLE"] = "0"
     if name == "rails":  # the one way that every nccl-tests in our images knows
@@ -93,11 +95,14 @@ class Planner:
             if_short = self.to_find_a_part() if self._is_plain() else []
             return [*self._planned(self.called_for(), False), *self._planned(if_short, True)]
         if nodes > _MOST_NODES_ALONE and not set(asked).isdisjoint(ON_ONE_NODE):
-            message = f"nvlink and loopback can follow a run on at most {_MOST_NODES_ALONE:,} nodes; use an NcclScan."
+            message = (
+                f"A check of each node alone can follow a run on at most {_MOST_NODES_ALONE:,} nodes; use an NcclScan."
+            )
             raise PlanError(Code.TooManyRows, message)
         possible: list[CheckName] = ["network", "rails"] if nodes > 1 else []
         if self._gpus > 1:
-            possible += ON_ONE_NODE
+            possible += ["nvlink", "loopback"]
+        possible.append("compute")
         return self._planned([name for name in possible if name in asked], False)
 
     def _planned(self, names: list[CheckName], only_if_short: bool) -> list[PlannedCheck]:

@@ -6,11 +6,12 @@ from functools import cached_property
 from ncclbench.api.base import listed, quantity_value
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
+from ncclbench.api.parallelism import GroupKind
 from ncclbench.api.placement import Placement
 from ncclbench.api.result import Finding
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.findings.finding import finding
-from ncclbench.planning import defaults, fabric, resources, room, runs, stalls, suitability, variables
+from ncclbench.planning import defaults, fabric, resources, room, runners, runs, stalls, suitability, variables
 from ncclbench.planning.checks import PlannedCheck, Planner
 from ncclbench.planning.room import Room
 from ncclbench.planning.suitability import Unfit
@@ -48,6 +49,7 @@ class Plan:
     """What the image is known to hold."""
     service_account: str = ""
     checks: list[PlannedCheck] = field(default_factory=list)
+    group_kinds: list[GroupKind] = field(default_factory=list)
     we_chose_the_sizes: bool = False
     of_pairs: list["Plan"] = field(default_factory=list)
     """For each of spec.pairs, the plan of a benchmark on only two nodes."""
@@ -122,6 +124,7 @@ class Plan:
 
 def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings, state: ClusterState = OFFLINE) -> Plan:
     pool = _on_this_cluster(_chosen_pool(spec, nodes, settings), settings, state)
+    runners.check(spec, pool.platform)
     image = settings.contents_of(spec.image or pool.platform.image)
     suitability.check_image(spec, pool, image)
     unfit = suitability.left_out(spec, pool, image)
@@ -151,6 +154,7 @@ def make_plan(spec: BenchmarkSpec, nodes: list[Node], settings: Settings, state:
         image=image,
         service_account=settings.worker_service_account,
         checks=[] if of_pairs else Planner(resolved, pool).checks(),
+        group_kinds=runners.group_kinds(resolved),
         of_pairs=of_pairs,
         we_chose_the_sizes=not (spec.sizes and spec.sizes.max),
     )
@@ -220,7 +224,7 @@ def _check_hardware(spec: BenchmarkSpec, pool: detect.Pool) -> None:
     if pool.machine_name and defaults.gpus_per_node(spec, pool) > max(installed, pool.machine.gpus):
         raise PlanError(Code.TooManyGpus, f"{pool.title} nodes have {installed} GPUs; lower spec.gpusPerNode.")
     for collective in spec.collectives:
-        if collective in vendor.missing_collectives:
+        if collective in vendor.missing_collectives and not spec.runs_torch:
             message = f"{vendor.name} has no test of {collective}; change spec.collectives."
             raise PlanError(Code.UnsupportedCollective, message)
 

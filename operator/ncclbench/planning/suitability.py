@@ -60,7 +60,7 @@ def _lacks_for_spec(image: Image, spec: BenchmarkSpec) -> str | None:
         "cycles above 1": _CYCLES_SINCE if spec.cycles > 1 else None,
         spec.datatype: _FP8_SINCE if spec.datatype.startswith("f8") else None,
     }
-    for what, since in wanted.items():
+    for what, since in () if spec.runs_torch else wanted.items():
         if since and image.tests_version and version_numbers(image.tests_version) < version_numbers(since):
             return f"has nccl-tests {image.tests_version} or older, and {what} needs {since}"
     return None

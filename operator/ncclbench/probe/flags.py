@@ -1,8 +1,10 @@
-"""The flags of nccl-tests that mean something on a CPU."""
+"""The flags of nccl-tests that our own programs take."""
+
+from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 DATATYPES = {
     "int8": "i1", "uint8": "u1", "int32": "i4", "uint32": "u4", "int64": "i8", "uint64": "u8",
@@ -18,8 +20,8 @@ def size(text: str) -> int:
     return int(float(match[1]) * 1024 ** " kmg".index(match[2] or " "))
 
 
-def parse(arguments: list[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description="An MPI collective benchmark for CPUs, with nccl-tests' flags.")
+def parse(arguments: list[str] | None, datatypes: Collection[str] = DATATYPES) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description="A collective benchmark with nccl-tests' flags.")
     parser.add_argument("-b", "--minbytes", type=size, default=32 << 20)
     parser.add_argument("-e", "--maxbytes", type=size, default=32 << 20)
     parser.add_argument("-i", "--stepbytes", type=size, default=1 << 20)
@@ -29,7 +31,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     parser.add_argument("-N", "--run_cycles", type=int, default=1)
     parser.add_argument("-c", "--check", type=int, default=1)
     parser.add_argument("-r", "--root", type=int, default=0)
-    parser.add_argument("-d", "--datatype", choices=DATATYPES, default="float")
+    parser.add_argument("-d", "--datatype", choices=datatypes, default="float")
     parser.add_argument("-o", "--op", choices=OPS, default="sum")
     parser.add_argument("-g", "--ngpus", type=int, choices=[1], default=1)
     parser.add_argument("-t", "--nthreads", type=int, choices=[1], default=1)

@@ -76,13 +76,7 @@ def _measure(
 
 
 def _say_header(collective: str, flags: argparse.Namespace) -> None:
-    step = f"{flags.stepfactor}(factor)" if flags.stepfactor > 1 else f"{flags.stepbytes}(bytes)"
-    _say(
-        f"# Collective test starting: {binary_name(collective)}\n"
-        f"# nThread 1 nGpus 1 minBytes {flags.minbytes} maxBytes {flags.maxbytes} step: {step} "
-        f"warmup iters: {flags.warmup_iters} iters: {flags.iters} agg iters: 1 validation: {flags.check} graph: 0\n"
-        "#\n# Using devices"
-    )
+    _say(table.opening(binary_name(collective), flags))
     own = table.device(MPI.COMM_WORLD.rank, os.getpid(), socket.gethostname().partition(".")[0], rails.device())
     _say("\n".join([*(MPI.COMM_WORLD.gather(own) or []), table.HEADER]))
 

@@ -15,13 +15,18 @@ def device() -> int:
 
 
 def take_own() -> None:
-    """Before MPI starts. It tells of its choice in NCCL's words, so that a slow rail is traced as on GPUs."""
+    """Gives MPI this rank's interface. Call it before MPI starts."""
     if not (names := interfaces()):
         return
     number = device() % len(names)
     os.environ.pop("OMPI_MCA_btl_tcp_if_exclude", None)
     os.environ.update(OMPI_MCA_btl_tcp_if_include=names[number])
-    origin = f"{socket.gethostname().partition('.')[0]}:{os.getpid()}:{os.getpid()} [{device()}] NCCL INFO"
+    announce(names, number, device())
+
+
+def announce(names: list[str], number: int, gpu: int) -> None:
+    """Tells of a rank's interface in NCCL's words, so that a slow rail is traced as on GPUs."""
+    origin = f"{socket.gethostname().partition('.')[0]}:{os.getpid()}:{os.getpid()} [{gpu}] NCCL INFO"
     listing = " ".join(f"[{index}]{name}:" for index, name in enumerate(names))
     sys.stderr.write(f"{origin} NET/Socket : Using {listing}\n{origin} Channel 00/0 : [send] via NET/Socket/{number}\n")
     sys.stderr.flush()

@@ -5,7 +5,7 @@ from math import ceil
 
 from ncclbench.api.base import Json
 from ncclbench.api.names import ROLE_LABEL
-from ncclbench.launch.script import STATE_PATH
+from ncclbench.launch import paths, runner
 from ncclbench.planning.plan import Plan
 from ncclbench.render import affinity
 from ncclbench.render.identity import Identity
@@ -49,11 +49,10 @@ def worker(plan: Plan, identity: Identity, command: list[str]) -> Json:
     container["resources"] = unclaimed_resources(plan) | {"claims": [{"name": claim[1:]} for claim in claims]}
     container["env"] = [{"name": "NCCLBENCH_NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}]
     container["volumeMounts"] += [{"name": "shm", "mountPath": "/dev/shm"}, *platform.volume_mounts]
-    # sshd needs SYS_CHROOT, which CRI-O does not grant by default.
-    capabilities = {"add": ["SYS_CHROOT", *platform.capabilities]}
+    capabilities = {"add": [*runner.of(plan).capabilities, *platform.capabilities]}
     container["securityContext"] = {"capabilities": capabilities, "privileged": platform.privileged or None}
     if platform.host_network:  # as a host port, it keeps two benchmarks off one node
-        container["ports"] = [{"name": "ssh", "containerPort": platform.ssh_port, "protocol": "TCP"}]
+        container["ports"] = [{"name": runner.of(plan).key_name, "containerPort": platform.ssh_port, "protocol": "TCP"}]
     return without_empty(template)
 
 
@@ -123,7 +122,7 @@ def _template(plan: Plan, identity: Identity, role: str, command: list[str]) -> 
         "imagePullPolicy": spec.image_pull_policy,
         "command": command,
         "terminationMessagePolicy": "FallbackToLogsOnError",
-        "volumeMounts": [{"name": "ncclbench", "mountPath": STATE_PATH}],
+        "volumeMounts": [{"name": "ncclbench", "mountPath": paths.STATE}],
     }
     host_network = {"hostNetwork": True, "dnsPolicy": "ClusterFirstWithHostNet"} if plan.platform.host_network else {}
     return {

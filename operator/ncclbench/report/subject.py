@@ -64,8 +64,10 @@ class Subject:
         return [tables.without_empty_columns(grid) for grid in ticket.grids(self.status) if grid.rows]
 
     def checks(self) -> list[Grid]:
-        grid = ticket.of_checks(ticket.checks_in(self.status))
-        return [tables.without_empty_columns(grid)] if grid.rows else []
+        checks = ticket.checks_in(self.status)
+        traffic = self.status.traffic if isinstance(self.status, Result) else None
+        grids = [ticket.of_checks(checks), tables.of_devices(checks), tables.of_traffic(traffic or [])]
+        return [tables.without_empty_columns(grid) for grid in grids if grid.rows]
 
     @property
     def phase(self) -> str:
@@ -135,7 +137,7 @@ class Subject:
         if isinstance(status, Result) and status.environment:
             found = status.environment.dump()
             states = {f"{each['name']} (set)": each["state"] for each in found.pop("variables", ())}
-            found |= found.pop("settings", {}) | states
+            found |= found.pop("rankEnv", {}) | found.pop("settings", {}) | states
         if isinstance(status, BenchmarkStatus | ScanStatus) and status.software:
             found |= status.software.dump()
         if isinstance(status, ScanStatus) and status.pair:

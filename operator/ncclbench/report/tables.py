@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from itertools import compress
 
 from ncclbench.api.base import format_size
-from ncclbench.api.result import PairOutcome, Run
+from ncclbench.api.result import Check, PairOutcome, Run, Traffic
 from ncclbench.api.scan import Counts, ScanStatus
 from ncclbench.api.schedule import ScheduleStatus
 from ncclbench.verdict.soundness import is_sound
 
 Cell = str | float | None
 _LATEST_RUNS = 20
+_MAX_DEVICES = 32
 _MAX_INCONCLUSIVE = 20
 
 
@@ -155,3 +156,21 @@ def of_pairs(pairs: list[PairOutcome]) -> Grid:
         for pair in pairs
     ]
     return Grid("Pairs", ["pair", "outcome", "reason", "peak (GB/s)"], rows)
+
+
+def of_devices(checks: list[Check]) -> Grid:
+    """Where there are many, the slowest."""
+    devices = [(" ".join(check.nodes or ()), device) for check in checks for device in check.devices or ()]
+    if len(devices) > _MAX_DEVICES:
+        devices = sorted(devices, key=lambda each: (not each[1].wrong, each[1].tflops))[:_MAX_DEVICES]
+    rows: list[list[Cell]] = [[node, each.name, each.tflops, each.copy_gbps, each.wrong] for node, each in devices]
+    return Grid("Compute", ["node", "device", "multiplication (TFLOP/s)", "copy (GB/s)", "wrong"], rows)
+
+
+def of_traffic(kinds: list[Traffic]) -> Grid:
+    rows: list[list[Cell]] = []
+    for each in kinds:
+        shape: list[Cell] = [each.kind, each.collective, format_size(each.size_bytes), each.groups, each.ranks]
+        rows.append([*shape, each.busbw_gbps, each.slowest_busbw_gbps])
+    headings = ["kind", "collective", "size", "groups", "ranks in each", "median (GB/s)", "slowest (GB/s)"]
+    return Grid("The job's groups", headings, rows)

@@ -147,8 +147,9 @@ def _needs_another_try(done: list[PairResult]) -> bool:
 
 
 def _checks(result: PairResult) -> list[Check]:
-    """Returns a test's checks, unless they are only the two that follow each pair and both passed."""
-    is_routine = [(each.name, each.phase) for each in result.checks] == [("nvlink", "Passed")] * 2
+    """Returns a test's checks, unless they are only those that follow each pair and all passed."""
+    outcomes = {(each.name, each.phase) for each in result.checks}
+    is_routine = len(result.nodes) == 2 and outcomes <= {("nvlink", "Passed"), ("compute", "Passed")}
     return [] if is_routine else list(result.checks)
 
 

@@ -27,3 +27,14 @@ def checks_of(result: Result) -> dict[str, Check]:
     for check in sorted(result.checks or (), key=lambda check: (check.phase == "Passed", check.busbw_gbps or 0)):
         found.setdefault(f"The {check.name} check" if check.rail is None else f"Rail {check.rail}", check)
     return found
+
+
+def figures_of_torch(result: Result) -> dict[tuple[str, str], float]:
+    """Returns, by name and unit, the speed of each kind of group and of the slowest GPU."""
+    found = {
+        (f"The {each.kind} groups of {each.ranks} ranks", "GB/s"): each.busbw_gbps for each in result.traffic or ()
+    }
+    if devices := [device for check in result.checks or () for device in check.devices or ()]:
+        found["The slowest GPU's multiplication", "TFLOP/s"] = min(each.tflops for each in devices)
+        found["The slowest GPU's copying", "GB/s"] = min(each.copy_gbps for each in devices)
+    return found

@@ -19,7 +19,7 @@ from ncclbench.verdict.survey import DeviceSurvey
 from ncclbench.verdict.tracing import Tracer
 
 SHORTFALLS = (Code.LowBandwidth, Code.BelowExpected)
-_MOST_OF_A_KIND = 8
+MOST_OF_A_KIND = 8
 _SLOW_RANK = re.compile(r"rank \d+ \(([^)]+)\): (\d+(?:\.\d+)?) Gbit/s.* median (\d+(?:\.\d+)?)")
 # The other lines with this tag say that a check had nothing to go on.
 _PROBLEM = re.compile(r"only \d+/\d+|off median|mismatch|differ|(?<!setup )failed|uncorrect|inactive", re.IGNORECASE)
@@ -49,7 +49,7 @@ def of_checks(checks: list[JudgedCheck], tracer: Tracer, runs: Runs) -> list[Out
             continue
         by_check[f"{each.check.name} {found.code}"].append(found)
     most = (
-        own[: _MOST_OF_A_KIND if own[0].code == Code.SlowRail or own[0].finding.nodes else 1]
+        own[: MOST_OF_A_KIND if own[0].code == Code.SlowRail or own[0].finding.nodes else 1]
         for own in by_check.values()
     )
     # What names a part or a rail says more than the shortfall that it explains.
@@ -124,7 +124,7 @@ def _is_a_proven_figure(loopback: JudgedCheck) -> bool:
 def of_readings(survey: DeviceSurvey, tracer: Tracer) -> list[OutcomeFinding]:
     """After all tracing, so that what has explained a shortfall is not said again."""
     found = []
-    for lack in survey.fabric.lacks[:_MOST_OF_A_KIND]:
+    for lack in survey.fabric.lacks[:MOST_OF_A_KIND]:
         which = f"; it lacks {listed(lack.which, 8)}" if lack.which else ""
         message = f"NCCL lists {counted(lack.has, 'adapter')} on {lack.node} and {lack.usual} on its peers{which}"
         found.append(finding(Code.MissingAdapter, message, nodes=[lack.node]))
@@ -150,4 +150,4 @@ def of_diagnostics(segments: list[Segment], launch: Launch) -> list[OutcomeFindi
         if not is_faster:
             nodes = [launch.node_of(rank[1], None)] if rank else []
             found.append(finding(Code.NcclDiagnostic, f"NCCL's own diagnostics say: {text}", nodes=nodes))
-    return found[:_MOST_OF_A_KIND]
+    return found[:MOST_OF_A_KIND]

@@ -1,4 +1,4 @@
-"""The outcome of each check: by itself, against the hardware, and beside the others of its kind."""
+"""The outcome of each check that prints a table: by itself, against the hardware, and beside the others of its kind."""
 
 from dataclasses import dataclass, replace
 from typing import get_args
@@ -19,6 +19,7 @@ from ncclbench.platforms.vendors import find_gpu
 from ncclbench.verdict import speed
 from ncclbench.verdict.context import Context
 from ncclbench.verdict.run import judge_run
+from ncclbench.verdict.statistics import upper_quartile
 from ncclbench.verdict.survey import DeviceSurvey
 from ncclbench.verdict.topology import is_at_full_speed, network_gbits
 
@@ -50,7 +51,7 @@ class JudgedCheck:
 def judge_checks(
     reading: Reading, context: Context, survey: DeviceSurvey, ending: OutcomeFinding | None
 ) -> list[JudgedCheck]:
-    known: dict[str | None, CheckName] = {name: name for name in get_args(CheckName)}
+    known: dict[str | None, CheckName] = {name: name for name in get_args(CheckName) if name != "compute"}
     logs = [log for log in reading.checks if log.marker.values.get("name") in known]
 
     def judge_all() -> list[JudgedCheck]:
@@ -180,11 +181,11 @@ def _against_one_rail(run: Run, name: CheckName, survey: DeviceSurvey, context: 
 
 
 def _compare(peers: list[JudgedCheck], name: CheckName) -> None:
-    """With the upper quartile, so that several may be slow and one may be lucky."""
-    figures = sorted((each.check.busbw_gbps for each in peers if each.check.busbw_gbps), reverse=True)
+    """Fails those that are far slower than the others."""
+    figures = [each.check.busbw_gbps for each in peers if each.check.busbw_gbps]
     if not figures:
         return
-    usual = figures[(len(figures) - 1) // 4]
+    usual = upper_quartile(figures)
     for each in peers:
         check = each.check
         is_as_expected = check.expected_busbw_gbps and not each.trouble

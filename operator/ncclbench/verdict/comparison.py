@@ -10,7 +10,7 @@ from ncclbench.api.codes import Code
 from ncclbench.api.result import Outcome, Result, Run
 from ncclbench.api.sweep import BASELINE
 from ncclbench.findings.finding import lower_first
-from ncclbench.verdict import check_comparison
+from ncclbench.verdict import check_comparison, runners
 from ncclbench.verdict.soundness import is_sound
 from ncclbench.verdict.winners import band_of, speeds
 
@@ -81,7 +81,7 @@ class Comparison(Record):
 
 def compare(before: Result, after: Result, max_drop_percent: float) -> Comparison:
     """Compares all that both results measured. The second also fails if it has a failure that the first lacks."""
-    found = _of_figures(before, after, max_drop_percent)
+    found = _of_figures(*runners.comparable(before, after), max_drop_percent)
     if failure := check_comparison.new_failure(before, after):
         reason, sentence = failure
         found.message = sentence if found.phase != "Failed" else f"{found.message} {sentence}"
@@ -107,7 +107,7 @@ def _of_figures(before: Result, after: Result, max_drop_percent: float) -> Compa
     new |= {name: new_variants[name] for name in shared}
     sizes: list[SizeChange] = []
     ranges: list[RangeChange] = []
-    figures = _of_checks(before, after, max_drop_percent)
+    figures = _of_checks(before, after, max_drop_percent) + _of_torch(before, after, max_drop_percent)
     for collective, run in old.items():
         later = new[collective]
         sizes += _size_changes(collective, run, later, max_drop_percent)
@@ -149,6 +149,15 @@ def _of_checks(before: Result, after: Result, allowed_percent: float) -> list[Fi
         FigureChange.of(name, "GB/s", check.busbw_gbps, figure, allowed_percent)
         for name, check in sorted(check_comparison.checks_of(before).items())
         if check.busbw_gbps and name in later and (figure := later[name].busbw_gbps)
+    ]
+
+
+def _of_torch(before: Result, after: Result, allowed_percent: float) -> list[FigureChange]:
+    later = check_comparison.figures_of_torch(after)
+    return [
+        FigureChange.of(name, unit, figure, later[name, unit], SINGLE_FACTOR * allowed_percent)
+        for (name, unit), figure in check_comparison.figures_of_torch(before).items()
+        if figure and (name, unit) in later
     ]
 
 

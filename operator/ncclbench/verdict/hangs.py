@@ -14,7 +14,11 @@ _STATES = {"T": "is stopped", "t": "is stopped", "lost": "does not answer NCCL",
 def explained(
     hang: OutcomeFinding, last: Segment, launch: Launch, survey: DeviceSurvey, parts: list[Part]
 ) -> OutcomeFinding:
-    message = f"{hang.finding.message.rstrip('.')} {_stage(last)}"
+    return with_place(f"{hang.finding.message.rstrip('.')} {_stage(last)}", launch, survey, parts)
+
+
+def with_place(message: str, launch: Launch, survey: DeviceSurvey, parts: list[Part]) -> OutcomeFinding:
+    """Returns the finding of a hang, with the parts or ranks that it points to."""
     if parts and _are_few({part.node for part in parts}, launch):
         return finding(Code.CollectiveHung, message).with_parts(parts)
     for signs in (_ranks(launch, "T", "t"), _ranks(launch, "lost"), _mute_tools(survey), _ranks(launch, "D")):
@@ -33,7 +37,9 @@ def _stage(last: Segment) -> str:
         return f"after size {format_size(table.rows[-1].row.size_bytes)}{of_it}"
     if "columns" in table.seen:
         return f"in the first size{of_it}"
-    return f"while NCCL connected them for the first size{of_it}" if table.has_header else "while MPI started them"
+    return (
+        f"while NCCL connected them for the first size{of_it}" if table.has_header else "while they were being started"
+    )
 
 
 def _are_few(nodes: set[str], launch: Launch) -> bool:

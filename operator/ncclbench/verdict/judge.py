@@ -12,7 +12,18 @@ from ncclbench.api.result import Finding, Result, Run
 from ncclbench.findings.finding import OutcomeFinding, lower_first
 from ncclbench.logs.segments import Reading, Segment
 from ncclbench.platforms.settings import Settings
-from ncclbench.verdict import check_findings, checks, hangs, pairs, survey, sweep, termination
+from ncclbench.verdict import (
+    check_findings,
+    checks,
+    compute,
+    hangs,
+    pairs,
+    survey,
+    sweep,
+    termination,
+    traffic,
+    untabled_checks,
+)
 from ncclbench.verdict.context import Context, of_benchmark
 from ncclbench.verdict.run import JudgedRun, judge_run
 from ncclbench.verdict.tracing import Tracer
@@ -53,7 +64,9 @@ def judge(reading: Reading, context: Context) -> Result:
         if each.trouble and each.trouble.code == Code.CollectiveHung:
             each.trouble = hangs.explained(each.trouble, each.segment, launch, devices, tracer.of_hang())
 
-    endings = termination.of_each_run(ending, segments, [each.segment for each in checked])
+    untabled = untabled_checks.read(reading, context, devices, tracer, ending)
+    of_all_checks = [each.segment for each in checked] + [each.segment for each in untabled]
+    endings = termination.of_each_run(ending, segments, of_all_checks)
     judged = [judge_run(segment, launch, context, own) for segment, own in zip(segments, endings, strict=True)]
     judged = [_in_light_of_checks(each, checked, tracer) for each in judged]
     judged = list(map(sweep.with_name, sweep.against_baseline(judged)))
@@ -65,7 +78,9 @@ def judge(reading: Reading, context: Context) -> Result:
 
     may_hide = any(note.code == Code.NetworkMayBeHidden for each in plain for note in each.notes)
     runs = check_findings.Runs(not _worst(plain), checks.has_own_floor(context), may_hide)
-    of_checks = check_findings.of_checks(checked, tracer, runs)
+    compute_checks, of_compute = compute.judge(untabled, launch, devices)
+    groups, of_groups = traffic.judge(untabled, launch, judged[0].run)
+    of_checks = [*of_compute, *check_findings.of_checks(checked, tracer, runs), *of_groups]
     of_no_run = [
         *of_checks,
         *check_findings.of_readings(devices, tracer),
@@ -75,7 +90,9 @@ def judge(reading: Reading, context: Context) -> Result:
     ]
     result = _figures(segments, judged, context)
     result.bandwidth_judged = all(map(_speed_was_judged, plain))
-    result.checks, result.readings = [each.check for each in checked] or None, tracer.readings() or None
+    result.checks = [*(each.check for each in checked), *compute_checks] or None
+    result.traffic = groups or None
+    result.readings = tracer.readings() or None
     by_run = _findings_by_run(judged, context)
     decisive = _decide(result, deciding, _first_fault(of_checks, of_job), [*chain(*by_run), *of_no_run], context)
     of_no_run = [of_job, *of_no_run] if of_job else of_no_run
@@ -203,7 +220,14 @@ def _worst(judged: list[JudgedRun]) -> JudgedRun | None:
 
 
 def _throttling_behind(reason: str | None, advice: list[OutcomeFinding]) -> OutcomeFinding | None:
-    if reason not in (Code.LowBandwidth, Code.HighLatency, Code.Timeout, Code.SlowRail, Code.SlowNvlink):
+    if reason not in (
+        Code.LowBandwidth,
+        Code.HighLatency,
+        Code.Timeout,
+        Code.SlowRail,
+        Code.SlowNvlink,
+        Code.SlowGroup,
+    ):
         return None
     return next((each for each in advice if each.code == Code.CpuLimitTooLow), None)
 

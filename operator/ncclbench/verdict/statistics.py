@@ -1,4 +1,4 @@
-"""Student's t distribution. SciPy has it too, and would double the operator's image."""
+"""The statistics that verdicts share. SciPy has Student's t distribution too, and would double the operator's image."""
 
 from math import atan, cos, pi, sin, sqrt
 
@@ -13,3 +13,8 @@ def chance_above(t: float, degrees: float) -> float:
         term *= cos(angle) ** 2 * (power + 1) / (power + 2)
     within = 2 / pi * (angle + sin(angle) * total) if odd else sin(angle) * total
     return (1 - within) / 2
+
+
+def upper_quartile(figures: list[float]) -> float:
+    """Returns the figure to hold peers against, so that several may be slow and one may be lucky."""
+    return sorted(figures, reverse=True)[(len(figures) - 1) // 4]

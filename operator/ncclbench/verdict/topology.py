@@ -23,6 +23,7 @@ _SPLITS: dict[str, Callable[[int, int], int]] = {
     **dict.fromkeys(("mod", "%"), operator.mod),
     **dict.fromkeys(("div", "/"), operator.floordiv),
 }
+_AT_LINK_RATE_IN_GLOO = ("all_reduce", "all_gather")
 _ODD_SPLIT = "the split into groups is uneven, or not understood"
 _STATE_THEM = "State the rates in spec.hardware, or with --network-gbits and --gpu-link."
 
@@ -55,6 +56,8 @@ def topology_of(
 
 def _topology(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[str, str]) -> RankTopology:
     collective, ranks = _what_ran(run, context.machine)
+    if facts.first("torch_backend") == "gloo" and collective not in _AT_LINK_RATE_IN_GLOO:
+        raise _UnknownError(f"gloo's {collective} does not run at the rate of a link")
     gpu = _gpu_model(run, context.machine)
     _require_full_speed(collective, env, context.setup(run.variant).env or {})
     group = _one_group(table, env, ranks)

@@ -95,13 +95,20 @@ tools() {
   fi
 }
 
+# Each with its process. The PyTorch program lists its own.
+mpi_ranks() {
+  for file in $(grep -las NCCLBENCH_LD_LIBRARY_PATH= /proc/[0-9]*/environ); do
+    pid=${file#/proc/}
+    tr '\0' '\n' <"$file" | sed -n "s/^OMPI_COMM_WORLD_RANK=\(.*\)/\1 ${pid%/*}/p"
+  done
+}
+
 # In a hang: the ranks that are stopped or stuck in the kernel, and those that NCCL's own watch has lost.
 ranks() {
   kind=rank
-  for file in $(grep -las NCCLBENCH_LD_LIBRARY_PATH= /proc/[0-9]*/environ); do
-    name=$(tr '\0' '\n' <"$file" | sed -n 's/^OMPI_COMM_WORLD_RANK=//p')
-    status=$(sed -n 's/^State:.\([TtD]\).*/\1/p' "${file%/*}/status")
-    [ -n "$name" ] && [ -n "$status" ] && say process "$status"
+  { mpi_ranks; cat "$state/rank_pids"; } 2>/dev/null | while read -r name pid; do
+    status=$(sed -n 's/^State:.\([TtD]\).*/\1/p' "/proc/$pid/status")
+    [ -n "$status" ] && say process "$status"
   done
   if command -v ncclras >/dev/null; then
     ncclras -v | awk '/^#.* INCOMPLETE/ { lost = 1 } !NF { lost = 0 } lost && $1 == "Rank" { print "rank\t" $2 "\tprocess\tlost" }'

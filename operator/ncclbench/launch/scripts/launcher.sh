@@ -20,7 +20,7 @@ hold() {
       sleep "$((pause / 10)).$((pause % 10))"
       pause=$((2 * pause < longest_pause + $2 ? 2 * pause : longest_pause + $2))
     fi
-    ssh -F $state/ssh_config -o ControlMaster=auto "$1" hold <$state/open >"$state/ready.$1" 2>"$state/error.new.$1"
+    $remote_to_hold "$1" hold <$state/open >"$state/ready.$1" 2>"$state/error.new.$1"
     mv "$state/error.new.$1" "$state/error.$1"
   done
   stop "WorkerLost host=$1"
@@ -152,7 +152,7 @@ end_hung_run() {
 
 # Arguments: a host, and what its devices.sh is to do. A frozen worker never answers, so this gives up.
 ask() {
-  ssh -n -F $state/ssh_config "$1" "devices $2" 2>/dev/null 3>&- 4>&- &
+  $remote "$1" "devices $2" </dev/null 2>/dev/null 3>&- 4>&- &
   asked=$!
   (sleep 30 && kill $asked) >/dev/null 2>&1 3>&- 4>&- &
   wait $asked
@@ -163,7 +163,7 @@ read_devices() {
   mkdir $state/read 2>/dev/null || return
   asking=
   for host in $hosts; do
-    ssh -n -F $state/ssh_config "$host" "devices after ${1-}" >"$state/read/$host" 2>/dev/null 3>&- 4>&- &
+    $remote "$host" "devices after ${1-}" </dev/null >"$state/read/$host" 2>/dev/null 3>&- 4>&- &
     asking="$asking $!"
   done
   # shellcheck disable=SC2086
@@ -186,7 +186,7 @@ with_preload() {
 clear_workers() {
   pids=
   for host in $hosts; do
-    ssh -n -F $state/ssh_config "$host" clear 3>&- &
+    $remote "$host" clear </dev/null 3>&- &
     pids="$pids $!"
   done
   # shellcheck disable=SC2086
@@ -201,14 +201,7 @@ launcher() {
   # mawk would wait for a full buffer.
   awk -W version </dev/null 2>&1 | grep -q mawk && unbuffered='-W interactive'
   trap 'finish Terminated' TERM INT
-  # Each name in the forms of Open MPI 4 and 5.
-  export OMPI_MCA_plm_rsh_agent=$state/ssh PRTE_MCA_plm_ssh_agent=$state/ssh
-  export OMPI_MCA_orte_keep_fqdn_hostnames=true PRTE_MCA_prte_keep_fqdn_hostnames=true
-  # On the host's network Open MPI 4 would take a worker with the launcher's address for the launcher itself.
-  export OMPI_MCA_if_base_do_not_resolve=1
-  # Its default way to pack host names overflows on a long one.
-  export OMPI_MCA_regx=naive
-  unset OMPI_MCA_orte_default_hostfile
+  prepare_to_launch
   hosts=$(awk '{ print $1 }' "$hostfile")
   last_host=$(awk '{ host = $1 } END { print host }' "$hostfile")
   mark begin "runs=$runs nodes=$nodes slots=$slots $about"

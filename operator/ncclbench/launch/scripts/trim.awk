@@ -48,7 +48,7 @@ function handle(tag, text,    is_info, fields, at) {
   } else if (text ~ /^ *[0-9][-+.0-9e]* +[0-9]/ && text ~ /^ *[0-9]+ +[0-9]+ +[a-z]|^  +[0-9][^ ]* +[0-9][^ ]* +[0-9]/) {
     note_row(text)
     emit("table", is_info && !has_hint(text, info_hints) ? substr(text, 1, is_info + 9) : text)
-  } else if (text ~ /^ ?#/ && text ~ /^ ?#$|Collective test|nThread|Using devices|-place| algbw |elements|Out of bounds|Avg bus/) {
+  } else if (text ~ /^ ?#/ && text ~ /^ ?#$|Collective test|nThread|Using devices|-place| algbw |elements|Out of bounds|Avg bus|^# (Compute device|Group of|PyTorch|Rank variable) /) {
     for (at = split(text, fields, " "); at > 1; at--) if (fields[at] == "busbw") busbw_column = at - 1
     emit("table", text)
   } else if (text != "" && !needed(tag, text, is_info)) {

@@ -8,9 +8,8 @@ has_driver() {
   PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -qF "$driver_library"
 }
 
-# Serves ssh until the launcher lets go of it or time runs out, so that GPUs are freed with no operator running.
+# Serves the launcher until that lets go of it or time runs out, so that GPUs are freed with no operator running.
 worker() {
-  mkdir -p /run/sshd 2>/dev/null
   missing=
   set -f
   for path in $libraries; do
@@ -25,34 +24,32 @@ worker() {
   export -p >$state/session
   # Kubernetes can start a launcher twice. Only one gets a worker, or their ranks would slow each other.
   cat >>$state/session <<END
-case \$SSH_ORIGINAL_COMMAND in
+case \$1 in
   hold)
     mkdir $state/held 2>/dev/null || { echo "Another launcher holds this worker." >&2 && exit 1; }
     cat $state/about
     cat >/dev/null
     touch $state/released
-    kill "\$(cat $state/sshd.pid)" ;;
+    kill "\$(cat $state/server.pid)" ;;
   clear)
     for file in \$(grep -las NCCLBENCH_LD_LIBRARY_PATH= /proc/[0-9]*/environ); do
       file=\${file%/*}
       kill -KILL "\${file#/proc/}" 2>/dev/null
     done ;;
-  devices*) exec /bin/sh $state/devices \${SSH_ORIGINAL_COMMAND#devices } ;;
-  *) exec /bin/sh -c "\$SSH_ORIGINAL_COMMAND" ;;
+  devices*) exec /bin/sh $state/devices \${1#devices } ;;
+  *) exec /bin/sh -c "\$1" ;;
 esac
 END
-  "$(PATH=$PATH:/usr/sbin command -v sshd)" -D -e -f /dev/null -p "$port" -h $state/key \
-    -o "AuthorizedKeysFile $keys/authorized_keys" -o "ForceCommand /bin/sh $state/session" \
-    -o "PidFile $state/sshd.pid" -o "PasswordAuthentication no" -o "StrictModes no" -o "LogLevel ERROR" \
-    -o "ClientAliveInterval 10" -o "ClientAliveCountMax 6" &
-  sshd=$!
+  serve &
+  server=$!
+  echo $server >$state/server.pid
   (
     sleep "$((start_timeout + 30))"
     [ -e $state/held ] && sleep "$((start_timeout + timeout + 30))"
     echo "The launcher did not finish in time."
-    kill $sshd
+    kill $server
   ) &
   trap 'exit 143' TERM INT
-  wait $sshd
+  wait $server
   [ -e $state/released ]
 }

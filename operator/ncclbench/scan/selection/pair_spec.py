@@ -16,7 +16,7 @@ from ncclbench.planning.plan import make_plan
 from ncclbench.platforms.nodes import CORDON_TAINT, Node
 from ncclbench.platforms.settings import Settings
 
-_FIXED = {"nodes": 1, "ttl_seconds_after_finished": None, "cancel": False, "pairs": None}
+_FIXED = {"nodes": 1, "ttl_seconds_after_finished": None, "cancel": False, "pairs": None, "parallelism": None}
 _FACTOR = 4
 _SMALLEST = 16
 # The verdict on a bad node waits for its checks.
@@ -50,6 +50,7 @@ def ignored_fields(spec: ScanSpec) -> list[OutcomeFinding]:
         "ttlSecondsAfterFinished": asked.ttl_seconds_after_finished is not None,
         "cancel": asked.cancel,
         "pairs": asked.pairs,
+        "parallelism": asked.parallelism,
     }
     names = [f"template.spec.{name}" for name in given if given[name]]
     return [finding(Code.IgnoredInScan, f"A scan ignores {listed(names)}")] if names else []
@@ -125,6 +126,8 @@ def checks_of(spec: ScanSpec, nodes: list[Node], settings: Settings) -> Benchmar
     else:
         changes["checks"] = planner.to_find_a_part()
         is_worth_it = bool(changes["checks"])
+    if "compute" in (asked.checks or ()):
+        changes["checks"].append("compute")
     return pair.model_copy(update=changes) if is_worth_it and asked.checks != [] else None
 
 

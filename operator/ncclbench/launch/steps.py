@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from shlex import quote
 
 from ncclbench.api.sweep import Variant
-from ncclbench.launch import commands, topology_file
+from ncclbench.launch import commands, paths, runner, topology_file
 from ncclbench.launch.commands import Command
 from ncclbench.logs import markers
 from ncclbench.planning import checks, environment, libraries
@@ -13,14 +13,12 @@ from ncclbench.planning.checks import Floor, PlannedCheck, Planner
 from ncclbench.planning.plan import Plan
 from ncclbench.planning.runs import PlannedRun, effective
 
-_FOR_MPIRUN = ("OMPI_", "PRTE_", "PMIX_")
 # scripts/rank.sh acts on these, inside the rank. So mpirun and its daemons load no library of the user's.
 _PRELOAD = "NCCLBENCH_LD_PRELOAD"
 _LIBRARY_PATH = "NCCLBENCH_LD_LIBRARY_PATH"
 _OWN_PATH = "NCCLBENCH_OWN_PATH"
 _TESTS_PATH = "NCCLBENCH_TESTS_PATH"
 _DEBUG = ("NCCL_DEBUG", "NCCL_DEBUG_FILE", "NCCL_DEBUG_SUBSYS")
-STATE_PATH = "/ncclbench"
 
 
 def functions(plan: Plan) -> str:
@@ -31,11 +29,13 @@ def functions(plan: Plan) -> str:
     setups = {run.position: effective(plan.spec, run.variant) for run in plan.runs}
     words = {position: _words(plan, setup) for position, setup in setups.items()}
     shared = {name: word for name, word in words[0].items() if all(each.get(name) == word for each in words.values())}
-    lines = [_function("ranks", [_mpirun(plan.of_pairs[0] if plan.of_pairs else plan, words[0], shared)])]
+    chosen = runner.of(plan)
+    lines = [_function("ranks", [chosen.starter(plan.of_pairs[0] if plan.of_pairs else plan, words[0], shared)])]
     for position, setup in setups.items():
         own = [f"-x {word}" for name, word in words[position].items() if name not in shared]
         parts = [*own, *map(quote, plan.platform.rank_prefix), *_env_script(plan, setup, words[position])]
-        lines.append(f'setup_{position}() {{ {" ".join(["ranks", *parts])} /bin/sh $state/rank "$@"; }}')
+        parts += filter(None, ["/bin/sh $state/rank", chosen.before_each_test(), '"$@"'])
+        lines.append(f"setup_{position}() {{ ranks {' '.join(parts)}; }}")
     return "\n".join([*lines, *(_of_pairs(plan) if plan.of_pairs else [_function("benchmarks", _steps(plan))])])
 
 
@@ -63,7 +63,7 @@ def _words(plan: Plan, setup: Variant) -> dict[str, str]:
     vendor = plan.platform.accelerator
     devices = ",".join(map(str, range(plan.spec.gpus_per_node or 1)))
     visible = {vendor.visible_devices: devices} if vendor and platform.lists_visible_devices else {}
-    topology = {"NCCL_TOPO_FILE": f"{STATE_PATH}/{topology_file.NAME}"} if platform.pci_topology else {}
+    topology = {"NCCL_TOPO_FILE": f"{paths.STATE}/{topology_file.NAME}"} if platform.pci_topology else {}
     own_path = {_OWN_PATH: ":".join(setup.library_path)} if setup.library_path else {}
     tests_path = {_TESTS_PATH: plan.spec.tests_path} if plan.spec.tests_path else {}
     ours = visible | topology | own_path | tests_path
@@ -75,28 +75,6 @@ def _words(plan: Plan, setup: Variant) -> dict[str, str]:
 def _image_env(plan: Plan, setup: Variant) -> dict[str, str | int]:
     wants_plugins = setup.library_path or "NCCL_COLLNET_ENABLE" in (setup.env or {})
     return plan.image.env if plan.image and not wants_plugins else {}
-
-
-def _mpirun(plan: Plan, baseline: dict[str, str], shared: dict[str, str]) -> str:
-    spec = plan.spec
-    platform = plan.platform
-    assert spec.nodes
-    mca = {name: value for name, value in platform.mca.items() if f"OMPI_MCA_{name}" not in baseline}
-    prelude = [f"export {word}" for name, word in shared.items() if name.startswith(_FOR_MPIRUN)]
-    # Open MPI refuses to have both.
-    if "OMPI_MCA_btl_tcp_if_exclude" in baseline:
-        mca.pop("btl_tcp_if_include", None)
-    elif "OMPI_MCA_btl_tcp_if_include" in baseline or "btl_tcp_if_include" in mca:
-        mca.pop("btl_tcp_if_exclude", None)
-        prelude.append("unset OMPI_MCA_btl_tcp_if_exclude")
-    options = [
-        'exec "$mpirun" --allow-run-as-root --tag-output --hostfile "$hostfile"',
-        f"${{layout:- {_layout(plan, spec.nodes)} }}",
-        " ".join(f"--mca {quote(name)} {quote(value)}" for name, value in mca.items()),
-        *(f"-x {word}" for word in shared.values()),
-        '"$@"',
-    ]
-    return "\n  ".join([*prelude, " \\\n    ".join(filter(None, options))])
 
 
 def _env_script(plan: Plan, setup: Variant, words: dict[str, str]) -> list[str]:
@@ -118,11 +96,6 @@ def _env_script(plan: Plan, setup: Variant, words: dict[str, str]) -> list[str]:
     ]
 
 
-def _layout(plan: Plan, nodes: int) -> str:
-    slots = plan.spec.gpus_per_node or 1
-    return f"-np {nodes * slots} -N {slots} --bind-to {quote(plan.platform.bind_to)}"
-
-
 def _steps(plan: Plan) -> Iterator[str]:
     planner = Planner(plan.spec, plan.pool)
     may_fall_short = any(check.only_if_short for check in plan.checks)
@@ -138,6 +111,8 @@ def _steps(plan: Plan) -> Iterator[str]:
             condition = '[ -n "$fell_short" ]' if check.only_if_short else '[ -z "$failed" ]'
             lines = [f"if {condition}; then", *lines, "fi"]
         yield from lines
+    if plan.group_kinds:
+        yield _check_line(plan, "check", commands.of_groups(plan), runner.of(plan).layout(plan, plan.spec.node_count))
 
 
 def _short_of(floor: Floor) -> str:
@@ -145,8 +120,7 @@ def _short_of(floor: Floor) -> str:
 
 
 def _shell_words(plan: Plan, command: Command) -> str:
-    program = f"{plan.spec.tests_path or plan.platform.tests_path}/{command.program}"
-    return " ".join(map(quote, [program, *command.flags]))
+    return " ".join(map(quote, runner.of(plan).words(plan, command)))
 
 
 def _run(plan: Plan, index: int, run: PlannedRun) -> str:
@@ -155,15 +129,16 @@ def _run(plan: Plan, index: int, run: PlannedRun) -> str:
 
 
 def _check(plan: Plan, check: PlannedCheck) -> list[str]:
-    spec = plan.spec
-
-    def line(function: str, layout: str, rail: int | None = None) -> str:
-        command = commands.of_check(plan, check, rail)
-        env = " ".join(f"{name}={value}" for name, value in command.env.items())
-        return f"{function} '{command.marker}' {quote(layout)} setup_0 {env} {_shell_words(plan, command)}"
-
-    if check.name == "rails":  # unbound, as the rank's GPU may be on any socket
-        return [line("check", f"-np {spec.nodes} -N 1 --bind-to none", rail) for rail in range(spec.gpus_per_node or 1)]
+    nodes = plan.spec.node_count
+    layout = runner.of(plan).layout
+    if check.name == "rails":
+        each = (commands.of_check(plan, check, rail) for rail in range(plan.spec.gpus_per_node or 1))
+        return [_check_line(plan, "check", command, layout(plan, nodes, only_one_rank=True)) for command in each]
     if check.name in checks.ON_ONE_NODE:
-        return [line("check_each", _layout(plan, 1))]
-    return [line("check", _layout(plan, spec.node_count))]
+        return [_check_line(plan, "check_each", commands.of_check(plan, check), layout(plan, 1))]
+    return [_check_line(plan, "check", commands.of_check(plan, check), layout(plan, nodes))]
+
+
+def _check_line(plan: Plan, function: str, command: Command, layout: str) -> str:
+    env = " ".join(f"{name}={value}" for name, value in command.env.items())
+    return f"{function} '{command.marker}' {quote(layout)} setup_0 {env} {_shell_words(plan, command)}"
