@@ -7,8 +7,8 @@ from testbed import images, tools
 from testbed.api import Json
 
 _PACKAGES = {
-    "newest": ("python=3.11", "pytorch=2.10=cpu_generic*"),
-    "oldest": ("python=3.9", "pytorch=2.1=cpu_generic*", "numpy=1.26"),
+    "newest": ("python=3.11", "pytorch 2.10.* cpu_generic*"),
+    "oldest": ("python=3.9", "pytorch 2.1.* cpu_generic*", "numpy=1.26"),
 }
 _FOLDER = Path(__file__).with_name("torch_image")
 FAULTS = _FOLDER / "faults"

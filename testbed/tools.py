@@ -44,7 +44,7 @@ class ModuleRefusedError(TestbedError):
 @cache
 def conda(*specs: str) -> Path:
     """The bin folder of an environment with these conda-forge packages."""
-    prefix = CACHE / "conda" / "+".join(spec.replace("=", "-").replace("*", "") for spec in specs)
+    prefix = CACHE / "conda" / "+".join(re.sub(r"[= ]", "-", spec).replace("*", "") for spec in specs)
     with alone("conda"):
         if not (prefix / ".installed").exists():
             say(f"Installing {', '.join(specs)} from conda-forge (once)")
