@@ -22,7 +22,7 @@ from testbed.benchmarks import User
 from testbed.cluster import Cluster
 from testbed.shell import REPOSITORY, stop_on_signals, until
 from testbed.simulated_hardware import Hardware
-from testbed.simulated_logs import Job
+from testbed.simulated_logs import Behaviour, Job, Step, played
 from testbed.simulated_nodes import Play, SimulatedNodes, simulated_nodes
 from testbed.simulated_parts import DEVICES, LABELS, Fleet
 
@@ -47,6 +47,16 @@ class Ran:
     errors: str
 
 
+class _TrainingImage(Behaviour):
+    """One whose settings leave NCCL a single adapter."""
+
+    gpu = "NVIDIA H100 80GB HBM3"
+
+    def debug_lines(self, step: Step) -> list[str]:
+        messages = ("NCCL version 2.26.2+cuda12.2", "NCCL_IB_HCA set to mlx5_0", "Using network IB")
+        return ["# PyTorch 2.7.0 with backend nccl", *(f"w0:1:1 [0] NCCL INFO {each}" for each in messages)]
+
+
 class ExampleFleet:
     """The nodes of the guides, and of the simulated demo."""
 
@@ -57,7 +67,7 @@ class ExampleFleet:
         devices = {key: f"{count:g}" for key, count in DEVICES.items()}
         for name in _NODES:
             nodes.add(name, LABELS | {"topology.kubernetes.io/zone": "zone-a"}, devices)
-        nodes.usual_play = lambda job: Play(self.log(job))
+        nodes.usual_play = lambda job: Play(played(_TrainingImage(job, 95)) if job.is_torch else self.log(job))
 
     def set_fault(self, is_faulty: bool) -> None:
         """A repair ends with a reboot."""

@@ -32,3 +32,36 @@ def mounts(age: str = "newest") -> Json:
         "volumes": [{"name": name, "hostPath": {"path": str(folder)}} for name, folder in folders.items()],
         "volumeMounts": [{"name": name, "mountPath": f"/opt/{name}", "readOnly": True} for name in folders],
     }
+
+
+def indexed_job(name: str, nodes: int, command: str, volumes: Json | None = None) -> list[Json]:
+    """Returns a Service and a Job with one pod on each node, as a user would write them. Volume NAME is at /NAME."""
+    own = volumes or {}
+    mounted = mounts()
+    container = {
+        "name": "train",
+        "image": image().name,
+        "command": ["/bin/sh", "-c", command],
+        "env": [{"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}],
+        "volumeMounts": [*mounted["volumeMounts"], *({"name": each, "mountPath": f"/{each}"} for each in own)],
+    }
+    apart = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"job-name": name}}}
+    pod = {
+        "restartPolicy": "Never",
+        "subdomain": name,
+        "terminationGracePeriodSeconds": 1,
+        "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [apart]}},
+        "volumes": [*mounted["volumes"], *({"name": each} | source for each, source in own.items())],
+        "containers": [container],
+    }
+    job = {"completionMode": "Indexed", "completions": nodes, "parallelism": nodes, "backoffLimitPerIndex": 0}
+    service = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": {"job-name": name}}
+    return [
+        {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": service},
+        {
+            "apiVersion": "batch/v1",
+            "kind": "Job",
+            "metadata": {"name": name},
+            "spec": job | {"template": {"spec": pod}},
+        },
+    ]

@@ -13,7 +13,7 @@ from ncclbench.platforms.settings import Settings
 from ncclbench.scan.evidence.ledger import Ledger
 from ncclbench.scan.local import LocalExecutor
 from ncclbench.scan.pair_result import PairResult
-from ncclbench.scan.state_machine import Decision, Start
+from ncclbench.scan.protocol import Decision, Start
 
 EXPECTED = 368.0
 # The shares of it at which docs/verdicts.md says that a benchmark fails, and warns.

@@ -25,6 +25,10 @@ class Job:
         return int(re.findall(r"slots=(\d+)", self.script)[0])
 
     @property
+    def is_torch(self) -> bool:
+        return "program.pyz" in self.script
+
+    @property
     def is_ring(self) -> bool:
         return "-x NCCL_ALGO=Ring" in self.script
 
@@ -107,7 +111,7 @@ def _steps(job: Job, word: str, rest: str) -> list[tuple[str, Step]]:
 
 
 def _printed(behaviour: Behaviour, marker: str, step: Step, command: str, speed: float, wrong: int) -> list[str]:
-    collective, arguments = re.findall(r"(\w+)_perf (-b .*)", command)[0]
+    collective, arguments = re.findall(r"(\w+?)(?:_perf)? (-b .*)", command)[0]
     slots = 1 if step.check == "rails" else behaviour.job.slots
     link = _Link(speed, behaviour.latency_seconds(step), behaviour.gpu)
     lines = [*behaviour.debug_lines(step), *_table(step.workers, slots, collective, arguments.split(), link, wrong)]

@@ -19,7 +19,7 @@ from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.scan.local import LocalExecutor
 from ncclbench.scan.pair_result import PairResult
-from ncclbench.scan.state_machine import Start
+from ncclbench.scan.protocol import Start
 from testbed import simulated_logs
 from testbed.shell import REPOSITORY
 from testbed.simulated_hardware import FAULTS, Hardware

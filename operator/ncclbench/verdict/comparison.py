@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from math import exp, expm1
 from statistics import fmean
+from typing import Literal
 
 from ncclbench.api.base import Record, format_size, listed, rounded
 from ncclbench.api.codes import Code
@@ -14,6 +15,7 @@ from ncclbench.verdict import check_comparison, runners
 from ncclbench.verdict.soundness import is_sound
 from ncclbench.verdict.winners import band_of, speeds
 
+Answer = Literal["your image", "the network", "neither", "not your image"]
 _ALIKE = ("nodes", "ranks", "datatype", "op")
 # The few sizes that give the latency are noisier than a band. So is one size, and the more so the smaller it is.
 SINGLE_FACTOR = 2
@@ -36,6 +38,8 @@ class RangeChange(Record):
     min_bytes: int
     max_bytes: int
     change_percent: float
+    error_percent: float | None = None
+    """From `ab`: the standard error of the change."""
     dropped: bool
 
 
@@ -72,6 +76,10 @@ class Comparison(Record):
     phase: Outcome
     reason: str
     message: str
+    answer: Answer | None = None
+    """From `ab` against the platform's image: what is at fault."""
+    rounds: int | None = None
+    """From `ab`: how often each side ran."""
     ranges: list[RangeChange] | None = None
     sizes: list[SizeChange] | None = None
     figures: list[FigureChange] | None = None
