@@ -144,3 +144,14 @@ def test_a_deleted_worker_is_named_and_with_no_operator_the_others_end(user, clu
     result = json.loads(user.cli("analyze", "-", "-o", "json", stdin=log()).stdout)
     cluster.kubectl("delete", "-n", user.namespace, "-f", "-", stdin=manifests)
     assert (result["reason"], result["findings"][0]["nodes"]) == ("WorkerLost", [victim["spec"]["nodeName"]])
+
+
+@long
+@pytest.mark.parametrize(("candidate", "status"), [("one-link", 1), ("two-links", 0)])
+def test_ab_catches_an_image_whose_settings_halve_its_speed(user, cluster, candidate, status):
+    sides = [pytorch.image("two-links"), pytorch.image(candidate)]
+    cluster.load(*sides)
+    flags = ["--platform", "torch", "--min-size", "512K", "--max-size", "512K", "--iterations", "2", "-o", "markdown"]
+    ran = user.cli("ab", "-n", user.namespace, "--baseline", sides[0].name, "--candidate", sides[1].name, *flags)
+    print(ran.stdout, ran.stderr)
+    assert (ran.returncode, "GLOO" in ran.stdout, len(ran.stdout) < 1500) == (status, bool(status), True)

@@ -14,7 +14,8 @@ from ncclbench.findings.finding import finding
 from ncclbench.platforms.cluster_state import Holder
 from ncclbench.scan.evidence.ledger import Ledger, Member, Trial
 from ncclbench.scan.pair_result import PairResult
-from ncclbench.scan.state_machine import Observation, decide
+from ncclbench.scan.protocol import Observation
+from ncclbench.scan.state_machine import decide
 from tests.scans import of_node, scanned
 from tests.specs import NOW, SETTINGS, node
 

@@ -188,6 +188,7 @@ class Code(StrEnum):
     # Comparing two results
     NoDrop = auto()
     BandwidthDropped = auto()
+    TooNoisyToCompare = auto()
     NotComparable = auto()
 
     # The installation
@@ -214,6 +215,9 @@ class Code(StrEnum):
     NodeCleared = auto()
 
     # The causes in a log that the code refers to
+    ExecutableMissing = auto()
+    PythonMissing = auto()
+    TorchMissing = auto()
     LibraryMissing = auto()
     CudaDriverTooOld = auto()
     GpuNotVisible = auto()

@@ -65,6 +65,11 @@ class Resource(Model):
     def own_path(self) -> str:
         return self.path(self.metadata.namespace, self.metadata.name)
 
+    @property
+    def is_stored(self) -> bool:
+        """Whether the cluster has it. With --direct it exists only in memory."""
+        return self.metadata.resource_version is not None
+
     def owner_reference(self) -> Json:
         identity = {"name": self.metadata.name, "uid": self.metadata.uid}
         return {"apiVersion": API_VERSION, "kind": self.kind, **identity, "controller": True}

@@ -21,6 +21,7 @@ from ncclbench.logs import reader
 from ncclbench.logs.segments import Reading
 from ncclbench.platforms.catalogue import Catalogue
 from ncclbench.platforms.settings import Settings
+from ncclbench.report.folder import ResultFolder
 from ncclbench.report.subject import Status, Subject
 from ncclbench.verdict import context
 from ncclbench.verdict.judge import is_about_a_run, judge
@@ -106,7 +107,9 @@ def names(
         prefix, _, name = word.rpartition("/")
         kind = kinds.called(prefix) if prefix else kinds.BENCHMARK
         is_bare_file = "/" not in word and "." in word
-        if word == "-" or Path(word).exists() or not kind or is_bare_file:
+        if Path(word).is_dir():
+            found += _folder(ResultFolder(Path(word)), settings, with_files)
+        elif word == "-" or Path(word).exists() or not kind or is_bare_file:
             found += _file(word, machine, settings, with_files)
         else:
             found.append(_from_cluster(kind.model, name, with_files, connection))
@@ -127,6 +130,13 @@ def _from_cluster(kind: type[Resource], name: str, with_files: bool, connection:
         return connection.run(fetch)
     except InputError as error:
         raise InputError(f"{name} is no file, and {error}") from error
+
+
+def _folder(folder: ResultFolder, settings: Settings, with_files: bool) -> list[Subject]:
+    if not folder.result.is_file():
+        raise InputError(f"{folder.path} holds no {folder.result.name}; `ncclbench analyze` reads a folder of logs")
+    logs = {path.name: path.read_bytes() for path in folder.logs()} if with_files else {}
+    return [replace(each, files=logs) for each in _file(str(folder.result), None, settings, with_files)]
 
 
 def _file(name: str, machine: str | None, settings: Settings, with_files: bool) -> list[Subject]:

@@ -7,7 +7,7 @@ import typer
 from typer.completion import get_completion_script  # type: ignore[attr-defined]
 
 from ncclbench.api.errors import InputError
-from ncclbench.cli import analyze, catalogue, doctor, listing, logs, nodes, operator, render, report, run, scan
+from ncclbench.cli import ab, analyze, catalogue, doctor, listing, logs, nodes, operator, render, report, run, scan
 from ncclbench.logs.lines import printable
 from ncclbench.version import __version__
 
@@ -24,6 +24,7 @@ app = typer.Typer(
 for command in (
     run.run,
     scan.scan,
+    ab.ab,
     nodes.nodes,
     render.render,
     analyze.analyze,

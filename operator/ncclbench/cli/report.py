@@ -12,7 +12,7 @@ from ncclbench.cli import files, load_results, options, output, session
 from ncclbench.report import comparisons
 from ncclbench.verdict import comparison
 
-_WHAT = "A log, a saved result, or in the cluster NAME, scan/NAME or schedule/NAME."
+_WHAT = "A log, a saved result or its folder, or in the cluster NAME, scan/NAME or schedule/NAME."
 
 
 @session.connected

@@ -1,15 +1,15 @@
 """`ncclbench run`"""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ncclbench.api import stored
-from ncclbench.api.base import Json, format_size, listed
+from ncclbench.api.base import Json, listed
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
-from ncclbench.cli import files, load_results, options, output, selectors, session
-from ncclbench.logs import reader
+from ncclbench.cli import executors, files, options, output, selectors, session
 from ncclbench.platforms.catalogue import merged
 from ncclbench.report.subject import Subject
 
@@ -68,11 +68,12 @@ def run(
     start_timeout: options.StartTimeout = None,
     stall_timeout: Annotated[str | None, typer.Option(help="With no progress for this long, it has hung.")] = None,
     detach: session.Detach = False,
+    direct: executors.Direct = False,
+    values: files.Values = None,
+    output_dir: executors.OutputDir = None,
     form: output.Form = "table",
 ) -> None:
     """Run a benchmark, follow it and print its result. Flags override the file. Ctrl-C cancels it."""
-    from ncclbench.cluster import results, submit
-
     if (filename and earlier) or (same_nodes and not earlier):
         raise typer.BadParameter("give -f or --from, and --same-nodes only with --from")
     if earlier and (machine or platform):
@@ -112,38 +113,31 @@ def run(
         "stallTimeout": stall_timeout,
     }
     start = files.only(files.resources(filename, NcclBenchmark)).dump() if filename else {}
-    narrator = session.Narrator()
+    choice = executors.Choice(direct, values, output_dir, replace, detach)
 
     async def follow_it(kube: "Kube") -> list[Subject]:
-        async def watch(body: Json) -> None:
-            narrator.status(body)
-            if body["status"].get("phase") == "Running":
-                tail = await results.live_log(kube, stored.parse(NcclBenchmark, body), tailLines=60)
-                narrator.say(_last_row(tail or b""), "row")
-
+        executor = await choice.executor(kube)
         base = start
         if earlier:
-            base = _repeat(await results.whole(kube, NcclBenchmark, earlier), same_nodes)
+            base = _repeat(await executor.earlier(earlier), same_nodes)
             # These were worked out from what the flags now change.
             if node:
                 base["spec"].pop("nodes", None)
             if sweep or preset:
                 base["spec"].pop("timeout", None)
-        own_name = name or base.get("metadata", {}).get("name") or session.new_name(earlier or "run")
+        own_name = name or base.get("metadata", {}).get("name") or session.new_name(Path(earlier or "run").name)
         affinity = {"nodeAffinity": selection.affinity(base.get("spec", {}).get("placement", {}))}
         asked = merged(options.given(flags), options.given({"placement": affinity}))
         asked |= options.checks(check)
         wanted = merged(base, {"metadata": {"name": own_name}, "spec": asked})
         subjects = []
         for benchmark in _one_for_each(counts, wanted):
-            if replace:
-                await submit.make_way(kube, benchmark, narrator.say)
-            finished = await submit.run(kube, benchmark, detach, narrator.say, watch)
-            if not finished:
+            subject = await executor.run(benchmark)
+            if not subject:
                 print(benchmark.metadata.name)
                 continue
-            subjects.append(load_results.fetched(kube, finished))
-            if finished["spec"].get("cancel"):
+            subjects.append(subject)
+            if subject.manifest and subject.manifest["spec"].get("cancel"):
                 break
         return subjects
 
@@ -178,8 +172,3 @@ def _repeat(body: Json, same_nodes: bool) -> Json:
     if same_nodes:
         spec.setdefault("placement", {})["nodeNames"] = [node.name for node in status.nodes or ()]
     return {"spec": spec}
-
-
-def _last_row(tail: bytes) -> str:
-    rows = [parsed.row for segment in reader.read_bytes(tail).segments for parsed in segment.table.rows]
-    return f"  {format_size(rows[-1].size_bytes):>9}  {rows[-1].busbw:g} GB/s" if rows else ""

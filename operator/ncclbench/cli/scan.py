@@ -4,12 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ncclbench.api import documents
-from ncclbench.api.base import Json
+from ncclbench.api import documents, stored
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.errors import InputError
 from ncclbench.api.scan import Action, NcclScan
-from ncclbench.cli import files, load_results, options, output, selectors, session
+from ncclbench.cli import executors, files, options, output, selectors, session
 from ncclbench.platforms.catalogue import merged
 from ncclbench.report.subject import Subject
 
@@ -73,11 +72,12 @@ def scan(
     timeout: options.Timeout = None,
     start_timeout: options.StartTimeout = None,
     detach: session.Detach = False,
+    direct: executors.Direct = False,
+    values: files.Values = None,
+    output_dir: executors.OutputDir = None,
     form: output.ReportForm = "table",
 ) -> None:
     """Find the bad nodes of a fleet. Flags override the file. Ctrl-C cancels the scan."""
-    from ncclbench.cluster import results, submit
-
     start = files.only(files.resources(filename, NcclScan)).dump() if filename else {}
     selection = selectors.parse(selector)
     placement = start.get("spec", {}).get("template", {}).get("spec", {}).get("placement", {})
@@ -120,17 +120,15 @@ def scan(
     name = name or start.get("metadata", {}).get("name") or session.new_name("scan")
     asked = merged(options.given(flags), {"template": {"spec": options.checks(check)}} if check else {})
     wanted = options.parse(NcclScan, merged(start, {"metadata": {"name": name}, "spec": asked}))
-    narrator = session.Narrator()
-
-    async def watch(body: Json) -> None:
-        narrator.status(body)
+    choice = executors.Choice(direct, values, output_dir, replace, detach)
 
     async def follow_it(kube: "Kube") -> Subject | None:
-        scan = _on_nodes_of(await results.benchmark(kube, earlier), wanted) if earlier else wanted
-        if replace:
-            await submit.make_way(kube, scan, narrator.say)
-        finished = await submit.run(kube, scan, detach, narrator.say, watch)
-        return load_results.fetched(kube, finished) if finished else None
+        executor = await choice.executor(kube)
+        if earlier:
+            return await executor.run(
+                _on_nodes_of(stored.parse(NcclBenchmark, await executor.earlier(earlier)), wanted)
+            )
+        return await executor.run(wanted)
 
     if subject := connection.run(follow_it, wanted.metadata.namespace):
         output.finish([subject], form)

@@ -18,6 +18,7 @@ from ncclbench.render.pods import CONTAINER
 from ncclbench.workload.job_state import JobState, YieldCause
 
 _MAX_LOG_BYTES = 32 << 20
+_ORPHAN_SECONDS = 3600
 
 
 async def choose_backend(kube: Kube, wanted: str, may_be_stale: bool = False) -> Backend:
@@ -69,18 +70,22 @@ async def find_unrecorded(kube: Kube, benchmark: NcclBenchmark) -> Json | None:
 
 async def create(kube: Kube, benchmark: NcclBenchmark, job: Json) -> Json:
     """Returns it as it was stored: a queue's webhook suspends it."""
-    return await _ensure(kube, benchmark, job, benchmark.owner_reference(), whole=True)
+    if benchmark.is_stored:
+        return await _ensure(kube, benchmark, job, [benchmark.owner_reference()], whole=True)
+    # Nothing else would delete it, should the command that follows it be killed.
+    job["spec"]["ttlSecondsAfterFinished"] = _ORPHAN_SECONDS
+    return await _ensure(kube, benchmark, job, [], whole=True)
 
 
 async def create_owned(kube: Kube, benchmark: NcclBenchmark, job: Json, needs: list[Json]) -> None:
     """The job owns them, so that deleting it leaves no key or claim behind."""
     owner = {key: job[key] for key in ("apiVersion", "kind")} | {key: job["metadata"][key] for key in ("name", "uid")}
     for need in needs:
-        await _ensure(kube, benchmark, need, owner)
+        await _ensure(kube, benchmark, need, [owner])
 
 
-async def _ensure(kube: Kube, benchmark: NcclBenchmark, body: Json, owner: Json, whole: bool = False) -> Json:
-    body["metadata"]["ownerReferences"] = [owner]
+async def _ensure(kube: Kube, benchmark: NcclBenchmark, body: Json, owners: list[Json], whole: bool = False) -> Json:
+    body["metadata"]["ownerReferences"] = owners
     if created := await kube.create(body, whole):
         return created
     if body["kind"] == "Secret":  # its name holds the benchmark's UID, and we have no right to read it

@@ -18,7 +18,9 @@ from ncclbench.doctor.checks import INSTALL
 
 async def require_crd(kube: Kube, kind: type[Resource]) -> None:
     if not await kube.serves(API_VERSION, kind.plural):
-        raise InputError(f"the cluster has no {kind.__name__} CRD; run `{INSTALL}`")
+        raise InputError(
+            f"the cluster has no {kind.__name__} CRD; run `{INSTALL}`, or to run without it, give --direct"
+        )
 
 
 async def whole(kube: Kube, kind: type[Resource], name: str) -> Json:

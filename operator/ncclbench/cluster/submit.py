@@ -136,7 +136,7 @@ class _Follower:
     async def require_operator(self, body: Json) -> None:
         if why := await _why_unanswered(self._kube, self._answered_at - self._started_at):
             await self._kube.delete(self._path, body["metadata"]["uid"])
-            raise InputError(f"no operator: {why}. {self._name} was deleted")
+            raise InputError(f"no operator: {why}. {self._name} was deleted; to run without one, give --direct")
 
     def gives_up(self, error: ApiError) -> bool:
         return error.is_refusal or time.monotonic() - self._answered_at > _OUTAGE_SECONDS or len(self.signals) > 1

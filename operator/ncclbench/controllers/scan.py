@@ -11,7 +11,6 @@ from ncclbench.api.codes import Code
 from ncclbench.api.errors import InputError, PlanError
 from ncclbench.api.names import GUARD_LABEL, SCAN_LABEL
 from ncclbench.api.scan import NcclScan
-from ncclbench.api.spec import Metadata
 from ncclbench.cluster.kube import ApiError
 from ncclbench.controllers import common, node_writes, status_store
 from ncclbench.controllers.process.queue import Key
@@ -20,8 +19,8 @@ from ncclbench.controllers.status_store import StatusStore
 from ncclbench.scan import loop, state_machine
 from ncclbench.scan.evidence.ledger import Ledger
 from ncclbench.scan.pair_result import PairResult, may_have_lost_a_node
+from ncclbench.scan.protocol import Decision, Observation, Start
 from ncclbench.scan.selection import waiting
-from ncclbench.scan.state_machine import Decision, Observation, Start
 
 # So that one pass stays short, and its results are saved as they come.
 _STARTS_PER_PASS = 200
@@ -172,10 +171,7 @@ class _Benchmarks:
 
     async def _create(self, test: Start) -> None:
         scan = self.scan
-        spec = test.benchmark(scan, self.runtime.settings)
-        pods = spec.pod_metadata or Metadata()
-        labels = (pods.labels or {}) | {SCAN_LABEL: str(scan.metadata.uid)}
-        spec = spec.model_copy(update={"pod_metadata": pods.model_copy(update={"labels": labels})})
+        spec = test.benchmark_in_a_cluster(scan, self.runtime.settings)
         own = scan.spec.template.metadata if scan.spec.template else None
         asked = self.store.with_unknown_fields(spec.dump(), "template")
         await self.runtime.kube.create(common.child(scan, "NcclBenchmark", test.name, SCAN_LABEL, own, asked))

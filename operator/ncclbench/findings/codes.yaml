@@ -700,6 +700,10 @@ Comparing two results:
     outcome: Failed
     meaning: A range of sizes is slower than allowed. It is also the reason of a schedule's condition Regressed
     remedy: Look at what changed between the two runs.
+  TooNoisyToCompare:
+    outcome: Error
+    meaning: After its last round, `ab` could neither show a loss nor rule one out
+    remedy: Raise --max-rounds or --iterations, or leave out the noisy sizes with --min-size.
   NotComparable:
     outcome: Error
     meaning: The results differ in what they measured, or one is no sound measurement

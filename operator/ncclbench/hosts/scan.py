@@ -17,7 +17,7 @@ from ncclbench.platforms.settings import Settings
 from ncclbench.scan import from_logs
 from ncclbench.scan.local import LocalExecutor
 from ncclbench.scan.pair_result import PairResult
-from ncclbench.scan.state_machine import Start
+from ncclbench.scan.protocol import Start
 
 # Each is a thread and, as a rule, a process of the user's.
 _DEFAULT_PARALLEL = 64

@@ -1,9 +1,10 @@
 """What changed between two results, and their comparison in each format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ncclbench.api.base import format_size, listed
 from ncclbench.api.benchmark import BenchmarkStatus
+from ncclbench.api.result import Result
 from ncclbench.api.scan import ScanStatus
 from ncclbench.report import formats, junit
 from ncclbench.report.subject import Subject
@@ -11,6 +12,8 @@ from ncclbench.report.tables import Cell, Grid
 from ncclbench.verdict.comparison import Comparison, Difference
 
 _NO_SETTINGS = ("finishedAt", "nodes", "env")
+# So that it fits in a comment on a pull request.
+_MOST_CHANGES_OF_TURNS = 30
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,10 @@ class Compared:
 
 
 def with_changes(before: Subject, after: Subject, found: Comparison) -> Compared:
-    old, new = _settings(before), _settings(after)
+    # Only one runner shows all of a rank's variables, so against the other they would all look new.
+    with_rank_env = all("torchVersion" in each.facts for each in (before, after))
+    old = _settings(before, with_rank_env)
+    new = _settings(after, with_rank_env)
     changes = [
         Difference(name=name, before=old.get(name), after=new.get(name))
         for name in old | new
@@ -46,11 +52,22 @@ def with_changes(before: Subject, after: Subject, found: Comparison) -> Compared
     return Compared(before, after, found.model_copy(update={"changes": changes or None, "message": message}))
 
 
-def _settings(subject: Subject) -> dict[str, str]:
+def of_turns(baseline: Subject, candidate: Subject, found: Comparison) -> Compared:
+    """Returns the outcome of `ab`, with what differs between the last run of each side."""
+    if not (baseline.runs and candidate.runs):
+        return Compared(baseline, candidate, found)
+    compared = with_changes(baseline, candidate, found)
+    changes = (compared.found.changes or [])[:_MOST_CHANGES_OF_TURNS]
+    return replace(compared, found=compared.found.model_copy(update={"changes": changes or None}))
+
+
+def _settings(subject: Subject, with_rank_env: bool) -> dict[str, str]:
     status, resolved = subject.status, None
     if isinstance(status, BenchmarkStatus | ScanStatus):
         resolved = status.resolved if isinstance(status, BenchmarkStatus) else status.pair
     found = {name: value for name, value in subject.facts.items() if name not in _NO_SETTINGS and "(set)" not in name}
+    if with_rank_env and isinstance(status, Result) and status.environment:
+        found = found | (status.environment.rank_env or {}) | (status.environment.settings or {})
     if resolved:
         spec = resolved.spec
         found |= {name: str(value) for name, value in (spec.env or {}).items()}
@@ -84,6 +101,8 @@ def _of_ranges(found: Comparison) -> Grid:
     for each in found.ranges or ():
         ends = [format_size(each.min_bytes), format_size(each.max_bytes)]
         rows.append([each.collective, *ends, *_verdict(each.change_percent, each.dropped)])
+        if each.error_percent is not None:
+            rows[-1][-2] = f"{rows[-1][-2]} ± {each.error_percent:g}"
     return Grid("Ranges", ["collective", "from", "to", "speed", ""], rows)
 
 

@@ -137,7 +137,8 @@ class Subject:
         if isinstance(status, Result) and status.environment:
             found = status.environment.dump()
             states = {f"{each['name']} (set)": each["state"] for each in found.pop("variables", ())}
-            found |= found.pop("rankEnv", {}) | found.pop("settings", {}) | states
+            found.pop("rankEnv", None)
+            found |= found.pop("settings", {}) | states
         if isinstance(status, BenchmarkStatus | ScanStatus) and status.software:
             found |= status.software.dump()
         if isinstance(status, ScanStatus) and status.pair:

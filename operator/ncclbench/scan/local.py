@@ -13,7 +13,7 @@ from ncclbench.platforms.settings import Settings
 from ncclbench.scan import loop
 from ncclbench.scan.evidence.ledger import Ledger
 from ncclbench.scan.pair_result import PairResult
-from ncclbench.scan.state_machine import Decision, Observation, Start
+from ncclbench.scan.protocol import Decision, Observation, Start
 
 
 def _now() -> datetime:

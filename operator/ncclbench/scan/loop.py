@@ -7,7 +7,8 @@ from ncclbench.api.errors import PlanError
 from ncclbench.api.scan import NcclScan
 from ncclbench.platforms.settings import Settings
 from ncclbench.scan.evidence.ledger import Ledger
-from ncclbench.scan.state_machine import Decision, Observation, Start, decide
+from ncclbench.scan.protocol import Decision, Observation, Start
+from ncclbench.scan.state_machine import decide
 
 
 class Executor(Protocol):

@@ -1,7 +1,6 @@
 """What a scan does next, as a pure function. docs/architecture.md has the diagram."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Set
 from datetime import datetime
 from functools import cached_property
 from math import inf
@@ -10,11 +9,9 @@ from ncclbench.api.base import counted, seconds
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.placement import Placement
-from ncclbench.api.scan import MAX_SCAN_NODES, NcclScan, ScanStatus
-from ncclbench.api.spec import BenchmarkSpec
+from ncclbench.api.scan import MAX_SCAN_NODES, NcclScan
 from ncclbench.findings.finding import OutcomeFinding, finding, finding_of, make_finding
 from ncclbench.node_health import records
-from ncclbench.platforms.cluster_state import Holders
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.render.identity import child_name
@@ -23,6 +20,7 @@ from ncclbench.scan.evidence.ledger import FINAL_ROUND, Ledger, Trial
 from ncclbench.scan.evidence.rule import Evidence
 from ncclbench.scan.follow_ups import FollowUps
 from ncclbench.scan.pair_result import PairResult, may_have_lost_a_node
+from ncclbench.scan.protocol import Decision, Observation, Start
 from ncclbench.scan.selection import history, node_selection, pair_spec, waiting
 
 RESYNC_SECONDS = 15
@@ -32,72 +30,6 @@ _CANCELLED = finding(Code.Cancelled, "The scan was cancelled through spec.cancel
 _TIMEOUT = finding(
     Code.Timeout, "The scan had not finished at its timeout", remedy="Raise spec.timeout or maxParallel."
 )
-
-
-@dataclass(frozen=True)
-class Observation:
-    """What an executor has seen."""
-
-    now: datetime
-    nodes: Mapping[str, Node]
-    results: Mapping[str, PairResult] = field(default_factory=dict)
-    """The tests that exist, by name."""
-    is_complete: bool = True
-    """False where only the started tests were read, or the nodes may be out of date."""
-    busy: Set[str] = frozenset()
-    """The nodes that somebody else's pods hold."""
-    wanted: Set[str] = frozenset()
-    """The nodes that the scan must let go for somebody's work."""
-    other_scans: Sequence[NcclScan] = ()
-    """Those that are running. Like `holders`, they matter only before the scan begins."""
-    holders: Holders = field(default_factory=dict)
-    not_started: Mapping[str, PlanError] = field(default_factory=dict)
-    """The tests of the last decision that could not start, by name."""
-    invalid_spec: OutcomeFinding | None = None
-    ignored_fields: OutcomeFinding | None = None
-    most_starts: float = inf
-    """How many tests the executor starts in one step."""
-    holds_workers: bool = False
-    """Whether the executor can run several pairs in one job, and gains by it."""
-    shows_progress: bool = True
-    """False where nobody reads the status before the end, which spares weighing the evidence at each step."""
-
-
-@dataclass(frozen=True, slots=True)
-class Start:
-    """A test to start."""
-
-    name: str
-    nodes: list[Node]
-    trial: int | None = None
-    """Its place in the ledger. A follow-up has none, nor has a job of several pairs."""
-    is_final: bool = False
-    checks: BenchmarkSpec | None = None
-    """A follow-up's benchmark."""
-    pairs: Sequence[list[Node]] = ()
-    """For a job of several pairs, the nodes of each test."""
-    pairs_of_checks: Sequence[list[Node]] = ()
-    """And those of the follow-ups at its end."""
-
-    def benchmark(self, scan: NcclScan, settings: Settings) -> BenchmarkSpec:
-        """Returns what to run. Raises PlanError if the nodes no longer fit the scan's template."""
-        if self.pairs:
-            return pair_spec.job_for(scan.spec, list(self.pairs), list(self.pairs_of_checks), settings)
-        return self.checks or pair_spec.benchmark_for(scan.spec, self.nodes, settings, self.is_final)
-
-
-@dataclass(frozen=True)
-class Decision:
-    status: ScanStatus
-    """Without the ledger, which only an executor that stores it need pack."""
-    ledger: Ledger | None
-    """None before the scan begins."""
-    start: list[Start]
-    """Each is in the ledger that was saved before, so a restart finds it."""
-    delete: list[str]
-    """The tests to delete once the status is saved."""
-    requeue_after: float | None
-    """The most seconds until the next step, should no test end before. None when the scan is over."""
 
 
 def decide(scan: NcclScan, ledger: Ledger | None, seen: Observation, settings: Settings) -> Decision:
