@@ -10,11 +10,11 @@ from ncclbench.api.codes import Code
 from ncclbench.api.errors import InputError
 from ncclbench.api.result import Result
 from ncclbench.findings.finding import OutcomeFinding, finding
+from ncclbench.hosts import launcher_log
+from ncclbench.hosts.launcher_log import Output
 from ncclbench.hosts.names import HostNames
-from ncclbench.launch import commands
 from ncclbench.launch.commands import Command
-from ncclbench.logs import lines, markers, reader
-from ncclbench.planning.checks import ON_ONE_NODE
+from ncclbench.logs import reader
 from ncclbench.planning.plan import Plan
 from ncclbench.platforms.catalogue import Catalogue
 from ncclbench.scan.from_logs import BY_THE_SCHEDULER
@@ -50,7 +50,14 @@ class Runner:
 
     def measure(self, plan: Plan, hosts: list[str]) -> Result:
         faults: list[OutcomeFinding] = []
-        reading = reader.read_bytes("\n".join(self._log(plan, hosts, faults)).encode())
+
+        def start(command: Command, on: list[str], ranks_per_host: int | None) -> Output:
+            log = self._output(plan, command, on, ranks_per_host)
+            faults.extend(self._not_as_asked(log, on))
+            return Output(log.splitlines())
+
+        slots = plan.spec.gpus_per_node if self._knows_gpus else None
+        reading = reader.read_bytes(launcher_log.of_plan(plan, {host: host for host in hosts}, slots, start))
         known = context.of_plan(plan, self._catalogue)
         if not self._knows_gpus:
             spec = plan.spec.model_copy(update={"gpus_per_node": None})
@@ -61,29 +68,6 @@ class Runner:
         if fault:
             return Result(phase="Error", reason=fault.code, message=fault.sentence, findings=[fault.finding])
         return result
-
-    def _log(self, plan: Plan, hosts: list[str], faults: list[OutcomeFinding]) -> Iterator[str]:
-        """Yields each command's output between the markers that our launcher would print."""
-        slots = plan.spec.gpus_per_node if self._knows_gpus else None
-
-        def output(command: Command, on: list[str], ranks_per_host: int | None) -> list[str]:
-            log = self._output(plan, command, on, ranks_per_host)
-            faults.extend(self._not_as_asked(log, on))
-            return [line for line in log.splitlines() if markers.PREFIX not in line]
-
-        yield f"{markers.PREFIX}begin {markers.pairs(runs=len(plan.runs), nodes=len(hosts), slots=slots)}"
-        for host in hosts:
-            yield f"{markers.PREFIX}worker {markers.pairs(host=host, node=host)}"
-        for index, planned in enumerate(plan.runs):
-            command = commands.of_run(plan, index, planned)
-            yield f"{markers.PREFIX}run {command.marker}"
-            yield from output(command, hosts, slots)
-            yield f"{markers.PREFIX}exit"
-        for marker, command, on, ranks_per_host in _checks(plan, hosts):
-            yield f"{markers.PREFIX}check {marker}"
-            yield from (markers.CHECK_PREFIX + lines.TAG.sub("", line) for line in output(command, on, ranks_per_host))
-            yield f"{markers.PREFIX}checked"
-        yield f"{markers.PREFIX}end reason={Code.Completed}"
 
     def _output(self, plan: Plan, command: Command, hosts: list[str], ranks_per_host: int | None) -> str:
         spec = plan.spec
@@ -106,15 +90,3 @@ class Runner:
             elif segment.table.has_footer and len(set(ranks.values())) > 1:
                 counts = listed(f"{count} on {host}" for host, count in ranks.items())
                 yield finding(Code.TooFewRanks, f"The hosts differ in their ranks: {counts}", remedy="")
-
-
-def _checks(plan: Plan, hosts: list[str]) -> Iterator[tuple[str, Command, list[str], int | None]]:
-    """Yields the marker, the command, the hosts and the ranks on each of every check that is sure to be wanted."""
-    gpus = plan.spec.gpus_per_node
-    for check in (each for each in plan.checks if not each.only_if_short):
-        for rail in range(gpus or 1) if check.name == "rails" else [None]:
-            command = commands.of_check(plan, check, rail)
-            if check.name in ON_ONE_NODE:
-                yield from ((f"{command.marker} worker={at}", command, [host], gpus) for at, host in enumerate(hosts))
-            else:
-                yield command.marker, command, hosts, 1 if check.name == "rails" else gpus

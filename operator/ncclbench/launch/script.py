@@ -26,7 +26,7 @@ _OWN_READINGS = ("path", "interface", "seconds", "tool_hung", "process")
 
 def worker(plan: Plan) -> list[str]:
     """Returns the command of a worker that has a launcher pod beside it."""
-    return _command(_settings(plan), *_basics(plan), _worker(plan), "worker")
+    return _command(_settings(plan), *_basics(plan), worker_part(plan), "worker")
 
 
 def launcher(plan: Plan, hostfile: str) -> list[str]:
@@ -53,17 +53,22 @@ def launcher_with(plan: Plan, start: str, also_worker: bool = False) -> list[str
 
     `start` is the back end's own shell code: it sets `hostfile`, and calls `launcher` or `worker`.
     """
-    roles = [_worker(plan), _launcher()] if also_worker else [_launcher()]
+    roles = [worker_part(plan)] if also_worker else []
+    return _command(_settings(plan), steps.functions(plan), *_basics(plan), *roles, *launcher_parts(plan), start)
+
+
+def launcher_parts(plan: Plan) -> list[str]:
+    parts = [_launcher()]
     if plan.group_kinds or any(each.checks for each in (plan, *plan.of_pairs)):
-        roles.append(_file("checks.sh"))
+        parts.append(file("checks.sh"))
     if plan.of_pairs:
-        roles.append(_file("pairs.sh"))
-    return _command(_settings(plan), steps.functions(plan), *_basics(plan), *roles, start)
+        parts.append(file("pairs.sh"))
+    return parts
 
 
 def _basics(plan: Plan) -> list[str]:
     chosen = runner.of(plan)
-    return list(filter(None, [_file("common.sh"), chosen.preamble(plan), _file(chosen.script)]))
+    return list(filter(None, [file("common.sh"), chosen.preamble(plan), file(chosen.script)]))
 
 
 def _command(*parts: str) -> list[str]:
@@ -77,8 +82,8 @@ def _command(*parts: str) -> list[str]:
 
 
 @cache
-def _file(name: str) -> str:
-    """Without comments and indentation, which every pod would otherwise carry."""
+def file(name: str) -> str:
+    """Returns a file of scripts/ without comments and indentation, which every pod would otherwise carry."""
     lines = (line.strip() for line in (files(__package__) / "scripts" / name).read_text().splitlines())
     return "\n".join(line for line in lines if line and not line.startswith("# "))
 
@@ -87,40 +92,43 @@ def _written(name: str, text: str) -> str:
     return f"cat >$state/{name} <<'END.'\n{text}\nEND.\n"
 
 
-def _worker(plan: Plan) -> str:
+def worker_part(plan: Plan) -> str:
     topology = plan.platform.pci_topology
     own = _written(topology_file.NAME, topology_file.text(topology)) if topology else ""
-    reader = _written("devices", device_reader(plan)) + _written("compare.awk", _file("compare.awk"))
-    return own + reader + _written("rank", _file("rank.sh")) + _file("worker.sh")
+    reader = "".join(_written(name, text) for name, text in reader_files(not plan.platform.host_network).items())
+    return own + reader + _written("rank", file("rank.sh")) + file("worker.sh")
 
 
-def device_reader(plan: Plan, state: str = paths.STATE, limit_seconds: int = _READING_SECONDS) -> str:
+def reader_files(has_its_own_network: bool, limit_seconds: int = _READING_SECONDS) -> dict[str, str]:
+    """Returns, by name, the script that reads a node's devices and the file that it needs beside it."""
     everything = rules.by_name().values()
-    values: dict[str, object] = {
-        "state": state,
-        "limit": limit_seconds,
-        "own_network": "" if plan.platform.host_network else "yes",
-    }
+    values: dict[str, object] = {"limit": limit_seconds, "own_network": "yes" if has_its_own_network else ""}
     for source in ("rdma", "ethernet", "pci", "nvidia", "amd"):
         values[source] = " ".join(rule.path for rule in everything if rule.source == source)
     values["counters"] = " ".join(rule.name for rule in everything if rule.counts)
     values["others"] = " ".join([*_OWN_READINGS, *(rule.name for rule in everything if not rule.counts)])
-    return f"{_assignments(values)}\n{_file('devices.sh')}"
+    return {"devices": f"{_assignments(values)}\n{file('devices.sh')}", "compare.awk": file("compare.awk")}
 
 
 @cache
 def _launcher() -> str:
     return (
-        _written("trim.awk", _file("trim.awk"))
-        + _written("alike.awk", _file("alike.awk"))
+        _written("trim.awk", file("trim.awk"))
+        + _written("alike.awk", file("alike.awk"))
         # Between bars, as some end in a space.
         + _written("info_hints", "\n".join(f"|{hint}|" for hint in hints.info_hints()))
         + _written("other_hints", "\n".join(f"|{hint}|" for hint in hints.other_hints()))
-        + _file("launcher.sh")
+        + file("launcher.sh")
     )
 
 
 def _settings(plan: Plan) -> str:
+    chosen = runner.of(plan)
+    return settings(plan, chosen.settings(plan) | {"keys": paths.secret(chosen.key_name)})
+
+
+def settings(plan: Plan, own: Mapping[str, object]) -> str:
+    """Returns the shell variables that the scripts read, with `own` over them."""
     spec = plan.spec
     platform = plan.platform
     needed = (path for run in plan.runs for path in libraries.required_paths(effective(spec, run.variant)))
@@ -133,7 +141,6 @@ def _settings(plan: Plan) -> str:
         "timeout": spec.timeout_seconds,
         "variant_timeout": seconds(spec.sweep.variant_timeout) if spec.sweep and spec.sweep.variant_timeout else "",
         "libraries": " ".join(dict.fromkeys(needed)),
-        **runner.of(plan).settings(plan),
         "port": platform.ssh_port,
         "about": markers.pairs(
             platform=spec.platform,
@@ -141,7 +148,6 @@ def _settings(plan: Plan) -> str:
             checks=len(plan.checks) + bool(plan.group_kinds) or None,
             pairs=len(plan.of_pairs) or None,
         ),
-        "keys": paths.secret(runner.of(plan).key_name),
         "driver_file": platform.accelerator.driver_version_file if platform.accelerator else "/dev/null",
         "driver_device": platform.accelerator.driver_device if platform.accelerator else "/dev/null",
         "driver_library": platform.accelerator.driver_library if platform.accelerator else "",
@@ -149,7 +155,7 @@ def _settings(plan: Plan) -> str:
         "next_row": stalls.next_row(spec),
         "serials": " ".join(name for name, rule in rules.by_name().items() if rule.is_serial),
     }
-    return _assignments(values)
+    return _assignments({**values, **own})
 
 
 def _assignments(values: Mapping[str, object]) -> str:

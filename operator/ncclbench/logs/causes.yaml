@@ -126,7 +126,7 @@ PythonMissing:
 TorchMissing:
   tier: 10
   outcome: Error
-  signatures: [No Python of the image has PyTorch, "PyTorch cannot be imported by "]
+  signatures: [No Python of the image has PyTorch, "PyTorch cannot be imported by ", "No module named 'torch'"]
   message: The image has no PyTorch that can be imported
   remedy: Set spec.image to your training image, or NCCLBENCH_PYTHON in spec.env to the Python that has PyTorch. For an image with nccl-tests, remove spec.runner.
 TorchUnsuitable:

@@ -8,6 +8,7 @@ from ncclbench.logs.lines import printable
 PREFIX = "#ncclbench "
 # Before each line of a check, so that no reader takes its table for a run.
 CHECK_PREFIX = f"{PREFIX}| "
+_PIECE = 300
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class Marker:
 
 def pairs(**values: object) -> str:
     return " ".join(f"{key}={quote(str(value), safe='=,')}" for key, value in values.items() if value is not None)
+
+
+def of_spec(text: str) -> list[str]:
+    """Returns the lines that carry a spec, in pieces that the reader does not cut."""
+    return [f"{PREFIX}spec {pairs(part=text[at : at + _PIECE])}" for at in range(0, len(text), _PIECE)]
 
 
 def parse(text: str) -> Marker | None:
@@ -44,6 +50,8 @@ class Launch:
     """In the order of the host file, and so of the ranks."""
     readings: list[Marker] = field(default_factory=list)
     """One for each device."""
+    spec: list[str] = field(default_factory=list)
+    """The pieces of the spec's JSON, in the log of a script for Slurm."""
     _indexed: int = field(default=0, init=False, compare=False)
     _by_name: dict[str, set[str | None]] = field(default_factory=dict, init=False, compare=False)
     _by_short_name: dict[str, set[str | None]] = field(default_factory=dict, init=False, compare=False)

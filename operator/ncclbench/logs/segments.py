@@ -157,6 +157,9 @@ class RunSplitter:
         elif marker.event == "reading":
             self._count_line()
             self.reading.launch.readings.append(marker)
+        elif marker.event == "spec":
+            self._count_line()
+            self.reading.launch.spec.append(marker.values.get("part", ""))
         elif marker.event == "check":
             self._count_line()
             self.reading.checks.append(CheckLog(marker))

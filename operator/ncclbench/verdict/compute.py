@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ncclbench.api.codes import Code
@@ -30,33 +31,45 @@ def judge(
 ) -> tuple[list[Check], list[OutcomeFinding]]:
     """Returns one check for each node, and the findings."""
     own = [each for each in untabled if each.name == "compute"]
-    by_model: dict[str, list[DeviceSpeed]] = defaultdict(list)
-    for line in (line for each in own for line in each.lines):
-        by_model[line["model"].strip()].append(_speed(line))
-    usual = {
-        model: _Usual(
-            upper_quartile([each.tflops for each in alike]), upper_quartile([each.copy_gbps for each in alike])
-        )
-        for model, alike in by_model.items()
-    }
     checks = []
     findings: list[OutcomeFinding] = []
-    for each in own:
-        workers = launch.workers[each.marker.number("worker") or 0 :]
-        node = workers[0].values.get("node", "") if workers else ""
-        faults = [fault for line in each.lines if (fault := _fault(line, usual[line["model"].strip()], node, survey))]
-        faults.sort(key=lambda fault: fault.code != Code.GpuComputesWrong)
-        faults += filter(None, [each.trouble])
+    for each, (node, faults) in zip(own, faults_by_node(own, launch, survey), strict=True):
         check = Check(name="compute", nodes=[node], phase="Passed", devices=list(map(_speed, each.lines)) or None)
         if faults:
             check.phase = faults[0].outcome
             check.reason = faults[0].code
         checks.append(check)
         findings += faults
-    findings.sort(key=lambda each: (each.code != Code.GpuComputesWrong, each.outcome != "Failed"))
-    if alone := [model for model, alike in by_model.items() if len(alike) == 1]:
+    findings.sort(key=_gravity)
+    if alone := [model for model, alike in _by_model(own).items() if len(alike) == 1]:
         findings.append(finding(Code.ComputeNotCompared, f"The speed of the only {alone[0]} was compared with nothing"))
     return checks, findings[:MOST_OF_A_KIND]
+
+
+def faults_by_node(
+    checks: list[UntabledCheck], launch: Launch, survey: DeviceSurvey
+) -> Iterator[tuple[str, list[OutcomeFinding]]]:
+    """Yields the node of each compute check, and its faults with the gravest first."""
+    usual = {
+        model: _Usual(upper_quartile([one.tflops for one in alike]), upper_quartile([one.copy_gbps for one in alike]))
+        for model, alike in _by_model(checks).items()
+    }
+    nodes = dict(enumerate(worker.values.get("node", "") for worker in launch.workers))
+    for each in checks:
+        node = nodes.get(each.marker.number("worker") or 0, "")
+        faults = [_fault(line, usual[line["model"].strip()], node, survey) for line in each.lines]
+        yield node, sorted(filter(None, [*faults, each.trouble]), key=_gravity)
+
+
+def _gravity(fault: OutcomeFinding) -> tuple[bool, bool]:
+    return fault.code != Code.GpuComputesWrong, fault.outcome != "Failed"
+
+
+def _by_model(checks: list[UntabledCheck]) -> dict[str, list[DeviceSpeed]]:
+    by_model: dict[str, list[DeviceSpeed]] = defaultdict(list)
+    for line in (line for each in checks for line in each.lines):
+        by_model[line["model"].strip()].append(_speed(line))
+    return by_model
 
 
 def _speed(line: re.Match[str]) -> DeviceSpeed:

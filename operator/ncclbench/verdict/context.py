@@ -1,11 +1,13 @@
 """What is known of a run besides its log."""
 
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 
+from ncclbench.api import stored
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.collectives import Collective
 from ncclbench.api.errors import InputError
@@ -15,6 +17,7 @@ from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.api.sweep import BASELINE, Variant
 from ncclbench.findings.finding import OutcomeFinding
 from ncclbench.logs import facts
+from ncclbench.logs.markers import Launch
 from ncclbench.logs.segments import Reading
 from ncclbench.planning.plan import Plan
 from ncclbench.planning.runs import effective
@@ -108,12 +111,19 @@ def _with_nvlink_domains(known: Context, benchmark: NcclBenchmark) -> Context:
     return replace(known, hardware=known.hardware.model_copy(update={"nodes_per_domain": size}))
 
 
-def of_flags(flags: Context, catalogue: Catalogue, machine: str | None, reading: Reading) -> Context:
-    """Where the flags are silent, the log may name the machine: our launcher and AWS's plugin both do."""
+def require_known(catalogue: Catalogue, machine: str | None, platform: str | None = None) -> None:
     if machine and not catalogue.find_machine(machine):
         close = get_close_matches(machine, catalogue.machines, 3)
         advice = f"did you mean {' or '.join(close)}?" if close else "`ncclbench machines` lists it"
         raise InputError(f"machine {machine} is not in the catalogue; {advice}")
+    if platform and platform not in catalogue.platforms:
+        raise InputError(f"there is no platform {platform}; there are {', '.join(catalogue.platforms)}")
+
+
+def of_flags(flags: Context, catalogue: Catalogue, machine: str | None, reading: Reading) -> Context:
+    """Where the flags are silent, the log may name the machine: our launcher and AWS's plugin both do."""
+    require_known(catalogue, machine)
+    flags = _with_logged_spec(flags, reading.launch, catalogue)
     if machine:
         return _on(flags, catalogue, machine, None)
     if begin := reading.launch.events.get("begin"):
@@ -121,6 +131,27 @@ def of_flags(flags: Context, catalogue: Catalogue, machine: str | None, reading:
     logged = facts.gather([line for segment in reading.segments[:2] for line in segment.lines])
     wants_sockets = str((flags.env | logged.settings).get("NCCL_NET")).lower() == "socket"
     return _on(flags, catalogue, None if wants_sockets else logged.first("machine"), None)
+
+
+def _with_logged_spec(flags: Context, launch: Launch, catalogue: Catalogue) -> Context:
+    """Returns the context of the spec that a script for Slurm has printed, with the flags over it."""
+    if not launch.spec:
+        return flags
+    try:
+        told = json.loads("".join(launch.spec))
+        spec = stored.parse(BenchmarkSpec, told["spec"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            "its lines `#ncclbench spec` are cut off or repeated; give the whole log of one job"
+        ) from error
+    known = of_spec(spec, catalogue)
+    return replace(
+        known,
+        expect=known.expect.model_copy(update=flags.expect.model_dump(exclude_defaults=True)),
+        hardware=known.hardware.model_copy(update=flags.hardware.model_dump(exclude_defaults=True)),
+        min_nccl_version=flags.min_nccl_version or known.min_nccl_version,
+        we_chose_the_sizes=bool(told.get("weChoseTheSizes")),
+    )
 
 
 def _on(known: Context, catalogue: Catalogue, machine_name: str | None, platform_name: str | None) -> Context:

@@ -1,6 +1,7 @@
 """Reads the checks of the PyTorch program that print lines of their own, and no table."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ncclbench.findings.finding import OutcomeFinding, lower_first
@@ -60,6 +61,11 @@ def read(
     return found
 
 
+def model_in(lines: Iterable[str]) -> str:
+    """Returns the first device's model in the output of a compute check."""
+    return next((line["model"].strip() for line in filter(None, map(_LINES["compute"].search, lines))), "")
+
+
 def _is_whole(log: CheckLog, lines: list[re.Match[str]], launch: Launch) -> bool:
     begin = launch.events.get("begin")
     wanted = log.marker.number("groups") or (begin and begin.number("slots")) or 1
@@ -70,6 +76,6 @@ def _is_whole(log: CheckLog, lines: list[re.Match[str]], launch: Launch) -> bool
 
 def _cause(name: str, segment: Segment, launch: Launch, context: Context) -> OutcomeFinding:
     own = Context(platform=context.platform, env=context.setup(None).env or {}, is_a_check=True)
-    cause = judge_run(segment, Launch(workers=launch.workers), own, None).notes[0]
+    cause = judge_run(segment, replace(launch, events={}), own, None).notes[0]
     message = f"In the {name} check, {lower_first(cause.finding.message)}"
     return replace(cause, finding=cause.finding.model_copy(update={"message": message}))

@@ -1,6 +1,7 @@
 # Reads this node's GPUs and adapters, with no privilege. What to read is set above, from devices/readings.yaml.
 # Each line that it collects is a kind, a name, a reading and its value, with tabs between.
 unset LD_PRELOAD
+state=${0%/*}
 root=${NCCLBENCH_ROOT-}
 PATH=$PATH:/usr/local/nvidia/bin:/opt/rocm/bin
 
@@ -99,7 +100,7 @@ tools() {
 mpi_ranks() {
   for file in $(grep -las NCCLBENCH_LD_LIBRARY_PATH= /proc/[0-9]*/environ); do
     pid=${file#/proc/}
-    tr '\0' '\n' <"$file" | sed -n "s/^OMPI_COMM_WORLD_RANK=\(.*\)/\1 ${pid%/*}/p"
+    tr '\0' '\n' <"$file" | sed -nE "s/^(OMPI_COMM_WORLD_RANK|SLURM_PROCID)=(.*)/\2 ${pid%/*}/p"
   done
 }
 
@@ -142,6 +143,7 @@ before() {
 
 after() {
   [ -e "$state/done.before.tools" ] && set -- "$@" tools
+  rm -f "$state"/done.after.*
   collect after sysfs "$@"
   kind=node name=node
   {
