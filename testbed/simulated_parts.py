@@ -21,7 +21,6 @@ from ncclbench.scan.local import LocalExecutor
 from ncclbench.scan.pair_result import PairResult
 from ncclbench.scan.protocol import Start
 from testbed import simulated_logs
-from testbed.shell import REPOSITORY
 from testbed.simulated_hardware import FAULTS, Hardware
 from testbed.simulated_logs import Behaviour, Job, Step
 
@@ -45,11 +44,8 @@ class Worker:
     def __init__(self, folder: Path, limit_seconds: int = 20, shell: str = "/bin/sh") -> None:
         self.root, self._state, self._shell = folder / "root", folder / "state", shell
         self._state.mkdir()
-        plan = make_plan(BenchmarkSpec(machine="p5.48xlarge"), [], _SETTINGS)
-        (self._state / "devices").write_text(script.device_reader(plan, str(self._state), limit_seconds))
-        (self._state / "compare.awk").write_text(
-            (REPOSITORY / "operator/ncclbench/launch/scripts/compare.awk").read_text()
-        )
+        for name, text in script.reader_files(True, limit_seconds).items():
+            (self._state / name).write_text(text)
 
     def ask(self, *words: str) -> str:
         own = {"NCCLBENCH_ROOT": str(self.root), "NCCLBENCH_NODE": "NODE", "PATH": f"{self.root}/bin:{os.defpath}"}

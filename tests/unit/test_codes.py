@@ -14,6 +14,7 @@ from testbed.shell import REPOSITORY
 # By outcome, and whether a scan may hold it against a node.
 EXPECTED = {
     ("Error", False): """
+        PreflightBroken
         TooNoisyToCompare
         NotForThisRunner
         AmbiguousMachine BenchmarkDeleted BenchmarkRefused Cancelled ConflictingPlacement CpuLimitTooLow

@@ -19,10 +19,10 @@ from ncclbench.report.subject import Subject
 if TYPE_CHECKING:
     from ncclbench.cluster.kube import Kube
 
-_RESULTS = Path("ncclbench-results")
+RESULTS = Path("ncclbench-results")
 Direct = Annotated[bool, typer.Option("--direct", help="Run it under your own login, with no operator.")]
 OutputDir = Annotated[
-    Path | None, typer.Option(metavar="FOLDER", help=f"With --direct: results go to FOLDER/NAME. Default: {_RESULTS}.")
+    Path | None, typer.Option(metavar="FOLDER", help=f"With --direct: results go to FOLDER/NAME. Default: {RESULTS}.")
 ]
 
 
@@ -103,7 +103,7 @@ class _Direct:
     settings: Settings
 
     def _folder(self, name: str) -> ResultFolder:
-        return ResultFolder((self.choice.output_dir or _RESULTS) / name)
+        return ResultFolder((self.choice.output_dir or RESULTS) / name)
 
     async def earlier(self, name: str) -> Json:
         folder = ResultFolder(Path(name)) if "/" in name else self._folder(name)

@@ -7,7 +7,21 @@ import typer
 from typer.completion import get_completion_script  # type: ignore[attr-defined]
 
 from ncclbench.api.errors import InputError
-from ncclbench.cli import ab, analyze, catalogue, doctor, listing, logs, nodes, operator, render, report, run, scan
+from ncclbench.cli import (
+    ab,
+    analyze,
+    catalogue,
+    doctor,
+    listing,
+    logs,
+    nodes,
+    operator,
+    preflight,
+    render,
+    report,
+    run,
+    scan,
+)
 from ncclbench.logs.lines import printable
 from ncclbench.version import __version__
 
@@ -37,6 +51,8 @@ for command in (
     operator.operator,
 ):
     app.command()(command)
+# What follows its first word is the job's own, with or without a -- before it.
+app.command(context_settings={"allow_interspersed_args": False})(preflight.preflight)
 app.command("list")(listing.list_all)
 
 

@@ -549,6 +549,10 @@ A scan ends:
     outcome: Error
     meaning: A part of spec.targets, or a name in the template, matches no node that the scan can test
     remedy: Correct it.
+  PreflightBroken:
+    outcome: Error
+    meaning: A preflight measured nothing, through a fault of its own. The job starts unless --strict is given
+    remedy: If a port is named, choose another with --port.
   TooFewNodes:
     outcome: Error
     meaning: Fewer than two nodes match

@@ -32,6 +32,11 @@ _BOUND_BY_THE_NETWORK = {"all_gather", "reduce_scatter", "broadcast", "reduce", 
 _SPLITS = ("NCCL_TESTS_SPLIT", "NCCL_TESTS_SPLIT_MASK")
 # Meant for the runs, these would spoil a check.
 _NOT_FOR_CHECKS = (*_SPLITS, "NCCL_TESTS_MIN_BW", "NCCL_TESTS_DEVICE")
+# All that a check or a scan's pair test sets.
+VARIABLES_OF_CHECKS = (
+    "NCCL_ALGO", "NCCL_MNNVL_ENABLE", "NCCL_TESTS_DEVICE", "CUDA_DEVICE_ORDER", "NCCL_P2P_DISABLE", "NCCL_SHM_DISABLE",
+    "NCCL_NVLS_ENABLE",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

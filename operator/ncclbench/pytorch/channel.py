@@ -8,6 +8,7 @@ import hmac
 import json
 import os
 import socket
+import threading
 from typing import Any
 
 Message = dict[str, Any]
@@ -33,13 +34,14 @@ class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self.socket = connection
         self._reader = connection.makefile("rb")
+        self._writing = threading.Lock()
 
     def send(self, message: Message) -> None:
         self.write(encoded(message))
 
     def write(self, line: bytes) -> None:
         """Sends a line. A peer that has gone shows in the next read."""
-        with contextlib.suppress(OSError):
+        with self._writing, contextlib.suppress(OSError):
             self.socket.sendall(line)
 
     def read(self) -> bytes:

@@ -90,6 +90,8 @@ class _Ranks:
     def __init__(self, request: Message, run_rank: Callable[[list[str]], int]) -> None:
         self.alive: dict[int, int] = {}
         self._status = 0
+        self._host = request["changes"].get("NCCLBENCH_HOST") or socket.gethostname()
+        self._parent = os.getppid()
         self._selector = selectors.DefaultSelector()
         for local_rank in range(request["ranks_per_node"]):
             rank = request["node"] * request["ranks_per_node"] + local_rank
@@ -122,6 +124,8 @@ class _Ranks:
         return self._status
 
     def _step(self) -> None:
+        if os.getppid() != self._parent:
+            os._exit(1)  # the kernel then ends the ranks
         # A rank whose pipes have closed is about to end.
         self._read(_POLL_SECONDS if len(self._selector.get_map()) == 2 * len(self.alive) else _POLL_SECONDS / 10)
         for pid in list(self.alive):
@@ -131,7 +135,7 @@ class _Ranks:
 
     def _note_end(self, rank: int, pid: int, code: int) -> None:
         if code < 0:
-            who = f"Process rank {rank} with PID {pid} on node {socket.gethostname()}"
+            who = f"Process rank {rank} with PID {pid} on node {self._host}"
             _write(f"{who} exited on signal {-code} ({signal.strsignal(-code)}).\n".encode())
             self._status = _BY_A_SIGNAL - code
         self._status = self._status or code

@@ -15,3 +15,7 @@ _MODULES = {
 def main() -> None:
     command, *arguments = sys.argv[1:]
     sys.exit(import_module(f"ncclbench.pytorch.{_MODULES[command]}").main(arguments))
+
+
+if __name__ == "__main__":
+    main()

@@ -44,6 +44,11 @@ class ResultFolder:
         with self._naming_it():
             self.result.write_text(json.dumps(masking.document(body), indent=2) + "\n")
 
+    def add_list(self, name: str, nodes: list[str]) -> None:
+        """Writes nodes with commas between, as Slurm's --exclude and --nodelist take them."""
+        with self._naming_it():
+            (self.path / name).write_text(f"{','.join(nodes)}\n" if nodes else "")
+
     @contextmanager
     def _naming_it(self) -> Iterator[None]:
         try:

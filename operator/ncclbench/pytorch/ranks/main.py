@@ -1,12 +1,11 @@
 """Runs one test in one rank. The arguments are the back end, the test's name, and its flags."""
 
 import os
-import socket
 import sys
 import traceback
 
-from ncclbench.pytorch.ranks import compute, groups, sizes
-from ncclbench.pytorch.ranks.world import SetupError, World
+from ncclbench.pytorch.ranks import compute, groups, sizes, software
+from ncclbench.pytorch.ranks.world import SetupError, World, host
 
 # As nccl-tests.
 _WRONG_VALUES = 7
@@ -15,6 +14,9 @@ _WRONG_VALUES = 7
 def main(arguments: list[str]) -> int:
     backend, test, *flags = arguments
     try:
+        if test == "devices":
+            print(software.devices())
+            return 0
         world = World(backend)
         if test == "compute":
             is_right = compute.run(world)
@@ -34,4 +36,4 @@ def _report(error: Exception) -> None:
     place = traceback.extract_tb(error.__traceback__)[-1]
     what = str(error) if isinstance(error, SetupError) else f"{type(error).__name__} in {place.name}: {error}"
     for line in what.splitlines():
-        sys.stderr.write(f"[{socket.gethostname()}:{os.getpid()}] {line}\n")
+        sys.stderr.write(f"[{host()}:{os.getpid()}] {line}\n")

@@ -21,6 +21,10 @@ def lines(world: World) -> list[str]:
     return found + [f"# Rank variable {name}={' '.join(os.environ[name].split())}" for name in names]
 
 
+def devices() -> str:
+    return f"# Devices {torch.cuda.device_count()} of {'amd' if torch.version.hip else 'nvidia'}"
+
+
 def _nccl() -> str:
     """Asks the library itself. torch.cuda.nccl.version() may give the one that PyTorch was built with."""
     path, code = _linked_nccl()

@@ -23,6 +23,11 @@ class SetupError(Exception):
     """The test cannot run as it was asked to, for the reason in the message."""
 
 
+def host() -> str:
+    """Returns the name that a preflight has given the node, or else the host's, cut as nccl-tests cuts it."""
+    return os.environ.get("NCCLBENCH_HOST") or socket.gethostname().partition(".")[0]
+
+
 class World:
     """The ranks agree through PyTorch's store, as those of nccl-tests do through MPI.
 
@@ -33,7 +38,7 @@ class World:
         self.backend = backend
         self.is_on_gpus = backend == "nccl"
         self.index = int(os.environ.get("NCCL_TESTS_DEVICE") or os.environ["LOCAL_RANK"])
-        self.host = socket.gethostname().partition(".")[0]
+        self.host = host()
         self.lanes = 1
         """How many interfaces gloo takes in turns."""
         self.device = self._take_gpu() if self.is_on_gpus else self._take_cpu()
