@@ -91,7 +91,13 @@ def promtool() -> Path:
 
 
 def install_node_programs() -> None:
-    missing = [package for name, package in _DEBIAN_PACKAGES.items() if not (shutil.which(name) or Path(name).exists())]
+    install_debian_packages(_DEBIAN_PACKAGES)
+
+
+@alone("apt")
+def install_debian_packages(packages: dict[str, str]) -> None:
+    """`packages` are by a program or a file that each brings."""
+    missing = [package for name, package in packages.items() if not (shutil.which(name) or Path(name).exists())]
     if not missing:
         return
     if not shutil.which("apt-get"):

@@ -7,13 +7,13 @@ import pytest
 from testbed import cluster as clusters
 from testbed.benchmarks import User
 from testbed.shell import REPOSITORY, background, run
+from testbed.simulated_nodes import simulated_nodes
 from tests import logs
 
 
 @pytest.fixture(scope="module")
 def cluster():
     with clusters.without_nodes() as started:
-        started.install_chart()
         yield started
 
 
@@ -31,5 +31,11 @@ def test_the_commands_work(cluster, tmp_path, source):
     assert "<svg" in run(
         ncclbench.with_name("kubectl-nccl"), "analyze", "-", "-o", "html", input=logs.table(), **outside
     )
+    if source == "wheel":  # it comes first, while the cluster has nothing of ours
+        with simulated_nodes(cluster) as nodes:
+            nodes.add("n0")
+            nodes.add("n1")
+            assert run(ncclbench, "run", "--direct", **outside).startswith("Passed")
+    cluster.install_chart()
     with background([ncclbench, "operator"], tmp_path / "operator.log", **outside):
         assert User(cluster).run(source, machine="none")["reason"] == "UnknownMachine"

@@ -1,13 +1,15 @@
 """Runner torch on real kubelets: real PyTorch with gloo, in an image with no MPI, no ssh and no root."""
 
 import json
+import sysconfig
 from dataclasses import replace
 
 import pytest
 
 from testbed import images, pytorch, rails
 from testbed.benchmarks import resource
-from testbed.shell import until
+from testbed.pods import has_ended
+from testbed.shell import REPOSITORY, until
 
 NODES, MEGABITS, RAILS = 4, rails.MEGABITS, 4
 TEST = {
@@ -155,3 +157,29 @@ def test_ab_catches_an_image_whose_settings_halve_its_speed(user, cluster, candi
     ran = user.cli("ab", "-n", user.namespace, "--baseline", sides[0].name, "--candidate", sides[1].name, *flags)
     print(ran.stdout, ran.stderr)
     assert (ran.returncode, "GLOO" in ran.stdout, len(ran.stdout) < 1500) == (status, bool(status), True)
+
+
+@long
+@pytest.mark.parametrize("trouble", [None, "throttled", "node killed"])
+def test_preflight_in_an_indexed_job(user, cluster, trouble):
+    variables = f"NCCLBENCH_NODE=$NODE_NAME PYTHONPATH=/source:/packages:/opt/faults FAULT='{trouble}' FAULT_NODE=node3"
+    flags = "--nodes 4 --tolerance-percent 25 --output-dir /tmp/result"
+    command = f"{variables} /opt/conda/bin/python3 -m ncclbench preflight {flags} -- echo started; exit"
+    folders = {"source": REPOSITORY / "operator", "packages": sysconfig.get_path("purelib")}
+    job = pytorch.indexed_job(
+        "train", 4, command, {name: {"hostPath": {"path": str(folders[name])}} for name in folders}
+    )
+    with cluster.throttled("node3", MEGABITS // 2 if trouble == "throttled" else MEGABITS):
+        cluster.kubectl("create", "-n", user.namespace, "-f", "-", stdin="\n".join(map(json.dumps, job)))
+        until(lambda: list(map(has_ended, user.objects("pods"))) == [True] * 4, "the pods to end", 300)
+    ends = {
+        pod["spec"]["nodeName"]: pod["status"]["containerStatuses"][0]["state"]["terminated"]
+        for pod in user.objects("pods")
+    }
+    logs = cluster.kubectl("logs", "-n", user.namespace, "-l", "job-name=train")
+    print(logs)
+    if not trouble:
+        assert (logs.count("started\n"), {end["exitCode"] for end in ends.values()}) == (4, {0})
+        return
+    ((status, message),) = {(end["exitCode"], end["message"]) for node, end in ends.items() if node != "node3"}
+    assert (status, "1 node is bad: node3 (" in message, "started" in logs) == (1, True, False)

@@ -6,6 +6,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 
@@ -20,6 +21,10 @@ def _all_reduce(real: Callable[..., Any]) -> Callable[..., Any]:
         fault = _fault() if tensor.numel() > 1000 else ""
         if fault in ("SIGSTOP", "SIGKILL"):
             os.kill(os.getpid(), getattr(signal, fault))
+        if fault in ("node killed", "node stopped"):
+            # The rank's parent is the forker, whose parent is the node's preflight.
+            preflight = int(Path(f"/proc/{os.getppid()}/stat").read_text().split()[3])
+            os.kill(preflight, signal.SIGKILL if fault == "node killed" else signal.SIGSTOP)
         if fault == "no memory":
             raise RuntimeError("CUDA out of memory. Tried to allocate 2.00 GiB")
         work = real(tensor, *arguments, **options)
