@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from testbed import image_store, images, pytorch, real_nodes, tools
+from testbed import image_store, images, pytorch, real_nodes, slurm, tools
 from testbed.nccl import software
 from testbed.shell import say
 
@@ -41,6 +41,7 @@ def main() -> None:
     software.mounts()
     pytorch.python()
     pytorch.image()
+    slurm.install()
     with suppress(tools.ModuleRefusedError):  # the tests say so
         tools.mpi_operator_version()
 

@@ -56,11 +56,15 @@ def _on_a_host(state: Path, namespace: network.Namespace, name: str, *words: str
     return [*namespace.enter, *isolate, *script, *map(str, words)]
 
 
+def install() -> None:
+    tools.install_debian_packages(_PACKAGES)
+
+
 @contextmanager
 def cluster(count: int, megabits: int) -> Iterator[Slurm]:
     """Needs root. The nodes are node1 and so on, on hosts with other names, and on two leaf switches."""
     real_nodes.check_possible()
-    tools.install_debian_packages(_PACKAGES)
+    install()
     say(f"Starting Slurm with {count} nodes")
     with ExitStack() as stack:
         state = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ncclbench-", dir="/var/tmp")))

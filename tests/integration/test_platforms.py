@@ -5,6 +5,7 @@ import pytest
 
 from ncclbench.cluster.kube import collection_path
 from ncclbench.platforms.nodes import Node
+from testbed.benchmarks import resource
 from testbed.shell import until
 from tests.clouds import CATALOGUE, DRA, add_pair, needs_dra
 from tests.specs import rendered
@@ -56,6 +57,13 @@ def test_doctor_names_what_is_missing(user, cluster, nodes):
     found = {finding["code"]: finding.get("nodes") for finding in checkup["findings"]}
     assert found.items() >= {"MissingFabric": ["bare"], "PlatformNotAllowed": None}.items()
     assert "gke-tcpxo" in user.cli("doctor").stdout
+
+
+def test_doctor_points_a_training_image_to_the_other_runner(user, tmp_path):
+    spec = {"nodes": 2, "image": "pytorch/pytorch"}
+    (tmp_path / "b.json").write_text(json.dumps(resource("b", spec)))
+    findings = json.loads(user.cli("doctor", "-f", str(tmp_path / "b.json"), "-o", "json").stdout)["findings"]
+    assert ["torch" in each["remedy"] for each in findings if each["code"] == "ImageNotChecked"] == [True]
 
 
 @needs_dra

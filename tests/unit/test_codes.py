@@ -103,6 +103,8 @@ def test_each_code_has_its_outcome_and_accuses_only_where_meant():
                 "TcpFallback",
                 "SlowRail",
                 "SlowNvlink",
+                "SlowGpu",
+                "SlowGroup",
                 "BandwidthCollapsed",
                 "VariantSlower",
             },

@@ -5,7 +5,7 @@ import pytest
 from ncclbench import InputError
 from ncclbench.api.scan import ScanSpec
 from ncclbench.preflight import membership, slurm
-from ncclbench.preflight.outcome import Policy
+from ncclbench.preflight.outcome import Policy, broken
 from testbed.simulated_team import SimulatedTeam
 
 SLURM = {"SLURM_STEP_NODELIST": "gpu-[08-10]", "SLURM_NODEID": "1", "SLURM_JOB_ID": "7", "SLURMD_NODENAME": "gpu-09"}
@@ -113,3 +113,12 @@ def test_spares_stand_in_for_so_many_bad_nodes(spares, status, chosen):
         ["gpu-0001", "gpu-0004"],
     )
     assert not {"gpu-0001", "gpu-0004"}.intersection(concluded.chosen)
+
+
+def test_a_crash_of_the_check_accuses_nobody():
+    concluded = broken(["a", "b"], "Port 1 cannot be used", Policy())
+    assert (concluded.status.reason, concluded.answer.starts_the_job, concluded.excluded) == (
+        "PreflightBroken",
+        True,
+        [],
+    )

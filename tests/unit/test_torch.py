@@ -34,8 +34,9 @@ def test_it_runs_as_a_job_with_the_platforms_devices():
     (container,) = job["spec"]["template"]["spec"]["containers"]
     assert (job["kind"], container["resources"]["limits"]["vpc.amazonaws.com/efa"]) == ("Job", 32)
     assert "-x FI_PROVIDER=efa" in container["command"][-1]
-    with pytest.raises(InputError, match="no use for an MPIJob"):
+    with pytest.raises(InputError, match="no use for an MPIJob") as refusal:
         render_manifests(plan_benchmark(TORCH), "a", backend="mpijob")
+    assert refusal.value.reason == "NotForThisRunner"
 
 
 @pytest.mark.parametrize(
@@ -80,6 +81,7 @@ def gpu(index, tflops=700, copy=2900, wrong=0, model="NVIDIA H100 80GB HBM3"):
         ([gpu(1, wrong=3)], 7, "GpuComputesWrong", [("node-1", "GPU 1")]),
         (["CUDA error: uncorrectable ECC error encountered"], 1, "GpuHardwareFault", []),
         ([gpu(1)], 139, "Segfault", []),
+        (["PyTorch 2.4.0+cpu was built without NCCL"], 1, "TorchUnsuitable", []),
         ([], 0, "NoResults", []),
     ],
 )
@@ -95,6 +97,11 @@ def test_the_compute_check(last, status, reason, parts):
 
 def group(first, busbw, wrong=0):
     return f"# Group of tensor all_gather first {first} stride 1 ranks 2 size 4096 busbw {busbw} wrong {wrong}"
+
+
+def test_a_gpu_with_no_peer_of_its_model_is_said_to_be_uncompared():
+    result = with_checks(("name=compute worker=0", [gpu(0)], 0), ("name=compute worker=1", [gpu(0, model="B200")], 0))
+    assert "ComputeNotCompared" in [each.code for each in result.findings]
 
 
 def test_a_group_is_compared_only_with_its_like():

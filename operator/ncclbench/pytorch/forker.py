@@ -34,6 +34,8 @@ def main(arguments: list[str]) -> int:
     """The argument is the file in which to list the ranks' processes, for the reading that follows a hang."""
     (pid_file,) = arguments
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # as torchrun does
+    # PyTorch looks up the names of its peers for its log. A DNS server that is silent would cost each test 10 s.
+    os.environ.setdefault("RES_OPTIONS", "timeout:1 attempts:1")
     if complaint := _import_pytorch():
         print(f"[{socket.gethostname()}:{os.getpid()}] {complaint}", flush=True)
         return 1
