@@ -151,7 +151,7 @@ spec:
                   pattern: ^[^\s\x00]+$
                   x-kubernetes-int-or-string: true
                   x-kubernetes-validations:
-                  - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                  - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op. There is always one rank for each GPU, so in place of -g and -t use gpusPerNode
                     rule: type(self) in [int] || !(self == '--' || self >= '-b' && self < '-b~' || self >= '-e' && self < '-e~' || self >= '-f' && self < '-f~' || self >= '-g' && self < '-g~' || self >= '-c' && self < '-c~' || self >= '-n' && self < '-n~' || self >= '-w' && self < '-w~' || self >= '-d' && self < '-d~' || self >= '-o' && self < '-o~' || self >= '-N' && self < '-N~' || self >= '-t' && self < '-t~' || self >= '-i' && self < '-i~' || self >= '-h' && self < '-h~' || self >= '--mi' && self < '--mi~' || self >= '--ma' && self < '--ma~' || self >= '--ste' && self < '--ste~' || self >= '--ng' && self < '--ng~' || self >= '--nt' && self < '--nt~' || self >= '--ch' && self < '--ch~' || self >= '--i' && self < '--i~' || self >= '--w' && self < '--w~' || self >= '--da' && self < '--da~' || self >= '--op' && self < '--op~' || self >= '--ru' && self < '--ru~' || self >= '--h' && self < '--h~')
                 maxItems: 32
                 type: array
@@ -2668,7 +2668,7 @@ spec:
                                   pattern: ^[^\s\x00]+$
                                   x-kubernetes-int-or-string: true
                                   x-kubernetes-validations:
-                                  - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                                  - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op. There is always one rank for each GPU, so in place of -g and -t use gpusPerNode
                                     rule: type(self) in [int] || !(self == '--' || self >= '-b' && self < '-b~' || self >= '-e' && self < '-e~' || self >= '-f' && self < '-f~' || self >= '-g' && self < '-g~' || self >= '-c' && self < '-c~' || self >= '-n' && self < '-n~' || self >= '-w' && self < '-w~' || self >= '-d' && self < '-d~' || self >= '-o' && self < '-o~' || self >= '-N' && self < '-N~' || self >= '-t' && self < '-t~' || self >= '-i' && self < '-i~' || self >= '-h' && self < '-h~' || self >= '--mi' && self < '--mi~' || self >= '--ma' && self < '--ma~' || self >= '--ste' && self < '--ste~' || self >= '--ng' && self < '--ng~' || self >= '--nt' && self < '--nt~' || self >= '--ch' && self < '--ch~' || self >= '--i' && self < '--i~' || self >= '--w' && self < '--w~' || self >= '--da' && self < '--da~' || self >= '--op' && self < '--op~' || self >= '--ru' && self < '--ru~' || self >= '--h' && self < '--h~')
                                 maxItems: 32
                                 type: array
@@ -4016,7 +4016,7 @@ spec:
                           pattern: ^[^\s\x00]+$
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
-                          - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                          - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op. There is always one rank for each GPU, so in place of -g and -t use gpusPerNode
                             rule: type(self) in [int] || !(self == '--' || self >= '-b' && self < '-b~' || self >= '-e' && self < '-e~' || self >= '-f' && self < '-f~' || self >= '-g' && self < '-g~' || self >= '-c' && self < '-c~' || self >= '-n' && self < '-n~' || self >= '-w' && self < '-w~' || self >= '-d' && self < '-d~' || self >= '-o' && self < '-o~' || self >= '-N' && self < '-N~' || self >= '-t' && self < '-t~' || self >= '-i' && self < '-i~' || self >= '-h' && self < '-h~' || self >= '--mi' && self < '--mi~' || self >= '--ma' && self < '--ma~' || self >= '--ste' && self < '--ste~' || self >= '--ng' && self < '--ng~' || self >= '--nt' && self < '--nt~' || self >= '--ch' && self < '--ch~' || self >= '--i' && self < '--i~' || self >= '--w' && self < '--w~' || self >= '--da' && self < '--da~' || self >= '--op' && self < '--op~' || self >= '--ru' && self < '--ru~' || self >= '--h' && self < '--h~')
                         maxItems: 32
                         type: array
@@ -6053,7 +6053,7 @@ spec:
                           pattern: ^[^\s\x00]+$
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
-                          - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                          - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op. There is always one rank for each GPU, so in place of -g and -t use gpusPerNode
                             rule: type(self) in [int] || !(self == '--' || self >= '-b' && self < '-b~' || self >= '-e' && self < '-e~' || self >= '-f' && self < '-f~' || self >= '-g' && self < '-g~' || self >= '-c' && self < '-c~' || self >= '-n' && self < '-n~' || self >= '-w' && self < '-w~' || self >= '-d' && self < '-d~' || self >= '-o' && self < '-o~' || self >= '-N' && self < '-N~' || self >= '-t' && self < '-t~' || self >= '-i' && self < '-i~' || self >= '-h' && self < '-h~' || self >= '--mi' && self < '--mi~' || self >= '--ma' && self < '--ma~' || self >= '--ste' && self < '--ste~' || self >= '--ng' && self < '--ng~' || self >= '--nt' && self < '--nt~' || self >= '--ch' && self < '--ch~' || self >= '--i' && self < '--i~' || self >= '--w' && self < '--w~' || self >= '--da' && self < '--da~' || self >= '--op' && self < '--op~' || self >= '--ru' && self < '--ru~' || self >= '--h' && self < '--h~')
                         maxItems: 32
                         type: array
@@ -6986,7 +6986,7 @@ spec:
                                   pattern: ^[^\s\x00]+$
                                   x-kubernetes-int-or-string: true
                                   x-kubernetes-validations:
-                                  - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op
+                                  - message: ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op. There is always one rank for each GPU, so in place of -g and -t use gpusPerNode
                                     rule: type(self) in [int] || !(self == '--' || self >= '-b' && self < '-b~' || self >= '-e' && self < '-e~' || self >= '-f' && self < '-f~' || self >= '-g' && self < '-g~' || self >= '-c' && self < '-c~' || self >= '-n' && self < '-n~' || self >= '-w' && self < '-w~' || self >= '-d' && self < '-d~' || self >= '-o' && self < '-o~' || self >= '-N' && self < '-N~' || self >= '-t' && self < '-t~' || self >= '-i' && self < '-i~' || self >= '-h' && self < '-h~' || self >= '--mi' && self < '--mi~' || self >= '--ma' && self < '--ma~' || self >= '--ste' && self < '--ste~' || self >= '--ng' && self < '--ng~' || self >= '--nt' && self < '--nt~' || self >= '--ch' && self < '--ch~' || self >= '--i' && self < '--i~' || self >= '--w' && self < '--w~' || self >= '--da' && self < '--da~' || self >= '--op' && self < '--op~' || self >= '--ru' && self < '--ru~' || self >= '--h' && self < '--h~')
                                 maxItems: 32
                                 type: array

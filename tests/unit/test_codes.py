@@ -14,7 +14,7 @@ from testbed.shell import REPOSITORY
 # By outcome, and whether a scan may hold it against a node.
 EXPECTED = {
     ("Error", False): """
-        PreflightBroken
+        PreflightBroken PortInUse JobException RankAbsent CollectiveMismatch JobStopped
         TooNoisyToCompare
         NotForThisRunner
         AmbiguousMachine BenchmarkDeleted BenchmarkRefused Cancelled ConflictingPlacement CpuLimitTooLow
@@ -41,7 +41,7 @@ EXPECTED = {
         WorkerFailed WorkerLost WrongInterface EndedBySignal
     """,
     ("Failed", False): """
-        SlowGroup
+        SlowGroup GpuStalled
         BelowHistory
         VariantSlower
         BadNodes BandwidthDropped FinalRunFailed FleetFailing FleetSlow Inconclusive Intermittent MissingNodes
@@ -55,7 +55,10 @@ EXPECTED = {
         LowBandwidth MissingDevices NvlsFailure P2pFailure SlowNvlink SlowRail TcpFallback IbAsyncEvent
     """,
     ("Passed", False): """
-        ImageNotChecked
+        DebugFileSet
+        RateOfBothDirections
+        OverSockets
+        ImageNotChecked NoFailureFound NodeHasFailed InputLeftOut
         ComputeNotCompared
         BandwidthDip
         ActionNotAllowed BandwidthNotJudged BareRows BelowExpected Completed CrdOutdated DoubtfulPartner

@@ -182,9 +182,9 @@ def listed(names: Iterable[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def rounded(number: float) -> float:
-    """To four significant digits, as the links of a test cluster can be very slow."""
-    return float(f"{number:.4g}")
+def rounded(number: float, digits: int = 4) -> float:
+    """Rounds to significant digits, as the links of a test cluster can be very slow."""
+    return float(f"{number:.{digits}g}")
 
 
 def _version_as_text(value: Any) -> Any:

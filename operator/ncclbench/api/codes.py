@@ -91,6 +91,9 @@ class Code(StrEnum):
     # Warnings and notes
     BelowExpected = auto()
     AboveExpected = auto()
+    OverSockets = auto()
+    RateOfBothDirections = auto()
+    DebugFileSet = auto()
     FloorTooLow = auto()
     EmptyRows = auto()
     UnexplainedWarnings = auto()
@@ -186,6 +189,16 @@ class Code(StrEnum):
     PassExpired = auto()
     NeverTested = auto()
 
+    # A training job
+    NoFailureFound = auto()
+    JobException = auto()
+    RankAbsent = auto()
+    CollectiveMismatch = auto()
+    GpuStalled = auto()
+    JobStopped = auto()
+    NodeHasFailed = auto()
+    InputLeftOut = auto()
+
     # Comparing two results
     NoDrop = auto()
     BandwidthDropped = auto()
@@ -223,6 +236,7 @@ class Code(StrEnum):
     LibraryMissing = auto()
     CudaDriverTooOld = auto()
     GpuNotVisible = auto()
+    GpuHardwareFault = auto()
     NcclTooOld = auto()
     UnknownFlag = auto()
     NcclVersionMismatch = auto()

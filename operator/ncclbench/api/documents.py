@@ -88,6 +88,8 @@ def describe(model: type[BaseModel], problems: list[ErrorDetails]) -> str:
         message = problem["msg"].removeprefix("Value error, ").replace("Input should", "must")
         if problem["type"] == "string_pattern_mismatch":
             message = f"{str(problem['input'])[:80]} is not allowed here: it must match {problem['ctx']['pattern']}"
+            if str(problem["ctx"]["pattern"]).startswith("^/") and not str(problem["input"]).startswith("/"):
+                message = f"{str(problem['input'])[:80]} is not allowed here: give an absolute path"
         elif problem["type"] == "literal_error":
             message = "must be " + problem["ctx"]["expected"].replace("'', ", "").replace("'", "")
         elif problem["type"] == "extra_forbidden":

@@ -13,7 +13,10 @@ _SHORT = "befgcnwdoNtih"
 _LONG = ("mi", "ma", "ste", "ng", "nt", "ch", "i", "w", "da", "op", "ru", "h")
 _OURS = (*(f"-{letter}" for letter in _SHORT), *(f"--{start}" for start in _LONG))
 _END_OF_FLAGS = "--"
-_REFUSAL = "ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op"
+_REFUSAL = (
+    "ncclbench sets this flag itself; use sizes, iterations, warmupIterations, cycles, check, datatype or op. "
+    "There is always one rank for each GPU, so in place of -g and -t use gpusPerNode"
+)
 _ONE_WORD = r"^[^\s\x00]+$"
 
 

@@ -57,14 +57,11 @@ def analyze(
     catalogue = files.settings(values).catalogue
     refusals: list[str] = []
 
-    def read(names: Iterable[str]) -> Iterator[Subject]:
+    def read_as_tests(names: Iterable[str]) -> Iterator[Subject]:
         for name in names:
             try:
                 with files.opened(name) as stream:
-                    if fleet:
-                        found = load_results.tables(name, stream, flags, catalogue, machine)
-                    else:
-                        found = [load_results.log(name, stream, flags, catalogue, machine)]
+                    found = load_results.tables(name, stream, flags, catalogue, machine)
             except InputError as error:
                 refusals.append(str(error))
             else:
@@ -74,8 +71,8 @@ def analyze(
         spec = options.parse(ScanSpec, {"tolerancePercent": tolerance_percent})
         # A log that is named twice is no second test.
         once = {Path(name).resolve(): name for name in files.within(logs)}
-        _finish_as_fleet(read(once.values()), refusals, spec, form)
-    subjects = list(read(files.within(logs)))
+        _finish_as_fleet(read_as_tests(once.values()), refusals, spec, form)
+    subjects, refusals = load_results.logs(files.within(logs), flags, catalogue, machine)
     if not refusals:
         output.finish(subjects, form)
     if subjects:

@@ -1,9 +1,12 @@
 """The files that commands read. `-` is standard input."""
 
+import re
+import shutil
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, BinaryIO, TypeVar
 
@@ -24,14 +27,32 @@ Values = Annotated[str | None, typer.Option("--values", metavar="FILE", help="Th
 
 
 @contextmanager
-def opened(name: str) -> Iterator[BinaryIO]:
+def opened(name: str, title: str | None = None) -> Iterator[BinaryIO]:
     """Puts the file's name on any error about it."""
     try:
         with sys.stdin.buffer if name == "-" else text.open_file(name) as stream:
             yield stream
     except (OSError, EOFError, zlib.error, InputError) as error:
         reason = getattr(error, "strerror", None) or error
-        raise InputError(f"{'standard input' if name == '-' else name}: {reason}") from error
+        raise InputError(f"{'standard input' if name == '-' else title or name}: {reason}") from error
+
+
+@dataclass(frozen=True)
+class Rereadable:
+    """Opens a file any number of times: one of this folder, one of the user's, or a pipe, which is copied there."""
+
+    folder: Path
+
+    def opened(self, name: str) -> AbstractContextManager[BinaryIO]:
+        if Path(name).name == name and (self.folder / name).is_file():
+            return opened(str(self.folder / name))
+        if name != "-" and not Path(name).is_fifo():
+            return opened(name)
+        copy = self.folder / f"pipe{re.sub(r'[^0-9a-z]', '-', name)}"
+        if not copy.exists():
+            with opened(name) as stream, copy.open("wb") as target:
+                shutil.copyfileobj(stream, target)
+        return opened(str(copy), "standard input" if name == "-" else name)
 
 
 def within(names: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
+from ncclbench.api.codes import Code
 from ncclbench.api.kinds import KINDS, Kind
 from ncclbench.api.names import API_VERSION
 from ncclbench.cli import output, session
@@ -38,10 +39,11 @@ def list_all(
 
 def _entry(kind: Kind, body: Json) -> Json:
     status = body.get("status") or {}
+    is_unjudged = status.get("phase") == "Passed" and status.get("bandwidthJudged") is False
     return {
         "name": kind.reference(body["metadata"]["name"]),
         "phase": status.get("phase") or status.get("lastPhase"),
-        "reason": status.get("reason"),
+        "reason": Code.BandwidthNotJudged if is_unjudged else status.get("reason"),
         "busbwGBps": status.get("peakBusbwGBps") or status.get("medianBusbwGBps"),
         "created": body["metadata"]["creationTimestamp"],
     }

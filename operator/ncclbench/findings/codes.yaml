@@ -186,7 +186,8 @@ A benchmark ends:
     accuses: true
     measured: true
     meaning: Bus bandwidth is below your floor, or far below what the hardware should reach
-    remedy: Find the node with `ncclbench scan --from NAME`, or from logs of pairs with `ncclbench analyze --fleet`.
+    remedy: Find the node with `ncclbench scan --from NAME`.
+    elsewhere: "Check in this order: that NCCL_DEBUG=INFO shows no `Using network Socket`; that it shows GDRDMA; that ACS is off and the IOMMU passes through; each adapter alone, with ib_write_bw. `srun ncclbench preflight` finds a slow node."
   BandwidthCollapsed:
     ofSpeed: true
     outcome: Failed
@@ -198,6 +199,7 @@ A benchmark ends:
     outcome: Passed
     meaning: Some sizes are far slower than both smaller and larger ones
     remedy: Look at the tuner, NCCL_ALGO and NCCL_PROTO for those sizes; `sweep.preset` algorithms tries the others.
+    elsewhere: Look at the tuner, and try NCCL_ALGO=Ring or Tree and NCCL_PROTO=LL128 or Simple at those sizes.
   VariantSlower:
     outcome: Failed
     measured: true
@@ -348,11 +350,25 @@ Warnings and notes:
     ofSpeed: true
     outcome: Passed
     meaning: Bus bandwidth is somewhat below what the hardware should reach
-    remedy: Find the node with `ncclbench scan --from NAME`, or from logs of pairs with `ncclbench analyze --fleet`.
+    remedy: Find the node with `ncclbench scan --from NAME`.
+    elsewhere: "Check in this order: that NCCL_DEBUG=INFO shows no `Using network Socket`; that it shows GDRDMA; that ACS is off and the IOMMU passes through; each adapter alone, with ib_write_bw. `srun ncclbench preflight` finds a slow node."
   AboveExpected:
     outcome: Passed
     meaning: Bus bandwidth is far above what the hardware can reach, so the expected figure is wrong and nothing can fail
     remedy: Check the machine and the stated rates; networkGbits is that of all of a node's adapters together.
+  OverSockets:
+    outcome: Passed
+    meaning: Traffic between nodes with NVLink or Infinity Fabric went over TCP sockets, and such machines nearly always have a faster network
+    remedy: Check the fabric's device plugin; if TCP is meant, set spec.platform to tcp.
+    elsewhere: Unset NCCL_IB_DISABLE, and check that ibv_devinfo or fi_info -p efa works where the ranks run. If TCP is meant, set NCCL_NET=Socket.
+  RateOfBothDirections:
+    outcome: Passed
+    meaning: The stated rate of the GPUs' links is twice their known one, as in a data sheet, so the known one was used
+    remedy: State the rate of one direction, or leave it out.
+  DebugFileSet:
+    outcome: Passed
+    meaning: NCCL_DEBUG_FILE sends NCCL's messages to a file in each worker, so the result cannot say what loaded or why a run failed
+    remedy: Remove NCCL_DEBUG_FILE from spec.env; `ncclbench logs` shows the messages.
   FloorTooLow:
     outcome: Passed
     meaning: The floor on the share of the expected figure is so low that it was probably meant as a fraction
@@ -370,7 +386,7 @@ Warnings and notes:
     outcome: Passed
     severity: info
     meaning: No expected figure fits this run, for the reason in the message
-    remedy: Set expect.minBusbwGBps.
+    remedy: Set a floor with expect.minBusbwGBps or --min-busbw.
   LatencyNotJudged:
     outcome: Passed
     meaning: A ceiling on latency was given, and no size is 1 KiB or less
@@ -380,6 +396,7 @@ Warnings and notes:
     severity: info
     meaning: On two nodes all_reduce can pass with a network at half speed
     remedy: "To test the network, add the network check, run all_gather, or set NCCL_ALGO: Ring."
+    elsewhere: To test the network, run all_gather_perf, or set NCCL_ALGO=Ring.
   ComputeNotCompared:
     outcome: Passed
     severity: info
@@ -414,6 +431,7 @@ Warnings and notes:
     outcome: Passed
     meaning: The largest sizes are missing from a table that is otherwise whole
     remedy: "Lower spec.sizes.max: sizes that do not fit a GPU are left out."
+    elsewhere: "Lower -e: sizes that do not fit a GPU are left out."
   EarlierFailure:
     outcome: Passed
     meaning: A command above the table crashed, and left no table of its own
@@ -694,6 +712,41 @@ A guard:
     meaning: NcclHealthy is Unknown, as the node's pass is older than the guard's retestAfter
   NeverTested:
     meaning: NcclHealthy is Unknown, as no scan has judged the node yet
+
+A training job:
+  NoFailureFound:
+    outcome: Passed
+    severity: info
+    meaning: Nothing that `diagnose` was given shows a failure. It measures nothing, so the job may still be slow or hanging
+    remedy: If the job hangs now, run ncclras twice on one of its nodes and give both outputs. If it is slow, run it with NCCL_DEBUG=INFO, or test its nodes with `ncclbench preflight`.
+  JobException:
+    outcome: Error
+    meaning: The job's own code raised an exception
+    remedy: Correct the line of code that is named.
+  RankAbsent:
+    outcome: Error
+    meaning: A rank never joined the job, or never reached a collective for which the others waited
+    remedy: Find out what that rank does instead, with py-spy dump --pid while the job hangs. Look for a branch, a checkpoint or a shorter data set on that rank alone.
+  CollectiveMismatch:
+    outcome: Error
+    meaning: The ranks called different collectives, or gave them different sizes
+    remedy: Make every rank call the same collectives in the same order. TORCH_DISTRIBUTED_DEBUG=DETAIL checks each call.
+  GpuStalled:
+    outcome: Failed
+    meaning: A rank's GPU never finished a collective that all its peers finished
+    remedy: Look for Xid lines in that node's dmesg, and test it.
+  JobStopped:
+    outcome: Error
+    meaning: Something outside the job ended it, such as a time limit, a preemption or a closed terminal
+    remedy: Raise the time limit or the priority. After a SIGHUP, start it in tmux or through the scheduler, as torchrun ignores nohup.
+  NodeHasFailed:
+    outcome: Passed
+    meaning: A node of the job failed its last test
+    remedy: Keep the job off it; `ncclbench report node/NAME` shows why.
+  InputLeftOut:
+    outcome: Passed
+    meaning: Some files or logs could not be read
+    remedy: Read the evidence; the answer may lie in what is missing.
 
 Comparing two results:
   NoDrop:

@@ -51,6 +51,13 @@ class OutcomeFinding:
         }
         return replace(self, finding=self.finding.model_copy(update=changes))
 
+    def for_elsewhere(self) -> "OutcomeFinding":
+        """Returns it with the remedy for a run that was not ours, unless it has a more exact one."""
+        entry = table.entry(self.code)
+        if self.finding.remedy != entry.remedy:
+            return self
+        return replace(self, finding=self.finding.model_copy(update={"remedy": entry.remedy_elsewhere}))
+
     @property
     def sentence(self) -> str:
         """What happened and what to do."""

@@ -18,6 +18,8 @@ class Entry(Model):
     meaning: str
     remedy: str | None = None
     """A finding may bring a more exact one."""
+    elsewhere: str | None = None
+    """The remedy for a run that was not ours, whose user has no spec."""
     outcome: Outcome | None = None
     """What it leads to. Passed is a warning or a note. Absent for a code that only names a state."""
     severity: Severity | None = None
@@ -38,6 +40,10 @@ class Entry(Model):
     """Whether it says only that a job stopped, so that a cause in the log comes before it."""
     unplaced: bool = False
     """Whether it means that pods found no node."""
+
+    @property
+    def remedy_elsewhere(self) -> str | None:
+        return self.elsewhere or self.remedy
 
 
 @cache

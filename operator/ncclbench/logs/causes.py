@@ -9,6 +9,7 @@ from pydantic import Field, RootModel
 
 from ncclbench.api import documents
 from ncclbench.api.base import Model
+from ncclbench.api.diagnosis import Layer
 
 # mpirun names the node on a line of its own, near the message.
 NODE_HINTS = ("Node:", "Local host:", "Remote daemon:", " on node ")
@@ -49,6 +50,9 @@ class Cause(Model):
     """Of several causes in one run, the lowest tier is the root; among equals, the earliest line."""
     outcome: Literal["Error", "Failed", "Passed"]
     """Error is the set-up's fault, Failed the nodes' or the fabric's; Passed is advice."""
+    layer: Layer = "setup"
+    bystander: bool = False
+    """Whether a rank may print it for the fault of another, or of the link between them."""
     is_own: bool = False
     """Whether only a node itself can cause it."""
     accuses: bool = False
@@ -69,6 +73,8 @@ class Cause(Model):
     """The signals that stand for it in an exit status, where no line gives a cause."""
     message: str
     remedy: str
+    elsewhere: str | None = None
+    """The remedy for a run that was not ours, whose user has no spec."""
     on_infiniband: Wording | None = None
     """What to say in place of those two where the log shows InfiniBand."""
 

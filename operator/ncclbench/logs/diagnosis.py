@@ -46,6 +46,14 @@ _Matches = dict[str, list[Line]]
 def diagnose(
     segment: Segment, facts: Facts, nodes: int | None, fabric: str | None, env: dict[str, str]
 ) -> list[Diagnosis]:
+    found, run = candidates(segment, facts, nodes, fabric, env)
+    return _root_cause_first(found, segment.all_lines, run)
+
+
+def candidates(
+    segment: Segment, facts: Facts, nodes: int | None, fabric: str | None, env: dict[str, str]
+) -> tuple[list[Diagnosis], DiagnosisInput]:
+    """Returns every cause that the lines show, also those that only follow from another."""
     signed, noticed, clued = _match(segment.all_lines)
     run = DiagnosisInput(segment.table, facts, nodes, fabric, signed, noticed, env | facts.settings)
     found = []
@@ -53,7 +61,14 @@ def diagnose(
         evidence = RULES[code](run) if code in RULES else signed[code] + noticed[code]
         if evidence := _not_disproved(evidence, cause, segment, run):
             found.append(Diagnosis(cause, evidence))
-    return _root_cause_first(found + _from_clues(clued, segment), segment.all_lines, run)
+    return found + _from_clues(clued, segment), run
+
+
+def names_a_cause(text: str) -> bool:
+    """Says whether the text holds a signature or a clue of any cause."""
+    search, by_hint = _texts_by_hint()
+    entries = (entry for hint in search.found_in(f"{text} ") for entry in by_hint[hint])
+    return any(kind != "notices" and _evidence(signature, cause, text, "") for kind, signature, cause in entries)
 
 
 def _from_clues(clued: _Matches, segment: Segment) -> list[Diagnosis]:

@@ -7,7 +7,7 @@ from ncclbench.nccl.algorithms import ALGORITHMS, TUNED
 
 FAIL_PERCENT = 72
 WARN_PERCENT = 88
-SET_A_FLOOR = "Set expect.minBusbwGBps."
+SET_A_FLOOR = "Set a floor with expect.minBusbwGBps or --min-busbw."
 # Shares of the GPU links' rate.
 _LINK_SHARE = 0.76
 _LINK_SHARE_OF_TREE = 0.5
@@ -21,6 +21,8 @@ _ACROSS_DOMAINS_SHARE = 0.85
 # So that a warning comes at the floor of Azure/azurehpc-health-checks, 18 GB/s for 200 Gbit/s.
 _LOOPBACK_SHARE = 0.8
 _TWO_NODE_GAIN = 1.7
+# No measurement of sendrecv across nodes is published, and NCCL gives one peer few channels.
+_SENDRECV_MARGIN = 0.5
 # Bandwidth levels off once an operation takes this long, and this long for each rank.
 _PLATEAU_SECONDS = 2.2e-3
 _PLATEAU_SECONDS_PER_RANK = 40e-6
@@ -45,6 +47,9 @@ class RankTopology:
     algorithms: frozenset[str] = frozenset(ALGORITHMS)
     switch_reduction: bool = False
     two_node_share: float | None = None
+    is_a_mesh: bool = False
+    was_link_halved: bool = False
+    """Whether the stated rate was that of both directions."""
     how_taken: str = ""
     """What a reader should know of where the rates came from."""
 
@@ -54,6 +59,8 @@ class Expectation:
     busbw: float
     why: str
     plateau_bytes: float
+    margin: float = 1
+    """What the usual floors are multiplied by."""
 
     def at_size(self, size: int, latencies: float = 1) -> float:
         """Returns the bandwidth at that size, where an operation is a latency plus a transfer."""
@@ -73,6 +80,10 @@ class Unknown:
 
 
 ONE_RANK = Unknown("one rank moves no data", "Use more GPUs or nodes.")
+_NO_LINK_RATE = Unknown("the rate between the GPUs is not known", "State it as hardware.gpuLinkGBps or --gpu-link.")
+_NO_NETWORK_RATE = Unknown(
+    "the rate of the network is not known", "Name the machine, or state hardware.networkGbits or --network-gbits."
+)
 
 
 @dataclass(frozen=True)
@@ -95,6 +106,8 @@ class _Domain:
 
 
 def expectation(shape: RankTopology) -> Expectation | Unknown:
+    if shape.collective == "sendrecv":
+        return _sendrecv(shape)
     if shape.collective not in (*TUNED, "alltoall"):
         return Unknown(f"no healthy figure is published for {shape.collective}", SET_A_FLOOR)
     found = _inside(shape) if shape.domains == 1 else _across(shape)
@@ -102,6 +115,35 @@ def expectation(shape: RankTopology) -> Expectation | Unknown:
         return found
     busbw, why = found
     return Expectation(busbw, why, plateau_bytes(busbw, shape.ranks))
+
+
+def _sendrecv(shape: RankTopology) -> Expectation | Unknown:
+    """Each rank sends to the next, so the slowest hop counts: one GPU's links, or its share of the network."""
+    if shape.domains > 1:
+        if not shape.network:
+            return _NO_NETWORK_RATE
+        rate = shape.network * shape.nodes / shape.ranks
+        busbw = _ALLTOALL_SHARE * rate
+        why = f"Across nodes, sendrecv reaches {_ALLTOALL_SHARE} of one GPU's {rate:g} GB/s of network"
+        return Expectation(busbw, why, plateau_bytes(busbw, 2), _SENDRECV_MARGIN)
+    if not shape.link:
+        return _NO_LINK_RATE
+    link = shape.link / (shape.ranks / shape.nodes - 1) if shape.is_a_mesh else shape.link
+    why = f"sendrecv reaches {_LINK_SHARE} of the {link:.4g} GB/s between two GPUs"
+    return Expectation(_LINK_SHARE * link, why, plateau_bytes(_LINK_SHARE * link, 2))
+
+
+def implied_link(collective: str, busbw: float) -> float | None:
+    """Returns the rate of a GPU's links at which this is the usual figure inside a node."""
+    return busbw / _LINK_SHARE if collective in (*TUNED, "alltoall", "sendrecv") else None
+
+
+def implied_network_gbits(collective: str, busbw: float, ranks: int, nodes: int) -> float | None:
+    """Returns what a node's network has carried. In a ring, that is the bus bandwidth itself."""
+    own = ranks / nodes
+    if collective == "alltoall":
+        return 8 * busbw * own * (ranks - own) / (ranks - 1)
+    return 8 * busbw if collective in (*TUNED, "sendrecv") else None
 
 
 def plateau_bytes(busbw: float, ranks: int) -> float:
@@ -129,7 +171,7 @@ def _forced(shape: RankTopology) -> Unknown:
 
 def _inside(shape: RankTopology) -> tuple[float, str] | Unknown:
     if not shape.link:
-        return Unknown("the rate between the GPUs is not known", "State it as hardware.gpuLinkGBps or --gpu-link.")
+        return _NO_LINK_RATE
     where = "one node" if shape.nodes == 1 else f"one NVLink domain of {shape.nodes} nodes"
     links = f"the {shape.link:g} GB/s of a GPU's links"
     if shape.collective == "all_reduce" and shape.switch_reduction and "nvls" in shape.algorithms and shape.ranks > 4:
@@ -143,8 +185,7 @@ def _inside(shape: RankTopology) -> tuple[float, str] | Unknown:
 
 def _across(shape: RankTopology) -> tuple[float, str] | Unknown:
     if not shape.network:
-        remedy = "Name the machine, or state hardware.networkGbits or --network-gbits."
-        return Unknown("the rate of the network is not known", remedy)
+        return _NO_NETWORK_RATE
     domain = _Domain(
         name="node" if shape.nodes == shape.domains else "NVLink domain",
         ranks=shape.ranks / shape.domains,

@@ -246,7 +246,20 @@ def _nics(spec: BenchmarkSpec, pool: detect.Pool) -> int:
 
 def _warnings(spec: BenchmarkSpec, pool: detect.Pool) -> list[Finding]:
     names = [*(spec.env or ()), *(name for variant in spec.variants for name in variant.env or ())]
-    return [*fabric.check(spec, pool), *variables.unknown(names), *_unused_limits(spec), *_fewer_gpus(pool)]
+    return [
+        *fabric.check(spec, pool),
+        *variables.unknown(names),
+        *_debug_file(spec),
+        *_unused_limits(spec),
+        *_fewer_gpus(pool),
+    ]
+
+
+def _debug_file(spec: BenchmarkSpec) -> list[Finding]:
+    file = str((spec.env or {}).get("NCCL_DEBUG_FILE", ""))
+    if not file or file.startswith("/dev/std"):
+        return []
+    return [finding(Code.DebugFileSet, "NCCL_DEBUG_FILE keeps NCCL's messages out of the log").finding]
 
 
 def _fewer_gpus(pool: detect.Pool) -> list[Finding]:

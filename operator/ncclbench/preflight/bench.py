@@ -62,7 +62,7 @@ class Bench:
             return Devices(int(found[1]), found[2])
         log = launcher_log.of_one_step(name, output)
         self._save_log(f"devices-{name}", log)
-        result = judge(reader.read_bytes(log), context.Context())
+        result = judge(reader.read_bytes(log), context.Context(is_elsewhere=True))
         assert result.findings and result.phase in ("Failed", "Error")
         return OutcomeFinding(result.phase, result.findings[0])
 
@@ -102,7 +102,7 @@ class Bench:
             return [line for name in names for line in self._readings.get(name, ())]
 
         log = launcher_log.of_plan(plan, self._workers(names), plan.spec.gpus_per_node, start, readings)
-        known = context.of_plan(plan, self._catalogue)
+        known = replace(context.of_plan(plan, self._catalogue), is_elsewhere=True)
         if not is_known:
             known = replace(known, machine=None, platform=None, warnings=[])
         result = judge(reader.read_bytes(log), known)

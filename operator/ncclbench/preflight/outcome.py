@@ -127,10 +127,10 @@ def _word(
     elif shared:
         first = make_finding(shared.outcome, shared.code, f"On most nodes, {lower_first(shared.finding.message)}")
         first.finding.evidence = shared.finding.evidence
-        first.finding.remedy = table.entry(shared.code).remedy
+        first.finding.remedy = table.entry(shared.code).remedy_elsewhere
     status.findings = [*([first.finding] if first else ()), *rest] or None
     for each in status.findings or ():
-        each.remedy = _REMEDIES.get(each.code) or each.remedy
+        each.remedy = _REMEDIES.get(each.code) or OutcomeFinding("Error", each).for_elsewhere().finding.remedy
     if first:
         status.phase = first.outcome
         status.reason = first.code

@@ -69,7 +69,7 @@ def markdown_head(name: str, phase: str, reason: str, message: str) -> list[str]
 
 
 def _blocks(subject: Subject) -> Iterator[str]:
-    yield from markdown_head(subject.name, subject.phase, subject.reason, subject.message)
+    yield from markdown_head(subject.name, subject.outcome, subject.reason, subject.message)
     yield _escaped(subject.when_and_where)
     yield from map(markdown_table, subject.for_repair())
     if subject.findings:

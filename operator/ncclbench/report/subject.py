@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from ncclbench.api.base import Json, listed
 from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.codes import Code
+from ncclbench.api.diagnosis import Diagnosis
 from ncclbench.api.names import API_VERSION
 from ncclbench.api.result import Finding, Result, Run, SweepResult
 from ncclbench.api.scan import ScanStatus
@@ -78,6 +79,12 @@ class Subject:
         if status.regression:
             return "Failed"
         return "Error" if status.is_stalled else status.last_phase or "Pending"
+
+    @property
+    def outcome(self) -> str:
+        """The phase in words, for a summary, in which a pass with no judged speed must not look like any other."""
+        is_unjudged = isinstance(self.status, Result) and self.status.bandwidth_judged is False
+        return "Passed, speed not judged" if self.phase == "Passed" and is_unjudged else self.phase
 
     @property
     def reason(self) -> str:
@@ -166,6 +173,10 @@ class Subject:
             grids = tables.of_scan(self.status)
         elif isinstance(self.status, ScheduleStatus):
             grids = [tables.of_latest_runs(self.status)]
+        elif isinstance(self.status, Diagnosis):
+            rows: list[list[tables.Cell]] = [[c.rank, c.host, c.evidence, c.log] for c in self.status.culprits]
+            steps: list[list[tables.Cell]] = [[self.status.next_step]] if self.status.next_step else []
+            grids = [Grid("Where it began", ["rank", "host", "evidence", "log"], rows), Grid("Next", ["step"], steps)]
         else:
             grids = [tables.of_runs(self.runs), tables.of_pairs(self.status.pairs or [])]
         return [tables.without_empty_columns(grid) for grid in grids if grid.rows]
@@ -199,5 +210,5 @@ def one_line_each(subjects: list[Subject]) -> Grid:
     rows: list[list[tables.Cell]] = []
     for subject in subjects:
         peak = subject.runs[0].peak_busbw_gbps if subject.runs else None
-        rows.append([subject.name, subject.phase, subject.reason, peak, listed(subject.hosts, 8)])
+        rows.append([subject.name, subject.outcome, subject.reason, peak, listed(subject.hosts, 8)])
     return Grid("Logs", ["log", "outcome", "reason", "peak (GB/s)", "hosts"], rows)

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ncclbench.api.base import counted, format_size
+from ncclbench.api.diagnosis import Diagnosis
 from ncclbench.api.result import Finding, Measurement, Row, Run, SweepResult
 from ncclbench.logs.lines import printable
 from ncclbench.report.comparisons import Compared
@@ -43,6 +44,9 @@ def show(subject: Subject, titled: bool) -> Iterator[RenderableType]:
         yield plain(subject.name, "bold underline")
     phase = Text(subject.phase, f"bold {_STYLES.get(subject.phase, '')}")
     yield Text.assemble(phase, plain(f" ({subject.reason}): {subject.message}"))
+    if isinstance(subject.status, Diagnosis):
+        yield from _diagnosis_lines(subject.status)
+        return
     if subject.finished_at or subject.accused:
         yield plain(subject.when_and_where, "dim")
     for finding in subject.findings:
@@ -61,6 +65,26 @@ def show(subject: Subject, titled: bool) -> Iterator[RenderableType]:
         yield plain(f"Environment: {', '.join(f'{name}={value}' for name, value in subject.facts.items())}", "dim")
     if subject.sweep:
         yield from _sweep_lines(subject, subject.sweep)
+
+
+def _diagnosis_lines(found: Diagnosis) -> Iterator[RenderableType]:
+    notes = list(found.findings or ())
+    first = notes.pop(0) if notes and notes[0].severity == "error" else None
+    evidence = [f"{each.log}: {each.evidence}" if each.log else each.evidence for each in found.culprits[:3]]
+    for line in dict.fromkeys([*evidence, *([first.evidence] if first and not evidence else ())]):
+        yield _indented(f"Evidence: {line}")
+    if first and first.remedy and first.remedy != found.next_step:
+        yield _indented(f"Remedy: {first.remedy}")
+    for note in notes:
+        yield Text()
+        yield from finding_lines(note)
+    if found.next_step:
+        yield Text()
+        yield plain(f"Next: {found.next_step}", "bold")
+
+
+def _indented(text: str) -> RenderableType:
+    return Padding(plain(text), (0, 0, 0, 2), expand=False)
 
 
 def _run_lines(run: Run) -> Iterator[RenderableType]:
@@ -93,7 +117,7 @@ def comparison_lines(compared: Compared) -> Iterator[RenderableType]:
 def finding_lines(finding: Finding) -> Iterator[RenderableType]:
     yield Text.assemble((finding.severity, _STYLES[finding.severity]), plain(f" {finding.code}: {finding.message}"))
     parts = {"Nodes": ", ".join(finding.nodes or ()), "Evidence": finding.evidence, "Remedy": finding.remedy}
-    yield from (Padding(plain(f"{name}: {text}"), (0, 0, 0, 2), expand=False) for name, text in parts.items() if text)
+    yield from (_indented(f"{name}: {text}") for name, text in parts.items() if text)
 
 
 def _caption(run: Run) -> Text:

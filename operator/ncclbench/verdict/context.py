@@ -47,6 +47,8 @@ class Context:
     we_chose_the_sizes: bool = False
     """Whether the largest size is a default, and not the user's."""
     is_a_check: bool = False
+    is_elsewhere: bool = False
+    """Whether whoever ran it has no spec to change."""
     ranks_per_node: int | None = None
     """For a check, which has no spec."""
 
@@ -124,6 +126,7 @@ def of_flags(flags: Context, catalogue: Catalogue, machine: str | None, reading:
     """Where the flags are silent, the log may name the machine: our launcher and AWS's plugin both do."""
     require_known(catalogue, machine)
     flags = _with_logged_spec(flags, reading.launch, catalogue)
+    flags = replace(flags, is_elsewhere=not (flags.spec or reading.launch.events))
     if machine:
         return _on(flags, catalogue, machine, None)
     if begin := reading.launch.events.get("begin"):

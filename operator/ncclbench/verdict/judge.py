@@ -39,6 +39,8 @@ _NOT_OF_THE_NODES = (
     Code.SharedGpus,
     Code.AboveExpected,
     Code.FloorTooLow,
+    Code.RateOfBothDirections,
+    Code.DebugFileSet,
     Code.EmptyRows,
 )
 _OWN_WORDS = re.compile(

@@ -93,7 +93,7 @@ def _versions(environment: Environment, facts: Facts, context: Context, setup: V
     evidence = next((line.text for line in facts.lines("version") + facts.lines("library_code")), None)
     if version_numbers(loaded) < version_numbers(floor):
         message = f"NCCL {loaded} was loaded, which is older than {floor}"
-        remedy = "Use a newer library, or lower spec.minNcclVersion."
+        remedy = "Use a newer library, or lower minNcclVersion (--min-nccl-version)."
         outcome: Outcome = "Error" if context.min_nccl_version else "Passed"
         notes.append(finding(Code.NcclTooOld, message, remedy=remedy, evidence=evidence, outcome=outcome))
     meant, whose = _version_meant(facts, context, setup) or (loaded, "")

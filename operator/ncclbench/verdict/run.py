@@ -13,8 +13,11 @@ from ncclbench.logs.facts import Facts
 from ncclbench.logs.markers import Launch
 from ncclbench.logs.segments import Segment
 from ncclbench.logs.table import Table
-from ncclbench.verdict import completeness, curve, libraries, speed, termination, unlike_hosts
+from ncclbench.verdict import completeness, curve, libraries, slowness, speed, termination, unlike_hosts
 from ncclbench.verdict.context import Context
+
+# Whoever states a higher rate than this means a fast fabric.
+_MOST_GBITS_OF_TCP = 100
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,9 @@ def judge_run(segment: Segment, launch: Launch, context: Context, ending: Outcom
     found += _library_findings(run, logged, launch, context, found)
     found += unlike_hosts.findings(logged, launch)
     if not _faults(found):
-        found += _speed_and_doubts(segment, run, logged, context)
+        found = slowness.explained(found + _speed_and_doubts(segment, run, logged, context), run, logged, context)
+    if context.is_elsewhere:
+        found = [each.for_elsewhere() for each in found]
 
     faults, advice = _faults(found), _advice(found)
     run.phase = _outcome(faults, segment.table)
@@ -104,6 +109,9 @@ def _causes(
 ) -> list[OutcomeFinding]:
     asked = {name: str(value) for name, value in (context.setup(run.variant).env or {}).items()}
     fabric = context.platform.fabric if context.platform else None
+    wants_sockets = (asked | logged.settings).get("NCCL_NET", "").lower() == "socket"
+    if not fabric and not wants_sockets and (context.hardware.network_gbits or 0) > _MOST_GBITS_OF_TCP:
+        fabric = "rdma"
     if context.platform and (network := context.platform.env.get("NCCL_NET")):
         asked.setdefault("NCCL_NET", str(network))
     found = diagnosis.diagnose(segment, logged, run.nodes or context.nodes, fabric, asked)

@@ -58,6 +58,9 @@ def check(run: Run, table: Table, facts: Facts, context: Context, env: Mapping[s
         notes.append(finding(Code.LowBandwidth, message))
     elif limits.min_percent_of_expected or not limits.min_busbw_gbps:
         notes += [_not_judged(share)] if isinstance(share, Unknown) else _judged(run, share, limits)
+    if isinstance(shape, RankTopology) and shape.was_link_halved:
+        stated = f"The stated {context.hardware.gpu_link_gbps:g} GB/s of the GPUs' links counts both directions"
+        notes.append(finding(Code.RateOfBothDirections, f"{stated}, so {shape.link:g} was used"))
     if (floor := limits.min_percent_of_expected) and floor <= _FRACTION_PERCENT:
         notes.append(
             finding(Code.FloorTooLow, f"The floor is {floor:g}% of the expected figure, which any run reaches")
@@ -73,10 +76,11 @@ def _share_reached(run: Run, table: Table, expected: Expectation, is_a_check: bo
     sizes = sorted({parsed.row.size_bytes for parsed in table.rows})
     enough = min(expected.plateau_bytes, max(_LEAST_ON_CURVE, expected.plateau_bytes / 8), _ALWAYS_ON_CURVE)
     busbw, margin, why = _at_size(expected, sizes[-1], is_a_check) if sizes[-1] >= enough else (expected.busbw, 1, "")
+    margin *= expected.margin
     run.expected_busbw_gbps = rounded(busbw)
     run.expectation = f"{expected.why}{why}: {run.expected_busbw_gbps:g} GB/s."
     if margin < 1:
-        run.expectation += f" Little is published at this scale, so it fails only below {FAIL_PERCENT * margin:.0f}%."
+        run.expectation += f" Little is published of such runs, so it fails only below {FAIL_PERCENT * margin:.0f}%."
     if sizes[-1] < enough:
         advised = format_size(min(1 << int(expected.plateau_bytes).bit_length(), _ALWAYS_ON_CURVE))
         why = f"the largest size, {format_size(sizes[-1])}, is below the plateau of this hardware"

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, isclose
 
 from ncclbench.api.result import Run
 from ncclbench.logs.facts import Facts
@@ -25,7 +25,7 @@ _SPLITS: dict[str, Callable[[int, int], int]] = {
 }
 _AT_LINK_RATE_IN_GLOO = ("all_reduce", "all_gather")
 _ODD_SPLIT = "the split into groups is uneven, or not understood"
-_STATE_THEM = "State the rates in spec.hardware, or with --network-gbits and --gpu-link."
+_STATE_THEM = "State the rates under hardware, or with --network-gbits and --gpu-link."
 
 
 class _UnknownError(Exception):
@@ -78,6 +78,8 @@ def _topology(run: Run, table: Table, facts: Facts, context: Context, env: Mappi
         domains=domains,
         network=gbits / 8 * share * group.per_node / ranks.per_node if gbits else None,
         link=link,
+        is_a_mesh=gpu.is_in_a_mesh,
+        was_link_halved=_counts_both_directions(gpu, context),
         algorithms=frozenset(allowed(env.get("NCCL_ALGO"), collective, ALGORITHMS)),
         switch_reduction=gpu.switch_reduction and _switch_can_reduce(run, env),
         two_node_share=None if is_on_sockets else gpu.two_node_share,
@@ -157,13 +159,18 @@ def _is_in_catalogue(machine: Machine | None) -> bool:
 def _link_rate(gpu: Gpu, ranks: _Ranks, share: float, context: Context) -> float | None:
     """As stated, or as the GPUs' model has it where the run used all GPUs of a board."""
     if context.hardware.gpu_link_gbps:
-        return context.hardware.gpu_link_gbps
+        return gpu.link_gbps if _counts_both_directions(gpu, context) else context.hardware.gpu_link_gbps
     machine = context.machine
     # With fewer GPUs, their name does not tell whether a switch joins them.
     is_a_board = _is_in_catalogue(machine) or gpu.nodes_per_domain > 1 or ranks.per_node >= GPUS_OF_A_BOARD
     if share < 1 or not is_a_board:
         return None
     return (machine.gpu_link_gbps if machine else None) or gpu.link_gbps
+
+
+def _counts_both_directions(gpu: Gpu, context: Context) -> bool:
+    stated = context.hardware.gpu_link_gbps
+    return bool(stated and gpu.link_gbps and isclose(stated, 2 * gpu.link_gbps, rel_tol=0.05))
 
 
 def _require_more_than_pcie(gpu: Gpu, group: _Ranks, context: Context) -> None:

@@ -15,9 +15,11 @@ AMD = Vendor(
     driver_device="/dev/kfd",
     datatype_names={"f8e4m3": "fp8_e4m3", "f8e5m2": "fp8_e5m2"},
     gpus=(
-        Gpu("MI300X", 448, target="gfx942"),
-        Gpu("MI325X", 448, target="gfx942"),
-        Gpu("MI350X", 535.5, target="gfx950"),
-        Gpu("MI355X", 535.5, target="gfx950"),
+        Gpu("MI300X", 448, is_in_a_mesh=True, target="gfx942"),
+        Gpu("MI308X", 448, is_in_a_mesh=True, target="gfx942"),
+        Gpu("MI300A", 384, is_in_a_mesh=True, target="gfx942"),
+        Gpu("MI325X", 448, is_in_a_mesh=True, target="gfx942"),
+        Gpu("MI350X", 535.5, is_in_a_mesh=True, target="gfx950"),
+        Gpu("MI355X", 535.5, is_in_a_mesh=True, target="gfx950"),
     ),
 )

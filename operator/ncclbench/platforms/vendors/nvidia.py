@@ -1,4 +1,4 @@
-"""NVIDIA's names. Link rates: stas00/ml-engineering, network/README.md. Labels: NVIDIA/k8s-device-plugin."""
+"""NVIDIA's names. Link rates: stas00/ml-engineering, and data sheets. Labels: NVIDIA/k8s-device-plugin."""
 
 from ncclbench.api.base import Json
 from ncclbench.platforms.vendors.vendor import Gpu, Vendor
@@ -39,6 +39,10 @@ NVIDIA = Vendor(
         Gpu("A800", 200, target="8.0"),
         Gpu("H100", 450, switch_reduction=True, two_node_share=1.07, target="9.0"),
         Gpu("H200", 450, switch_reduction=True, two_node_share=1.07, target="9.0"),
+        Gpu("H800", 200, switch_reduction=True, two_node_share=1.07, target="9.0"),
+        Gpu("H20", 450, switch_reduction=True, two_node_share=1.07, target="9.0"),
+        Gpu("GH200", 450, architecture="arm64", target="9.0"),
+        Gpu("B100", 900, switch_reduction=True, two_node_share=0.93, target="10.0"),
         Gpu("B200", 900, switch_reduction=True, two_node_share=0.93, target="10.0"),
         Gpu("B300", 900, switch_reduction=True, two_node_share=0.93, target="10.3"),
         Gpu("GB200", 900, switch_reduction=True, nodes_per_domain=18, architecture="arm64", target="10.0"),
@@ -46,6 +50,11 @@ NVIDIA = Vendor(
         Gpu("T4", target="7.5", memory_gb=16, instance_types=("g4dn.*", "Standard_NC*_T4_v3")),
         Gpu("V100", target="7.0", memory_gb=16, instance_types=("p3.*", "p3dn.*", "Standard_NC*s_v3")),
         Gpu("A10G", target="8.6", memory_gb=24),
+        Gpu("A10", target="8.6", memory_gb=24),
+        Gpu("A30", target="8.0", memory_gb=24),
+        Gpu("A40", target="8.6", memory_gb=48),
+        Gpu("L20", target="8.9", memory_gb=48),
+        Gpu("L40", target="8.9", memory_gb=48),
         Gpu("L4", target="8.9", memory_gb=24),
         Gpu("L40S", target="8.9", memory_gb=48),
         Gpu("RTX PRO 4500", target="12.0", memory_gb=32),

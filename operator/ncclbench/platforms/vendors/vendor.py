@@ -11,6 +11,8 @@ class Gpu:
     """One direction of its links to the other GPUs, in GB/s; None where only PCIe joins them."""
     switch_reduction: bool = False
     """Whether the switch between the GPUs can reduce."""
+    is_in_a_mesh: bool = False
+    """Whether it has one link to each other GPU of its node, in place of a switch."""
     two_node_share: float | None = None
     """The share of link_gbps that a default all_reduce reaches on exactly two nodes."""
     nodes_per_domain: int = 1

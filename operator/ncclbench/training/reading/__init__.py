@@ -1,0 +1,1 @@
+"""Turns logs, dumps and pods into the signs of one job."""
