@@ -58,7 +58,7 @@ def _write_rows(path: Path, count: int) -> None:
             log.write(f"{size:12} {size // 4:12}     float     sum      -1 {half} {half}\n")
 
 
-def _measure(*arguments: str | Path, exit_status: int = 0) -> tuple[float, float]:
+def measured(*arguments: str | Path, exit_status: int = 0) -> tuple[float, float]:
     """The best of three: seconds, and the peak in MiB."""
     runs = []
     for _ in range(3):
@@ -74,7 +74,7 @@ def main() -> None:
     seconds, memory = {}, {}
 
     def measure(name: str, *arguments: str | Path, exit_status: int = 0) -> None:
-        seconds[name], memory[name] = _measure(*arguments, exit_status=exit_status)
+        seconds[name], memory[name] = measured(*arguments, exit_status=exit_status)
         print(f"{name:>40} {seconds[name]:6.2f} s {memory[name]:5.0f} MiB", flush=True)
 
     with tempfile.TemporaryDirectory() as folder:

@@ -7,6 +7,17 @@ from testbed.slurm import Slurm
 
 SCRIPT = Path(__file__).parent / "torch_image/train.py"
 RANKS_PER_NODE = 2
+# By each fault of the script, what a diagnosis should call it.
+REASONS = {
+    "exception": "JobException",
+    "memory": "HostOutOfMemory",
+    "killed": "ProcessKilled",
+    "segfault": "Segfault",
+    "absent": "RankAbsent",
+    "stuck": "RankAbsent",
+    "left": "RankAbsent",
+    "diverged": "CollectiveMismatch",
+}
 
 
 def torchrun(nodes: int, node_rank: str, master: str, script: str | Path) -> str:

@@ -1,13 +1,14 @@
 """preflight and the sbatch script under a real Slurm, with real PyTorch, the CPU probe and shaped links."""
 
 import json
+import random
 import subprocess
 import sys
 
 import pytest
 
 from ncclbench.probe.install import install
-from testbed import pytorch, slurm
+from testbed import pytorch, slurm, training
 from testbed.benchmarks import resource
 
 MEGABITS = 40
@@ -112,3 +113,12 @@ def test_the_sbatch_script_runs_pytorch(cluster):
         cluster, {"runner": "torch", "checks": ["compute"], "env": {"NCCLBENCH_PYTHON": str(pytorch.python())}}
     )
     assert (result["phase"], result["environment"]["torchBackend"], len(result["checks"])) == ("Passed", "gloo", 2)
+
+
+@long
+@pytest.mark.parametrize("fault", training.REASONS)
+def test_diagnose_names_the_rank_of_a_job_on_four_hosts(cluster, fault):
+    rank = random.Random(fault).randrange(8)
+    folder = training.run(cluster, fault, fault, rank, is_merged=rank % 2 == 0, PATIENCE="15")
+    found = json.loads(subprocess.run([*NCCLBENCH, "diagnose", folder, "-o", "json"], capture_output=True).stdout)
+    assert (found["reason"], [each["rank"] for each in found["culprits"]]) == (training.REASONS[fault], [rank])

@@ -1,12 +1,14 @@
 """Runner torch on real kubelets: real PyTorch with gloo, in an image with no MPI, no ssh and no root."""
 
 import json
+import random
+import shutil
 import sysconfig
 from dataclasses import replace
 
 import pytest
 
-from testbed import images, pytorch, rails
+from testbed import images, pytorch, rails, training
 from testbed.benchmarks import resource
 from testbed.pods import has_ended
 from testbed.shell import REPOSITORY, until
@@ -183,3 +185,48 @@ def test_preflight_in_an_indexed_job(user, cluster, trouble):
         return
     ((status, message),) = {(end["exitCode"], end["message"]) for node, end in ends.items() if node != "node3"}
     assert (status, "1 node is bad: node3 (" in message, "started" in logs) == (1, True, False)
+
+
+def failing_job(user, cluster, fault, rank, **changes):
+    command = (
+        f"/opt/conda/bin/python3 {training.torchrun(2, '$JOB_COMPLETION_INDEX', 'train-0.train', '/app/train.py')}"
+    )
+    service, job = pytorch.indexed_job(
+        "train", 2, f"exec {command}", {"app": {"hostPath": {"path": str(training.SCRIPT.parent)}}}
+    )
+    variables = {"FAULT": fault, "FAULT_RANK": str(rank), "HF_TOKEN": "not-for-a-bundle", "GLOO_SOCKET_IFNAME": "eth0"}
+    container = job["spec"]["template"]["spec"]["containers"][0]
+    container["env"] += [{"name": name, "value": value} for name, value in variables.items()]
+    container |= changes
+    cluster.kubectl("create", "-n", user.namespace, "-f", "-", stdin=json.dumps(service) + json.dumps(job))
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ("exception", "JobException"),
+        *(
+            pytest.param(fault, reason, marks=long)
+            for fault, reason in training.REASONS.items()
+            if fault != "exception"
+        ),
+    ],
+)
+def test_diagnose_names_the_rank_and_the_node_of_a_job(user, cluster, tmp_path, fault, reason):
+    rank = random.Random(fault).randrange(4)
+    failing_job(user, cluster, fault, rank)
+    until(lambda: list(map(has_ended, user.objects("pods"))) == [True] * 2, "the pods to end", 180)
+    nodes = {pod["metadata"]["name"][:7]: pod["spec"]["nodeName"] for pod in user.objects("pods")}
+    ran = user.cli("diagnose", "job/train", "-o", "json", "--bundle", tmp_path / "job.zip")
+    found = json.loads(ran.stdout)
+    assert (ran.returncode, found["reason"]) == (3, reason), found
+    assert [(each["rank"], each["host"]) for each in found["culprits"]] == [(rank, nodes[f"train-{rank // 2}"])]
+    shutil.unpack_archive(tmp_path / "job.zip", tmp_path)
+    assert [path.name for path in tmp_path.glob("job/**/*.*") if "not-for-a-bundle" in path.read_text()] == []
+    assert json.loads(user.cli("diagnose", tmp_path / "job/inputs", "-o", "json").stdout)["message"] == found["message"]
+
+
+@long
+def test_diagnose_tells_of_a_pod_that_could_not_start(user, cluster):
+    failing_job(user, cluster, "", 0, image="localhost/absent")
+    until(lambda: "ImagePullFailed" in user.cli("diagnose", "-l", "job-name=train").stdout, "the diagnosis", 60)

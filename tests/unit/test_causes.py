@@ -31,6 +31,10 @@ def nccl(message, where="init.cc:120"):
 
 
 EXAMPLES = {
+    "PythonMissing": "The image has no Python 3.9 or later\n",
+    "TorchMissing": "ModuleNotFoundError: No module named 'torch'\n",
+    "TorchUnsuitable": "RuntimeError: Distributed package doesn't have NCCL built in\n",
+    "PortInUse": "The server socket has failed to listen on any local network address. port: 29500\n",
     "DnsFailure": "ssh: Could not resolve hostname w-1.w: Name or service not known\n",
     "SshRefused": "ssh: connect to host w-1 port 2222: Connection refused\nORTE was unable to reliably start\n",
     "SshAuthFailed": "root@w-1: Permission denied (publickey,password).\n",
@@ -246,3 +250,8 @@ def test_a_harmless_line_explains_no_failure_and_accuses_nobody():
 def test_a_sign_of_failure_in_the_middle_of_a_flood_is_kept():
     flood = "".join(f"chatter {''.join(word)}\n" for word in itertools.product("ghijklm", repeat=4))
     assert result(logs.COLUMNS + logs.rows() + flood + "*** JOB 1 ON a CANCELLED AT noon\n" + flood).phase == "Error"
+
+
+@pytest.mark.parametrize("code", causes.catalogue())
+def test_a_log_that_is_not_ours_hears_of_no_spec(cli, file, code):
+    assert "spec." not in cli("analyze", file(EXAMPLES[code])).out

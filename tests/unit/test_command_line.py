@@ -31,7 +31,7 @@ def test_an_error_names_the_flag_that_was_typed(cli, words, error, monkeypatch):
 
 def test_a_failure_is_said_once(cli, file):
     out = cli("analyze", file(logs.warn("Duplicate GPU detected : rank 0 and rank 1"))).out
-    assert (out.count("Two ranks share one GPU"), out.count("ive each rank a whole GPU"), out.count("Evidence")) == (
+    assert (out.count("Two ranks share one GPU"), out.count("ive each rank its own GPU"), out.count("Evidence")) == (
         1,
         1,
         1,

@@ -11,6 +11,7 @@ import pytest
 from ncclbench.api import masking
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.controllers.process import metrics
+from ncclbench.logs.reader import read_bytes
 from ncclbench.verdict import comparison, context
 from testbed.simulated_hardware import Hardware
 from testbed.simulated_parts import Fleet
@@ -248,7 +249,9 @@ def slow_pair(adapters, extra=""):
                     f"node-{at}", "adapter", own[slot].strip("!"), state=state, rate="400 Gb/sec", path=path
                 )
     log = logs.launched(head + logs.table(200)).replace("#ncclbench end", f"{tail}{extra}#ncclbench end")
-    return logs.result(log, context.of_flags(context.Context(), SETTINGS.catalogue, "gd-8xh100ib-i128", None))
+    return logs.result(
+        log, context.of_flags(context.Context(), SETTINGS.catalogue, "gd-8xh100ib-i128", read_bytes(b""))
+    )
 
 
 def test_a_card_that_is_absent_at_boot_is_named_by_its_address():

@@ -3,6 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ncclbench.logs.reader import read_bytes
 from ncclbench.node_health.health import NodeHealth
 from ncclbench.verdict import comparison, context
 from tests import logs
@@ -12,7 +13,7 @@ from tests.unit.test_earned_results import NAMED, pair
 from tests.unit.test_earned_scans import CRASH, HANG, WARNING, fleet, proven, scanned
 from tests.unit.test_sweep import swept
 
-P5 = context.of_flags(context.Context(), SETTINGS.catalogue, "p5.48xlarge", None)
+P5 = context.of_flags(context.Context(), SETTINGS.catalogue, "p5.48xlarge", read_bytes(b""))
 SHARES = st.floats(0.05, 1)
 PROVEN = proven(6)
 

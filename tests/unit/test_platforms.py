@@ -130,6 +130,7 @@ def test_machines_lists_the_catalogue(cli):
 
 
 def test_a_vendors_names_stand_only_in_its_module():
+    """The program for PyTorch's images cannot import that."""
     names = [name for each in VENDORS.values() for name in (each.resource, each.visible_devices, each.library)]
-    sources = [path for path in (REPOSITORY / "operator").rglob("*.py") if path.parent.name != "vendors"]
+    sources = [path for path in (REPOSITORY / "operator").rglob("*.py") if not {"vendors", "pytorch"} & set(path.parts)]
     assert [(path.name, name) for path in sources for name in names if name in path.read_text()] == []

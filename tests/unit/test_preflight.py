@@ -4,8 +4,10 @@ import pytest
 
 from ncclbench import InputError
 from ncclbench.api.scan import ScanSpec
+from ncclbench.hosts.launcher_log import Output
 from ncclbench.preflight import membership, slurm
 from ncclbench.preflight.outcome import Policy, broken
+from ncclbench.report.folder import ResultFolder
 from testbed.simulated_team import SimulatedTeam
 
 SLURM = {"SLURM_STEP_NODELIST": "gpu-[08-10]", "SLURM_NODEID": "1", "SLURM_JOB_ID": "7", "SLURMD_NODENAME": "gpu-09"}
@@ -39,6 +41,7 @@ def test_each_launcher_gives_the_peers(env, flags, expected):
     [
         ({"JOB_COMPLETION_INDEX": "2"}, "give --nodes"),
         (TRAINER | {"PET_NNODES": "2:4"}, "give --nodes"),
+        ({"PET_NNODES": "2:4"}, "give --nodes"),
         ({"SLURM_JOB_NUM_NODES": "16"}, "start it with srun"),
         (PYTORCHJOB | {"RANK": "3"}, "does not fit"),
     ],
@@ -122,3 +125,55 @@ def test_a_crash_of_the_check_accuses_nobody():
         True,
         [],
     )
+
+
+class Troubled(SimulatedTeam):
+    """Prints `line` and fails in the first `times` tests of this kind on the first node."""
+
+    def __init__(self, size, kind, line, times, faults=None):
+        super().__init__(size, faults)
+        self.trouble = kind, line
+        self.times = times
+
+    def run(self, names, test, stall_seconds):
+        kind, line = self.trouble
+        if test.arguments[1] != kind or "gpu-0000" not in names or not self.times:
+            return super().run(names, test, stall_seconds)
+        self.times -= 1
+        return Output([line], 1) if line else Output([], 124, stalled=stall_seconds)
+
+
+@pytest.mark.parametrize(
+    ("size", "kind", "line", "times", "starts", "said"),
+    [
+        (4, "compute", "CUDA error: uncorrectable ECC error encountered", 1, False, "GpuHardwareFault"),
+        (1, "all_reduce", "CUDA error: uncorrectable NVLink error detected", 1, False, "GpuHardwareFault"),
+        (4, "compute", "CUDA error: CUBLAS_STATUS_EXECUTION_FAILED", 1, True, "gpu-0000 failed once"),
+        (1, "compute", "CUDA error: CUBLAS_STATUS_EXECUTION_FAILED", 9, False, "UnknownFailure"),
+        (1, "compute", "AttributeError in run: no such function", 9, True, "Nothing was measured"),
+        (4, "devices", "", 9, False, "gpu-0000 (StartTimeout); run the job without it."),
+    ],
+)
+def test_no_failure_is_dropped_and_only_our_own_let_the_job_start(size, kind, line, times, starts, said):
+    answer = Troubled(size, kind, line, times).preflight(policy=Policy(is_on_slurm=True)).answer
+    assert (answer.starts_the_job, said in answer.line) == (starts, True), answer.line
+
+
+def test_a_fault_of_most_nodes_hides_no_other():
+    team = SimulatedTeam(5, {f"gpu-000{index}": "no torch" for index in range(3)} | {"gpu-0004": "slow gpu"})
+    assert team.preflight().excluded == ["gpu-0004"]
+
+
+def test_the_users_own_files_in_the_folder_stay(tmp_path):
+    (tmp_path / "logs").mkdir()
+    own = [tmp_path / "logs/train.log", tmp_path / "nodes.txt"]
+    for path in own:
+        path.write_text("mine")
+    folder = ResultFolder(tmp_path)
+    for _ in range(2):
+        folder.prepare(may_replace=True)
+        assert folder.logs() == own[:1]
+        folder.add_log("test", b"ours")
+    with pytest.raises(InputError, match="did not write"):
+        folder.add_list("nodes.txt", ["a"])
+    assert [path.read_text() for path in own] == ["mine", "mine"]

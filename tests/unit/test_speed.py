@@ -56,7 +56,13 @@ def grade(result):
         (logs.table(100, 2, 2), P5, None, "unjudged"),
         (logs.table(100, 1, 1), P5, None, "unjudged"),
         (logs.table(100, 1, 1), (*P5, "--min-busbw", 1), None, "LowBandwidth"),
-        (logs.table(20, collective="sendrecv"), P5, None, "unjudged"),
+        (logs.table(20, collective="scatter"), P5, None, "unjudged"),
+        (logs.table(24, collective="sendrecv"), P5, 42.5, "passes"),
+        (logs.table(10, collective="sendrecv"), P5, 42.5, "LowBandwidth"),
+        (logs.table(73, 1, 2, "sendrecv", gpu="NVIDIA A100-SXM4-80GB"), ["--gpu-link", "100"], 76, "passes"),
+        (logs.table(47, 1, 8, "sendrecv", gpu="AMD Instinct MI300X"), [], 48.64, "passes"),
+        (logs.table(465, 1, gpu="NVIDIA H20"), [], 450, "passes"),
+        (logs.table(90, 1, gpu="NVIDIA H800"), [], 200, "LowBandwidth"),
         (logs.table(100, gpu="NVIDIA A100-SXM4-80GB"), P5, None, "unjudged"),
         (logs.table(20, 1, gpu="NVIDIA H100 PCIe"), (), None, "unjudged"),
         (logs.table(100), (*P5, "--env", "NCCL_PROTO=LL"), None, "unjudged"),
@@ -131,3 +137,40 @@ def test_the_users_collective_beats_a_guess_and_not_the_logs_own_word(analyze):
     assert grade(analyze(bare, *P5)) == "LowBandwidth"
     assert grade(analyze(bare, *P5, "--collective", "AllToAll")) == "passes"
     assert grade(analyze(logs.table(79, collective="all_gather"), *P5, "--collective", "alltoall")) == "LowBandwidth"
+
+
+SOCKETS = logs.info("NET/IB : No device found.", "Using network Socket")
+
+
+def test_an_unjudged_table_says_what_it_implies_and_is_no_plain_pass(analyze, cli, file):
+    log = SOCKETS + logs.table(2.1, gpu="NVIDIA H200")
+    result = analyze(log)
+    assert "about 17 Gbit/s for each node, over TCP sockets" in result["message"]
+    assert [each["code"] for each in result["findings"] if each["severity"] == "warning"] == ["OverSockets"]
+    summary = cli("analyze", file(log, "a"), file(log, "b")).out.splitlines()[2]
+    assert "Passed, speed not judged" in summary
+
+
+@pytest.mark.parametrize(
+    ("log", "flags", "reason", "said"),
+    [
+        (SOCKETS + logs.table(2.1), ["--network-gbits", "3200"], "IbDeviceMissing", "ibv_devinfo"),
+        (SOCKETS + logs.table(2.1), ["--network-gbits", "100"], "LowBandwidth", "went over TCP sockets. Bus"),
+        (logs.table(18, 1), [], "LowBandwidth", "nvidia-smi nvlink"),
+        (logs.table(90), ["--network-gbits", "3200"], "LowBandwidth", "ACS"),
+        (
+            logs.info("Using network IB", "Connected all rings, use ring PXN 0 GDR 0") + logs.table(90),
+            ["--network-gbits", "3200"],
+            "LowBandwidth",
+            "GPUDirect RDMA is off",
+        ),
+    ],
+)
+def test_a_slow_table_says_why_or_where_to_look(analyze, log, flags, reason, said):
+    result = analyze(log, *flags)
+    assert (result["phase"], result["reason"], said in result["message"]) == ("Failed", reason, True)
+
+
+def test_a_data_sheets_rate_does_not_fail_a_healthy_node(analyze):
+    result = analyze(logs.table(478, 1, gpu="NVIDIA H200"), "--gpu-link", "900")
+    assert (result["phase"], result["findings"][0]["code"]) == ("Passed", "RateOfBothDirections")

@@ -124,3 +124,8 @@ def test_a_group_is_compared_only_with_its_like():
 def test_wrong_values_in_a_group_fail():
     result = with_checks(("name=groups groups=2", [group(0, 300), group(2, 300, wrong=1)], 7))
     assert (result.phase, result.reason) == ("Failed", "DataCorruption")
+
+
+def test_a_debug_file_is_warned_of():
+    plan = plan_benchmark(TORCH | {"env": {"NCCL_DEBUG_FILE": "/tmp/nccl.%h.log"}})
+    assert [each.code for each in plan.warnings] == ["DebugFileSet"]

@@ -13,7 +13,7 @@ from ncclbench.api.expect import Expect, Hardware
 from ncclbench.api.result import Result
 from ncclbench.api.scan import ScanSpec
 from ncclbench.api.spec import BenchmarkSpec
-from ncclbench.cli import files, load_results, options, output
+from ncclbench.cli import files, load_logs, load_results, options, output
 from ncclbench.report.subject import Subject
 from ncclbench.verdict import context
 
@@ -72,7 +72,7 @@ def analyze(
         # A log that is named twice is no second test.
         once = {Path(name).resolve(): name for name in files.within(logs)}
         _finish_as_fleet(read_as_tests(once.values()), refusals, spec, form)
-    subjects, refusals = load_results.logs(files.within(logs), flags, catalogue, machine)
+    subjects, refusals = load_logs.each_or_together(files.within(logs), flags, catalogue, machine)
     if not refusals:
         output.finish(subjects, form)
     if subjects:

@@ -11,7 +11,6 @@ from ncclbench.api.errors import InputError
 from ncclbench.cli import files, output, session
 from ncclbench.report.subject import Subject
 from ncclbench.training import kinds
-from ncclbench.training.signs import Signs
 
 _WHAT = "Logs, Flight Recorder dumps, ncclras output, or their folders; - is standard input. Or KIND/NAME."
 
@@ -48,7 +47,8 @@ def diagnose(
         inputs = files.Rereadable(Path(folder))
         names += sorted(path.name for path in Path(folder).iterdir())
         signs = read(names, inputs.opened)
-        _require_a_job(signs)
+        if not signs.has_output_of_a_job:
+            raise InputError("; ".join(signs.left_out[:5]) or "nothing here is a job's output: no rank, step or error")
         subject = Subject(title, explain(signs))
         if bundle:
             from ncclbench.report.bundle import write_diagnosis
@@ -69,9 +69,3 @@ def _collect(connection: session.Connection, job: str | None, selector: str | No
     kind = _kind_in(job) if job else None
     name = job.partition("/")[2] if job else str(selector)
     connection.run(lambda kube: training_jobs.collect(kube, kind, name, folder))
-
-
-def _require_a_job(signs: Signs) -> None:
-    if signs.is_a_job or signs.is_training or signs.messages or signs.waits:
-        return
-    raise InputError("; ".join(signs.left_out[:5]) or "nothing here is the output of a job: no rank, step or error")

@@ -117,7 +117,11 @@ class _Direct:
         await direct.check(self.kube, resource, files.warn)
         folder = self._folder(resource.metadata.name)
         folder.prepare(self.choice.replace)
-        await direct.run(self.kube, self.settings, resource, folder.add_log, progress.say, progress.watch)
-        folder.save(resource.dump())
+        try:
+            await direct.run(self.kube, self.settings, resource, folder.add_log, progress.say, progress.watch)
+        finally:
+            # After a lost connection, this keeps what had been measured.
+            if resource.status.phase:
+                folder.save(resource.dump())
         progress.say(f"Saved the result and its logs in {folder.path}.")
         return load_results.fetched(self.kube, resource.dump())

@@ -2,16 +2,14 @@
 
 import io
 import re
-import tempfile
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from ncclbench.api import documents, kinds, masking, stored, text
-from ncclbench.api.base import Json, listed
+from ncclbench.api.base import Json
 from ncclbench.api.benchmark import BenchmarkStatus
-from ncclbench.api.codes import Code
 from ncclbench.api.diagnosis import Diagnosis
 from ncclbench.api.errors import InputError
 from ncclbench.api.resource import ObjectMeta, Resource
@@ -26,7 +24,6 @@ from ncclbench.platforms.catalogue import Catalogue
 from ncclbench.platforms.settings import Settings
 from ncclbench.report.folder import ResultFolder
 from ncclbench.report.subject import Status, Subject
-from ncclbench.training.signs import Signs
 from ncclbench.verdict import context
 from ncclbench.verdict.judge import is_about_a_run, judge
 
@@ -46,50 +43,6 @@ _SAVED = re.compile(rf'\A\W*(?:#.*\n\W*)*(?:(?:{"|".join(_FIELDS)})"\s*|{"|".joi
 
 def log(name: str, stream: BinaryIO, flags: context.Context, catalogue: Catalogue, machine: str | None) -> Subject:
     return _judged(name, reader.read(stream), flags, catalogue, machine)
-
-
-def logs(
-    names: list[str], flags: context.Context, catalogue: Catalogue, machine: str | None
-) -> tuple[list[Subject], list[str]]:
-    """Returns a result for each log of a benchmark and one for all those of a training job, and the refusals."""
-    from ncclbench.training.explain import explain
-    from ncclbench.training.reading.files import read
-
-    subjects = []
-    refusals = []
-    of_training = []
-    with tempfile.TemporaryDirectory(prefix="ncclbench-") as folder:
-        inputs = files.Rereadable(Path(folder))
-        for name in names:
-            subject = None
-            refusal = ""
-            try:
-                with inputs.opened(name) as stream:
-                    subject = log(name, stream, flags, catalogue, machine)
-            except InputError as error:
-                refusal = str(error)
-            if not (subject and subject.runs) and _is_of_training(read([name], inputs.opened), subject):
-                of_training.append(name)
-            elif subject:
-                subjects.append(subject)
-            else:
-                refusals.append(refusal)
-        if of_training:
-            title = "standard input" if of_training == ["-"] else listed(of_training)
-            subjects.append(Subject(title, explain(read(of_training, inputs.opened))))
-    return subjects, refusals
-
-
-def _is_of_training(signs: Signs, judged: Subject | None) -> bool:
-    """A few lines of NCCL's may be of any program. They count too where only a diagnosis makes sense of them."""
-    if signs.is_of_ncclbench:
-        return False
-    is_unexplained = not judged or judged.reason in (Code.NoResults, Code.UnknownFailure, Code.WorkerLost)
-    has_lost_a_peer = any(each.kind != "error" for each in signs.waits)
-    is_of_a_long_job = any(each.line.is_info for each in signs.messages) and not signs.waits and not signs.exits
-    return signs.is_training or (
-        is_unexplained and (has_lost_a_peer or is_of_a_long_job or (not judged and bool(signs.exits or signs.events)))
-    )
 
 
 def tables(

@@ -89,7 +89,9 @@ def preflight(
     if spares and (command or spares >= own.nodes):
         raise typer.BadParameter("--spares takes no command, and fewer than all nodes; start the job on nodes.txt next")
     name = f"preflight-{own.slurm_job}" if own.slurm_job else "preflight"
-    saver = _Saver(ResultFolder(output_dir or executors.RESULTS / name), own.rank == 0, seconds(start_timeout))
+    saver = _Saver(ResultFolder(output_dir or executors.RESULTS / name), own, seconds(start_timeout))
+    if own.rank == 0 and own.is_first_on_its_node:
+        saver.clear()
     request = session.Request(
         membership=own,
         spec=spec,
@@ -127,12 +129,17 @@ class _Saver:
     """A folder that cannot be written to holds no job up."""
 
     folder: ResultFolder
-    is_leader: bool
+    own: membership.Membership
     start_seconds: int
     _is_prepared: bool = False
 
     def __post_init__(self) -> None:
         self._began = time.time()
+
+    def clear(self) -> None:
+        """An earlier answer must not outlive a preflight that is killed."""
+        with suppress(InputError):
+            self._prepare()
 
     def add_log(self, name: str, log: bytes) -> None:
         with suppress(InputError):
@@ -142,7 +149,8 @@ class _Saver:
     def save(self, concluded: "Outcome") -> None:
         result = self.folder.result
         # A node that came too late finds no leader, and must not replace the answer that names itself.
-        if not self.is_leader and result.exists() and result.stat().st_mtime > self._began - self.start_seconds:
+        is_named = {self.own.name, self.own.name_of(self.own.rank)} & set(self.folder.listed("exclude.txt"))
+        if is_named and result.exists() and result.stat().st_mtime > self._began - self.start_seconds:
             return
         try:
             self._prepare()
@@ -154,8 +162,8 @@ class _Saver:
 
     def _prepare(self) -> None:
         if not self._is_prepared:
-            self._is_prepared = True
             self.folder.prepare(may_replace=True)
+            self._is_prepared = True
 
 
 def _become(command: list[str]) -> NoReturn:

@@ -18,13 +18,14 @@ from ncclbench.logs import markers
 from ncclbench.planning import libraries
 from ncclbench.planning.plan import Plan
 from ncclbench.planning.runs import effective
+from ncclbench.platforms.vendors import VENDORS
 
 Container = Literal["pyxis", "apptainer"]
 # Stands for the software of the hosts, of which planning then assumes nothing.
 NO_IMAGE = "the-hosts"
 _ONLY_IN_KUBERNETES = ("resources", "podMetadata", "jobMetadata", "imagePullPolicy", "imagePullSecrets")
 # A pod's interfaces say nothing of a host's.
-_OF_A_POD = ("NCCL_SOCKET_IFNAME", "CUDA_VISIBLE_DEVICES")
+_OF_A_POD = ("NCCL_SOCKET_IFNAME", *(vendor.visible_devices for vendor in VENDORS.values()))
 _NODE_NAME = re.compile(r"[\w.-]+", re.ASCII)
 _MINUTES_TO_START = 15
 _TORCH_VARIABLES = (
@@ -168,7 +169,8 @@ def _worker(plan: Plan, basics: list[str]) -> str:
     program = base64.encodebytes(torch_program.archive()).decode()
     parts = [
         *basics,
-        "trap 'rm -rf \"$state\"' EXIT",
+        # Its timer would keep srun waiting.
+        'trap \'rm -rf "$state"; trap "" TERM; kill 0\' EXIT',
         "export NCCLBENCH_NODE=$SLURMD_NODENAME",
         f"base64 -d >$state/{torch_program.NAME} <<'END.'\n{program}END." if plan.spec.runs_torch else "",
         "serve() { exec sleep 2147483647; }",

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from ncclbench.api.codes import Code
 from ncclbench.api.result import Result
-from ncclbench.findings.finding import OutcomeFinding
+from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.hosts import launcher_log
 from ncclbench.hosts.launcher_log import Output
 from ncclbench.launch import commands
@@ -24,6 +25,8 @@ from ncclbench.verdict.judge import judge
 from ncclbench.verdict.tracing import Tracer
 
 _DEVICES = re.compile(r"# Devices (\d{1,3}) of (\w+)")
+# The first import of PyTorch from a shared disk can take minutes, and is no hang.
+_STALLS_OF_AN_IMPORT = 5
 
 
 class Nodes(Protocol):
@@ -57,7 +60,10 @@ class Bench:
 
     def devices_of(self, name: str) -> Devices | OutcomeFinding:
         """Returns what a node's PyTorch sees, or why it could not say."""
-        output = self.team.run([name], Test(["gloo", "devices"], {}, 1), self._stall_seconds)
+        output = self.team.run([name], Test(["gloo", "devices"], {}, 1), _STALLS_OF_AN_IMPORT * self._stall_seconds)
+        if output.stalled and not output.lost:
+            remedy = "Look at the disk that it is on, or raise --stall-timeout."
+            return finding(Code.StartTimeout, f"PyTorch had not loaded after {output.stalled} s", remedy=remedy)
         if not output.status and (found := _DEVICES.search("\n".join(output.lines))):
             return Devices(int(found[1]), found[2])
         log = launcher_log.of_one_step(name, output)

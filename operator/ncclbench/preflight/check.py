@@ -12,6 +12,7 @@ from ncclbench.api.codes import Code
 from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.scan import NcclScan, ScanSpec, ScanStatus
 from ncclbench.api.spec import BenchmarkSpec, BenchmarkTemplate, Sizes
+from ncclbench.findings import table
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.hosts import inventory
 from ncclbench.planning.plan import make_plan
@@ -35,6 +36,7 @@ _RDMA = {"rdma/shared_ib": 1.0}
 _CPU_OPERATION_SECONDS = 0.04
 _CPU_SIZES = (256 << 10, 64 << 20)
 _CPU_ITERATIONS = 3
+_SEE_THE_GPUS = "Check nvidia-smi there, and that the first process on each node may use all its GPUs."
 
 
 @dataclass
@@ -50,6 +52,8 @@ class Findings:
     """Of the others, unless there were too few, or too many nodes had been lost for it to matter."""
     passed_alone: list[str] = field(default_factory=list)
     is_on_cpus: bool = False
+    one_offs: dict[str, OutcomeFinding] = field(default_factory=dict)
+    """The fault of each node that failed alone, and then passed."""
 
 
 class Check:
@@ -101,9 +105,10 @@ class Check:
         usual = max(Counter(each.gpus for each in seen.values()).items(), key=lambda entry: entry[::-1])[0]
         for name, own in seen.items():
             wanted = self._template.gpus_per_node or self._team.nodes[name].gpus or usual
-            if own.gpus < wanted:
+            # Where no node's PyTorch sees any, the next test says whether it was built for none.
+            if own.gpus < wanted and any(each.gpus for each in seen.values()):
                 message = f"PyTorch sees {counted(own.gpus, 'GPU')} on it, of {wanted}"
-                self._found.alone[name] = finding(Code.MissingDevices, message, nodes=[name])
+                self._found.alone[name] = finding(Code.MissingDevices, message, remedy=_SEE_THE_GPUS, nodes=[name])
         counts = [seen[name].gpus for name in self._usable]
         vendor = next(iter(seen.values())).vendor
         return Devices(self._template.gpus_per_node or max(min(counts), 1), vendor) if counts else None
@@ -112,8 +117,8 @@ class Check:
         backend = "gloo" if self._found.is_on_cpus else "nccl"
         outputs = self._bench.compute(self._usable, backend, devices.gpus)
         faults = self._bench.judge_compute(outputs, devices.gpus, "alone-1")
-        # Wrong values are never chance. Any other fault must come again.
-        doubtful = [name for name, fault in faults.items() if fault.code != Code.GpuComputesWrong]
+        doubtful = [name for name, fault in faults.items() if not _is_proof(fault.code)]
+        self._found.one_offs.update(faults)
         if doubtful and not self._is_hopeless:
             outputs |= self._bench.compute(doubtful, backend, devices.gpus)
             faults = {
@@ -163,8 +168,11 @@ class Check:
             result = self._measure(f"node-{attempt}", spec.model_copy(update={"checks": []}), [node])
             if result.phase == "Passed":
                 return
-        assert result.phase in ("Failed", "Error")
-        self._found.alone[node.name] = OutcomeFinding(result.phase, result.findings[0])
+            assert result.phase in ("Failed", "Error")
+            fault = self._found.one_offs[node.name] = OutcomeFinding(result.phase, result.findings[0])
+            if _is_proof(fault.code):
+                break
+        self._found.alone[node.name] = fault
 
     def _as_nodes(self, devices: Devices) -> list[Node]:
         domains = {name: self._domains.get(name, "") for name in self._usable}
@@ -201,6 +209,11 @@ class Check:
         names = [node.name for node in nodes]
         is_known = bool(self._template.machine or self._template.platform)
         return PairResult.of(self._bench.measure(title, make_plan(spec, nodes, self._settings), names, is_known), names)
+
+
+def _is_proof(code: str) -> bool:
+    """Wrong values and a GPU's own errors are never chance. Any other fault must come again."""
+    return code == Code.GpuComputesWrong or table.entry(code).is_own
 
 
 def _on_each(action: Callable[[str], T], names: list[str]) -> dict[str, T]:

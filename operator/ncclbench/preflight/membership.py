@@ -81,6 +81,8 @@ def find(env: Mapping[str, str], flags: Flags, hostname: str, full_hostname: str
     if rank is None and nodes is None:
         if (_number(env, "SLURM_JOB_NUM_NODES") or 1) > 1:
             raise InputError("this is one process in a job of several nodes; start it with srun --ntasks-per-node=1")
+        if _first(env, (*_NODES, "PET_RDZV_ENDPOINT")):
+            raise InputError("an elastic job has no fixed nodes; give --nodes, --node-rank and --master-addr")
         nodes = 1
     if nodes == 1:
         rank = rank or 0

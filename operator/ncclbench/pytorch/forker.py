@@ -33,11 +33,7 @@ _PR_SET_PDEATHSIG = 1
 def main(arguments: list[str]) -> int:
     """The argument is the file in which to list the ranks' processes, for the reading that follows a hang."""
     (pid_file,) = arguments
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # as torchrun does
-    # PyTorch looks up the names of its peers for its log. A DNS server that is silent would cost each test 10 s.
-    os.environ.setdefault("RES_OPTIONS", "timeout:1 attempts:1")
-    if complaint := _import_pytorch():
-        print(f"[{socket.gethostname()}:{os.getpid()}] {complaint}", flush=True)
+    if not load_pytorch():
         return 1
     from ncclbench.pytorch.ranks.main import main as run_rank
 
@@ -50,6 +46,16 @@ def main(arguments: list[str]) -> int:
         Path(pid_file).write_text("")
         _write(channel.encoded({"status": status}))
     return 0
+
+
+def load_pytorch() -> bool:
+    """Says whether that went well, and prints why not."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # as torchrun does
+    # PyTorch looks up the names of its peers for its log. A DNS server that is silent would cost each test 10 s.
+    os.environ.setdefault("RES_OPTIONS", "timeout:1 attempts:1")
+    if complaint := _import_pytorch():
+        print(f"[{socket.gethostname()}:{os.getpid()}] {complaint}", flush=True)
+    return not complaint
 
 
 def _import_pytorch() -> str | None:

@@ -8,7 +8,7 @@ _MODULES = {
     "remote": "remote",
     "start": "start",
     "forker": "forker",
-    "rank": "ranks.main",
+    "rank": "one_rank",
 }
 
 

@@ -197,7 +197,9 @@ def _why_inconclusive(
     cause = str(Counter(node.reason for node in unsure).most_common(1)[0][0])
     evidence = ledger.messages.get(cause)
     if not any(trial.reached_a_verdict for trial in ledger.trials):
-        return make_finding("Error", cause, f"No test of {group} measured anything", evidence=evidence)
+        known = table.entry(cause)
+        message = f"No test of {group} measured anything. {known.meaning.partition('. ')[0]}".rstrip(". ")
+        return make_finding("Error", cause, message, known.remedy, evidence)
     peers = [member for member in ledger.members if member.group == group and not member.left_out]
     if len(tested) <= _TOO_FEW_TO_TELL and len(peers) <= _TOO_FEW_TO_TELL:
         message = f"{listed(names)} fell short ({cause}), and {len(tested)} nodes are too few to tell who is at fault"

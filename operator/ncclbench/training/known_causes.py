@@ -68,7 +68,9 @@ def _counts(
     """Says whether the line may have stopped the job. A job's log is long, and holds much that it got past."""
     is_last = line not in messages or messages[line].is_near_the_end
     if found.from_clues:
-        return (is_last or (has_failed and "NCCL" in line.text)) and bool(_OF_AN_ERROR.search(line.text))
+        if has_failed:
+            return is_last or "NCCL WARN" in line.text
+        return is_last and bool(_OF_AN_ERROR.search(line.text))
     if found.cause.layer == "job" and line.rank in waited:
         return False
     return is_last or has_failed or found.cause.layer == "gpu"

@@ -170,3 +170,7 @@ class Signs:
     is_in_a_cluster: bool = False
     bad_nodes: dict[str, str] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
+
+    @property
+    def has_output_of_a_job(self) -> bool:
+        return bool(self.is_a_job or self.is_training or self.messages or self.waits)

@@ -134,7 +134,8 @@ def _outcome(ranges: list[_Range], baselines: list[Result], candidates: list[Res
     of_candidate = [each for each in candidates if each.phase != "Passed"]
     failures = [_failure("baseline", of_baseline, baselines), _failure("candidate", of_candidate, candidates)]
     message = " ".join(filter(None, [loss, *failures]))
-    if of_baseline and question.baseline_is_the_platforms:
+    is_a_one_off = losses and 2 * len(of_baseline) < len(baselines)
+    if of_baseline and question.baseline_is_the_platforms and not is_a_one_off:
         return _answer("Failed", str(of_baseline[0].reason), message, "the network", question)
     if losses:
         return _answer("Failed", Code.BandwidthDropped, message, "your image", question)

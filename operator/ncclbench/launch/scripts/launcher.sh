@@ -21,6 +21,8 @@ hold() {
       pause=$((2 * pause < longest_pause + $2 ? 2 * pause : longest_pause + $2))
     fi
     $remote_to_hold "$1" hold <$state/open >"$state/ready.$1" 2>"$state/error.new.$1"
+    # Under Slurm, the first node's worker removes this folder when the job has ended.
+    [ -d "$state" ] || exit
     mv "$state/error.new.$1" "$state/error.$1"
   done
   stop "WorkerLost host=$1"

@@ -39,6 +39,7 @@ shift
 # The PATH stands in for the platform's folder, and never for one that the user has named.
 other=${program##*/}
 [ -z "${NCCLBENCH_TESTS_PATH-}" ] || other=$program
+case $other in *_perf) ;; *) other=$program ;; esac
 for candidate in "${program}_mpi" "$program" "${other}_mpi" "$other"; do
   if command -v "$candidate" >/dev/null; then exec "$candidate" "$@"; fi
 done

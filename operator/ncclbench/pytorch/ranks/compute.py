@@ -22,8 +22,6 @@ class _Load:
 
 _ON_A_GPU = _Load(side=8192, dtype=torch.float16, copied_bytes=1 << 30, calls_in_a_burst=20, seconds=2)
 _ON_A_CPU = _Load(side=256, dtype=torch.float32, copied_bytes=4 << 20, calls_in_a_burst=1, seconds=0.25)
-# With so few terms of 1 or -1, every sum is exact in half precision, in whatever order it is taken.
-_TERMS = 256
 
 
 def run(world: World) -> bool:
@@ -51,9 +49,9 @@ def _signs(world: World, *shape: int) -> torch.Tensor:
 
 def _multiply(world: World, load: _Load) -> tuple[float, int]:
     """Returns the TFLOP/s, and the wrong results."""
-    places = torch.arange(load.side, device=world.device) % (load.side // _TERMS)
+    # Sums of 1 and -1 stay far below 2,048, so they are exact in half precision, in whatever order they are taken.
     left = _signs(world, load.side, load.side).to(load.dtype)
-    right = (_signs(world, load.side, load.side) * (places[:, None] == places)).to(load.dtype)
+    right = _signs(world, load.side, load.side).to(load.dtype)
     first = torch.matmul(left, right)
     # Freivalds' test, which needs no second multiplication of matrices.
     weights = 1 + torch.arange(load.side, device=world.device) % 7

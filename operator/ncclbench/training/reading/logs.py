@@ -7,7 +7,7 @@ from typing import TextIO
 
 from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
-from ncclbench.logs import causes, lines
+from ncclbench.logs import causes, diagnosis, lines
 from ncclbench.logs.hints import failure_hints, info_hints, other_hints
 from ncclbench.logs.search import Search
 from ncclbench.training.reading import launchers, ras, tracebacks, waits
@@ -18,13 +18,15 @@ _BLOCK_CHARACTERS = 1 << 20
 # A message that this much output follows has not stopped the job.
 _NEAR_THE_END = 8192
 _MOST_SIGNS = 400_000
+_LONGEST_PREFIX = 120
 _DIGITS = b"0123456789abcdef"
 _MEMBER = re.compile(r" rank (\d+) n[rR]anks (\d+) ")
 _ADDRESS = re.compile(r"[\w.]:(\d+\.\d+\.\d+\.\d+)<")
 _PID = re.compile(r":(\d+):\d+ \[")
 _OF_A_FRAMEWORK = re.compile(r"ProcessGroup(?:NCCL|Gloo)|torch\.|[Gg]loo|\bjax|Xid \(PCI|Killed process|DataLoader")
 _OF_A_JOB = re.compile(r"(?i)\b(?:loss|epoch|step|iteration|rank|nccl|torch|vllm|jax|deepspeed)")
-_OWN_HINTS = (*launchers.HINTS, *tracebacks.HINTS, *waits.HINTS, " nranks ")
+_LAST_ERROR = "Last error:"
+_OWN_HINTS = (*launchers.HINTS, *tracebacks.HINTS, *waits.HINTS, " nranks ", _LAST_ERROR)
 # Of the facts that `analyze` collects, a diagnosis needs those on the network. Some others are on every other line.
 _NEEDLESS = (" nNodes ", " nvls channels", "cudaDriverVersion ", " cliqueSize ", "NVLS multicast support is ")
 
@@ -114,8 +116,20 @@ class _Reader:
         waits.note_context(self._signs, process, text)
         if process.rank is not None or process.stream.is_one_process or _OF_A_FRAMEWORK.search(text):
             self._signs.is_training = True
-        if not self._of_causes.isdisjoint(hints) and "Watchdog caught" not in text:
+        # NCCL's last error counts even where its text is harmless elsewhere.
+        if (not self._of_causes.isdisjoint(hints) or text.endswith(_LAST_ERROR)) and "Watchdog caught" not in text:
             self._keep(process, text, position)
+            self._carry_on_an_exception(process, text, position)
+
+    def _carry_on_an_exception(self, process: Process, text: str, position: int) -> None:
+        """An exception's message may have its cause on a further line."""
+        raised = self._signs.raised
+        if len(raised) == self._first_raised:
+            return
+        last = raised[-1]
+        is_next = last.process == process and 0 < position - last.position < len(last.text) + _LONGEST_PREFIX
+        if is_next and diagnosis.names_a_cause(text):
+            raised[-1] = last._replace(text=f"{last.text} {text}")
 
     def _add_wait(self, process: Process, text: str, hints: list[str], position: int) -> None:
         wait = waits.in_a_line(process, text, position)

@@ -91,7 +91,7 @@ def _read_pod(pod: Json, snapshot: Snapshot, signs: Signs) -> None:
         said = f"{name}: {condition.get('message') or condition.get('reason')}"
         if (condition["type"], condition["status"]) == ("DisruptionTarget", "True"):
             signs.events.append(Event(Code.WorkerEvicted, said, own))
-        elif condition.get("reason") == "Unschedulable":
+        elif condition.get("reason") == Code.Unschedulable:
             signs.events.append(Event(Code.Unschedulable, said))
     if status.get("reason") == "Evicted":
         signs.events.append(Event(Code.WorkerEvicted, f"{name}: {status.get('message')}", own))
