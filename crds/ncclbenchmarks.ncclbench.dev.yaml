@@ -846,7 +846,7 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a duration above zero, such as 90s, 30m or 1h30m
                   rule: self.matches('[1-9]')
-                description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
+                description: 'How long the ranks may run, all collectives together. Default: 30m, and more for a sweep or a duration.'
               ttlSecondsAfterFinished:
                 maximum: 2147483647
                 minimum: 0
@@ -937,6 +937,14 @@ spec:
                     description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
                 type: object
                 description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
+              duration:
+                maxLength: 20
+                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                  rule: self.matches('[1-9]')
+                description: Repeat all sizes for this long, in place of cycles. This soak test is judged on its worst cycle.
             type: object
             x-kubernetes-validations:
             - message: nodes must not be above the number of placement.nodeNames
@@ -1013,6 +1021,8 @@ spec:
               message: 'pairs cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.parallelism) ? has(oldSelf.parallelism) && self.parallelism == oldSelf.parallelism : !has(oldSelf.parallelism)'
               message: 'parallelism cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.duration) ? has(oldSelf.duration) && self.duration == oldSelf.duration : !has(oldSelf.duration)'
+              message: 'duration cannot be changed: delete the resource and apply it again'
             description: What to run. Only ttlSecondsAfterFinished and cancel can be changed.
             default: {}
           status:
@@ -2175,6 +2185,11 @@ spec:
                   type: object
                 type: array
                 description: 'With spec.pairs: the outcome of each pair that ran to its end.'
+              inventory:
+                type: object
+                description: 'For a run on one or two nodes: by node, its GPUs and adapters as NAME=SERIAL@FIRMWARE.'
+                additionalProperties:
+                  type: string
               observedGeneration:
                 type: integer
                 description: The generation that this status describes.

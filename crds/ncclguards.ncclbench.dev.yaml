@@ -905,7 +905,7 @@ spec:
                                 x-kubernetes-validations:
                                 - message: must be a duration above zero, such as 90s, 30m or 1h30m
                                   rule: self.matches('[1-9]')
-                                description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
+                                description: 'How long the ranks may run, all collectives together. Default: 30m, and more for a sweep or a duration.'
                               ttlSecondsAfterFinished:
                                 maximum: 2147483647
                                 minimum: 0
@@ -996,6 +996,14 @@ spec:
                                     description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
                                 type: object
                                 description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
+                              duration:
+                                maxLength: 20
+                                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                                  rule: self.matches('[1-9]')
+                                description: Repeat all sizes for this long, in place of cycles. This soak test is judged on its worst cycle.
                             type: object
                             x-kubernetes-validations:
                             - message: nodes must not be above the number of placement.nodeNames
@@ -1112,6 +1120,17 @@ spec:
                         - message: must be a duration above zero, such as 90s, 30m or 1h30m
                           rule: self.matches('[1-9]')
                         description: 'A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault. Default: 90m in a guard''s scans, and else no such wait.'
+                      accept:
+                        type: boolean
+                        description: 'An acceptance test: every node, five passes each, no rising errors, acrossDomains and finalRun.'
+                      duration:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: End with a final run that lasts this long, as a soak test. It is added to the timeout.
                     type: object
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan

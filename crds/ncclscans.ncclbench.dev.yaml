@@ -879,7 +879,7 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a duration above zero, such as 90s, 30m or 1h30m
                           rule: self.matches('[1-9]')
-                        description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
+                        description: 'How long the ranks may run, all collectives together. Default: 30m, and more for a sweep or a duration.'
                       ttlSecondsAfterFinished:
                         maximum: 2147483647
                         minimum: 0
@@ -970,6 +970,14 @@ spec:
                             description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
                         type: object
                         description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
+                      duration:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: Repeat all sizes for this long, in place of cycles. This soak test is judged on its worst cycle.
                     type: object
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
@@ -1086,6 +1094,17 @@ spec:
                 - message: must be a duration above zero, such as 90s, 30m or 1h30m
                   rule: self.matches('[1-9]')
                 description: 'A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault. Default: 90m in a guard''s scans, and else no such wait.'
+              accept:
+                type: boolean
+                description: 'An acceptance test: every node, five passes each, no rising errors, acrossDomains and finalRun.'
+              duration:
+                maxLength: 20
+                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                  rule: self.matches('[1-9]')
+                description: End with a final run that lasts this long, as a soak test. It is added to the timeout.
             type: object
             x-kubernetes-validations:
             - message: template.spec.sweep cannot be used in a scan
@@ -1122,6 +1141,10 @@ spec:
               message: 'minPasses cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.confirmAfter) ? has(oldSelf.confirmAfter) && self.confirmAfter == oldSelf.confirmAfter : !has(oldSelf.confirmAfter)'
               message: 'confirmAfter cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.accept) ? has(oldSelf.accept) && self.accept == oldSelf.accept : !has(oldSelf.accept)'
+              message: 'accept cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.duration) ? has(oldSelf.duration) && self.duration == oldSelf.duration : !has(oldSelf.duration)'
+              message: 'duration cannot be changed: delete the resource and apply it again'
             description: What to scan. Only ttlSecondsAfterFinished and cancel can be changed.
             default: {}
           status:
@@ -1406,7 +1429,7 @@ spec:
                       description: The first 20 tests of a node that is not good.
                     providerID:
                       type: string
-                      description: The cloud's name for a node that is bad or in doubt.
+                      description: The cloud's name for a node that is bad or in doubt; with accept, for every node.
                     expectedBusbwGBps:
                       type: number
                       description: 'What a bad or doubtful node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
@@ -1585,6 +1608,23 @@ spec:
                         type: object
                       type: array
                       description: The node's devices that read oddly in any of its tests, such as with rising errors or heat.
+                    installed:
+                      items:
+                        properties:
+                          name:
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
+                            type: string
+                          serial:
+                            type: string
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
+                          firmware:
+                            type: string
+                            description: The version of the part's firmware.
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      description: 'With accept: the node''s GPUs and adapters.'
                   required:
                   - name
                   - outcome
@@ -1650,7 +1690,7 @@ spec:
                       description: The first 20 tests of a node that is not good.
                     providerID:
                       type: string
-                      description: The cloud's name for a node that is bad or in doubt.
+                      description: The cloud's name for a node that is bad or in doubt; with accept, for every node.
                     expectedBusbwGBps:
                       type: number
                       description: 'What a bad or doubtful node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
@@ -1829,6 +1869,23 @@ spec:
                         type: object
                       type: array
                       description: The node's devices that read oddly in any of its tests, such as with rising errors or heat.
+                    installed:
+                      items:
+                        properties:
+                          name:
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
+                            type: string
+                          serial:
+                            type: string
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
+                          firmware:
+                            type: string
+                            description: The version of the part's firmware.
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      description: 'With accept: the node''s GPUs and adapters.'
                   required:
                   - name
                   - outcome
@@ -2021,6 +2078,29 @@ spec:
                   type: array
                 type: array
                 description: 'Only from `analyze --fleet`: the tests that would decide what the logs cannot.'
+              criteria:
+                items:
+                  properties:
+                    name:
+                      description: What an acceptance test asks for.
+                      type: string
+                    met:
+                      type: boolean
+                      description: Whether that was met; absent where it does not apply, or could not be measured.
+                    detail:
+                      description: What was found.
+                      type: string
+                  required:
+                  - name
+                  - detail
+                  type: object
+                type: array
+                description: 'With accept: each criterion, and whether it was met.'
+              notTested:
+                items:
+                  type: string
+                type: array
+                description: 'With accept: what this test says nothing of.'
               ledger:
                 type: string
                 description: The operator's own record of a running scan.

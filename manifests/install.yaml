@@ -50,6 +50,7 @@ data:
     clusterName: ""
     imageContents: {}
     workerServiceAccount: ""
+    history: {"namespace":"ncclbench","prefix":"ncclbench","url":""}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -898,7 +899,7 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a duration above zero, such as 90s, 30m or 1h30m
                   rule: self.matches('[1-9]')
-                description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
+                description: 'How long the ranks may run, all collectives together. Default: 30m, and more for a sweep or a duration.'
               ttlSecondsAfterFinished:
                 maximum: 2147483647
                 minimum: 0
@@ -989,6 +990,14 @@ spec:
                     description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
                 type: object
                 description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
+              duration:
+                maxLength: 20
+                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                  rule: self.matches('[1-9]')
+                description: Repeat all sizes for this long, in place of cycles. This soak test is judged on its worst cycle.
             type: object
             x-kubernetes-validations:
             - message: nodes must not be above the number of placement.nodeNames
@@ -1065,6 +1074,8 @@ spec:
               message: 'pairs cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.parallelism) ? has(oldSelf.parallelism) && self.parallelism == oldSelf.parallelism : !has(oldSelf.parallelism)'
               message: 'parallelism cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.duration) ? has(oldSelf.duration) && self.duration == oldSelf.duration : !has(oldSelf.duration)'
+              message: 'duration cannot be changed: delete the resource and apply it again'
             description: What to run. Only ttlSecondsAfterFinished and cancel can be changed.
             default: {}
           status:
@@ -2227,6 +2238,11 @@ spec:
                   type: object
                 type: array
                 description: 'With spec.pairs: the outcome of each pair that ran to its end.'
+              inventory:
+                type: object
+                description: 'For a run on one or two nodes: by node, its GPUs and adapters as NAME=SERIAL@FIRMWARE.'
+                additionalProperties:
+                  type: string
               observedGeneration:
                 type: integer
                 description: The generation that this status describes.
@@ -3415,7 +3431,7 @@ spec:
                                 x-kubernetes-validations:
                                 - message: must be a duration above zero, such as 90s, 30m or 1h30m
                                   rule: self.matches('[1-9]')
-                                description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
+                                description: 'How long the ranks may run, all collectives together. Default: 30m, and more for a sweep or a duration.'
                               ttlSecondsAfterFinished:
                                 maximum: 2147483647
                                 minimum: 0
@@ -3506,6 +3522,14 @@ spec:
                                     description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
                                 type: object
                                 description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
+                              duration:
+                                maxLength: 20
+                                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                                  rule: self.matches('[1-9]')
+                                description: Repeat all sizes for this long, in place of cycles. This soak test is judged on its worst cycle.
                             type: object
                             x-kubernetes-validations:
                             - message: nodes must not be above the number of placement.nodeNames
@@ -3622,6 +3646,17 @@ spec:
                         - message: must be a duration above zero, such as 90s, 30m or 1h30m
                           rule: self.matches('[1-9]')
                         description: 'A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault. Default: 90m in a guard''s scans, and else no such wait.'
+                      accept:
+                        type: boolean
+                        description: 'An acceptance test: every node, five passes each, no rising errors, acrossDomains and finalRun.'
+                      duration:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: End with a final run that lasts this long, as a soak test. It is added to the timeout.
                     type: object
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan
@@ -4763,7 +4798,7 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a duration above zero, such as 90s, 30m or 1h30m
                           rule: self.matches('[1-9]')
-                        description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
+                        description: 'How long the ranks may run, all collectives together. Default: 30m, and more for a sweep or a duration.'
                       ttlSecondsAfterFinished:
                         maximum: 2147483647
                         minimum: 0
@@ -4854,6 +4889,14 @@ spec:
                             description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
                         type: object
                         description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
+                      duration:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: Repeat all sizes for this long, in place of cycles. This soak test is judged on its worst cycle.
                     type: object
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
@@ -4970,6 +5013,17 @@ spec:
                 - message: must be a duration above zero, such as 90s, 30m or 1h30m
                   rule: self.matches('[1-9]')
                 description: 'A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault. Default: 90m in a guard''s scans, and else no such wait.'
+              accept:
+                type: boolean
+                description: 'An acceptance test: every node, five passes each, no rising errors, acrossDomains and finalRun.'
+              duration:
+                maxLength: 20
+                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                  rule: self.matches('[1-9]')
+                description: End with a final run that lasts this long, as a soak test. It is added to the timeout.
             type: object
             x-kubernetes-validations:
             - message: template.spec.sweep cannot be used in a scan
@@ -5006,6 +5060,10 @@ spec:
               message: 'minPasses cannot be changed: delete the resource and apply it again'
             - rule: 'has(self.confirmAfter) ? has(oldSelf.confirmAfter) && self.confirmAfter == oldSelf.confirmAfter : !has(oldSelf.confirmAfter)'
               message: 'confirmAfter cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.accept) ? has(oldSelf.accept) && self.accept == oldSelf.accept : !has(oldSelf.accept)'
+              message: 'accept cannot be changed: delete the resource and apply it again'
+            - rule: 'has(self.duration) ? has(oldSelf.duration) && self.duration == oldSelf.duration : !has(oldSelf.duration)'
+              message: 'duration cannot be changed: delete the resource and apply it again'
             description: What to scan. Only ttlSecondsAfterFinished and cancel can be changed.
             default: {}
           status:
@@ -5290,7 +5348,7 @@ spec:
                       description: The first 20 tests of a node that is not good.
                     providerID:
                       type: string
-                      description: The cloud's name for a node that is bad or in doubt.
+                      description: The cloud's name for a node that is bad or in doubt; with accept, for every node.
                     expectedBusbwGBps:
                       type: number
                       description: 'What a bad or doubtful node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
@@ -5469,6 +5527,23 @@ spec:
                         type: object
                       type: array
                       description: The node's devices that read oddly in any of its tests, such as with rising errors or heat.
+                    installed:
+                      items:
+                        properties:
+                          name:
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
+                            type: string
+                          serial:
+                            type: string
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
+                          firmware:
+                            type: string
+                            description: The version of the part's firmware.
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      description: 'With accept: the node''s GPUs and adapters.'
                   required:
                   - name
                   - outcome
@@ -5534,7 +5609,7 @@ spec:
                       description: The first 20 tests of a node that is not good.
                     providerID:
                       type: string
-                      description: The cloud's name for a node that is bad or in doubt.
+                      description: The cloud's name for a node that is bad or in doubt; with accept, for every node.
                     expectedBusbwGBps:
                       type: number
                       description: 'What a bad or doubtful node should have reached, in GB/s: its hardware''s figure, or else its peers''.'
@@ -5713,6 +5788,23 @@ spec:
                         type: object
                       type: array
                       description: The node's devices that read oddly in any of its tests, such as with rising errors or heat.
+                    installed:
+                      items:
+                        properties:
+                          name:
+                            description: The part's name on the node, such as mlx5_3 or GPU 3.
+                            type: string
+                          serial:
+                            type: string
+                            description: The part's serial number; for an adapter, its GUID or MAC address.
+                          firmware:
+                            type: string
+                            description: The version of the part's firmware.
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      description: 'With accept: the node''s GPUs and adapters.'
                   required:
                   - name
                   - outcome
@@ -5905,6 +5997,29 @@ spec:
                   type: array
                 type: array
                 description: 'Only from `analyze --fleet`: the tests that would decide what the logs cannot.'
+              criteria:
+                items:
+                  properties:
+                    name:
+                      description: What an acceptance test asks for.
+                      type: string
+                    met:
+                      type: boolean
+                      description: Whether that was met; absent where it does not apply, or could not be measured.
+                    detail:
+                      description: What was found.
+                      type: string
+                  required:
+                  - name
+                  - detail
+                  type: object
+                type: array
+                description: 'With accept: each criterion, and whether it was met.'
+              notTested:
+                items:
+                  type: string
+                type: array
+                description: 'With accept: what this test says nothing of.'
               ledger:
                 type: string
                 description: The operator's own record of a running scan.
@@ -6800,7 +6915,7 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a duration above zero, such as 90s, 30m or 1h30m
                           rule: self.matches('[1-9]')
-                        description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
+                        description: 'How long the ranks may run, all collectives together. Default: 30m, and more for a sweep or a duration.'
                       ttlSecondsAfterFinished:
                         maximum: 2147483647
                         minimum: 0
@@ -6891,6 +7006,14 @@ spec:
                             description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
                         type: object
                         description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
+                      duration:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: Repeat all sizes for this long, in place of cycles. This soak test is judged on its worst cycle.
                     type: object
                     x-kubernetes-validations:
                     - message: nodes must not be above the number of placement.nodeNames
@@ -7733,7 +7856,7 @@ spec:
                                 x-kubernetes-validations:
                                 - message: must be a duration above zero, such as 90s, 30m or 1h30m
                                   rule: self.matches('[1-9]')
-                                description: 'How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep.'
+                                description: 'How long the ranks may run, all collectives together. Default: 30m, and more for a sweep or a duration.'
                               ttlSecondsAfterFinished:
                                 maximum: 2147483647
                                 minimum: 0
@@ -7824,6 +7947,14 @@ spec:
                                     description: 'The tensor parallelism inside the experts. Default: tensor where that divides the ranks, and else 1.'
                                 type: object
                                 description: 'With runner torch: also measure the groups of a training job with this layout. The rest is data parallel.'
+                              duration:
+                                maxLength: 20
+                                pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                                  rule: self.matches('[1-9]')
+                                description: Repeat all sizes for this long, in place of cycles. This soak test is judged on its worst cycle.
                             type: object
                             x-kubernetes-validations:
                             - message: nodes must not be above the number of placement.nodeNames
@@ -7940,6 +8071,17 @@ spec:
                         - message: must be a duration above zero, such as 90s, 30m or 1h30m
                           rule: self.matches('[1-9]')
                         description: 'A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault. Default: 90m in a guard''s scans, and else no such wait.'
+                      accept:
+                        type: boolean
+                        description: 'An acceptance test: every node, five passes each, no rising errors, acrossDomains and finalRun.'
+                      duration:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration above zero, such as 90s, 30m or 1h30m
+                          rule: self.matches('[1-9]')
+                        description: End with a final run that lasts this long, as a soak test. It is added to the timeout.
                     type: object
                     x-kubernetes-validations:
                     - message: template.spec.sweep cannot be used in a scan
@@ -8173,6 +8315,9 @@ spec:
                   type: object
                 type: array
                 description: What results are compared with.
+              cluster:
+                type: string
+                description: The name of the cluster, where the chart's clusterName gives one.
               lastNormal:
                 properties:
                   name:
@@ -8518,6 +8663,131 @@ subjects:
   name: ncclbench
   namespace: ncclbench
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/instance: ncclbench
+    app.kubernetes.io/name: ncclbench
+    app.kubernetes.io/version: "0.3.0"
+  name: ncclbench-history
+  namespace: ncclbench
+rules:
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - create
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  resourceNames:
+  - ncclbench-history-faults
+  - ncclbench-history-0
+  - ncclbench-history-1
+  - ncclbench-history-2
+  - ncclbench-history-3
+  - ncclbench-history-4
+  - ncclbench-history-5
+  - ncclbench-history-6
+  - ncclbench-history-7
+  - ncclbench-history-8
+  - ncclbench-history-9
+  - ncclbench-history-10
+  - ncclbench-history-11
+  - ncclbench-history-12
+  - ncclbench-history-13
+  - ncclbench-history-14
+  - ncclbench-history-15
+  - ncclbench-history-16
+  - ncclbench-history-17
+  - ncclbench-history-18
+  - ncclbench-history-19
+  - ncclbench-history-20
+  - ncclbench-history-21
+  - ncclbench-history-22
+  - ncclbench-history-23
+  - ncclbench-history-24
+  - ncclbench-history-25
+  - ncclbench-history-26
+  - ncclbench-history-27
+  - ncclbench-history-28
+  - ncclbench-history-29
+  - ncclbench-history-30
+  - ncclbench-history-31
+  - ncclbench-history-32
+  - ncclbench-history-33
+  - ncclbench-history-34
+  - ncclbench-history-35
+  - ncclbench-history-36
+  - ncclbench-history-37
+  - ncclbench-history-38
+  - ncclbench-history-39
+  - ncclbench-history-40
+  - ncclbench-history-41
+  - ncclbench-history-42
+  - ncclbench-history-43
+  - ncclbench-history-44
+  - ncclbench-history-45
+  - ncclbench-history-46
+  - ncclbench-history-47
+  - ncclbench-history-48
+  - ncclbench-history-49
+  - ncclbench-history-50
+  - ncclbench-history-51
+  - ncclbench-history-52
+  - ncclbench-history-53
+  - ncclbench-history-54
+  - ncclbench-history-55
+  - ncclbench-history-56
+  - ncclbench-history-57
+  - ncclbench-history-58
+  - ncclbench-history-59
+  - ncclbench-history-60
+  - ncclbench-history-61
+  - ncclbench-history-62
+  - ncclbench-history-63
+  verbs:
+  - get
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/instance: ncclbench
+    app.kubernetes.io/name: ncclbench
+    app.kubernetes.io/version: "0.3.0"
+  name: ncclbench-history-viewer
+  namespace: ncclbench
+rules:
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: ncclbench
+    app.kubernetes.io/name: ncclbench
+    app.kubernetes.io/version: "0.3.0"
+  name: ncclbench-history
+  namespace: ncclbench
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: ncclbench-history
+subjects:
+- kind: ServiceAccount
+  name: ncclbench
+  namespace: ncclbench
+---
 apiVersion: v1
 kind: Service
 metadata:
@@ -8560,7 +8830,7 @@ spec:
         app.kubernetes.io/name: ncclbench
         app.kubernetes.io/version: "0.3.0"
       annotations:
-        checksum/settings: "3bcd89c959594b3372a7433aa6ef515319c9ad7904315d10dbefd4131633a839"
+        checksum/settings: "76bebc0650e614c5d82e15e1deff67bb2664b6277f350b952898bfea54490017"
     spec:
       serviceAccountName: ncclbench
       securityContext:

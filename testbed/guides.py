@@ -9,7 +9,7 @@ import tempfile
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ncclbench.api.spec import BenchmarkSpec
@@ -62,7 +62,9 @@ class ExampleFleet:
 
     def __init__(self, nodes: SimulatedNodes) -> None:
         self._nodes = nodes
-        self._fleet = Fleet(dict.fromkeys(_NODES, Hardware()), 0.5, random.Random(0), noise=0.004)
+        self._fleet = Fleet(
+            {name: Hardware(batch=at) for at, name in enumerate(_NODES)}, 0.5, random.Random(0), noise=0.004
+        )
         self.log = self._fleet.log
         devices = {key: f"{count:g}" for key, count in DEVICES.items()}
         for name in _NODES:
@@ -71,7 +73,9 @@ class ExampleFleet:
 
     def set_fault(self, is_faulty: bool) -> None:
         """A repair ends with a reboot."""
-        self._fleet.hardware[FAULTY] = Hardware(fault="adapter at x8", place=3) if is_faulty else Hardware()
+        self._fleet.hardware[FAULTY] = replace(
+            self._fleet.hardware[FAULTY], fault="adapter at x8" if is_faulty else None, place=3
+        )
         if not is_faulty:
             self._nodes.reboot(FAULTY)
 

@@ -40,6 +40,10 @@ class Hardware:
     """Whether its partner is faulty, which makes its own timeouts rise."""
     idle_gpu: int = 0
     """One that drops its PCIe speed when idle."""
+    batch: int = 0
+    """Machines of different batches have different serials."""
+    spare_adapter: tuple[int, str] | None = None
+    """The place and the GUID of an adapter that came from elsewhere."""
 
     def has(self, fault: str, place: int) -> bool:
         return (self.fault, self.place) == (fault, place)
@@ -72,6 +76,7 @@ class Hardware:
             write_files(adapter, {f"net/eth{place + 1}/operstate": "up"})
             _adapter(root, f"mlx5_{place}", adapter, self._port(place, runs))
         self._write_others(root, runs)
+        self._write_identities(root)
         self._write_smi(root, runs, moment)
 
     def _port(self, place: int, runs: int) -> dict[str, object]:
@@ -102,6 +107,13 @@ class Hardware:
         )
         (manager / "ports/1/counters/link_downed").mkdir(parents=True, exist_ok=True)  # so that reading it fails
 
+    def _write_identities(self, root: Path) -> None:
+        for adapter in (root / "sys/class/infiniband").iterdir():
+            guid = (adapter / "node_guid").read_text().strip()[:-4] + f"{self.batch + 1:04}"
+            is_spare = self.spare_adapter and adapter.name == f"mlx5_{self.spare_adapter[0]}"
+            own = self.spare_adapter[1] if self.spare_adapter and is_spare else guid
+            write_files(adapter, {"node_guid": own, "fw_ver": "28.39.1002"})
+
     def _write_smi(self, root: Path, runs: int, moment: Moment) -> None:
         links, errors, rows = [], [], list[str]()
         for place in range(self.gpus):
@@ -109,7 +121,8 @@ class Hardware:
             fields = {
                 "index": place,
                 "uuid": uuid,
-                "serial": f"165292301{place:04}",
+                "serial": f"165292301{10 * self.batch + place:04}",
+                "vbios_version": "96.00.74.00.01",
                 "pci.bus_id": f"0000{_address(place, 3).upper()}",
                 "clocks_throttle_reasons.active": f"0x{0x4 if moment == 'load' else 0x5:016X}",
                 "clocks_event_reasons_counters.sw_power_cap": 10**7 * (1 + runs),

@@ -98,6 +98,7 @@ def played(behaviour: Behaviour, wrong: int = 0) -> str:
             for marker, step in _steps(job, word, rest):
                 last_speed = behaviour.speed(step)
                 lines += _printed(behaviour, marker, step, rest, last_speed, wrong)
+            lines += ["#ncclbench soaked collectives=1\n"] if word == "soak" else []
     return f"{opening(job)}{''.join(lines)}{behaviour.readings()}#ncclbench end reason=Completed at={time.time():.0f}\n"
 
 

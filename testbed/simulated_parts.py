@@ -11,7 +11,7 @@ from pathlib import Path
 from ncclbench import judge_log, read_log
 from ncclbench.api.resource import ObjectMeta
 from ncclbench.api.result import Result
-from ncclbench.api.scan import NcclScan, ScanStatus
+from ncclbench.api.scan import NcclScan, ScanSpec, ScanStatus
 from ncclbench.api.spec import BenchmarkSpec
 from ncclbench.launch import script
 from ncclbench.planning.plan import make_plan
@@ -95,8 +95,8 @@ class Fleet:
         job = Job("", script.launcher_with(plan, "")[-1], names)
         return judge_log(read_log(self.log(job)), plan)
 
-    def scan(self) -> ScanStatus:
-        scan = NcclScan(metadata=ObjectMeta(name="scan", uid="12345"))
+    def scan(self, spec: ScanSpec | None = None) -> ScanStatus:
+        scan = NcclScan(metadata=ObjectMeta(name="scan", uid="12345"), spec=spec or ScanSpec())
 
         def measure(test: Start) -> PairResult:
             names = [node.name for node in test.nodes]

@@ -40,7 +40,7 @@ nodeActions:
 watchNamespaces: []
 # Without this the chart needs no cluster-wide right, but each spec must name its machine, and scans cannot run.
 readNodes: true
-# Creates the roles <name>-user and <name>-viewer, for you to bind.
+# Creates the roles <name>-user, <name>-viewer and <name>-history-viewer, for you to bind.
 userRoles: true
 # Patterns for spec.image, such as registry.example.com/*. Default: any. The platforms' own images are always allowed.
 allowedImages: []
@@ -66,6 +66,16 @@ metrics:
 webhook:
   secretName: ""
   key: url
+
+# The operator always keeps a compact history of the nodes in its namespace. With url or claimName, it also copies every
+# whole result and log to a bucket (s3://, gs:// or az://) or to a PersistentVolumeClaim.
+history:
+  url: ""
+  claimName: ""
+  # A Secret whose keys become the operator's variables, such as AWS_ACCESS_KEY_ID. Without it, the pod's identity is used.
+  secretName: ""
+# For the operator's ServiceAccount, as a cloud's workload identity needs.
+serviceAccountAnnotations: {}
 
 # With more than one, they elect a leader through a Lease.
 replicas: 1

@@ -10,6 +10,7 @@ import pytest
 from ncclbench.probe.install import install
 from testbed import pytorch, slurm, training
 from testbed.benchmarks import resource
+from testbed.shell import until
 
 MEGABITS = 40
 NCCLBENCH = [sys.executable, "-m", "ncclbench"]
@@ -41,9 +42,7 @@ def test_a_healthy_job_starts_in_every_task(cluster):
     job = ["--", "sh", "-c", "echo task $SLURM_PROCID; exit 42"]
     done, lines = preflight(cluster, *job, nodes=2, srun=["--ntasks-per-node=2"])
     assert (done.returncode, sorted(done.stdout.splitlines())) == (42, [f"task {index}" for index in range(4)])
-    assert [line.split(";")[0].split(",")[0] for line in lines] == [
-        "ncclbench preflight: Passed (Completed): 2 of 2 nodes are good"
-    ] * 4
+    assert [line.startswith("ncclbench preflight: Passed (Completed): Both nodes work") for line in lines] == [True] * 4
 
 
 def test_a_throttled_node_is_named_and_no_other(cluster):
@@ -82,7 +81,8 @@ def judged(cluster, spec):
         [*NCCLBENCH, "render", "-f", "-", "--backend", "slurm"], input=manifest, text=True, capture_output=True
     )
     (cluster.state / "bench.sbatch").write_text(script.stdout)
-    job = cluster.run("sbatch", "--wait", "--parsable", "bench.sbatch").stdout.strip()
+    job = cluster.run("sbatch", "--parsable", "bench.sbatch").stdout.strip()
+    until(lambda: not cluster.run("squeue", "--noheader").stdout, "the job", 120, interval=0.5)  # --wait takes 42 s
     log = cluster.state / f"bench-{job}.log"
     print(script.stderr, log.read_text())
     return json.loads(subprocess.run([*NCCLBENCH, "analyze", log, "-o", "json"], capture_output=True).stdout)

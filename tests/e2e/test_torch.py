@@ -218,8 +218,8 @@ def test_diagnose_names_the_rank_and_the_node_of_a_job(user, cluster, tmp_path, 
     until(lambda: list(map(has_ended, user.objects("pods"))) == [True] * 2, "the pods to end", 180)
     nodes = {pod["metadata"]["name"][:7]: pod["spec"]["nodeName"] for pod in user.objects("pods")}
     ran = user.cli("diagnose", "job/train", "-o", "json", "--bundle", tmp_path / "job.zip")
-    found = json.loads(ran.stdout)
-    assert (ran.returncode, found["reason"]) == (3, reason), found
+    found = json.loads(ran.stdout or "{}")
+    assert (ran.returncode, found.get("reason")) == (3, reason), ran
     assert [(each["rank"], each["host"]) for each in found["culprits"]] == [(rank, nodes[f"train-{rank // 2}"])]
     shutil.unpack_archive(tmp_path / "job.zip", tmp_path)
     assert [path.name for path in tmp_path.glob("job/**/*.*") if "not-for-a-bundle" in path.read_text()] == []

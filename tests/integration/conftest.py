@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import requests
 
+from ncclbench.api.names import HISTORY_LABEL
 from testbed import cluster as clusters
 from testbed import tools
 from testbed.benchmarks import User
@@ -79,12 +80,16 @@ def operator(cluster, _operator):
 
 
 @pytest.fixture
-def nodes(_nodes):
+def nodes(_nodes, cluster):
     """Two p5 nodes, n0 and n1."""
     for name in ("n0", "n1"):
         _nodes.add(name)
     yield _nodes
     _nodes.remove_all()
+    # The next test's nodes have the same names, and would be taken for these.
+    cluster.api.request(
+        "DELETE", f"/api/v1/namespaces/{clusters.OPERATOR_NAMESPACE}/configmaps", labelSelector=HISTORY_LABEL
+    )
     _nodes.plays.clear()
     _nodes.jobs.clear()
     _nodes.usual_play = _nodes.healthy

@@ -41,6 +41,7 @@ EXPECTED = {
         WorkerFailed WorkerLost WrongInterface EndedBySignal
     """,
     ("Failed", False): """
+        NotAccepted
         SlowGroup GpuStalled
         BelowHistory
         VariantSlower
@@ -55,6 +56,8 @@ EXPECTED = {
         LowBandwidth MissingDevices NvlsFailure P2pFailure SlowNvlink SlowRail TcpFallback IbAsyncEvent
     """,
     ("Passed", False): """
+        FaultyPartMoved
+        MachineReturned
         DebugFileSet
         RateOfBothDirections
         OverSockets

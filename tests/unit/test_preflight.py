@@ -130,8 +130,8 @@ def test_a_crash_of_the_check_accuses_nobody():
 class Troubled(SimulatedTeam):
     """Prints `line` and fails in the first `times` tests of this kind on the first node."""
 
-    def __init__(self, size, kind, line, times, faults=None):
-        super().__init__(size, faults)
+    def __init__(self, size, kind, line, times):
+        super().__init__(size)
         self.trouble = kind, line
         self.times = times
 

@@ -62,3 +62,8 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: The ncclbench operator keeps failing to reconcile; read its log.}
+      - alert: NcclbenchArchiveAway
+        expr: max(ncclbench_archive_waiting) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: "The bucket takes no results, so they pile up in ConfigMaps; read the operator's log."}

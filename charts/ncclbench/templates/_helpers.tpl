@@ -31,12 +31,17 @@ labels: {{- include "ncclbench.labels" . | nindent 2 }}
 {{ include "ncclbench.name" . }}-idle
 {{- end }}
 
+{{- define "ncclbench.historyUrl" -}}
+{{ (.Values.history).url | default (ternary "file:///history" "" (not (empty (.Values.history).claimName))) }}
+{{- end }}
+
 {{/* The values that the operator reads. `ncclbench render --values` takes the same. */}}
 {{- define "ncclbench.settings" -}}
 {{ pick .Values "image" "probeImage" "imageRegistry" "imagePullSecrets" "backend" "platforms" "machines" | toYaml }}
 {{ pick .Values "allowPrivilegedPlatforms" "allowedImages" "maxNodesPerBenchmark" "deniedPodMetadata" | toYaml }}
 {{ pick .Values "allowedPodMetadata" "networkPolicy" "nodeActions" "watchNamespaces" | toYaml }}
 {{ pick .Values "imageContents" "workerServiceAccount" "clusterName" | toYaml }}
+history: {{ dict "url" (include "ncclbench.historyUrl" .) "namespace" .Release.Namespace "prefix" (include "ncclbench.name" .) | toJson }}
 {{- if ne .Values.nodeActions.allow "Report" }}
 idlePriorityClass: {{ include "ncclbench.idle" . }}
 {{- end }}

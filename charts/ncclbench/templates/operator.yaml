@@ -21,6 +21,9 @@ spec:
       securityContext:
         # No runAsUser: the image's user is numeric, and OpenShift assigns its own.
         runAsNonRoot: true
+        {{- if (.Values.history).claimName }}
+        fsGroup: 65532
+        {{- end }}
         seccompProfile: {type: RuntimeDefault}
       {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
       {{- with index $.Values $field }}
@@ -48,6 +51,10 @@ spec:
             {{- if gt (int .Values.replicas) 1 }}
             - --lease={{ .Release.Namespace }}/{{ include "ncclbench.name" . }}
             {{- end }}
+          {{- with (.Values.history).secretName }}
+          # Optional, so that a Secret that is missing only makes the results wait.
+          envFrom: [{secretRef: {name: {{ . | quote }}, optional: true}}]
+          {{- end }}
           ports:
             - {name: http, containerPort: 8080}
           startupProbe:
@@ -70,7 +77,14 @@ spec:
             {{- if (.Values.webhook).secretName }}
             - {name: webhook, mountPath: /etc/ncclbench-webhook, readOnly: true}
             {{- end }}
+            {{- if (.Values.history).claimName }}
+            - {name: history, mountPath: /history}
+            {{- end }}
       volumes:
+        {{- with (.Values.history).claimName }}
+        - name: history
+          persistentVolumeClaim: {claimName: {{ . | quote }}}
+        {{- end }}
         {{- with .Values.webhook }}{{ if .secretName }}
         - name: webhook
           # Optional, so that a Secret that is missing stops only the messages.

@@ -35,6 +35,18 @@
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "ncclbench.name" . }}, {{ include "ncclbench.name" . }}-webhook], verbs: [get, update]}
 {{- end }}
 
+{{/* The names are those of cluster/history_store.py. What waits for a bucket has none that is known beforehand. */}}
+{{- define "ncclbench.rules.history" -}}
+{{- $names := list (print (include "ncclbench.name" .) "-history-faults") }}
+{{- range until 64 }}{{ $names = append $names (print (include "ncclbench.name" $) "-history-" .) }}{{ end -}}
+- {apiGroups: [""], resources: [configmaps], verbs: [create{{ if include "ncclbench.historyUrl" . }}, get, list, delete{{ end }}]}
+- {apiGroups: [""], resources: [configmaps], resourceNames: {{ toJson $names }}, verbs: [get, update]}
+{{- end }}
+
+{{- define "ncclbench.rules.history-viewer" -}}
+- {apiGroups: [""], resources: [configmaps], verbs: [list]}
+{{- end }}
+
 {{- define "ncclbench.rules.viewer" -}}
 - {apiGroups: [ncclbench.dev], resources: [ncclbenchmarks, ncclscans, ncclschedules, ncclguards], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [configmaps], verbs: [get]}
@@ -49,6 +61,13 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "ncclbench.metadata" . | nindent 2 }}
+  {{- with .Values.serviceAccountAnnotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+{{- include "ncclbench.role" (dict "root" . "namespace" .Release.Namespace "suffix" "-history" "rules" "ncclbench.rules.history") }}
+{{- if .Values.userRoles }}
+{{- include "ncclbench.role" (dict "root" . "namespace" .Release.Namespace "suffix" "-history-viewer" "rules" "ncclbench.rules.history-viewer" "unbound" true) }}
+{{- end }}
 {{- range $namespace := .Values.watchNamespaces | default (list "") }}
 {{- include "ncclbench.role" (dict "root" $ "namespace" $namespace "suffix" "" "rules" "ncclbench.rules.work") }}
 {{- range $role := ternary (list "user" "viewer") list $.Values.userRoles }}

@@ -129,6 +129,9 @@ class Code(StrEnum):
 
     # A scan ends
     BadNodes = auto()
+    NotAccepted = auto()
+    MachineReturned = auto()
+    FaultyPartMoved = auto()
     MissingNodes = auto()
     FleetSlow = auto()
     FleetFailing = auto()

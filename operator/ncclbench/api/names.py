@@ -18,6 +18,7 @@ DOMAINS_ANNOTATION = f"{GROUP}/domains"
 # On what a scan, a schedule or a guard creates, with its UID as the value.
 SCAN_LABEL = f"{GROUP}/scan-uid"
 SCHEDULE_LABEL = f"{GROUP}/schedule-uid"
+HISTORY_LABEL = f"{GROUP}/history"
 GUARD_LABEL = f"{GROUP}/guard-uid"
 # A bad node's label and taint. The value is the cause.
 BAD_NODE = f"{GROUP}/bad"

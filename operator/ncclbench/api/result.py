@@ -398,3 +398,5 @@ class Result(Conclusion):
     """The devices whose readings, before and after the runs, were not as they should be. They accuse nobody."""
     pairs: list[PairOutcome] | None = None
     """With spec.pairs: the outcome of each pair that ran to its end."""
+    inventory: dict[str, str] | None = None
+    """For a run on one or two nodes: by node, its GPUs and adapters as NAME=SERIAL@FIRMWARE."""

@@ -5,14 +5,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StrictInt, model_validator
 
-from ncclbench.api.base import Duration, Model, Name, Record, Seconds, StringMap, Text, int_or_string, rules
+from ncclbench.api.base import Duration, Model, Name, Record, Seconds, StringMap, Text, int_or_string, rules, seconds
 from ncclbench.api.benchmark import Resolved, Software
+from ncclbench.api.inventory import InstalledPart
 from ncclbench.api.node_record import BadNode
 from ncclbench.api.resource import Observed, Resource, StoredReference
 from ncclbench.api.result import Check, Conclusion, OddReading, Part
-from ncclbench.api.spec import BenchmarkTemplate
+from ncclbench.api.spec import SOAK_MARGIN, BenchmarkTemplate
 
 MAX_SCAN_NODES = 10_000
+_PASSES_TO_ACCEPT = 5
 _PERCENT = r"^(100|[0-9]{1,2})%$"
 _NO_SWEEP = "template.spec.sweep cannot be used in a scan"
 CountOrPercent = Annotated[
@@ -91,6 +93,25 @@ class ScanSpec(Model):
     """A node that has passed before is bad only if it also failed this long ago, or a reading explains its fault.
     Default: 90m in a guard's scans, and else no such wait."""
 
+    accept: bool | None = None
+    """An acceptance test: every node, five passes each, no rising errors, acrossDomains and finalRun."""
+    duration: Duration | None = None
+    """End with a final run that lasts this long, as a soak test. It is added to the timeout."""
+
+    @property
+    def timeout_seconds(self) -> int:
+        return seconds(self.timeout) + (round(SOAK_MARGIN * seconds(self.duration)) if self.duration else 0)
+
+    @model_validator(mode="after")
+    def _with_what_it_implies(self) -> Self:
+        if self.accept:
+            self.min_passes = max(self.min_passes or 0, _PASSES_TO_ACCEPT)
+            self.max_untested = 0
+            self.across_domains = True
+        if self.accept or self.duration:
+            self.final_run = True
+        return self
+
     @model_validator(mode="after")
     def _no_sweep(self) -> Self:
         if self.template and self.template.spec.sweep:
@@ -131,7 +152,7 @@ class NodeOutcome(Record):
     tests: list[PairTest] | None = None
     """The first 20 tests of a node that is not good."""
     provider_id: str | None = Field(None, alias="providerID")
-    """The cloud's name for a node that is bad or in doubt."""
+    """The cloud's name for a node that is bad or in doubt; with accept, for every node."""
     expected_busbw_gbps: float | None = None
     """What a bad or doubtful node should have reached, in GB/s: its hardware's figure, or else its peers'."""
     parts: list[Part] | None = None
@@ -140,6 +161,8 @@ class NodeOutcome(Record):
     """The node's checks with good partners, or alone."""
     readings: list[OddReading] | None = None
     """The node's devices that read oddly in any of its tests, such as with rising errors or heat."""
+    installed: list[InstalledPart] | None = None
+    """With accept: the node's GPUs and adapters."""
 
     def in_brief(self) -> BadNode:
         return BadNode(name=self.name, reason=self.reason, parts=[part.name for part in self.parts or ()][:4] or None)
@@ -190,6 +213,15 @@ class Group(Record):
     """What the group's nodes usually reach alone, in GB/s."""
 
 
+class Criterion(Record):
+    name: str
+    """What an acceptance test asks for."""
+    met: bool | None = None
+    """Whether that was met; absent where it does not apply, or could not be measured."""
+    detail: str
+    """What was found."""
+
+
 class ScanStatus(Observed, Conclusion):
     progress: ScanProgress | None = None
     """How far the scan has got."""
@@ -221,6 +253,10 @@ class ScanStatus(Observed, Conclusion):
     """Where the whole status is saved as JSON, when it is too large to stand here."""
     next_pairs: list[list[str]] | None = None
     """Only from `analyze --fleet`: the tests that would decide what the logs cannot."""
+    criteria: list[Criterion] | None = None
+    """With accept: each criterion, and whether it was met."""
+    not_tested: list[str] | None = None
+    """With accept: what this test says nothing of."""
     ledger: str | None = None
     """The operator's own record of a running scan."""
 

@@ -135,6 +135,8 @@ class ScheduleStatus(Observed):
     """The last 100 runs, oldest first."""
     baselines: list[Baseline] | None = None
     """What results are compared with."""
+    cluster: str | None = None
+    """The name of the cluster, where the chart's clusterName gives one."""
     last_normal: Summary | None = None
     """The latest measurement that was no regression."""
     bad_nodes: list[BadNode] | None = None

@@ -36,6 +36,8 @@ MUTABLE_FIELDS = ("ttlSecondsAfterFinished", "cancel")
 _MIN_ABOVE_MAX = "min must not be above max"
 MAX_PAIRS = 32
 Runner = Literal["nccl-tests", "torch"]
+# A soak's length is worked out from its first cycles, and later ones may be slower.
+SOAK_MARGIN = 1.25
 _TOO_FEW_NAMES = "nodes must not be above the number of placement.nodeNames"
 
 
@@ -188,7 +190,7 @@ class BenchmarkSpec(Model):
     start_timeout: Duration = "30m"
     """How long to wait for the ranks to start, not counting time in Kueue's queue."""
     timeout: Duration | None = None
-    """How long the ranks may run, all collectives together. Default: 30m, and 5m more for each variant of a sweep."""
+    """How long the ranks may run, all collectives together. Default: 30m, and more for a sweep or a duration."""
     ttl_seconds_after_finished: Seconds | None = None
     """Delete this resource and its saved log so long after it finishes. Can be changed."""
     cancel: bool = False
@@ -202,6 +204,8 @@ class BenchmarkSpec(Model):
     run at once."""
     parallelism: Parallelism | None = None
     """With runner torch: also measure the groups of a training job with this layout. The rest is data parallel."""
+    duration: Duration | None = None
+    """Repeat all sizes for this long, in place of cycles. This soak test is judged on its worst cycle."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -222,6 +226,10 @@ class BenchmarkSpec(Model):
             raise ValueError(
                 "pairs cannot be used with sweep or parallelism, or with fewer nodes than placement.nodeNames"
             )
+        if self.duration and (self.cycles > 1 or self.sweep or self.pairs):
+            raise ValueError("duration cannot be used with cycles, sweep or pairs")
+        if self.duration and self.timeout_seconds <= seconds(self.duration):
+            raise ValueError("timeout must be longer than duration")
         return self
 
     @property
@@ -230,7 +238,9 @@ class BenchmarkSpec(Model):
 
     @property
     def timeout_seconds(self) -> int:
-        return seconds(self.timeout) if self.timeout else 1800 + 300 * len(self.variants)
+        if self.timeout:
+            return seconds(self.timeout)
+        return 1800 + 300 * len(self.variants) + (round(SOAK_MARGIN * seconds(self.duration)) if self.duration else 0)
 
     @property
     def variants(self) -> list[Variant]:

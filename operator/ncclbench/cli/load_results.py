@@ -1,5 +1,6 @@
 """Finds what a user means by a name: a log, a saved result, or a resource in the cluster."""
 
+import asyncio
 import io
 import re
 from dataclasses import replace
@@ -12,6 +13,7 @@ from ncclbench.api.base import Json
 from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.diagnosis import Diagnosis
 from ncclbench.api.errors import InputError
+from ncclbench.api.fleet import FleetReport
 from ncclbench.api.resource import ObjectMeta, Resource
 from ncclbench.api.result import Result
 from ncclbench.api.scan import ScanStatus
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 
 _STATUSES = {name: kind.status for name, kind in kinds.KINDS.items() if issubclass(kind.status, Status)}
 _HEAD_BYTES = 4096
+_MOST_FROM_A_BUCKET = 100
 _FIELDS = {str(field.alias) for model in (Resource, *_STATUSES.values()) for field in model.model_fields.values()}
 _FIELDS |= {"items", "spec", "status"}
 # Without quotes, a plain word such as `nodes:` may as well be a note above a log.
@@ -78,7 +81,7 @@ def document(name: str, body: Json) -> Subject:
         manifest = {key: body.get(key) for key in ("apiVersion", "kind")} | {"metadata": {"name": name}}
         return Subject(name, stored.parse(kind, body.get("status") or {}), manifest | {"spec": body.get("spec")})
     if body.get("kind") == "NcclGuard":
-        raise InputError("a guard has no result of its own; `ncclbench nodes` lists what it has found")
+        raise InputError("a guard has no result of its own; `ncclbench report guard/NAME` shows what it has found")
     if "kind" in body or not body.keys() & {"phase", "conditions"}:
         raise InputError("it holds no result of ncclbench")
     hosts = body.get("hosts")
@@ -94,6 +97,8 @@ def fetched(kube: "Kube", body: Json) -> Subject:
 def _kind_of_status(status: Json) -> type[Status]:
     if "counts" in status:
         return ScanStatus
+    if "machines" in status:
+        return FleetReport
     if "culprits" in status:
         return Diagnosis
     if "conditions" not in status:
@@ -110,7 +115,9 @@ def names(
         prefix, _, name = word.rpartition("/")
         kind = kinds.called(prefix) if prefix else kinds.BENCHMARK
         is_bare_file = "/" not in word and "." in word
-        if Path(word).is_dir():
+        if "://" in word:
+            found += _from_bucket(word, with_files)
+        elif Path(word).is_dir():
             found += _folder(ResultFolder(Path(word)), settings, with_files)
         elif word == "-" or Path(word).exists() or not kind or is_bare_file:
             found += _file(word, machine, settings, with_files)
@@ -119,15 +126,43 @@ def names(
     return found
 
 
+async def with_evidence(kube: "Kube", kind: type[Resource], body: Json) -> Subject:
+    from ncclbench.cluster import results
+
+    known = masking.known_in(body)
+    evidence = await results.evidence(kube, kind, body)
+    return replace(fetched(kube, body), files={name: _masked(content, known) for name, content in evidence.items()})
+
+
+def _from_bucket(url: str, with_files: bool) -> list[Subject]:
+    """Reads the results that the operator has copied to this URL, or below it."""
+    from ncclbench.cluster.bucket import Bucket
+
+    async def download() -> dict[str, bytes]:
+        bucket = Bucket(url)
+        keys = await bucket.keys()
+        count = sum(key.endswith("result.json") for key in keys)
+        if not 0 < count <= _MOST_FROM_A_BUCKET:
+            raise InputError(
+                f"{url} holds {count} results; name one, as in {url.split('/results')[0]}/results/NAMESPACE/NAME"
+            )
+        return await bucket.get_all([key for key in keys if with_files or key.endswith("result.json")])
+
+    contents = asyncio.run(download())
+    found = []
+    for key in (key for key in contents if key.endswith("result.json")):
+        folder = f"{key.removesuffix('result.json')}logs/"
+        logs = {name.removeprefix(folder): log for name, log in contents.items() if name.startswith(folder)}
+        found += [replace(document(url, body), files=logs) for body in documents.load_all(contents[key])]
+    return sorted(found, key=lambda each: each.time)
+
+
 def _from_cluster(kind: type[Resource], name: str, with_files: bool, connection: Connection) -> Subject:
     from ncclbench.cluster import results
 
     async def fetch(kube: "Kube") -> Subject:
         body = await results.whole(kube, kind, name)
-        subject = fetched(kube, body)
-        evidence = await results.evidence(kube, kind, body) if with_files else {}
-        known = masking.known_in(body)
-        return replace(subject, files={name: _masked(content, known) for name, content in evidence.items()})
+        return await with_evidence(kube, kind, body) if with_files else fetched(kube, body)
 
     try:
         return connection.run(fetch)

@@ -25,6 +25,7 @@ Selector = Annotated[list[str] | None, typer.Option("--selector", "-l", help="Th
 TestsPath = Annotated[str | None, typer.Option("--tests-path", metavar="FOLDER", help="Of nccl-tests in the image.")]
 ExtraArg = Annotated[list[str] | None, typer.Option("--extra-arg", help="One more word for nccl-tests; repeats.")]
 RuntimeClass = Annotated[str | None, typer.Option("--runtime-class", help="The workers' RuntimeClass.")]
+Soak = Annotated[str | None, typer.Option("--duration", help="A soak test of this length, such as 8h.")]
 Timeout = Annotated[str | None, typer.Option("--timeout", help="Such as 90s or 1h30m.")]
 Env = Annotated[list[str] | None, typer.Option("--env", metavar="NAME=VALUE", help="A variable of the ranks; repeats.")]
 NetworkGbits = Annotated[float | None, typer.Option("--network-gbits", help="A node's GPU network, in Gbit/s.")]
@@ -84,6 +85,7 @@ _FLAGS = {
         "queue",
         "gpusPerNode",
         "cycles",
+        "duration",
         "maxParallel",
         "tolerancePercent",
         "expectedNodes",

@@ -14,15 +14,18 @@ from ncclbench.report import comparisons, env_snippets, formats, terminal, tuner
 from ncclbench.report.subject import Subject, one_line_each, scaling_of
 
 Form = Annotated[
-    Literal["table", "json", "yaml", "csv", "markdown", "junit", "html", "env", "conf", "nccl-tuner", "rccl-tuner"],
+    Literal[
+        "table", "wide", "json", "yaml", "csv", "markdown", "junit", "html", "env", "conf", "nccl-tuner", "rccl-tuner"
+    ],
     typer.Option("--output", "-o", help="The format. The last four export what a sweep found."),
 ]
 ReportForm = Annotated[
-    Literal["table", "json", "yaml", "csv", "markdown", "junit", "html"],
+    Literal["table", "wide", "json", "yaml", "csv", "markdown", "junit", "html"],
     typer.Option("--output", "-o", help="The format."),
 ]
 ComparisonForm = Annotated[
-    Literal["table", "json", "yaml", "markdown", "junit", "html"], typer.Option("--output", "-o", help="The format.")
+    Literal["table", "wide", "json", "yaml", "markdown", "junit", "html"],
+    typer.Option("--output", "-o", help="The format."),
 ]
 EXPORTS = ("env", "conf", "nccl-tuner", "rccl-tuner")
 ListForm = Annotated[Literal["table", "json", "yaml"], typer.Option("--output", "-o", help="The format.")]
@@ -61,7 +64,7 @@ def print_subjects(subjects: list[Subject], form: str) -> None:
         from ncclbench.report import html  # matplotlib takes a second to load
 
         print(html.as_html(subjects), end="")
-    elif form == "table":
+    elif form in ("table", "wide"):
         screen = console()
         if are_logs:
             summary = one_line_each(subjects)
@@ -69,7 +72,7 @@ def print_subjects(subjects: list[Subject], form: str) -> None:
         for index, subject in enumerate(subjects):
             if index > 0 or are_logs:
                 screen.line()
-            for part in terminal.show(subject, titled=len(subjects) > 1):
+            for part in terminal.show(subject, len(subjects) > 1, form == "wide"):
                 screen.print(part, crop=False)
         for scaling in scaling_of(subjects):
             screen.line()
@@ -94,8 +97,8 @@ def _export(subjects: list[Subject], form: str) -> str:
 
 
 def print_comparison(compared: comparisons.Compared, form: str) -> None:
-    if form == "table":
-        for line in terminal.comparison_lines(compared):
+    if form in ("table", "wide"):
+        for line in terminal.comparison_lines(compared, form == "wide"):
             console().print(line)
     elif form == "html":
         from ncclbench.report import html

@@ -51,6 +51,7 @@ def run(
     max_size: options.MaxSize = None,
     iterations: Annotated[int | None, typer.Option(help="Timed operations at each size.")] = None,
     cycles: Annotated[int | None, typer.Option(help="How often to go through the sizes, as a soak test.")] = None,
+    duration: options.Soak = None,
     extra_arg: options.ExtraArg = None,
     check: options.Checks = None,
     parallelism: Annotated[Words, typer.Option(metavar="KIND=N,...", help="Such as tensor=8,pipeline=4.")] = None,
@@ -85,6 +86,7 @@ def run(
     flags = {
         "gpusPerNode": gpus_per_node,
         "cycles": cycles,
+        "duration": duration,
         "startTimeout": start_timeout,
         "machine": machine,
         "platform": platform,

@@ -55,6 +55,10 @@ def scan(
     extra_arg: options.ExtraArg = None,
     check: options.Checks = None,
     # The rounds
+    accept: Annotated[
+        bool, typer.Option("--accept", help="An acceptance test, with its criteria and all serials.")
+    ] = False,
+    duration: options.Soak = None,
     min_passes: Annotated[int | None, typer.Option(help="The clean tests that each node needs.")] = None,
     across_domains: Annotated[bool, typer.Option("--across-domains", help="Also test between domains.")] = False,
     final_run: Annotated[bool, typer.Option("--final-run", help="End with all good nodes together.")] = False,
@@ -115,6 +119,8 @@ def scan(
         "timeout": timeout,
         "targets": {"nodeNames": options.each(node), "marked": marked or None},
         "minPasses": min_passes,
+        "accept": accept or None,
+        "duration": duration,
         "maxUntested": int(max_untested) if max_untested and max_untested.isdecimal() else max_untested,
     }
     name = name or start.get("metadata", {}).get("name") or session.new_name("scan")

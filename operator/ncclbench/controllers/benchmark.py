@@ -9,9 +9,10 @@ from ncclbench.api import conditions, status_size
 from ncclbench.api.base import Json
 from ncclbench.api.benchmark import BenchmarkStatus, NcclBenchmark
 from ncclbench.api.codes import Code
+from ncclbench.api.result import is_finished
 from ncclbench.backends import BACKENDS
 from ncclbench.cluster import configmap_store
-from ncclbench.controllers import common, status_store
+from ncclbench.controllers import common, keeping, status_store
 from ncclbench.controllers.benchmark_pass import Pass
 from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.runtime import Runtime
@@ -75,6 +76,9 @@ class _InTheCluster:
         before = self.store.saved
         if _differ_only_in_words(before, status) and not self.runtime.may_reword():
             return
+        if status.finished and not is_finished(before.get("phase")):
+            with common.noting_a_refusal(status):
+                await keeping.archive(self.runtime, benchmark)
         await self.store.save(conditions.of_result(status), status_size.fitted)
         has_changed = (before.get("phase"), before.get("reason")) != (status.phase, status.reason)
         if seen.just_launched and (resolved := status.resolved):

@@ -12,8 +12,10 @@ from ncclbench.api.base import Json
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.resource import Observed, Resource
 from ncclbench.cluster.events import Events
+from ncclbench.cluster.history_store import HistoryStore
 from ncclbench.cluster.inventory import Inventory
 from ncclbench.cluster.kube import ApiError, Kube
+from ncclbench.controllers.archive import Archive
 from ncclbench.controllers.gang_backoff import GangBackoff
 from ncclbench.controllers.process.cache import Cache
 from ncclbench.controllers.process.queue import Key
@@ -49,6 +51,10 @@ class Runtime:
     """Likewise while a guard chooses nodes."""
     guards: dict[Key, Memory] = field(default_factory=dict)
     webhook: Webhook = field(default_factory=Webhook)
+    history: HistoryStore | None = None
+    archive: Archive | None = None
+    inventories: dict[str | None, dict[str, str]] = field(default_factory=dict)
+    """By the UID of a running scan, the parts of its nodes. Its tests may be deleted before it ends."""
 
     def __post_init__(self) -> None:
         self.inventory = Inventory(self.kube, self.settings)

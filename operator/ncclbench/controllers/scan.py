@@ -12,7 +12,7 @@ from ncclbench.api.errors import InputError, PlanError
 from ncclbench.api.names import GUARD_LABEL, SCAN_LABEL
 from ncclbench.api.scan import NcclScan
 from ncclbench.cluster.kube import ApiError
-from ncclbench.controllers import common, node_writes, status_store
+from ncclbench.controllers import common, keeping, node_writes, status_store
 from ncclbench.controllers.process.queue import Key
 from ncclbench.controllers.runtime import Runtime, now
 from ncclbench.controllers.status_store import StatusStore
@@ -37,6 +37,7 @@ async def reconcile(runtime: Runtime, key: Key) -> float | None:
     async with nullcontext() if ledger or scan.status.finished else runtime.beginning:
         pause = (await loop.step(scan, ledger, executor, runtime.settings)).requeue_after
     if scan.status.finished:
+        runtime.inventories.pop(scan.metadata.uid, None)
         return await common.expire(runtime, scan, scan.spec.ttl_seconds_after_finished, scan.status.finished_at)
     if pause and await executor.must_watch_for_work():
         return min(pause, state_machine.WAIT_SECONDS)
@@ -133,6 +134,8 @@ class _Benchmarks:
         brief = {name: value for name, value in status.items() if name not in unread}
         brief["runs"] = [run | {"rows": None} for run in status.get("runs", ())]
         nodes = body["spec"].get("placement", {}).get("nodeNames", [])
+        if status.get("inventory") and not self.scan.status.finished:
+            self.runtime.inventories.setdefault(self.scan.metadata.uid, {}).update(status["inventory"])
         return PairResult.of(stored.parse(BenchmarkStatus, brief), nodes)
 
     async def must_watch_for_work(self) -> bool:
@@ -193,7 +196,10 @@ class _Benchmarks:
     async def _act_on_outcome(self, ledger: Ledger | None) -> None:
         status = self.scan.status
         notes = await node_writes.mark_and_record(self.runtime, self.scan, ledger or Ledger([]))
+        notes += await keeping.record_scan(self.runtime, self.scan, ledger or Ledger([]))
         status.findings = [*(status.findings or ()), *(each.finding for each in notes)] or None
+        with common.noting_a_refusal(status):
+            await keeping.archive(self.runtime, self.scan)
         with common.noting_a_refusal(status):
             await common.save_details(self.runtime, self.scan)
 

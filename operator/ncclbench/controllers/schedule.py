@@ -191,6 +191,7 @@ class _Pass:
         else:
             status.reason = Code.Scheduled
             status.message = f"The next run is at {status.next_schedule_time:%F %R} UTC."
+        status.cluster = self.runtime.settings.cluster_name or None
         claims: conditions.Claims = {
             "Ready": (not fault, status.reason, status.message),
             "Stalled": (bool(fault), status.reason, status.message),

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import get_args
 
+from ncclbench.api.inventory import InstalledPart
 from ncclbench.api.result import Part, PartKind
 from ncclbench.devices import rules
 from ncclbench.logs.markers import Launch
@@ -63,6 +64,17 @@ class Host:
 
     def of_kind(self, kind: PartKind) -> list[Device]:
         return [device for device in self.devices if device.kind == kind]
+
+    def installed(self) -> list[InstalledPart]:
+        names = [name for name, rule in rules.by_name().items() if rule.is_firmware]
+        return [
+            InstalledPart(
+                name=device.name,
+                serial=device.as_part().serial,
+                firmware=next(filter(None, map(device.values.get, names)), None),
+            )
+            for device in (*self.of_kind("gpu"), *self.of_kind("adapter"))
+        ]
 
 
 def read(launch: Launch) -> dict[str, Host]:

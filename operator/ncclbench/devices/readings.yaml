@@ -9,6 +9,7 @@
 # Files in /sys/class/infiniband/NAME.
 rdma:
   node_guid: {isSerial: true}
+  fw_ver: {isFirmware: true}
   ports/1/state: {healthy: ACTIVE, says: "port is {value}", slows: [network], isCertain: true, stops: true}
   ports/1/rate: {likePeers: true, says: "link at {number:g} Gbit/s of {usual:g}", slows: [network], isCertain: true}
   ports/1/counters/link_downed: {maxRise: 0, slows: [network], stops: true}
@@ -42,6 +43,7 @@ pci:
 nvidia:
   uuid: {isSerial: true}
   serial: {isSerial: true}
+  vbios_version: {isFirmware: true}
   clocks_throttle_reasons.active:
     {faultBits: 0xe8, says: "clocks slowed by heat or a power brake, reasons {value}", slows: [network, nvlink]}
   clocks_event_reasons_counters.hw_thermal_slowdown: &heat
@@ -74,6 +76,7 @@ nvlink:
 amd:
   unique_id: {isSerial: true}
   serial_number: {isSerial: true}
+  fw_version/smc_fw_version: {isFirmware: true}
   pcie_replay_count: {maxRise: 100, slows: [network]}
   ras/umc_err_count: *ecc
   ras/xgmi_wafl_err_count: {maxRise: 0, says: "{number:g} new uncorrected XGMI errors", slows: [nvlink], stops: true}

@@ -16,6 +16,7 @@ class Rule(Model):
     """The file or the field."""
     is_serial: bool = False
     """Whether it identifies the device. Of several, the last that could be read is shown."""
+    is_firmware: bool = False
     is_counter: bool = False
     """Whether only its rise counts. maxRise implies that."""
     healthy: str | None = None

@@ -218,7 +218,7 @@ A benchmark ends:
     accuses: true
     measured: true
     meaning: One GPU and its adapters, tested alone, are much slower than the other rails, or fail
-    remedy: Run `ncclbench scan --from BENCHMARK`, which tries each end with other partners.
+    remedy: Run `ncclbench scan --from NAME`, which tries each end with other partners.
   SlowNvlink:
     ofSpeed: true
     isOwn: true
@@ -518,6 +518,18 @@ A scan ends:
     outcome: Passed
     meaning: A node had no free partner, and passed alone. Its path through the switches to other nodes was not tested
     remedy: Scan it again when another node of its kind is free.
+  NotAccepted:
+    outcome: Failed
+    meaning: With accept, no node is bad, but a criterion was not met
+    remedy: Read status.criteria.
+  MachineReturned:
+    outcome: Passed
+    meaning: The history knows this machine as an earlier Node, which was bad and has not passed since
+    remedy: Ask what was repaired. A fault that comes and goes needs several tests, as with --min-passes 5.
+  FaultyPartMoved:
+    outcome: Passed
+    meaning: A part that was faulty in another machine is now in this one
+    remedy: Ask whether the part was repaired, and have it replaced if not.
   MissingNodes:
     outcome: Failed
     meaning: Fewer nodes match than spec.expectedNodes

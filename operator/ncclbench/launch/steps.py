@@ -3,9 +3,11 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from math import ceil
 from shlex import quote
 from typing import Protocol
 
+from ncclbench.api.base import seconds
 from ncclbench.api.sweep import Variant
 from ncclbench.launch import commands, paths, runner, topology_file
 from ncclbench.launch.commands import Command
@@ -20,6 +22,7 @@ _PRELOAD = "NCCLBENCH_LD_PRELOAD"
 _LIBRARY_PATH = "NCCLBENCH_LD_LIBRARY_PATH"
 _OWN_PATH = "NCCLBENCH_OWN_PATH"
 _TESTS_PATH = "NCCLBENCH_TESTS_PATH"
+_ROWS_OF_A_SOAK = 15_000
 _DEBUG = ("NCCL_DEBUG", "NCCL_DEBUG_FILE", "NCCL_DEBUG_SUBSYS")
 
 
@@ -120,7 +123,8 @@ def _steps(plan: Plan, phrasing: Phrasing) -> Iterator[str]:
     may_fall_short = any(check.only_if_short for check in plan.checks)
     for index, run in enumerate(plan.runs):
         command = commands.of_run(plan, index, run)
-        yield f"run '{command.marker}' setup_{run.position} {shlex.join(phrasing.words(plan, command))}"
+        start = _soak(plan) or "run"
+        yield f"{start} '{command.marker}' setup_{run.position} {shlex.join(phrasing.words(plan, command))}"
         if may_fall_short and not run.variant and (floor := planner.floor_of_run(run.collective)):
             yield _short_of(floor)
     for check in plan.checks:
@@ -135,6 +139,14 @@ def _steps(plan: Plan, phrasing: Phrasing) -> Iterator[str]:
         yield _check_line(
             plan, phrasing, "check", commands.of_groups(plan), phrasing.layout(plan, plan.spec.node_count)
         )
+
+
+def _soak(plan: Plan) -> str | None:
+    """Returns the start of a soak's line: each collective gets an equal share of the time and of the rows."""
+    if not plan.spec.duration:
+        return None
+    cycles = max(_ROWS_OF_A_SOAK // plan.rows, 2)
+    return f"soak {ceil(seconds(plan.spec.duration) / len(plan.runs))} {cycles} {plan.spec.iterations}"
 
 
 def _short_of(floor: Floor) -> str:

@@ -58,6 +58,7 @@ def _lacks_for_spec(image: Image, spec: BenchmarkSpec) -> str | None:
     wanted = {
         "alltoallv": _ALLTOALLV_SINCE if "alltoallv" in spec.collectives else None,
         "cycles above 1": _CYCLES_SINCE if spec.cycles > 1 else None,
+        "duration": _CYCLES_SINCE if spec.duration else None,
         spec.datatype: _FP8_SINCE if spec.datatype.startswith("f8") else None,
     }
     for what, since in () if spec.runs_torch else wanted.items():

@@ -30,6 +30,13 @@ class NodeActions(Record):
     max_tainted: int | None = Field(None, ge=0)
 
 
+class History(Record):
+    url: str = ""
+    namespace: str = ""
+    prefix: str = ""
+    """The chart gives these two. Without them no history is kept."""
+
+
 class Settings(Record):
     """Read from a whole values file, so keys that only the chart uses are ignored."""
 
@@ -51,6 +58,7 @@ class Settings(Record):
     image_contents: Json = Field(default_factory=dict)
     worker_service_account: str = ""
     cluster_name: str = ""
+    history: History = Field(default_factory=History)
     idle_priority_class: str = ""
     """The chart names the one that it makes."""
 

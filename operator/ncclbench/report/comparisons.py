@@ -26,10 +26,16 @@ class Compared:
     def title(self) -> str:
         return f"A: {self.before.name}, B: {self.after.name}"
 
-    def grids(self) -> list[Grid]:
-        changes: list[list[Cell]] = [[each.name, each.before, each.after] for each in self.found.changes or ()]
-        grids = [_of_sizes(self.found), _of_ranges(self.found), _of_figures(self.found)]
-        return [grid for grid in (*grids, Grid("What changed", ["changed", "A", "B"], changes)) if grid.rows]
+    def grids(self, with_sizes: bool = True) -> list[Grid]:
+        """Returns the most telling first."""
+        found = self.found
+        grids = [_of_changes("Parts that changed", found.parts), _of_figures(found), _of_ranges(found)]
+        grids += [_of_changes("What changed", found.changes), *([_of_sizes(found)] if with_sizes else ())]
+        return [grid for grid in grids if grid.rows]
+
+
+def _of_changes(title: str, changes: list[Difference] | None) -> Grid:
+    return Grid(title, ["changed", "A", "B"], [[each.name, each.before, each.after] for each in changes or ()])
 
 
 def with_changes(before: Subject, after: Subject, found: Comparison) -> Compared:
@@ -117,7 +123,7 @@ def _of_figures(found: Comparison) -> Grid:
 def as_markdown(compared: Compared) -> str:
     found = compared.found
     head = formats.markdown_head(compared.title, found.phase, found.reason, found.message)
-    return "\n\n".join([*head, *map(formats.markdown_table, reversed(compared.grids()))]) + "\n"
+    return "\n\n".join([*head, *map(formats.markdown_table, compared.grids())]) + "\n"
 
 
 def as_junit(compared: Compared) -> str:
@@ -134,7 +140,10 @@ def as_junit(compared: Compared) -> str:
         figures = {"before": each.before, "after": each.after, "changePercent": each.change_percent}
         cases.append(_case(each.name, each.dropped, figures))
     cases += [junit.Case(node, "bad", "It is bad only in the second scan.") for node in found.new_bad_nodes or ()]
-    notes = [f"{each.name}: {each.before or 'none'} -> {each.after or 'none'}" for each in found.changes or ()]
+    notes = [
+        f"{each.name}: {each.before or 'none'} -> {each.after or 'none'}"
+        for each in (*(found.parts or ()), *(found.changes or ()))
+    ]
     return junit.text([junit.Suite(compared.title, cases, notes, compared.after)])
 
 

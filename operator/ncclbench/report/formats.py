@@ -77,7 +77,7 @@ def _blocks(subject: Subject) -> Iterator[str]:
             [f.severity, f.code, f.message, ", ".join(f.nodes or ()), f.evidence, f.remedy] for f in subject.findings
         ]
         yield markdown_table(Grid("Findings", ["severity", "code", "message", "nodes", "evidence", "remedy"], rows))
-    yield from map(markdown_table, [*subject.overview(), *subject.checks()])
+    yield from map(markdown_table, [*subject.overview(), *subject.evidence(), *subject.checks()])
     if subject.sweep:
         yield "## Winners\n\n" + "\n".join(f"- {_escaped(each)}" for each in subject.sweep_sentences)
         yield from (_fenced(block, "sh") for block in subject.advice)

@@ -6,13 +6,20 @@ import jinja2
 from markupsafe import Markup, escape
 
 from ncclbench.api import documents
-from ncclbench.report import plots, ticket
+from ncclbench.api.fleet import FleetReport
+from ncclbench.report import fleet_page, plots, ticket
 from ncclbench.report.comparisons import Compared
 from ncclbench.report.subject import Subject, scaling_of, text_of
 from ncclbench.version import __version__
 
 
 def as_html(subjects: list[Subject]) -> str:
+    first = subjects[0]
+    if isinstance(first.status, FleetReport) and not (subjects[1:] or first.is_of_one_node):
+        page = fleet_page.values(first.status)
+        return _page(
+            "fleet.html", title=f"{first.name}: {first.phase}", subject=first, plots=plots.of(first, ""), **page
+        )
     sections = [
         {
             "subject": subject,

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from ncclbench.api.base import Record
 from ncclbench.api.benchmark import BenchmarkStatus
+from ncclbench.api.fleet import FleetReport
 from ncclbench.api.scan import ScanStatus
 from ncclbench.report.subject import Subject, text_of
 
@@ -57,6 +58,10 @@ def _cases(subject: Subject) -> Iterator[Case]:
         name = " ".join(filter(None, (str(index), run.collective, run.variant)))
         excused = run.is_exploration and run.phase != "Passed"
         yield Case(name, "skip" if excused else run.phase, run.reason or "", _figures(run))
+    for criterion in status.criteria or () if isinstance(status, ScanStatus) else ():
+        yield Case(criterion.name, {True: "Passed", False: "Failed", None: "skip"}[criterion.met], criterion.detail)
+    for machine in status.machines if isinstance(status, FleetReport) else ():
+        yield Case(machine.name, "skip" if machine.state == "gone" else machine.state, machine.cause or "")
     accused = {each.node: f" {each.sentence}" for each in subject.accused}
     for node in status.nodes or () if isinstance(status, ScanStatus) else ():
         message = f"{node.reason}: {node.message or ''}{accused.get(node.name, '')}"

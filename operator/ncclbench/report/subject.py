@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from shlex import quote
 
 from ncclbench.api.base import Json, listed
 from ncclbench.api.benchmark import BenchmarkStatus
 from ncclbench.api.codes import Code
 from ncclbench.api.diagnosis import Diagnosis
+from ncclbench.api.fleet import FleetReport
 from ncclbench.api.names import API_VERSION
 from ncclbench.api.result import Finding, Result, Run, SweepResult
 from ncclbench.api.scan import ScanStatus
 from ncclbench.api.schedule import ScheduleStatus
 from ncclbench.logs.lines import printable
-from ncclbench.report import env_snippets, tables, ticket
+from ncclbench.report import env_snippets, fleet_tables, tables, ticket
 from ncclbench.report.tables import Grid
 
-Status = Result | ScanStatus | ScheduleStatus
+Status = Result | ScanStatus | ScheduleStatus | FleetReport
 _LOSSES_SHOWN = 10
 
 
@@ -36,7 +38,7 @@ class Subject:
 
     @property
     def cluster(self) -> str | None:
-        return (None if isinstance(self.status, ScheduleStatus) else self.status.cluster) or self.context
+        return self.status.cluster or self.context
 
     @property
     def finished_at(self) -> datetime | None:
@@ -108,7 +110,14 @@ class Subject:
         if isinstance(status, ScheduleStatus) and status.history and not status.is_stalled:
             bad = f" Bad nodes: {listed(each.name for each in status.bad_nodes)}." if status.bad_nodes else ""
             return f"That is the outcome of its latest run, {status.history[-1].name}.{bad} {status.message or ''}"
-        return status.message or "No operator has seen it yet."
+        return self._with_names(status.message or "No operator has seen it yet.", self.findings[:1])
+
+    def _with_names(self, text: str, findings: list[Finding]) -> str:
+        """Fills in the names that a remedy's command leaves open."""
+        if isinstance(self.status, BenchmarkStatus) and self.manifest:
+            text = text.replace("--from NAME", f"--from {quote(self.name)}")
+        nodes = [quote(node) for each in findings for node in each.nodes or ()]
+        return text.replace("--node NAME", f"--node {','.join(nodes)}") if nodes else text
 
     @property
     def sweep_sentences(self) -> list[str]:
@@ -124,7 +133,10 @@ class Subject:
 
     @property
     def findings(self) -> list[Finding]:
-        return [] if isinstance(self.status, ScheduleStatus) else self.status.findings or []
+        found = [] if isinstance(self.status, ScheduleStatus) else self.status.findings or []
+        return [
+            each.model_copy(update={"remedy": each.remedy and self._with_names(each.remedy, [each])}) for each in found
+        ]
 
     @property
     def runs(self) -> list[Run]:
@@ -165,7 +177,24 @@ class Subject:
             return tables.of_nodes(self.status)
         if isinstance(self.status, ScheduleStatus):
             return tables.of_history(self.status)
+        if isinstance(self.status, FleetReport):
+            return fleet_tables.of_machines(self.status)
         return tables.of_rows(self.runs)
+
+    def evidence(self) -> list[Grid]:
+        """The long tables, which a terminal shows only on request."""
+        grids = []
+        if isinstance(self.status, ScanStatus):
+            grids = [tables.of_evidence(self.status), tables.of_installed(self.status)]
+        elif isinstance(self.status, FleetReport):
+            grids = (
+                list(map(fleet_tables.of_installed, self.status.machines)) if self.is_of_one_node else [self.details()]
+            )
+        return [tables.without_empty_columns(grid) for grid in grids if grid.rows]
+
+    @property
+    def is_of_one_node(self) -> bool:
+        return isinstance(self.status, FleetReport) and self.name.lower().startswith(("node/", "nodes/"))
 
     def overview(self) -> list[Grid]:
         """The tables that a person reads first."""
@@ -173,6 +202,11 @@ class Subject:
             grids = tables.of_scan(self.status)
         elif isinstance(self.status, ScheduleStatus):
             grids = [tables.of_latest_runs(self.status)]
+        elif isinstance(self.status, FleetReport) and self.is_of_one_node:
+            tests = map(fleet_tables.of_tests, self.status.machines)
+            grids = [self.details(), *fleet_tables.overview(self.status)[:1], *tests]
+        elif isinstance(self.status, FleetReport):
+            grids = fleet_tables.overview(self.status)
         elif isinstance(self.status, Diagnosis):
             rows: list[list[tables.Cell]] = [[c.rank, c.host, c.evidence, c.log] for c in self.status.culprits]
             steps: list[list[tables.Cell]] = [[self.status.next_step]] if self.status.next_step else []

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 from ncclbench.api.base import format_size
+from ncclbench.api.inventory import InstalledPart
 from ncclbench.api.result import Check, PairOutcome, Run, Traffic
 from ncclbench.api.scan import Counts, ScanStatus
 from ncclbench.api.schedule import ScheduleStatus
@@ -81,18 +82,34 @@ def of_scan(status: ScanStatus) -> list[Grid]:
         for group in status.groups or ()
     ]
     return [
+        _of_criteria(status),
+        Grid("Not tested", ["not tested"], [[each] for each in status.not_tested or ()]),
         Grid("Nodes", list(Counts.model_fields), [list(status.counts.dump().values())] if status.counts else []),
         Grid(
             "Groups",
             ["group", "nodes", "median (GB/s)", "expected (GB/s)", "spread (%)", "NVLink (GB/s)", "final run (GB/s)"],
             groups,
         ),
-        _of_evidence(status),
         Grid("Next tests", ["run these next"], [[" ".join(pair)] for pair in status.next_pairs or ()]),
     ]
 
 
-def _of_evidence(status: ScanStatus) -> Grid:
+def _of_criteria(status: ScanStatus) -> Grid:
+    words = {True: "met", False: "NOT MET", None: "not shown"}
+    rows: list[list[Cell]] = [[each.name, words[each.met], each.detail] for each in status.criteria or ()]
+    return Grid("Criteria", ["criterion", "outcome", "detail"], rows)
+
+
+def of_installed(status: ScanStatus) -> Grid:
+    rows: list[list[Cell]] = [
+        [node.name, node.provider_id, part.name, part.serial, part.firmware]
+        for node in (status.nodes or () if status.criteria else ())
+        for part in node.installed or [InstalledPart(name="")]
+    ]
+    return Grid("Hardware", ["node", "provider ID", "part", "serial", "firmware"], rows)
+
+
+def of_evidence(status: ScanStatus) -> Grid:
     doubtful = [node for node in status.nodes or () if node.outcome == "inconclusive"][:_MAX_INCONCLUSIVE]
     rows: list[list[Cell]] = []
     for node in (*(status.bad_nodes or ()), *doubtful):

@@ -104,6 +104,15 @@ def grids(status: object) -> list[Grid]:
     ]
 
 
+def in_brief(accused: list[Accused]) -> Grid:
+    """Returns what a ticket needs and a finding's sentence leaves out."""
+    rows: list[list[Cell]] = []
+    for each in accused:
+        parts = [[part.name, part.pci_address, part.serial] for part in each.parts] or [[None, None, None]]
+        rows += [[each.node, each.provider_id, each.busbw, each.expected, *part] for part in parts]
+    return Grid("To repair", ["to repair", "provider ID", "GB/s", "expected", "part", "PCI address", "serial"], rows)
+
+
 def checks_in(status: object) -> list[Check]:
     if isinstance(status, ScanStatus):
         nodes = status.nodes or status.bad_nodes or ()

@@ -1,11 +1,12 @@
 """Two scans of one fleet, as before and after a new driver."""
 
+from ncclbench.api import inventory
 from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
 from ncclbench.api.result import Finding
 from ncclbench.api.scan import Group, ScanStatus
 from ncclbench.findings import table
-from ncclbench.verdict.comparison import SINGLE_FACTOR, Comparison, FigureChange
+from ncclbench.verdict.comparison import SINGLE_FACTOR, Comparison, Difference, FigureChange
 
 _ALIKE = ("collectives", "sizes", "gpusPerNode", "datatype", "op")
 # As a scan itself may leave a quarter untested.
@@ -13,6 +14,32 @@ _LEAST_SHARE = 0.75
 
 
 def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> Comparison:
+    found = _compare_outcomes(before, after, max_drop_percent)
+    found.parts = _changed_parts(before, after) or None
+    if swapped := [each.name for each in found.parts or () if "firmware" not in each.name]:
+        found.message += f" Hardware was swapped: {listed(swapped)}."
+    return found
+
+
+def _changed_parts(before: ScanStatus, after: ScanStatus) -> list[Difference]:
+    """Compares the machines of two acceptance records. One may have another name by now."""
+    by_name = {node.name: node for node in before.nodes or ()}
+    by_provider = {node.provider_id: node for node in before.nodes or () if node.provider_id}
+    found = []
+    for node in after.nodes or ():
+        if not (old := by_provider.get(node.provider_id or "") or by_name.get(node.name)):
+            continue
+        if old.provider_id and node.provider_id and old.provider_id != node.provider_id:
+            found.append(Difference(name=f"{node.name}: the machine", before=old.provider_id, after=node.provider_id))
+            continue
+        changes = inventory.changes(inventory.as_text(old.installed or ()), inventory.as_text(node.installed or ()))
+        found += [
+            Difference(name=f"{node.name}: {what}", before=first, after=second) for what, first, second in changes
+        ]
+    return found
+
+
+def _compare_outcomes(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> Comparison:
     old = _measured(before)
     new = _measured(after)
     if why := _why_not(before, after, old, new):

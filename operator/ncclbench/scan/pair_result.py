@@ -1,6 +1,6 @@
 """The result of one test, as a scan receives it from any executor."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -30,6 +30,7 @@ class PairResult:
     checks: Sequence[Check] = ()
     findings: Sequence[Finding] = ()
     readings: Sequence[OddReading] = ()
+    inventory: Mapping[str, str] = field(default_factory=dict)
     software: Software | None = None
     resolved: Resolved | None = None
     pairs: dict[int, "PairResult"] = field(default_factory=dict)
@@ -52,6 +53,7 @@ class PairResult:
             checks=result.checks or (),
             findings=result.findings or (),
             readings=result.readings or (),
+            inventory=result.inventory or {},
             software=status.software if status else None,
             resolved=status.resolved if status else None,
             pairs={each.index: cls._of_pair(each) for each in result.pairs or ()},

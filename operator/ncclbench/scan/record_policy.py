@@ -26,6 +26,12 @@ def unchanged(ledger: Ledger, nodes: Iterable[Node], now: datetime) -> dict[str,
     }
 
 
+def outcomes(scan: NcclScan, ledger: Ledger) -> list[NodeOutcome]:
+    """Returns those of a finished scan's nodes, and of the partners that it borrowed."""
+    partners = outcome.of_partners(Evidence.of(ledger, scan.spec), scan.spec) if scan.spec.targets else []
+    return [*(scan.status.nodes or ()), *partners]
+
+
 def patches(
     scan: NcclScan, ledger: Ledger, nodes: list[Node], settings: Settings, now: datetime
 ) -> list[tuple[Node, Json]]:
@@ -33,8 +39,9 @@ def patches(
     tested = unchanged(ledger, nodes, now)
     evidence = Evidence.of(ledger, scan.spec)
     policy = RecordPolicy(scan, settings, ledger.rising())
-    outcomes = (*(scan.status.nodes or ()), *outcome.of_partners(evidence, scan.spec))
-    counting = [each for each in outcomes if each.name in tested and policy.counts(tested[each.name], each)]
+    counting = [
+        each for each in outcomes(scan, ledger) if each.name in tested and policy.counts(tested[each.name], each)
+    ]
     admitted = Cap.of(nodes, settings).admitted(each.name for each in counting if each.outcome == "bad")
     numbers = {member.name: index for index, member in enumerate(ledger.members)}
     keys: dict[str | None, str] = {}

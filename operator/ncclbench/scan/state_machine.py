@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from math import inf
 
-from ncclbench.api.base import counted, seconds
+from ncclbench.api.base import counted
 from ncclbench.api.codes import Code
 from ncclbench.api.errors import PlanError
 from ncclbench.api.placement import Placement
@@ -15,7 +15,7 @@ from ncclbench.node_health import records
 from ncclbench.platforms.nodes import Node
 from ncclbench.platforms.settings import Settings
 from ncclbench.render.identity import child_name
-from ncclbench.scan import held_jobs, outcome, retention, rounds, tracking
+from ncclbench.scan import acceptance, held_jobs, outcome, retention, rounds, tracking
 from ncclbench.scan.evidence.ledger import FINAL_ROUND, Ledger, Trial
 from ncclbench.scan.evidence.rule import Evidence
 from ncclbench.scan.follow_ups import FollowUps
@@ -51,7 +51,7 @@ def test_name(scan: NcclScan, ledger: Ledger, index: int) -> str:
 
 def _seconds_left(scan: NcclScan, now: datetime) -> float:
     age = now - (scan.metadata.creation_timestamp or now)
-    return seconds(scan.spec.timeout) - age.total_seconds()
+    return scan.spec.timeout_seconds - age.total_seconds()
 
 
 class _Step:
@@ -297,7 +297,9 @@ class _Step:
         outcome.show_progress(self.status, self._evidence)
         if self.following:
             self.status.message = f"The rounds are over. Checking {counted(self.following, 'node')} part by part."
-        spent = self._names_of_all(retention.deletable(self._evidence))
+        # An acceptance test takes each node's serials from its first test, as no ledger could hold them all.
+        deletable = retention.deletable(self._evidence)
+        spent = self._names_of_all([at for at in deletable if not self.spec.accept or self.ledger.trials[at].round > 2])
         # A job that was given up would hold the nodes that its tests now need.
         prefix = child_name(self.scan.metadata, "j")
         running = {self._name(indexes[0]) for indexes in self.ledger.tests_by_start("started")}
@@ -323,6 +325,8 @@ class _Step:
         for node in status.nodes or ():
             if node.outcome in ("bad", "inconclusive") and node.name in self.seen.nodes:
                 node.provider_id = self.seen.nodes[node.name].provider_id
+        if self.spec.accept:
+            acceptance.add_to(status, self._evidence, self.spec, self.seen.nodes, self.seen.results.values())
         status.kept = self._kept() or None
         if self.seen.ignored_fields:
             status.findings = [*(status.findings or ()), self.seen.ignored_fields.finding]

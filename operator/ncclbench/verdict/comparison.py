@@ -85,6 +85,8 @@ class Comparison(Record):
     figures: list[FigureChange] | None = None
     new_bad_nodes: list[str] | None = None
     changes: list[Difference] | None = None
+    parts: list[Difference] | None = None
+    """Between two acceptance records: the machines, serials and firmware that differ."""
 
 
 def compare(before: Result, after: Result, max_drop_percent: float) -> Comparison:

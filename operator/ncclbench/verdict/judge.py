@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import chain
 
-from ncclbench.api import masking
+from ncclbench.api import inventory, masking
 from ncclbench.api.base import counted
 from ncclbench.api.benchmark import NcclBenchmark
 from ncclbench.api.codes import Code
@@ -76,7 +76,7 @@ def judge(reading: Reading, context: Context) -> Result:
     plain = [each for each in judged if not sweep.is_variant(each)] or judged
     # The end of the job is the benchmark's outcome, also where a variant was running.
     is_told_by_last = endings[-1] and judged[-1] is deciding[-1]
-    of_job = None if is_told_by_last else ending or termination.gap(reading)
+    of_job = None if is_told_by_last else ending or termination.gap(reading) or termination.short_soak(reading, context)
 
     may_hide = any(note.code == Code.NetworkMayBeHidden for each in plain for note in each.notes)
     runs = check_findings.Runs(not _worst(plain), checks.has_own_floor(context), may_hide)
@@ -95,6 +95,9 @@ def judge(reading: Reading, context: Context) -> Result:
     result.checks = [*(each.check for each in checked), *compute_checks] or None
     result.traffic = groups or None
     result.readings = tracer.readings() or None
+    if len(devices.hosts) <= 2:
+        installed = {name: inventory.as_text(host.installed()) for name, host in devices.hosts.items()}
+        result.inventory = {name: parts for name, parts in installed.items() if parts} or None
     by_run = _findings_by_run(judged, context)
     decisive = _decide(result, deciding, _first_fault(of_checks, of_job), [*chain(*by_run), *of_no_run], context)
     of_no_run = [of_job, *of_no_run] if of_job else of_no_run

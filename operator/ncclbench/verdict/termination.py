@@ -101,3 +101,13 @@ def gap(reading: Reading) -> OutcomeFinding | None:
     if begin and "checks" in begin.values and "end" not in reading.launch.events:
         return finding(Code.LogTruncated, "The launcher's log stops before its checks ended")
     return None
+
+
+def short_soak(reading: Reading, context: Context) -> OutcomeFinding | None:
+    """Returns a fault if a soak's runs all ended well, and the launcher does not say that their time was up."""
+    if not (context.spec and context.spec.duration and all(map(_ended_well, reading.runs()))):
+        return None
+    soaked = reading.launch.events.get("soaked")
+    if soaked and soaked.number("collectives") == len(context.spec.collectives):
+        return None
+    return finding(Code.Incomplete, f"Nothing shows that the run went on for {context.spec.duration}")

@@ -193,3 +193,4 @@ class Metrics:
         self.queue = Gauge("ncclbench_queue_depth", "The resources that are due for a reconcile.", registry=registry)
         self.latency = Histogram("ncclbench_reconcile_seconds", "The time of a reconcile.", ["kind"], registry=registry)
         self.errors = Counter("ncclbench_reconcile_errors", "Reconciles that failed.", ["kind"], registry=registry)
+        self.waiting = Gauge("ncclbench_archive_waiting", "The results that wait for the bucket.", registry=registry)

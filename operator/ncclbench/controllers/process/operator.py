@@ -17,8 +17,11 @@ from pythonjsonlogger.json import JsonFormatter
 from ncclbench.api.kinds import KINDS
 from ncclbench.api.names import API_VERSION
 from ncclbench.cluster import kube
+from ncclbench.cluster.bucket import Bucket
+from ncclbench.cluster.history_store import HistoryStore
 from ncclbench.cluster.kube import ApiError, is_conflict
-from ncclbench.controllers import benchmark, guard, messages, scan, schedule
+from ncclbench.controllers import benchmark, guard, keeping, messages, scan, schedule
+from ncclbench.controllers.archive import Archive
 from ncclbench.controllers.process.bookmark import Bookmark
 from ncclbench.controllers.process.lease import Lease
 from ncclbench.controllers.process.metrics import Metrics
@@ -57,6 +60,10 @@ async def run(
         queue = WorkQueue()
         metrics = Metrics()
         metrics.registry.register(runtime.webhook.dropped)
+        if (history := settings.history).namespace:
+            runtime.history = HistoryStore(client, history.namespace, history.prefix)
+        if history.namespace and history.url:
+            runtime.archive = Archive(client, history.namespace, history.prefix, Bucket(history.url), metrics.waiting)
         watches = Watches(runtime, queue, metrics.results)
         metrics.queue.set_function(queue.__len__)
         lease = Lease(client, *lease_name, f"{socket.gethostname()}-{secrets.token_hex(4)}") if lease_name else None
@@ -89,6 +96,9 @@ async def _lead(runtime: Runtime, queue: WorkQueue, watches: Watches, metrics: M
         tasks.create_task(watches.run_for_nodes())
         tasks.create_task(watches.complete_nodes())
         tasks.create_task(_deliver_messages(runtime))
+        tasks.create_task(keeping.take_over_records_of_nodes(runtime))
+        if runtime.archive:
+            tasks.create_task(runtime.archive.run())
         await watches.run()
 
 

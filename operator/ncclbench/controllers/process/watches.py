@@ -97,6 +97,7 @@ class Watches:
         is_echo = self._runtime.own_versions.pop(metadata["uid"], None) == metadata["resourceVersion"]
         if deleted:
             self._forget(key)
+            self._runtime.inventories.pop(metadata["uid"], None)
         elif not is_echo and is_finished(status.get("phase")):
             self._queue.add_last(key)  # a new watch shows all old results, and no deadline may wait for those
         elif not is_echo:

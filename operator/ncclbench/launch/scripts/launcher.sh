@@ -101,6 +101,20 @@ run() {
   after_failure
 }
 
+# Repeats a run until its time is up. Arguments: the seconds, the most cycles, the iterations, and then as for run.
+# Each start fills the time that is left. Where that would take too many rows, its cycles get more iterations.
+soak() {
+  soak_end=$(($(date +%s) + $1)) spare_cycles=$2 iterations=$3 cycles=1 factor=1 share_of_log=$((12 * runs))
+  shift 3
+  while run "$@" -N $cycles -n $((iterations * factor)) && [ $status = 0 ]; do
+    left=$((soak_end - $(date +%s)))
+    [ $left -gt 0 ] || { soaked=$((${soaked:-0} + 1)) && mark soaked "collectives=$soaked" && return; }
+    work=$((cycles * factor * left / (took + 1) + 1)) spare_cycles=$((spare_cycles - cycles))
+    factor=$((work / (spare_cycles > 1 ? spare_cycles / 2 : 1) + 1))
+    cycles=$(((work + factor - 1) / factor))
+  done
+}
+
 # Arguments: an id, then the command. It sets `status`, and calls `watcher` if the ranks stall.
 launch() {
   own=$state/run.$1

@@ -9,10 +9,11 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from ncclbench.api.fleet import FleetReport
 from ncclbench.api.scan import ScanStatus
 from ncclbench.api.schedule import ScheduleStatus
-from ncclbench.report.plots import nodes, several, sizes, trends
-from ncclbench.report.subject import Subject
+from ncclbench.report.plots import fleet, nodes, several, sizes, trends
+from ncclbench.report.subject import Subject, text_of
 from ncclbench.verdict.comparison import Comparison
 
 _STYLE: Any = {
@@ -38,6 +39,8 @@ def of(subject: Subject, salt: str) -> list[str]:
         return _drawn(nodes.figures(status), salt)
     if isinstance(status, ScheduleStatus):
         return _drawn(trends.figures(status), salt)
+    if isinstance(status, FleetReport):
+        return _drawn(fleet.figures(status), salt)
     return _drawn(sizes.figures(status), salt)
 
 
@@ -46,9 +49,10 @@ def of_scaling(subjects: list[Subject]) -> list[str]:
 
 
 def of_comparison(before: Subject, after: Subject, found: Comparison) -> list[str]:
+    names = (f"A: {text_of(before.name)[-50:]}", f"B: {text_of(after.name)[-50:]}")
     if isinstance(before.status, ScanStatus) and isinstance(after.status, ScanStatus):
-        return _drawn(several.two_scans(before.status, after.status), "scans")
-    return _drawn(several.two_runs(found), "runs")
+        return _drawn(several.two_scans(before.status, after.status, names), "scans")
+    return _drawn(several.two_runs(found, names), "runs")
 
 
 def _drawn(figures: Iterator[Figure], salt: str) -> list[str]:

@@ -66,7 +66,7 @@ def _map(lines: list[_Line]) -> Figure:
         axes.set_yticks(range(rows), [line.title for line in lines], fontsize=min(10, max(pitch * 60, 6)))
     else:
         axes.set_yticks([])
-        _name_bad_nodes(axes, dots)
+    _name_bad_nodes(axes, dots)
     axes.set(title="Nodes by topology domain", xticks=[], xlim=(-0.7, 8.5 / pitch), ylim=(rows, -1), frame_on=False)
     axes.tick_params(length=0)
     axes.grid(False)
@@ -94,11 +94,13 @@ def _bandwidths(measured: list[NodeOutcome], group: Group) -> Figure:
     speeds = [node.busbw_gbps or 0 for node in nodes]
     figure = new_figure(2.8)
     axes = figure.subplots()
-    axes.plot(speeds, color=BLUE, linewidth=2, marker="o" if len(speeds) <= _MAP_WIDTH else None, markersize=4)
+    axes.plot(speeds, "o", color=BLUE, markersize=5 if len(speeds) <= _MAP_WIDTH else 2)
     if expected := group.expected_busbw_gbps:
         axes.axhline(expected, color=GREEN, linestyle="--", linewidth=1.2, label=f"expected {expected:g}")
         axes.legend(loc="lower right")
     add_crosses(axes, [(index, speeds[index]) for index, node in enumerate(nodes) if node.outcome == "bad"], 60)
     title = f"{text_of(group.name)[:60]}: each node's best bus bandwidth (GB/s), slowest first"
     axes.set(title=title, ylim=(0, 1.1 * max(speeds[-1], expected or 0)), xticks=[])
+    if len(nodes) <= _MAP_WIDTH:
+        axes.set_xticks(range(len(nodes)), [text_of(node.name)[-24:] for node in nodes], rotation=90 * (len(nodes) > 6))
     return figure

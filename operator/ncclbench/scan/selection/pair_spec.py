@@ -16,7 +16,14 @@ from ncclbench.planning.plan import make_plan
 from ncclbench.platforms.nodes import CORDON_TAINT, Node
 from ncclbench.platforms.settings import Settings
 
-_FIXED = {"nodes": 1, "ttl_seconds_after_finished": None, "cancel": False, "pairs": None, "parallelism": None}
+_FIXED = {
+    "nodes": 1,
+    "ttl_seconds_after_finished": None,
+    "cancel": False,
+    "pairs": None,
+    "parallelism": None,
+    "duration": None,
+}
 _FACTOR = 4
 _SMALLEST = 16
 # The verdict on a bad node waits for its checks.
@@ -51,6 +58,7 @@ def ignored_fields(spec: ScanSpec) -> list[OutcomeFinding]:
         "cancel": asked.cancel,
         "pairs": asked.pairs,
         "parallelism": asked.parallelism,
+        "duration": asked.duration,
     }
     names = [f"template.spec.{name}" for name in given if given[name]]
     return [finding(Code.IgnoredInScan, f"A scan ignores {listed(names)}")] if names else []
@@ -88,6 +96,8 @@ def benchmark_for(spec: ScanSpec, nodes: list[Node], settings: Settings, final: 
         "iterations": base.iterations or min(sized.iterations, 20),
         "timeout": base.timeout or (None if final else "5m"),
     }
+    if final and spec.duration:
+        defaults |= {"duration": spec.duration, "cycles": 1, "timeout": None}
     if base.checks is None and not final and plan.spec.gpus_per_node != 1:
         # Rails take long, so only the nodes that turn out bad get them.
         defaults["checks"] = ["nvlink"] if Planner(plan.spec, plan.pool).has_links else []
