@@ -217,7 +217,7 @@ def test_diagnose_names_the_rank_and_the_node_of_a_job(user, cluster, tmp_path, 
     failing_job(user, cluster, fault, rank)
     until(lambda: list(map(has_ended, user.objects("pods"))) == [True] * 2, "the pods to end", 180)
     nodes = {pod["metadata"]["name"][:7]: pod["spec"]["nodeName"] for pod in user.objects("pods")}
-    ran = user.cli("diagnose", "job/train", "-o", "json", "--bundle", tmp_path / "job.zip")
+    ran = user.cli("diagnose", "-n", user.namespace, "job/train", "-o", "json", "--bundle", tmp_path / "job.zip")
     found = json.loads(ran.stdout or "{}")
     assert (ran.returncode, found.get("reason")) == (3, reason), ran
     assert [(each["rank"], each["host"]) for each in found["culprits"]] == [(rank, nodes[f"train-{rank // 2}"])]
@@ -229,4 +229,8 @@ def test_diagnose_names_the_rank_and_the_node_of_a_job(user, cluster, tmp_path, 
 @long
 def test_diagnose_tells_of_a_pod_that_could_not_start(user, cluster):
     failing_job(user, cluster, "", 0, image="localhost/absent")
-    until(lambda: "ImagePullFailed" in user.cli("diagnose", "-l", "job-name=train").stdout, "the diagnosis", 60)
+    until(
+        lambda: "ImagePullFailed" in user.cli("diagnose", "-n", user.namespace, "-l", "job-name=train").stdout,
+        "the diagnosis",
+        60,
+    )

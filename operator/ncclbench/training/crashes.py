@@ -21,7 +21,7 @@ def fatal_exceptions(signs: Signs, places: Places) -> list[Raised]:
     fatal = [each for each in signs.raised if each.is_fatal]
     has_labels = bool(fatal) or any(each.process.rank is not None for each in signs.waits)
     unexplained = _exits_without_last_words(signs, places)
-    last_wait = {each.process: each.position for each in signs.waits}
+    last_wait = {each.process.stream: each.position for each in signs.waits}
     with_exits = {key_of(each.process.stream) for each in signs.exits}
     unlabelled: dict[Process, list[Raised]] = defaultdict(list)
     for each in signs.raised:
@@ -31,7 +31,7 @@ def fatal_exceptions(signs: Signs, places: Places) -> list[Raised]:
         last = own[-1]
         stream = process.stream
         is_one_process = stream.is_one_process or places.rank(process) is not None
-        if is_one_process and last_wait.get(process, -1) > last.position:
+        if is_one_process and last_wait.get(stream, -1) > last.position:
             continue
         if exits := unexplained.get(key_of(stream)):
             fatal += _with_their_exits(own, exits, signs, is_one_process)

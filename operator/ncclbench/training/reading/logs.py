@@ -25,6 +25,7 @@ _ADDRESS = re.compile(r"[\w.]:(\d+\.\d+\.\d+\.\d+)<")
 _PID = re.compile(r":(\d+):\d+ \[")
 _OF_A_FRAMEWORK = re.compile(r"ProcessGroup(?:NCCL|Gloo)|torch\.|[Gg]loo|\bjax|Xid \(PCI|Killed process|DataLoader")
 _OF_A_JOB = re.compile(r"(?i)\b(?:loss|epoch|step|iteration|rank|nccl|torch|vllm|jax|deepspeed)")
+_A_STEP = re.compile(r"(?i)\b(?:step|iteration|epoch)\b[ :=]+\d.*\bloss\b")
 _LAST_ERROR = "Last error:"
 _OWN_HINTS = (*launchers.HINTS, *tracebacks.HINTS, *waits.HINTS, " nranks ", _LAST_ERROR)
 # Of the facts that `analyze` collects, a diagnosis needs those on the network. Some others are on every other line.
@@ -65,6 +66,7 @@ class _Reader:
         self._messages: list[tuple[Process, lines.Line, int]] = []
         self._seen: set[object] = set()
         self._length = 0
+        self._tail = ""
         self._is_cut = False
         self._anywhere, self._hints, self._of_causes, self._of_failure = _searches()
 
@@ -83,6 +85,7 @@ class _Reader:
             if hit >= end:
                 end = self._add_from(block, block.rfind("\n", 0, hit) + 1)
         self._length += len(block)
+        self._tail = block[-_NEAR_THE_END:]
 
     def _add_from(self, block: str, start: int) -> int:
         """Reads one line, and the next ones while a traceback is open. Returns where it stopped."""
@@ -107,13 +110,16 @@ class _Reader:
         if len(self._signs.waits) + len(self._signs.raised) + len(self._messages) > _MOST_SIGNS:
             return
         text = text.strip()
+        # Every rank prints two of these in a hang, and they say nothing else.
+        if waits.note_progress(self._signs, process, text) and self._signs.waits:
+            return
         if owner := self._tracebacks.take(process, text, position):
             process = owner
         elif hints:
             process = _with_origin(process, text)
             self._add_wait(process, text, hints, position)
         self._signs.processes.add(process)
-        waits.note_context(self._signs, process, text)
+        waits.note_awaited(self._signs, text)
         if process.rank is not None or process.stream.is_one_process or _OF_A_FRAMEWORK.search(text):
             self._signs.is_training = True
         # NCCL's last error counts even where its text is harmless elsewhere.
@@ -132,7 +138,7 @@ class _Reader:
             raised[-1] = last._replace(text=f"{last.text} {text}")
 
     def _add_wait(self, process: Process, text: str, hints: list[str], position: int) -> None:
-        wait = waits.in_a_line(process, text, position)
+        wait = None if waits.OF_A_WAIT.isdisjoint(hints) else waits.in_a_line(process, text, position)
         if not wait and not self._of_failure.isdisjoint(hints) and _is_an_error_of_nccl(text):
             wait = Wait(process, "error", text, position)
         if wait:
@@ -171,6 +177,8 @@ class _Reader:
         signs.files.append(self._stream.file)
         signs.messages += [Message(process, line, position >= near) for process, line, position in self._messages]
         own = signs.raised[self._first_raised :]
+        if own and (steps := list(_A_STEP.finditer(self._tail))):
+            near = self._length - len(self._tail) + steps[-1].start()
         signs.raised[self._first_raised :] = [each._replace(is_near_the_end=each.position >= near) for each in own]
         if self._is_cut or self._tracebacks.open:
             signs.cut_files.add(self._stream.file)

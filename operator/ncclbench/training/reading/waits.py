@@ -30,6 +30,7 @@ _LOSSES = (
     "JAX distributed service detected fatal errors",
 )
 HINTS = (*_TIMEOUTS, *_LOSSES, "PG GUID", "(default_pg)", "Last enqueued NCCL work", "/task:")
+OF_A_WAIT = frozenset((*_TIMEOUTS, *_LOSSES))
 _TIMEOUT = re.compile("|".join(_TIMEOUTS))
 _LOSS = re.compile("|".join(_LOSSES))
 # Other programs time out and lose connections too, and go on.
@@ -59,16 +60,24 @@ _AWAITED = re.compile(
 )
 
 
-def note_context(signs: Signs, process: Process, text: str) -> None:
-    """Notes what the line says of a rank's group, of its progress, or of another rank."""
-    if "[PG " in text:
-        if match := _GROUP.search(text):
-            signs.groups.setdefault(process.rank, match[1] or match[2])
-        elif match := _PROGRESS.search(text):
-            own = process._replace(rank=int(match[1]))
-            signs.progress[own] = int(match[2]), int(match[3])
-            signs.processes.add(own)
-    elif match := _AWAITED.search(text):
+def note_progress(signs: Signs, process: Process, text: str) -> bool:
+    """Notes the group in which a rank has timed out, or how far it has got. Says whether the line told either."""
+    if "[PG " not in text:
+        return False
+    if match := _GROUP.search(text):
+        signs.groups.setdefault(process.rank, match[1] or match[2])
+    elif match := _PROGRESS.search(text):
+        process = process._replace(rank=int(match[1]))
+        signs.progress[process] = int(match[2]), int(match[3])
+    else:
+        return False
+    signs.processes.add(process)
+    signs.is_training = True
+    return True
+
+
+def note_awaited(signs: Signs, text: str) -> None:
+    if ("keys: " in text or "Barrier" in text or "/task:" in text) and (match := _AWAITED.search(text)):
         for rank in re.findall(r"\d+", match[match.lastindex or 0]):
             signs.awaited.setdefault(int(rank), text)
 
