@@ -1157,7 +1157,7 @@ spec:
                 - Failed
                 - Error
                 type: string
-                description: 'Pending, Running, or the outcome: Passed, Failed (the nodes or fabric fell short) or Error (no measurement).'
+                description: 'Pending, Running, or the outcome: Passed, Failed (the nodes or the network are faulty) or Error (no measurement).'
               reason:
                 type: string
                 description: 'One CamelCase code: the root cause where there is one.'
@@ -1310,11 +1310,11 @@ spec:
                     type: integer
                   bad:
                     default: 0
-                    description: The nodes that fell short too often to be healthy, or lack devices.
+                    description: The nodes that failed too often to be healthy, or lack devices.
                     type: integer
                   inconclusive:
                     default: 0
-                    description: The nodes that fell short, where the fault may be another's.
+                    description: The nodes that failed, where the fault may be another's.
                     type: integer
                   untested:
                     default: 0
@@ -1354,7 +1354,7 @@ spec:
                       description: The usual time of small messages, in microseconds.
                     flakyPercent:
                       type: number
-                      description: The share of tests that fell short between nodes that work.
+                      description: The share of tests that failed between nodes that work.
                     goodPartners:
                       type: integer
                       description: 'With targets: how many other nodes took part and were good.'
@@ -1416,7 +1416,7 @@ spec:
                             description: The time of the pair's small messages, in microseconds.
                           reason:
                             type: string
-                            description: Why the test fell short; absent where it did not.
+                            description: Why the test failed; absent where it did not.
                           benchmark:
                             description: The test's NcclBenchmark. It still exists if status.kept lists it.
                             type: string
@@ -1534,7 +1534,7 @@ spec:
                               - name
                               type: object
                             type: array
-                            description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                            description: 'For a rail that failed between two nodes: what it runs through on each. They are not all at fault.'
                           devices:
                             items:
                               properties:
@@ -1677,7 +1677,7 @@ spec:
                             description: The time of the pair's small messages, in microseconds.
                           reason:
                             type: string
-                            description: Why the test fell short; absent where it did not.
+                            description: Why the test failed; absent where it did not.
                           benchmark:
                             description: The test's NcclBenchmark. It still exists if status.kept lists it.
                             type: string
@@ -1795,7 +1795,7 @@ spec:
                               - name
                               type: object
                             type: array
-                            description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                            description: 'For a rail that failed between two nodes: what it runs through on each. They are not all at fault.'
                           devices:
                             items:
                               properties:
@@ -2043,7 +2043,7 @@ spec:
                       - compute
                       type: string
                     type: array
-                    description: The checks that follow only if a run falls short.
+                    description: The checks that follow only if a run is slow.
                 required:
                 - spec
                 - backend

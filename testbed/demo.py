@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
 from testbed import cluster as clusters
 from testbed import guides, network, prepare, rails, tools
@@ -25,6 +26,7 @@ _SLOW_RAIL = 1
 _RAILS = 2
 # Any faster, and pairs that run together slow each other on two cores.
 _MEGABITS = 20
+_TOO_BUSY = 0.3
 _OUTPUT = REPOSITORY / "demo-output"
 _REAL = f"The figures are real: CPUs, with {_RAILS} links of {_MEGABITS} Mbit/s for each node."
 _ON_NCCL = (
@@ -115,7 +117,31 @@ def _show(stage: Stage) -> bool:
         say(f"The scan named {part['name']} of {part['node']}: {part.get('reading')}")
     say(_REAL if stage.cluster.nodes else _SIMULATED)
     say(f"The scan's report is {_OUTPUT}/scan.html. Beside it is the MPIJob for two p5.48xlarge nodes.")
-    return user.status("demo").get("phase") == "Passed" and [part["node"] for part in parts] == [stage.slow_node]
+    is_right = user.status("demo").get("phase") == "Passed" and [part["node"] for part in parts] == [stage.slow_node]
+    if not is_right:
+        say(f"The demo should have passed its benchmark, and then named a link of {stage.slow_node} alone.")
+    return is_right
+
+
+def _busy_share() -> float:
+    """Returns the share of the CPUs' time that goes to other programs, and to other guests of the same host."""
+
+    def ticks() -> tuple[int, int]:
+        times = list(map(int, Path("/proc/stat").read_text().split()[1:9]))
+        return sum(times), times[3] + times[4]  # the last two are idle, and waiting for a disk
+
+    before = ticks()
+    time.sleep(2)
+    total, idle = (now - then for now, then in zip(ticks(), before, strict=True))
+    return 1 - idle / max(total, 1)
+
+
+def _say_if_busy(share_before: float) -> None:
+    if (share := max(share_before, _busy_share())) > _TOO_BUSY:
+        say(
+            f"This machine is too busy to measure: other programs took {share:.0%} of its CPUs, which makes healthy "
+            "links look slow. Stop them and try again, or run `make demo ARGS=--simulated`."
+        )
 
 
 def _say_how_to_reach(cluster: clusters.Cluster) -> None:
@@ -151,6 +177,7 @@ def main() -> None:
     options = parser.parse_args()
     stop_on_signals()
     is_right = False
+    busy_share = _busy_share()
     try:
         with ExitStack() as stack:
             if options.nccl:
@@ -165,8 +192,11 @@ def main() -> None:
                     _keep(stage)
     except KeyboardInterrupt:
         say("Stopped; the cluster is gone")
+        sys.exit(0 if is_right else 1)
     except TestbedError as error:
-        sys.exit(str(error))
+        print(error, file=sys.stderr)
+    if not is_right:
+        _say_if_busy(busy_share)
     sys.exit(0 if is_right else 1)
 
 

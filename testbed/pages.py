@@ -11,7 +11,6 @@ from ncclbench.api.base import Json
 from ncclbench.devices import rules
 from ncclbench.findings import table
 from ncclbench.findings.table import Entry
-from ncclbench.logs import causes
 from ncclbench.platforms import schema
 from ncclbench.platforms.settings import Settings
 from ncclbench.scan.evidence.chance import RISK, Tally, of_doing_as_badly
@@ -53,29 +52,14 @@ def _readings() -> str:
 def _fields(kind: str, section: str) -> str:
     (definition,) = (each for each in crd.definitions() if each["spec"]["names"]["kind"] == kind)
     schema = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"][section]
-    return _table(("Field", "Type", "Meaning"), _field_rows(schema, ""))
+    rows = _field_rows(schema, "")
+    if section == "status":  # kubectl explain has the fields below these
+        return _table(("Field", "Meaning"), ((name, meaning) for name, _, meaning in rows if "." not in name))
+    return _table(("Field", "Meaning"), ((f"{name} ({kind})", meaning) for name, kind, meaning in rows))
 
 
 # Kubernetes' own shapes, and those that a table already holds.
-_NOT_UNFOLDED = (
-    "nodeAffinity",
-    "tolerations",
-    "conditions",
-    "inPlace",
-    "runs[].environment",
-    "variants[].mscclpp",
-    "emplate.spec",
-    "lastNormal",
-    "pair",
-    "ends",
-    "pairs[].runs",
-    "pairs[].checks",
-    "pairs[].findings",
-    "pairs[].readings",
-    "odes[].readings",
-    "odes[].parts",
-    "odes[].checks",
-)
+_NOT_UNFOLDED = ("nodeAffinity", "tolerations", "variants[].mscclpp", "emplate.spec")
 
 
 def _field_rows(schema: Json, prefix: str) -> Iterator[tuple[str, str, str]]:
@@ -86,20 +70,18 @@ def _field_rows(schema: Json, prefix: str) -> Iterator[tuple[str, str, str]]:
             meaning += f" One of {', '.join(f'`{value}`' for value in item['enum'])}."
         if field.get("default", {}) != {} and "Default:" not in meaning:
             meaning += f" Default: `{json.dumps(field['default'])}`."
-        kind = "map" if "additionalProperties" in item else item.get("type", "integer or string")
-        yield f"`{path}`", f"list of {kind}" if item is not field else kind, meaning
+        kind = "map" if "additionalProperties" in item else item.get("type", "integer/string")
+        yield f"`{path}`", "list" if item is not field else kind, meaning
         if not path.endswith(_NOT_UNFOLDED):
             yield from _field_rows(item, path + ("[]." if item is not field else "."))
 
 
 def _codes() -> str:
+    """Each finding prints its own remedy, so only the meanings stand here."""
     sections: dict[str, list[Entry]] = {}
     for entry in table.entries().values():
         sections.setdefault(entry.section, []).append(entry)
-    return "\n\n".join(
-        f"## {name}\n\n{_causes(entries) if name == table.CAUSES_SECTION else _code_table(entries)}"
-        for name, entries in sections.items()
-    )
+    return "\n\n".join(f"## {name}\n\n{_code_table(entries)}" for name, entries in sections.items())
 
 
 def _code_table(entries: list[Entry]) -> str:
@@ -108,7 +90,6 @@ def _code_table(entries: list[Entry]) -> str:
         "Outcome": [_outcome(each) for each in entries],
         "Meaning": [each.meaning for each in entries],
         "Waits": [each.waits or "" for each in entries],
-        "Remedy": [each.remedy or "" for each in entries],
     }
     filled = {heading: cells for heading, cells in columns.items() if any(cells)}
     return _table(filled, zip(*filled.values(), strict=True))
@@ -119,17 +100,7 @@ def _outcome(entry: Entry) -> str:
         return ""
     if entry.outcome == "Passed":
         return "Note" if entry.severity == "info" else "Warning"
-    return f"`{entry.outcome}` †" if entry.accuses else f"`{entry.outcome}`"
-
-
-def _causes(entries: list[Entry]) -> str:
-    parts = []
-    for entry in sorted(entries, key=lambda each: each.code):
-        cause = causes.catalogue()[entry.code]
-        signs = ", ".join(f"`{each.root.strip()}`" for each in (*cause.signatures, *cause.notices)[:3])
-        lines = [f"{_outcome(entry)}: {entry.meaning}.", entry.remedy, signs and f"Signs include {signs}."]
-        parts.append(f"### {entry.code}\n\n" + "\n".join(filter(None, lines)))
-    return "\n\n".join(parts)
+    return f"`{entry.outcome}`†" if entry.accuses else f"`{entry.outcome}`"
 
 
 def _platforms() -> str:
@@ -138,12 +109,11 @@ def _platforms() -> str:
         settings = {
             "Image": platform.image if platform.vendor else None,
             "Adapters": platform.nics and ", ".join(platform.nics.resources),
-            "Env": " ".join(f"{key}={value}" for key, value in platform.env.items()),
             "Privileges": ", ".join(platform.privileges),
             "Workers share": platform.topology_key,
         }
         lines = [f"- {what}: `{value}`" for what, value in settings.items() if value]
-        entries.append("\n".join([f"### {name}", "", platform.description, "", *lines, f"- Source: {platform.source}"]))
+        entries.append("\n".join([f"### {name}", "", platform.description, "", *lines]))
     return "\n\n".join(entries)
 
 

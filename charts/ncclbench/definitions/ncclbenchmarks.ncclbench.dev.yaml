@@ -1035,7 +1035,7 @@ spec:
                 - Failed
                 - Error
                 type: string
-                description: 'Pending, Running, or the outcome: Passed, Failed (the nodes or fabric fell short) or Error (no measurement).'
+                description: 'Pending, Running, or the outcome: Passed, Failed (the nodes or the network are faulty) or Error (no measurement).'
               reason:
                 type: string
                 description: 'One CamelCase code: the root cause where there is one.'
@@ -1598,7 +1598,7 @@ spec:
                         - name
                         type: object
                       type: array
-                      description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                      description: 'For a rail that failed between two nodes: what it runs through on each. They are not all at fault.'
                     devices:
                       items:
                         properties:
@@ -2034,7 +2034,7 @@ spec:
                               - name
                               type: object
                             type: array
-                            description: 'For a rail that fell short between two nodes: what it runs through on each. They are not all at fault.'
+                            description: 'For a rail that failed between two nodes: what it runs through on each. They are not all at fault.'
                           devices:
                             items:
                               properties:
@@ -2400,7 +2400,7 @@ spec:
                       - compute
                       type: string
                     type: array
-                    description: The checks that follow only if a run falls short.
+                    description: The checks that follow only if a run is slow.
                 required:
                 - spec
                 - backend

@@ -53,7 +53,7 @@ spec:
       priority: 1
     schema:
       openAPIV3Schema:
-        description: Keeps the proof of every GPU node fresh, and tests new nodes before work lands on them.
+        description: Tests every GPU node regularly, and tests new nodes before work lands on them.
         properties:
           apiVersion:
             type: string

@@ -25,7 +25,7 @@ groups:
       - alert: NcclFleetEvent
         expr: ncclbench_fleet_event == 1
         labels: {severity: critical}
-        annotations: {summary: "Many nodes of guard {{ $labels.namespace }}/{{ $labels.name }} fall short at once; read its status."}
+        annotations: {summary: "Many nodes of guard {{ $labels.namespace }}/{{ $labels.name }} fail at once; read its status."}
       - alert: NcclCapReached
         expr: ncclbench_cap_reached == 1
         labels: {severity: critical}

@@ -66,7 +66,7 @@ class Resolved(Record):
     checks: list[CheckName] | None = None
     """The checks that follow the runs."""
     checks_if_short: list[CheckName] | None = None
-    """The checks that follow only if a run falls short."""
+    """The checks that follow only if a run is slow."""
 
     def spec_to_repeat(self) -> Json:
         """Without a scan's label, which only the operator may set."""

@@ -100,7 +100,7 @@ class GuardStatus(Observed):
 
 
 class NcclGuard(Resource):
-    """Keeps the proof of every GPU node fresh, and tests new nodes before work lands on them."""
+    """Tests every GPU node regularly, and tests new nodes before work lands on them."""
 
     plural = "ncclguards"
 

@@ -160,7 +160,7 @@ class Check(Record):
     expected_busbw_gbps: float | None = None
     """What the hardware should reach in this check, or else what its peers did, in GB/s."""
     ends: list[Part] | None = None
-    """For a rail that fell short between two nodes: what it runs through on each. They are not all at fault."""
+    """For a rail that failed between two nodes: what it runs through on each. They are not all at fault."""
     devices: list[DeviceSpeed] | None = None
     """With compute: the figures of each of the node's GPUs."""
 
@@ -360,7 +360,7 @@ class PairOutcome(Record):
 
 class Conclusion(Record):
     phase: Phase | None = None
-    """Pending, Running, or the outcome: Passed, Failed (the nodes or fabric fell short) or Error (no measurement)."""
+    """Pending, Running, or the outcome: Passed, Failed (the nodes or the network are faulty) or Error (no measurement)."""
     reason: str | None = None
     """One CamelCase code: the root cause where there is one."""
     message: str | None = None

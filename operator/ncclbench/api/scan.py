@@ -129,7 +129,7 @@ class PairTest(Record):
     latency_us: float | None = None
     """The time of the pair's small messages, in microseconds."""
     reason: str | None = None
-    """Why the test fell short; absent where it did not."""
+    """Why the test failed; absent where it did not."""
     benchmark: str
     """The test's NcclBenchmark. It still exists if status.kept lists it."""
 
@@ -174,9 +174,9 @@ class Counts(Record):
     good: int = 0
     """The nodes that reached their peers' speed."""
     bad: int = 0
-    """The nodes that fell short too often to be healthy, or lack devices."""
+    """The nodes that failed too often to be healthy, or lack devices."""
     inconclusive: int = 0
-    """The nodes that fell short, where the fault may be another's."""
+    """The nodes that failed, where the fault may be another's."""
     untested: int = 0
     """The nodes that could not be tested, or have not been yet."""
 
@@ -204,7 +204,7 @@ class Group(Record):
     latency_us: float | None = None
     """The usual time of small messages, in microseconds."""
     flaky_percent: float | None = None
-    """The share of tests that fell short between nodes that work."""
+    """The share of tests that failed between nodes that work."""
     good_partners: int | None = None
     """With targets: how many other nodes took part and were good."""
     expected_busbw_gbps: float | None = None

@@ -509,7 +509,7 @@ A scan ends:
   BadNodes:
     outcome: Failed
     meaning: The scan has named bad nodes
-    remedy: Have each repaired or replaced, then check it with `ncclbench scan --node NAME`.
+    remedy: Repair or replace the hardware, then test it with `ncclbench scan --node NAME`.
   FaultyParts:
     outcome: Failed
     meaning: The bad nodes' faults were traced to these parts
@@ -552,15 +552,15 @@ A scan ends:
     remedy: Check the links between them.
   FinalRunFailed:
     outcome: Failed
-    meaning: The run on all good nodes together fell short. It is an Error where that run measured nothing
+    meaning: The run on all good nodes together failed. It is an Error where that run measured nothing
     remedy: Read the benchmark that the finding names.
   TooFewToTell:
     outcome: Failed
-    meaning: A test fell short among three nodes or fewer, so nobody has two good partners
+    meaning: A test failed among three nodes or fewer, so nobody has two good partners
     remedy: Scan them with more of their kind.
   Inconclusive:
     outcome: Failed
-    meaning: Nodes fell short, without proof of whose fault it is
+    meaning: Tests failed, and they do not show which node is at fault
     remedy: Scan again.
   Intermittent:
     ofSpeed: true
@@ -569,7 +569,7 @@ A scan ends:
     remedy: Look for a link that flaps or a part that overheats; scan them again with minPasses.
   TooNoisy:
     outcome: Failed
-    meaning: So many tests fall short between working nodes that one which fails now and then cannot be told from the rest
+    meaning: So many tests fail between working nodes that one which fails now and then cannot be told from the rest
     remedy: Look at what they share; if only speed varies, lower spec.maxParallel or raise spec.tolerancePercent.
   NodeLost:
     outcome: Failed
@@ -605,7 +605,7 @@ A scan ends:
     remedy: Scan again.
   OneOffFailure:
     outcome: Passed
-    meaning: A test fell short, and both of its nodes then passed six more, or its link between domains did not fail again
+    meaning: A test failed, and both of its nodes then passed six more, or its link between domains did not fail again
     remedy: Watch whether the same nodes recur.
   ActionNotAllowed:
     outcome: Passed
@@ -621,7 +621,7 @@ A scan ends:
     remedy: Scan it as the message says.
   DoubtfulPartner:
     outcome: Passed
-    meaning: In a scan with targets, a borrowed node fell short. It becomes suspect, and is not marked
+    meaning: In a scan with targets, a borrowed node failed. It becomes suspect, and is not marked
     remedy: Scan it with --node.
   IgnoredInScan:
     outcome: Passed

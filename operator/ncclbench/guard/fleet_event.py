@@ -1,4 +1,4 @@
-"""Many nodes that fall short at once. The cause is then what they share, so it is announced and blames no node."""
+"""Many nodes that fail at once. The cause is then what they share, so it is announced and blames no node."""
 
 from collections import Counter, defaultdict
 from statistics import median
@@ -20,7 +20,7 @@ def of(entries: list[Entry]) -> OutcomeFinding | None:
         return None
     suspects, name = max(events, key=lambda event: len(event[0]))
     cause = Counter(entry.health.reason for entry in suspects).most_common(1)[0][0]
-    message = f"{len(suspects)} of {len(groups[name])} nodes of {name} fall short at once ({cause}), so none is accused"
+    message = f"{len(suspects)} of {len(groups[name])} nodes of {name} fail at once ({cause}), so none is accused"
     figures = [result.busbw_gbps for entry in suspects if (result := entry.health.result) and result.busbw_gbps]
     passes = (result for entry in suspects for result in entry.health.history if result.outcome == "good")
     before = [result.busbw_gbps for result in passes if result.busbw_gbps]

@@ -160,7 +160,9 @@ def _pause_after(history: list[NodeResult], is_marked: bool) -> timedelta:
 
 
 def _sentence(result: NodeResult) -> str:
-    verb = {"good": "Passed", "bad": "Failed", "inconclusive": "Fell short without proof of a fault"}[result.outcome]
+    verb = {"good": "Passed", "bad": "Failed", "inconclusive": "Failed a test, which does not prove a fault,"}[
+        result.outcome
+    ]
     text = f"{verb} on {result.time:%F at %R} UTC" + (f", at {result.busbw_gbps:g} GB/s" if result.busbw_gbps else "")
     if result.reason == Code.SwitchPathUnproven:
         text += ", but alone, so its switch path is unproven"

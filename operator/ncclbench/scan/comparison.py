@@ -67,7 +67,7 @@ def _compare_outcomes(before: ScanStatus, after: ScanStatus, max_drop_percent: f
     in_doubt = [node.name for node in after.nodes or () if node.name in were_good and node.outcome == "inconclusive"]
     if not troubles and in_doubt:
         found.reason = Code.Inconclusive
-        troubles = [f"{listed(in_doubt)} passed in the first, and fell short in the second."]
+        troubles = [f"{listed(in_doubt)} passed in the first, and failed in the second."]
     found.message = " ".join(troubles)
     if not troubles:
         found.phase = "Passed"

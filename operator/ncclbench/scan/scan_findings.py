@@ -65,9 +65,7 @@ def _bad_nodes(bad: list[NodeOutcome]) -> list[OutcomeFinding]:
     found = [finding(Code.BadNodes, f"{how_many} bad: {which}", nodes=(node.name for node in bad))]
     if parts := [part for node in bad for part in node.parts or ()]:
         found.append(
-            finding(Code.FaultyParts, "Their checks fell short" if bad[1:] else "Its checks fell short").with_parts(
-                parts
-            )
+            finding(Code.FaultyParts, "Their checks failed" if bad[1:] else "Its checks failed").with_parts(parts)
         )
     return found
 
@@ -152,7 +150,7 @@ def _too_noisy(group: str, evidence: Evidence) -> OutcomeFinding:
     causes = Counter(str(evidence.cause(trial)) for trial in own if evidence.grade(trial) == "short")
     message = (
         f"The fleet is too noisy to tell: {evidence.flakiness(group).share:.0%} of the tests among working nodes of "
-        f"{group} fell short ({listed(cause for cause, _ in causes.most_common())})"
+        f"{group} failed ({listed(cause for cause, _ in causes.most_common())})"
     )
     if len(figures := [trial.busbw for trial in own if trial.busbw]) > 1:
         message += f", and their speed varies by {stdev(figures) / median(figures):.1%}"
@@ -174,7 +172,7 @@ def _doubtful_partners(evidence: Evidence) -> list[OutcomeFinding]:
     names = [
         evidence.members[index].name for index in partners if index not in evidence.good and evidence.unexplained(index)
     ]
-    return [finding(Code.DoubtfulPartner, f"{listed(names)} fell short as partners", nodes=names)] if names else []
+    return [finding(Code.DoubtfulPartner, f"{listed(names)} failed as partners", nodes=names)] if names else []
 
 
 def _inconclusive(nodes: list[NodeOutcome], ledger: Ledger, tolerance_percent: float) -> list[OutcomeFinding]:
@@ -202,16 +200,16 @@ def _why_inconclusive(
         return make_finding("Error", cause, message, known.remedy, evidence)
     peers = [member for member in ledger.members if member.group == group and not member.left_out]
     if len(tested) <= _TOO_FEW_TO_TELL and len(peers) <= _TOO_FEW_TO_TELL:
-        message = f"{listed(names)} fell short ({cause}), and {len(tested)} nodes are too few to tell who is at fault"
+        message = f"{listed(names)} failed ({cause}), and {len(tested)} nodes are too few to tell who is at fault"
         return finding(Code.TooFewToTell, message, evidence=evidence, nodes=names)
     if len(tested) > _TOO_FEW_TO_TELL and _fall_short_alike(unsure, tested, tolerance_percent):
         code = Code.FleetSlow if table.entry(cause).of_speed else Code.FleetFailing
-        message = f"{len(unsure)} of {len(tested)} nodes of {group} fall short alike ({cause}), so none is accused"
+        message = f"{len(unsure)} of {len(tested)} nodes of {group} fail in the same way ({cause}), so none is accused"
         return finding(code, message, evidence=evidence)
     if domains := _whole_domains(unsure, tested):
         message = f"No node of domain {listed(domains)} passed, so its switch may be at fault ({cause})"
         return finding(Code.SlowDomain, message, evidence=evidence, nodes=names)
-    message = f"{listed(names)} fell short ({cause}), without proof of whose fault it is"
+    message = f"{listed(names)} failed ({cause}), and the tests do not show which node is at fault"
     return finding(Code.Inconclusive, message, evidence=evidence, nodes=names)
 
 
@@ -281,7 +279,7 @@ def _one_off_failures(evidence: Evidence) -> list[OutcomeFinding]:
     if not once:
         return []
     causes = listed(dict.fromkeys(str(evidence.cause(trial)) for trial in once))
-    message = f"{counted(len(once), 'test')} fell short ({causes}) whose nodes went on to pass, again and again"
+    message = f"{counted(len(once), 'test')} failed ({causes}), and the same nodes then passed repeatedly"
     names = (evidence.members[member].name for trial in once for member in trial.members)
     return [finding(Code.OneOffFailure, message, nodes=names)]
 

@@ -35,8 +35,8 @@ def fatal_exceptions(signs: Signs, places: Places) -> list[Raised]:
             continue
         if exits := unexplained.get(key_of(stream)):
             fatal += _with_their_exits(own, exits, signs, is_one_process)
-        elif (is_one_process and (last.is_near_the_end or signs.waits)) or (
-            last.is_near_the_end and key_of(stream) not in with_exits and not (has_labels and stream in signs.launchers)
+        elif (stream.is_one_process and (last.is_near_the_end or signs.waits)) or (
+            last.is_near_the_end and not has_labels and key_of(stream) not in with_exits
         ):
             fatal.append(last)
     return fatal

@@ -41,7 +41,7 @@ _FAMILIES = {
     "stalled": ("1 while a schedule or a guard cannot do its work.", None),
     "bad_node_info": ("1 for each of the first 20 bad nodes, with its cause and its parts.", "node cause parts"),
     "guarded_nodes": ("A guard's nodes: total, proven, suspect, bad, due or gated.", "state"),
-    "fleet_event": ("1 while many of a guard's nodes fall short at once.", None),
+    "fleet_event": ("1 while many of a guard's nodes fail at once.", None),
     "cap_reached": ("1 while a guard has bad nodes that the cap keeps in service.", None),
     "coverage_ratio": ("The share of a guard's nodes that have a fresh proof.", None),
     "gated_since_timestamp_seconds": ("Since when each of the 20 longest has waited at a guard's gate.", "node"),

@@ -76,7 +76,7 @@ def _convicted(evidence: Evidence, index: int) -> NodeOutcome:
     shown = dict.fromkeys(_partners(evidence, trial, index) + _figure(evidence, trial) for trial in strikes)
     others = evidence.others(index)
     message = (
-        f"It fell short in {len(strikes)} of {evidence.record(index).tests} tests with good nodes: {listed(shown)}. "
+        f"It failed {len(strikes)} of {evidence.record(index).tests} tests with good nodes: {listed(shown)}. "
         f"Without it, {others.failures} of {counted(others.tests, 'test')} did."
     )
     if all(map(evidence.crosses, evidence.tests[index])):
@@ -99,14 +99,14 @@ def _why_in_doubt(evidence: Evidence, index: int, graded: list[Trial]) -> tuple[
         cause = _commonest(evidence, failures)
         return (
             Code.Intermittent,
-            f"It passed {counted(len(passes), 'test')} and fell short in {len(failures)} ({cause}).",
+            f"It passed {counted(len(passes), 'test')} and failed {len(failures)} ({cause}).",
         )
     # Only a partner that is known to be at fault explains a failure.
     at_fault = evidence.bad | evidence.lost
     if any(at_fault.isdisjoint(trial.partners_of(index)) for trial in graded):
         return _commonest(
             evidence, graded
-        ), "It fell short, but too seldom with good partners to prove the fault its own."
+        ), "It failed too few tests with good partners to show that the fault is its own."
     return None
 
 

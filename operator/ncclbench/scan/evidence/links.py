@@ -21,7 +21,7 @@ class _Link(NamedTuple):
 def findings(evidence: Evidence) -> list[OutcomeFinding]:
     """Returns the findings on slow links and domains.
 
-    A link is slow where both of its tests fell short; a domain, where both of its links are.
+    A link is slow where both of its tests failed; a domain, where both of its links are.
     """
     across = [trial for trial in evidence.ledger.trials if trial.round == ACROSS_ROUND]
     tests: dict[_Link, list[Trial]] = defaultdict(list)
@@ -35,7 +35,7 @@ def findings(evidence: Evidence) -> list[OutcomeFinding]:
         trial for link, own in tests.items() if link not in slow for trial in own if evidence.grade(trial) != "good"
     ]
     if once:
-        message = f"{counted(len(once), 'test')} across domains fell short, on links that did not fail twice"
+        message = f"{counted(len(once), 'test')} across domains failed, on links that did not fail twice"
         names = (evidence.members[member].name for trial in once for member in trial.members)
         found.append(finding(Code.OneOffFailure, message, evidence=_figures(once), nodes=names))
     if lost := [trial for trial in across if trial.is_void]:
