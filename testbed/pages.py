@@ -85,14 +85,12 @@ def _codes() -> str:
 
 
 def _code_table(entries: list[Entry]) -> str:
-    columns = {
-        "Code": [f"`{each.code}`" for each in entries],
-        "Outcome": [_outcome(each) for each in entries],
-        "Meaning": [each.meaning for each in entries],
-        "Waits": [each.waits or "" for each in entries],
-    }
-    filled = {heading: cells for heading, cells in columns.items() if any(cells)}
-    return _table(filled, zip(*filled.values(), strict=True))
+    def meaning(entry: Entry) -> str:
+        return ": ".join(filter(None, (_outcome(entry), entry.meaning))) + (
+            f". Waits: {entry.waits}" if entry.waits else ""
+        )
+
+    return _table(("Code", "Meaning"), ((f"`{each.code}`", meaning(each)) for each in entries))
 
 
 def _outcome(entry: Entry) -> str:
@@ -104,17 +102,11 @@ def _outcome(entry: Entry) -> str:
 
 
 def _platforms() -> str:
-    entries = []
-    for name, platform in Settings().catalogue.platforms.items():
-        settings = {
-            "Image": platform.image if platform.vendor else None,
-            "Adapters": platform.nics and ", ".join(platform.nics.resources),
-            "Privileges": ", ".join(platform.privileges),
-            "Workers share": platform.topology_key,
-        }
-        lines = [f"- {what}: `{value}`" for what, value in settings.items() if value]
-        entries.append("\n".join([f"### {name}", "", platform.description, "", *lines]))
-    return "\n\n".join(entries)
+    def words(platform: schema.Platform) -> str:
+        return platform.description + (f" It needs: {', '.join(platform.privileges)}." if platform.privileges else "")
+
+    platforms = Settings().catalogue.platforms
+    return _table(("Platform", "For"), ((f"`{name}`", words(each)) for name, each in platforms.items()))
 
 
 def _schema(name: str) -> str:

@@ -1,11 +1,14 @@
 """What earlier releases stored must open whole. A release that adds fields adds a folder to tests/stored."""
 
+import base64
+import gzip
 import json
 from datetime import UTC, datetime
 
 import pytest
 
 from ncclbench.api import documents
+from ncclbench.history import known_faults, record
 from ncclbench.node_health import records
 from ncclbench.node_health.health import NodeHealth
 from ncclbench.platforms.nodes import Node
@@ -15,6 +18,7 @@ from testbed.shell import REPOSITORY
 
 STORED = sorted((REPOSITORY / "tests/stored").glob("*/*.yaml"))
 NODES = sorted((REPOSITORY / "tests/stored").glob("*/node.json"))
+HISTORIES = sorted((REPOSITORY / "tests/stored").glob("*/history.json"))
 
 
 def holds(later, stored):
@@ -49,3 +53,14 @@ def test_a_nodes_record_is_read_whole(path):
     node = Node.of(json.loads(path.read_text()))
     assert holds(records.of(node).dump(), json.loads(node.record))
     assert NodeHealth.of(node, datetime.now(UTC)).state == "bad"
+
+
+@pytest.mark.parametrize("path", HISTORIES, ids=lambda path: path.parent.name)
+def test_a_history_is_read_whole_and_written_back_the_same(path):
+    for config_map in json.loads(path.read_text()):
+        (content,) = map(base64.b64decode, config_map["binaryData"].values())
+        if config_map["metadata"]["name"].endswith("-faults"):
+            again = known_faults.packed(known_faults.unpacked(content))
+        else:
+            again = record.packed(record.unpacked(content, ""))
+        assert holds(json.loads(gzip.decompress(again)), json.loads(gzip.decompress(content)))

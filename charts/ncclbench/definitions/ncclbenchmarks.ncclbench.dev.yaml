@@ -1035,7 +1035,7 @@ spec:
                 - Failed
                 - Error
                 type: string
-                description: 'Pending, Running, or the outcome: Passed, Failed (the nodes or the network are faulty) or Error (no measurement).'
+                description: 'Pending, Running, or the outcome: Passed, Failed (faulty nodes or network) or Error (no measurement).'
               reason:
                 type: string
                 description: 'One CamelCase code: the root cause where there is one.'

@@ -360,7 +360,7 @@ class PairOutcome(Record):
 
 class Conclusion(Record):
     phase: Phase | None = None
-    """Pending, Running, or the outcome: Passed, Failed (the nodes or the network are faulty) or Error (no measurement)."""
+    """Pending, Running, or the outcome: Passed, Failed (faulty nodes or network) or Error (no measurement)."""
     reason: str | None = None
     """One CamelCase code: the root cause where there is one."""
     message: str | None = None
