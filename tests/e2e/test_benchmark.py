@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from contextlib import nullcontext, suppress
+from datetime import datetime
 
 import pytest
 
@@ -114,3 +115,11 @@ def test_a_lost_worker_is_named(user, cluster, backend, image, reason):
         [pod["spec"]["nodeName"]],
     )
     assert_freed(user)
+
+
+@pytest.mark.long
+def test_a_soak_fills_its_time_with_each_collective(user, backend, image):
+    status = user.run("soak", image=image, duration="20s", collectives=["all_reduce", "all_gather"], **QUICK)
+    assert (status["phase"], [run["collective"] for run in status["runs"]]) == ("Passed", ["all_reduce", "all_gather"])
+    started, ended = (datetime.fromisoformat(status[key]) for key in ("startTime", "completionTime"))
+    assert (ended - started).total_seconds() >= 20
