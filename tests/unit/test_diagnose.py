@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import random
+import zipfile
 
 import pytest
 
@@ -82,6 +83,32 @@ def diagnose(cli, file):
 
 RAY = "(RayTrainWorker pid={}, ip=10.0.0.2) "
 CASES = {
+    "an exception that only follows from another process": (
+        [NOISE + traceback("", "ray.exceptions.ActorDiedError: The actor died")],
+        ("UnknownFailure", "unknown", []),
+    ),
+    "the same, caught long before the end": (
+        [traceback("", "BrokenPipeError: [Errno 32] Broken pipe") + NOISE],
+        ("NoFailureFound", None, []),
+    ),
+    "a cut checkpoint": ([traceback("[rank2]: ", "EOFError: Ran out of input")], ("JobException", "job", [(2, None)])),
+    "garbage after a timeout": (
+        [timeout(1) + timeout(2) + traceback("[rank1]: ", "_pickle.UnpicklingError: invalid load key")],
+        ("CollectiveHung", "unknown", []),
+    ),
+    "one timeout, on which the launcher ends the other rank": (
+        [joined(2) + timeout(1) + "Sending process 0 closing signal SIGTERM\n"],
+        ("CollectiveHung", "unknown", []),
+    ),
+    "a shell's word of a kill": (
+        [NOISE + "run.sh: line 12: 441 Killed     python a.py\n"],
+        ("ProcessKilled", "job", []),
+    ),
+    "Lightning's word of a kill": (
+        [NOISE + "[rank: 2] Child process with PID 44 terminated with code -9. Forcefully terminating\n"],
+        ("ProcessKilled", "job", [(2, None)]),
+    ),
+    "a dead worker of vLLM": (["Worker proc VllmWorker-2 died unexpectedly\n"], ("UnknownFailure", "unknown", [])),
     "a crash, and then a link error on its peer": (
         [joined(4) + warn(RETRY.format("10.0.0.2"), "h0"), traceback("[rank3]: ", "KeyError: 'labels'")],
         ("JobException", "job", [(3, "h1")]),
@@ -257,3 +284,23 @@ def test_a_pods_own_kill_beats_the_link_errors_of_its_peers(cli, file):
     found = cli("diagnose", saved, file(warn(RETRY.format("t-1"), "t-0"), "pod_t-0_main.log"), "-o", "json").json
     assert [each["code"] for each in found["findings"]] == ["ProcessKilled", "NodeHasFailed"]
     assert [each["host"] for each in found["culprits"]] == ["n1"]
+
+
+def test_a_bundle_has_no_secret_of_the_logs_or_of_their_folder(cli, tmp_path):
+    folder = tmp_path / "job"
+    folder.mkdir()
+    secrets = [
+        "+ wandb login LEAKaaaaaaaaaaaaaaaaaaaaaaaa",
+        "Namespace(api_key=['LEAK'])",
+        "  hf_token ............ LEAK",
+        "['python', '--api-key', 'LEAK', '--steps', 'kept']",
+        "\x1b[32mWANDB_API_KEY\x1b[0m=LEAK",
+        "-----BEGIN RSA PRIVATE KEY-----\nLEAK\n-----END RSA PRIVATE KEY-----",
+    ]
+    (folder / "0.log").write_text("\n".join([*secrets, traceback("[rank1]: ", "KeyError: 'labels'")]))
+    (folder / "token").write_text("LEAK")
+    (folder / "args.pkl").write_bytes(pickle.dumps({"token": "LEAK"}))
+    cli("diagnose", folder, "--bundle", tmp_path / "b.zip")
+    with zipfile.ZipFile(tmp_path / "b.zip") as bundle:
+        content = b"".join(map(bundle.read, bundle.namelist()))
+    assert (b"LEAK" in content, b"'--steps', 'kept'" in content) == (False, True)

@@ -14,8 +14,9 @@ _NOT_SECRET_NAME = re.compile(r"_(FILE|PATH|DIR)$", re.IGNORECASE)
 # As a shell, a flag, NCCL, JSON, YAML, an HTTP header and a container's `env` print a variable.
 _ASSIGNMENT = re.compile(
     r"""(?<![\w-])(?P<name>[\w-]{1,100})(?:
-        \ set\ by\ environment\ to\ | = | \\?["']:\ ? | :\ (?:Basic\ |Bearer\ )?
-        | ["']?,?\s+["']?value["']?:\ | \ (?=[^\s-])
+        \ set\ by\ environment\ to\ | (?:\x1b\[[\d;]*m)?=(?:\[(?=["']))? | \ \.{3,}\x20
+        | \\?["']:\ ? | :\ (?:Basic\ |Bearer\ )?
+        | ["']?,?\s+["']?value["']?:\ | ["'],\ ?(?=["'][^-]) | \ (?=[^\s-])
     )""",
     re.VERBOSE,
 )
@@ -24,12 +25,14 @@ _BY_SHAPE = re.compile(
     r"(?<=://)(?P<user>[^\s/:@]{0,200}:(?!\d+/))?(?(user)\S|[^\s/]){1,500}(?=@)"
     r"|\b(?:hf_|gh[pousr]_|github_pat_|glpat-|nvapi-|sk-(?=\S*[A-Z])|xox[abps]-)[\w-]{16,}"
     r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|(?<=Bearer )[\w.~+/=-]{8,}|(?<=hooks\.slack\.com/services/)[\w/]+"
+    r"|(?<=wandb login )[\w-]{20,}"
 )
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?")
 _PROXY_WITHOUT_A_SCHEME = re.compile(r"^(?P<user>[^\s/:@]+:)[^\s/]+(?=@)")
 # Nearly all text has none of these, and then needs no closer look.
 _HINT = re.compile(
     r"token|secret|pass|credential|key|auth|_pat|_pwd|_sas|_string|://|hf_|gh._|pat|api-|sk-|xox|a[ks]ia|bearer"
-    r"|jwt|sig=|webhook|proxy"
+    r"|jwt|sig=|webhook|proxy|wandb"
 )
 # A shorter value would hide figures and words that happen to equal it.
 _SHORTEST_KNOWN = 6
@@ -52,6 +55,7 @@ def text(shown: str, known: Iterable[str] = ()) -> str:
         shown = shown.replace(value, MASK)
     if not _HINT.search(shown.lower()):
         return shown
+    shown = _PRIVATE_KEY.sub(MASK, shown)
     pieces = []
     end = 0
     for line in _LINES.finditer(shown):
@@ -79,7 +83,7 @@ def _value(assignment: re.Match[str], value: re.Match[str]) -> str:
     if name.lower().endswith("_proxy") and _PROXY_WITHOUT_A_SCHEME.match(value[0].strip(quote)):
         return quote + _without_its_password(value[0].strip(quote)) + quote
     # In a sentence, a word such as "token" is followed by a space, and "pass" by a colon.
-    is_prose = (between == " " and not name.startswith("--")) or (between == ": " and name in _WORDS)
+    is_prose = (between.strip(" ,'\"") == "" and not name.startswith("--")) or (between == ": " and name in _WORDS)
     return quote + MASK + quote if is_secret(name) and not is_prose else ""
 
 

@@ -21,7 +21,7 @@ def diagnose(
     words: Annotated[list[str] | None, typer.Argument(metavar="PATH... | KIND/NAME", help=_WHAT)] = None,
     selector: Annotated[str | None, typer.Option("--selector", "-l", help="The labels of the job's pods.")] = None,
     bundle: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also pack all that was read, with secrets masked.")
+        Path | None, typer.Option(metavar="FILE", help="Also pack the job's logs and dumps, with secrets masked.")
     ] = None,
     form: output.ReportForm = "table",
 ) -> None:
@@ -45,15 +45,16 @@ def diagnose(
         if jobs or selector:
             _collect(connection, jobs[0] if jobs else None, selector, Path(folder))
         inputs = files.Rereadable(Path(folder))
-        names += sorted(path.name for path in Path(folder).iterdir())
-        signs = read(names, inputs.opened)
+        collected = sorted(path.name for path in Path(folder).iterdir())
+        signs = read([*names, *collected], inputs.opened)
         if not signs.has_output_of_a_job:
             raise InputError("; ".join(signs.left_out[:5]) or "nothing here is a job's output: no rank, step or error")
         subject = Subject(title, explain(signs))
         if bundle:
             from ncclbench.report.bundle import write_diagnosis
 
-            write_diagnosis(subject, names, inputs.opened, bundle)
+            own = [name for name in names if name == "-" or name in signs.files_of_the_job]
+            write_diagnosis(subject, [*own, *collected], inputs.opened, bundle)
             typer.echo(f"Wrote {bundle}.", err=True)
     output.finish([subject], form)
 

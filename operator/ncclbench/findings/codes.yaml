@@ -730,7 +730,7 @@ A training job:
     outcome: Passed
     severity: info
     meaning: Nothing that `diagnose` was given shows a failure. It measures nothing, so the job may still be slow or hanging
-    remedy: If the job hangs now, run ncclras twice on one of its nodes and give both outputs. If it is slow, run it with NCCL_DEBUG=INFO, or test its nodes with `ncclbench preflight`.
+    remedy: If the job hangs now, run ncclras twice on one of its nodes and give both outputs. If it is slow, run it with NCCL_DEBUG=INFO, or test its nodes with `ncclbench preflight`. `ncclbench analyze` judges the output of nccl-tests.
   JobException:
     outcome: Error
     meaning: The job's own code raised an exception

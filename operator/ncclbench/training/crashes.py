@@ -39,7 +39,21 @@ def fatal_exceptions(signs: Signs, places: Places) -> list[Raised]:
             last.is_near_the_end and not has_labels and key_of(stream) not in with_exits
         ):
             fatal.append(last)
-    return fatal
+    return _before_their_timeouts(fatal, signs)
+
+
+def _before_their_timeouts(raised: list[Raised], signs: Signs) -> list[Raised]:
+    """A collective that has timed out leaves garbage in its buffer, on which a rank that only waited may then fail."""
+    timeouts: dict[object, int] = {
+        (each.process.stream, each.process.rank): each.position
+        for each in reversed(signs.waits)
+        if each.sequence is not None and each.process.rank is not None
+    }
+    return [
+        each
+        for each in raised
+        if each.position <= timeouts.get((each.process.stream, each.process.rank), each.position)
+    ]
 
 
 def _exits_without_last_words(signs: Signs, places: Places) -> dict[tuple[str, str], list[Exit]]:

@@ -113,9 +113,14 @@ def _unknown(signs: Signs) -> Origin | None:
     evidence = [each.text for each in signs.waits]
     evidence += [each.text for each in signs.exits if each.status]
     evidence += [each.text for each in signs.events]
+    evidence += [each.text for each in signs.echoes if each.is_fatal or each.is_near_the_end]
     if not evidence:
         return None
     step = "Run it with NCCL_DEBUG=INFO and PYTHONFAULTHANDLER=1, and give the whole log of every rank."
     return Origin(
-        Code.UnknownFailure, "unknown", "The job failed, and its logs do not say why", evidence[0], next_step=step
+        Code.UnknownFailure,
+        "unknown",
+        "The job failed, and these logs do not show where it began",
+        evidence[0],
+        next_step=step,
     )

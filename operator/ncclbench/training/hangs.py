@@ -112,6 +112,9 @@ def of_silence(signs: Signs, places: Places, waits: dict[int, Wait]) -> Origin |
     if len(unheard) > 1 and not (are_alive and len(unheard) <= _FEW * places.size and (are_behind or not silent[1:])):
         return None
     first = next(iter(waits.values()))
+    # The first timeout makes a launcher end the others, so one rank's alone does not show that they were absent.
+    if len(waits) == 1 and first.sequence and signs.stopped and not are_behind:
+        return None
     call = f"{first.operation or 'a collective'}" + (f" number {first.sequence}" if first.sequence else "")
     has_left = all(wait.kind == "peer lost" for wait in waits.values())
     evidence = "It printed no error, while all other ranks failed in a collective"

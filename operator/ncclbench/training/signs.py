@@ -138,6 +138,8 @@ class RasReport:
 @dataclass
 class Signs:
     raised: list[Raised] = field(default_factory=list)
+    echoes: list[Raised] = field(default_factory=list)
+    """Exceptions that only follow from the end of another process. They name nobody, but are no success."""
     waits: list[Wait] = field(default_factory=list)
     exits: list[Exit] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)
@@ -160,6 +162,8 @@ class Signs:
     """Those that go on to their launcher's last words."""
     cut_files: set[str] = field(default_factory=set)
     files: list[str] = field(default_factory=list)
+    files_of_the_job: set[str] = field(default_factory=set)
+    """A job's folder holds other files too, such as keys."""
     hosts: dict[str, str] = field(default_factory=dict)
     """By an address or a pod's name, the host."""
     world_size: int = 0

@@ -13,10 +13,11 @@ from ncclbench.platforms.vendors import find_gpu
 from ncclbench.verdict.context import Context
 
 _SHORTFALLS = (Code.LowBandwidth, Code.BelowExpected)
-_ON_ONE_NODE = (
-    "Check that P2P is on (nvidia-smi topo -p2p n), that every NVLink is up (nvidia-smi nvlink -s), "
-    "and that the fabric manager runs."
-)
+_ON_ONE_NODE = {
+    "nvidia": "Check that P2P is on (nvidia-smi topo -p2p n), that every NVLink is up (nvidia-smi nvlink -s), "
+    "and that the fabric manager runs.",
+    "amd": "Check that the GPUs reach each other (amd-smi topology), and that every XGMI link is up (amd-smi xgmi).",
+}
 _NETWORKS = {"Socket": "TCP sockets", "IB": "RDMA"}
 
 
@@ -56,7 +57,8 @@ def _with_more(note: OutcomeFinding, run: Run, cause: OutcomeFinding | None, con
         remedy = entry.remedy_elsewhere if context.is_elsewhere else entry.remedy
         changes = {"message": f"{cause.finding.message} {message}.", "remedy": remedy or ""}
     elif note.code in _SHORTFALLS and run.nodes == 1 and not (context.platform and not context.platform.vendor):
-        changes = {"remedy": _ON_ONE_NODE}
+        found = find_gpu(run.environment.gpu or "") if run.environment else None
+        changes = {"remedy": _ON_ONE_NODE[found[0].name if found else "nvidia"]}
     return replace(note, finding=note.finding.model_copy(update=changes))
 
 

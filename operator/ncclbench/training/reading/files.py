@@ -42,6 +42,7 @@ def read(names: Iterable[str], opened: Open) -> Signs:
                 signs.left_out.append(trace)
             else:
                 signs.traces[trace.rank] = trace
+                signs.files_of_the_job.add(trace.file)
     if signs.traces or signs.ras:
         signs.is_training = True
     return signs
@@ -67,6 +68,7 @@ def _read_one(name: str, stream: BinaryIO, signs: Signs) -> bytes | None:
         raise InputError("it is no text; unpack an archive first")
     if _RAS.match(head):
         signs.ras += _ras_reports(text.decode(whole.read(_MAX_JSON_BYTES)), name)
+        signs.files_of_the_job.add(name)
     elif is_a_dump(head):
         from ncclbench.training.reading.dumps import MAX_BYTES
 

@@ -1,4 +1,4 @@
-"""What torchrun, DeepSpeed, Slurm and Ray say of their processes."""
+"""What torchrun, DeepSpeed, Lightning, vLLM, Ray, Slurm and a shell say of their processes."""
 
 import re
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ncclbench.api.codes import Code
 from ncclbench.training.signs import Event, Exit, Member, Process, Signs, Stream
 
-_SLURM_SIGNALS = {"Killed": -9, "Out Of Memory": -9, "Segmentation fault": -11, "Bus error": -7, "Aborted": -6}
+_SIGNALS = {"Killed": -9, "Out Of Memory": -9, "Segmentation fault": -11, "Bus error": -7, "Aborted": -6}
 _TERMINATED = -15
 
 
@@ -76,7 +76,7 @@ class Launchers:
     def _tasks_ended(self, process: Process, match: re.Match[str]) -> None:
         host, tasks, how = match.groups()
         code = re.match(r"Exited with exit code (\d+)", how)
-        status = int(code[1]) if code else _SLURM_SIGNALS.get(how.removesuffix(" (core dumped)"), _TERMINATED)
+        status = int(code[1]) if code else _SIGNALS.get(how.removesuffix(" (core dumped)"), _TERMINATED)
         if self._is_cancelled and how == "Killed":
             status = _TERMINATED
         for first, last in re.findall(r"(\d{1,7})(?:-(\d{1,7}))?", tasks):
@@ -110,6 +110,19 @@ class Launchers:
         if match[3] == "SYSTEM_ERROR":
             self._signs.exits.append(Exit(worker, -9, match[0], is_first=True))
 
+    def _child_ended(self, process: Process, match: re.Match[str]) -> None:
+        rank = int(match[1]) if match[1] else process.rank
+        child = Process(self._launcher(process), rank, pid=int(match[2]))
+        self._signs.exits.append(Exit(child, int(match[3]), match[0], is_first=True))
+
+    def _command_ended(self, process: Process, match: re.Match[str]) -> None:
+        status = _SIGNALS.get(match[1], _TERMINATED)
+        self._signs.exits.append(Exit(Process(process.stream), status, match[0], is_first=not self._is_cancelled))
+
+    def _worker_died(self, process: Process, match: re.Match[str]) -> None:
+        self._launcher(process)
+        self._signs.events.append(Event(Code.UnknownFailure, match[0]))
+
     def _gloo_member(self, process: Process, match: re.Match[str]) -> None:
         self._signs.members.append(Member(process, int(match[1]), int(match[2]) + 1))
         self._signs.is_training = True
@@ -119,6 +132,7 @@ class Launchers:
 
 
 _MOST_TASKS_OF_A_NODE = 1024
+_OF_A_SHELL = r"(?:^|: line \d+: +\d+ )(Killed|Segmentation fault|Bus error|Aborted|Illegal instruction)\b.*"
 _Reader = Callable[[Launchers, Process, re.Match[str]], None]
 # By the text that makes a line worth a look: its pattern, and what is made of it.
 _PATTERNS: dict[str, tuple[str, _Reader]] = {
@@ -141,6 +155,14 @@ _PATTERNS: dict[str, tuple[str, _Reader]] = {
     "srun: Job step aborted": (r"srun: Job step aborted", Launchers._cancelled),
     " world_rank=": (r"ip=([\w.:]+), pid=(\d+)\) world_rank=(\d+)", Launchers._ray_worker),
     "Worker exit type": (r"Worker IP address: (\S+) .*Worker PID: (\d+) Worker exit type: (\w+)", Launchers._ray_death),
+    "Child process with PID": (
+        r"(?:\[rank: (\d+)\] )?Child process with PID (\d+) terminated with code (-?\d+)",
+        Launchers._child_ended,
+    ),
+    " died unexpectedly": (r"(?:Worker|Engine core) proc \S+ died unexpectedly", Launchers._worker_died),
+    " Killed  ": (_OF_A_SHELL, Launchers._command_ended),
+    " Segmentation fault  ": (_OF_A_SHELL, Launchers._command_ended),
+    "(core dumped)": (_OF_A_SHELL, Launchers._command_ended),
     " peer ranks. Expected": (r"^\[Gloo\] Rank (\d+) is connected to (\d+) peer", Launchers._gloo_member),
 }
 _READERS = {hint: (re.compile(pattern), reader) for hint, (pattern, reader) in _PATTERNS.items()}

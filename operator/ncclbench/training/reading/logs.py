@@ -63,6 +63,7 @@ class _Reader:
         self._tracebacks = tracebacks.Tracebacks(signs)
         self._launchers = launchers.Launchers(signs)
         self._first_raised = len(signs.raised)
+        self._first_echo = len(signs.echoes)
         self._messages: list[tuple[Process, lines.Line, int]] = []
         self._seen: set[object] = set()
         self._length = 0
@@ -72,18 +73,23 @@ class _Reader:
 
     def add_block(self, block: str) -> None:
         self._is_cut = not block.endswith("\n")
-        self._signs.is_a_job = self._signs.is_a_job or bool(_OF_A_JOB.search(block))
+        if self._stream.file not in self._signs.files_of_the_job and _OF_A_JOB.search(block):
+            self._signs.files_of_the_job.add(self._stream.file)
+            self._signs.is_a_job = True
         if "\x1b" in block or "\ufeff" in block or "\0" in block:
             block = lines.printable(block)
         if "#ncclbench " in block:
             self._signs.is_of_ncclbench = True
         if ras.HEADING in block:
             self._signs.ras += ras.of_text(block, self._stream.file)
+            self._signs.files_of_the_job.add(self._stream.file)
         block += "\n"
         end = 0
         for _, hit, _ in self._anywhere.find_matches_as_indexes(block):
             if hit >= end:
                 end = self._add_from(block, block.rfind("\n", 0, hit) + 1)
+        if end:
+            self._signs.files_of_the_job.add(self._stream.file)
         self._length += len(block)
         self._tail = block[-_NEAR_THE_END:]
 
@@ -107,7 +113,10 @@ class _Reader:
         hints = self._hints.found_in(text)
         if not (hints or process in self._tracebacks.open) or self._launchers.take(hints, process, text):
             return
-        if len(self._signs.waits) + len(self._signs.raised) + len(self._messages) > _MOST_SIGNS:
+        if (
+            len(self._signs.waits) + len(self._signs.raised) + len(self._signs.echoes) + len(self._messages)
+            > _MOST_SIGNS
+        ):
             return
         text = text.strip()
         # Every rank prints two of these in a hang, and they say nothing else.
@@ -176,10 +185,10 @@ class _Reader:
         near = self._length - _NEAR_THE_END
         signs.files.append(self._stream.file)
         signs.messages += [Message(process, line, position >= near) for process, line, position in self._messages]
-        own = signs.raised[self._first_raised :]
-        if own and (steps := list(_A_STEP.finditer(self._tail))):
-            near = self._length - len(self._tail) + steps[-1].start()
-        signs.raised[self._first_raised :] = [each._replace(is_near_the_end=each.position >= near) for each in own]
+        for raised, first in ((signs.raised, self._first_raised), (signs.echoes, self._first_echo)):
+            if raised[first:] and (steps := list(_A_STEP.finditer(self._tail))):
+                near = self._length - len(self._tail) + steps[-1].start()
+            raised[first:] = [each._replace(is_near_the_end=each.position >= near) for each in raised[first:]]
         if self._is_cut or self._tracebacks.open:
             signs.cut_files.add(self._stream.file)
 

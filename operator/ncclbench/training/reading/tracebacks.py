@@ -9,20 +9,22 @@ from ncclbench.training.signs import Process, Raised, Signs
 _START = "Traceback (most recent call last)"
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
 _IGNORED = ("Exception ignored", "Exception in thread", "--- Logging error ---")
-HINTS = (_START, *_CHAINED, *_IGNORED, "ray::", "Error: ")
+HINTS = (_START, *_CHAINED, *_IGNORED, "ray::", "Error: ", "device-side assert")
 _FRAME = re.compile(r'\s+File "([^"]+)", line (\d+)(?:, in (\S+))?')
 _LIBRARY = re.compile(r"site-packages|dist-packages|/lib/python\d|^<")
 _EXCEPTION = re.compile(r"(?:[A-Za-z_]\w*\.)*[A-Z_]\w*[a-z]\w*(?:\(\w+\))?(?::\s|:?$)")
 _LONE_EXCEPTION = re.compile(r"(?:[A-Za-z_]\w*\.)*[A-Z]\w*Error: ")
+# Of the errors that the watchdog's thread may be the first to see, only this one cannot come from a peer.
+_IN_THE_WATCHDOG = re.compile(r"watchdog thread terminated with exception: (CUDA error: device-side assert.*)")
 _RAY_TASK = re.compile(r"ray::\S+ \(pid=(\d+), ip=([\w.:]+)")
 # What a launcher or a helper raises because another process has ended.
 _ECHO = re.compile(
     r"ChildFailedError|SignalException|KeyboardInterrupt|SystemExit|CalledProcessError|Process(?:Exited|Raised)Exception"
-    r"|is killed by signal: (?:Terminated|Aborted|Hangup)|DataLoader worker \(pid\(s\)|EOFError|BrokenPipeError"
+    r"|is killed by signal: (?:Terminated|Aborted|Hangup)|DataLoader worker \(pid\(s\)|^EOFError:?$|BrokenPipeError"
     r"|ConnectionResetError|ActorDiedError|RayActorError|ActorUnavailableError|TrainingFailedError|WorkerGroupError"
     r"|EngineDeadError|EngineGenerateError|Engine (?:core initialization|process) failed"
     r"|WorkerProc initialization failed|Worker failed with error|RuntimeError: cancelled|RPC call to \w+ timed out"
-    r"|CancelledError|Executor failed|Pin memory thread exited"
+    r"|CancelledError|Executor failed|Pin memory thread exited|has inconsistent 0 params"
 )
 
 
@@ -64,6 +66,8 @@ class Tracebacks:
             self._chained.add(process)
         elif "ray::" in text and (task := _RAY_TASK.search(text)):
             self.open[process] = _Open(Process(process.stream, host=task[2], pid=int(task[1])), is_fatal=True)
+        elif own_error := _IN_THE_WATCHDOG.search(text):
+            return self._end(process, _Open(process, is_fatal=True), own_error[1], position)
         elif process in self.open and _EXCEPTION.match(text):
             return self._end(process, self.open.pop(process), text, position)
         elif _LONE_EXCEPTION.match(text) and not text.startswith("ncclRemoteError"):
@@ -100,9 +104,10 @@ class Tracebacks:
             operation = wait.operation or traceback.operation
             self._signs.waits.append(wait._replace(operation=operation, code_line=traceback.code_line))
             self._after_a_wait.add(process)
-        elif not _ECHO.search(text) and process not in self._after_a_wait:
+        elif process not in self._after_a_wait:
             code_line = traceback.code_line or traceback.last_line
-            self._signs.raised.append(Raised(owner, text, code_line, traceback.is_fatal, False, position))
+            own = self._signs.echoes if _ECHO.search(text) else self._signs.raised
+            own.append(Raised(owner, text, code_line, traceback.is_fatal, False, position))
         return owner
 
 

@@ -16,6 +16,7 @@ _TIMEOUTS = (
     "RendezvousTimeoutError",
     "DEADLINE_EXCEEDED",
     "and may be stuck",
+    "Termination timeout for",
 )
 _LOSSES = (
     "Connection closed by",
