@@ -37,6 +37,8 @@ class Cluster:
         # Nothing started with this environment sees the user's own cluster, configuration or caches.
         outside = {name: value for name, value in os.environ.items() if not name.startswith(("KUBE", "HELM_", "XDG_"))}
         self.environment = outside | {"KUBECONFIG": str(self.kubeconfig), "HOME": str(self.state)}
+        # A client of a bucket that has no key would ask a cloud's metadata service, which is not on loopback.
+        self.environment["AWS_METADATA_ENDPOINT"] = "http://127.0.0.1:9"
 
     def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
         return run(tools.kubernetes("kubectl"), *arguments, input=stdin, env=self.environment)

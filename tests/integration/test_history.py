@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import zipfile
 from dataclasses import replace
 
@@ -35,7 +36,7 @@ def test_a_bad_machine_is_known_under_a_new_name_and_has_a_ticket(user, nodes, c
     ran = user.cli("report", "node/d", "--bundle", tmp_path / "ticket.zip")
     with zipfile.ZipFile(tmp_path / "ticket.zip") as ticket:
         assert (ran.returncode, any(name.endswith(".log") for name in ticket.namelist())) == (1, True), ran.stderr
-        assert "a088:c203:0044:0002" in ticket.read("ticket/report.md").decode()
+        assert re.search(r"mlx5_3 .*a088:c203:\w+:0002", ticket.read("ticket/report.md").decode())
 
     cluster.api.request("DELETE", "/api/v1/nodes/d")
     hardware["e"] = Hardware(batch=1)
@@ -66,7 +67,7 @@ def test_what_0_2_0_left_on_a_node_outlives_it(user, cluster, operator):
 def test_an_outage_of_a_real_s3_server_loses_nothing_and_blocks_no_test(user, cluster, operator, tmp_path, monkeypatch):
     server = S3(tmp_path)
     for name, value in server.variables.items():
-        monkeypatch.setenv(name, value)
+        monkeypatch.setitem(cluster.environment, name, value)
     operator.reinstall({"history": {"url": server.url}})
     with server.running():
         assert user.run("before", env={"HF_TOKEN": "not-for-a-bucket"})["phase"] == "Passed"

@@ -98,7 +98,7 @@ def test_several_node_counts_run_in_turn_and_are_listed(user, nodes):
     ran = user.cli("run", "-n", user.namespace, *flags, "--collective", "allreduce")
     assert (ran.returncode, [line.split()[1] for line in ran.stdout.splitlines()[-2:]]) == (0, ["2", "3"])
     assert "worstCycleBusbwGBps" in user.status("curve-3")["runs"][0]
-    replace(user, kind="NcclScan").run("fleet")
+    replace(user, kind="NcclScan").run("all")
     listed = json.loads(user.cli("list", "-n", user.namespace, "-o", "json").stdout)
-    assert [each["name"] for each in listed] == ["scan/fleet", "curve-2", "curve-3"]
-    assert "did you mean `ncclbench report scan/fleet`?" in user.cli("report", "fleet", "-n", user.namespace).stderr
+    assert [each["name"] for each in listed] == ["scan/all", "curve-2", "curve-3"]
+    assert "did you mean `ncclbench report scan/all`?" in user.cli("report", "all", "-n", user.namespace).stderr
