@@ -70,7 +70,7 @@ def test_each_format_has_the_verdict_and_keeps_text_as_text(compare):
     ]
     assert r"| hosts | host-0, host-1 | \<b\>-0, \<b\>-1 |" in compare(a, b, "-o", "markdown").out
     page = compare(a, b, "-o", "html").out
-    assert (page.count("<svg"), ">A</text>" in page, ">B</text>" in page, "<b>-0" in page) == (1, True, True, False)
+    assert (page.count("<svg"), ">A: " in page, ">B: " in page, "<b>-0" in page) == (2, True, True, False)
 
 
 def scan(median=360, latency=30, bad=(), phase=None, group="p5"):

@@ -3,6 +3,7 @@
 import json
 import random
 import time
+import zipfile
 
 import pytest
 
@@ -78,6 +79,26 @@ def test_registering_again_keeps_a_failure_and_voids_a_pass(outcome, state):
     assert found.phase != "Passed"
 
 
+def test_running_nodes_with_the_same_virtual_serials_stay_apart():
+    tested = [seen("a", "1", 9, "bad", serials="rs"), seen("b", "2", 5, serials="rs")]
+    found = reported(*tested, nodes={"a": Node("a", uid="1"), "b": Node("b", uid="2")})
+    assert [(each.name, each.state) for each in found.machines] == [("a", "bad"), ("b", "good")]
+    assert list(known_faults.recognised(known_faults.updated([], tested[:1], NOW), tested[1:], {"1", "2"})) == []
+
+
+def test_saved_scans_keep_machines_of_one_name_apart_and_forget_those_before_the_period():
+    found = reported(seen("a", None, 9, "bad", "p"), seen("a", None, 5, provider="q"), seen("b", None, 200, "bad"))
+    assert sorted((each.provider_id, each.state) for each in found.machines) == [("p", "bad"), ("q", "good")]
+
+
+@pytest.mark.parametrize(("method", "state"), [("large", "good"), ("small", "bad")])
+def test_a_saved_pass_ends_only_a_fault_that_was_found_in_the_same_way(method, state):
+    bad, good = seen("a", None, 9, "bad"), seen("a", None, 5)
+    bad.tests = [bad.tests[0]._replace(method="large")]
+    good.tests = [good.tests[0]._replace(method=method)]
+    assert reported(bad, good).machines[0].state == state
+
+
 def test_the_record_is_bounded_and_keeps_each_change_for_a_year():
     kept = []
     for hour in range(500 * 24, 0, -6):
@@ -126,6 +147,25 @@ def test_rising_errors_at_full_speed_are_not_accepted(accepted):
     status = accepted["errors"]
     assert (status["phase"], status["reason"], status["counts"]["good"]) == ("Failed", "NotAccepted", 4)
     assert "mlx5_2 of n0" in status["message"]
+
+
+def test_a_saved_refusal_is_no_usable_node_and_has_a_ticket(accepted, cli, tmp_path):
+    (tmp_path / "deep/first/logs").mkdir(parents=True)
+    (tmp_path / "deep/first/result.json").write_text(json.dumps(accepted["errors"]))
+    (tmp_path / "deep/first/logs/pair.log").write_text("its log")
+    found = cli("report", "fleet", "--from", tmp_path, "-o", "json").json
+    assert (found["phase"], found["usableNodes"]) == ("Failed", 3)
+    for place in (tmp_path, tmp_path / "deep/first"):
+        ran = cli("report", "node/n0", "--from", place, "--bundle", tmp_path / "t.zip")
+        with zipfile.ZipFile(tmp_path / "t.zip") as ticket:
+            assert "t/2-first/pair.log" in ticket.namelist(), ran.err
+
+
+def test_two_acceptances_show_a_part_that_is_gone(accepted, cli, file):
+    later = json.loads(json.dumps(accepted["clean"]))
+    gone = later["nodes"][3]["installed"].pop()
+    found = cli("compare", file(accepted["clean"], "a"), file(later, "b"), "-o", "json").json
+    assert [(each["name"], each["after"]) for each in found["parts"]] == [(f"n3: {gone['name']}", "absent")]
 
 
 def test_two_acceptances_show_a_swapped_part(accepted, cli, file):

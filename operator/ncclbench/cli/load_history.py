@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
+from shlex import quote
+from urllib.parse import unquote
 
-from ncclbench.api import kinds, stored
+from ncclbench.api import kinds, masking, stored
 from ncclbench.api.errors import InputError
 from ncclbench.api.fleet import FleetReport
 from ncclbench.api.guard import NcclGuard
@@ -45,7 +47,10 @@ class Question:
             moment = datetime.fromisoformat(self.since)
         except ValueError as error:
             raise InputError("--since takes a time such as 90d, 12w or 1y, or a date such as 2026-10-01") from error
-        return summary.Period(max(int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()), 0), now)
+        since = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+        if since > now:
+            raise InputError(f"--since {self.since} is in the future")
+        return summary.Period(max(since, 0), now)
 
 
 @dataclass
@@ -64,13 +69,24 @@ def subjects(word: str, question: Question) -> list[Subject]:
     if not name:
         if not (fleet.records or fleet.nodes):
             raise InputError("there is no history yet, and no GPU node; run `ncclbench scan`")
-        return [Subject(word, summary.report(fleet.records, fleet.nodes, period), context=fleet.context)]
+        whole = summary.report(fleet.records, fleet.nodes, period)
+        return [Subject(word, _with_places(whole, question), context=fleet.context)]
     names = {each.name for each in fleet.records} | set(fleet.nodes or ())
     if name not in names:
         close = get_close_matches(name, names, 1)
         raise InputError(f"no GPU node is or was named {name}" + (f"; did you mean {close[0]}?" if close else ""))
-    found = Subject(word, summary.report(fleet.records, fleet.nodes, period, {name}), context=fleet.context)
+    own = summary.report(fleet.records, fleet.nodes, period, {name})
+    found = Subject(word, _with_places(own, question), context=fleet.context)
     return [found, *(_last_failed_scan(found, fleet, question) if question.with_files else ())]
+
+
+def _with_places(report: FleetReport, question: Question) -> FleetReport:
+    """Makes the commands that it suggests read the same history."""
+    if question.places != [CLUSTER]:
+        flags = masking.text(" ".join(f"--from {quote(place)}" for place in question.places))
+        for each in report.findings or ():
+            each.remedy = each.remedy and each.remedy.replace("ncclbench report ", f"ncclbench report {flags} ")
+    return report
 
 
 def _read(question: Question) -> _Fleet:
@@ -105,7 +121,7 @@ async def _from_bucket(place: str) -> list[Registration]:
         saved = [key for key in await bucket.keys() if PurePosixPath(key).name == layout.RESULT_FILE]
         saved = [key for key in saved if not (keys and key.startswith(f"{layout.RESULTS}/"))]
         for key, content in (await bucket.get_all(saved)).items():
-            found += _of_saved_result(f"{place.rstrip('/')}/{key}", content)
+            found += _of_saved_result(f"{unquote(bucket.url).removeprefix('file://')}/{key}", content)
     if not found:
         raise InputError(f"{place} holds no result of a scan")
     return sorted(found, key=lambda each: each.tests[-1].time)
@@ -118,7 +134,7 @@ def _of_saved_result(path: str, content: bytes) -> list[Registration]:
     except (ValueError, TypeError, AttributeError, InputError):
         files.warn(f"{path} is no result of ncclbench, and was left out.")
         return []
-    uid = body.get("metadata", {}).get("uid")
+    uid = (body.get("metadata") or {}).get("uid")
     return sources.of_saved_scan(subject.status, subject.name, uid) if isinstance(subject.status, ScanStatus) else []
 
 
@@ -170,12 +186,26 @@ def _last_failed_scan(found: Subject, fleet: _Fleet, question: Question) -> list
 
 async def _archived_scan(bucket: Bucket, namespace: str, name: str, scan_id: str) -> Subject | None:
     """Finds it where the operator has copied it, or in the folder of its name that --direct or preflight has made."""
-    keys = await bucket.keys(layout.of_result(namespace, name, scan_id)) or await bucket.keys(name)
+    keys = await (
+        bucket.keys(layout.of_result(namespace, name, scan_id)) if namespace else _saved(bucket, name, scan_id)
+    )
     contents = await bucket.get_all(keys)
     result = next((content for key, content in contents.items() if key.endswith(layout.RESULT_FILE)), None)
     if not result:
         return None
     scan = load_results.document(name, json.loads(result))
-    for kept in scan.status.kept or () if isinstance(scan.status, ScanStatus) else ():
+    for kept in scan.status.kept or () if namespace and isinstance(scan.status, ScanStatus) else ():
         contents |= await bucket.get_all(await bucket.keys(layout.of_result(namespace, kept)))
     return replace(scan, files={PurePosixPath(key).name: own for key, own in contents.items() if key.endswith(".log")})
+
+
+async def _saved(bucket: Bucket, name: str, scan_id: str) -> list[str]:
+    """Returns the files of a saved scan, at any depth of a folder. Several may have its name."""
+    keys = await bucket.keys()
+    results = [key for key in keys if PurePosixPath(key).name == layout.RESULT_FILE]
+    named = [key for key in results if PurePosixPath(f"{unquote(bucket.url)}/{key}").parent.name == name]
+    for key, content in (await bucket.get_all(named)).items():
+        if any(each.tests[0].scan_id == scan_id for each in _of_saved_result(f"{name}/{layout.RESULT_FILE}", content)):
+            logs = key.removesuffix(layout.RESULT_FILE) + "logs/"
+            return [key, *(each for each in keys if each.startswith(logs))]
+    return []

@@ -7,6 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ncclbench.api import masking
 from ncclbench.api.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class Bucket:
             yield
         # obstore raises its own errors, those of the system, and ValueError for a bad URL.
         except Exception as error:
-            raise BucketError(f"{self.url}: {str(error).partition(chr(10))[0]}") from error
+            raise BucketError(masking.text(f"{self.url}: {str(error).partition(chr(10))[0]}")) from error
 
     async def put(self, key: str, content: bytes) -> None:
         with self._naming_it():

@@ -4,11 +4,12 @@ import asyncio
 import base64
 import zlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from functools import partial
 
 from ncclbench.api.base import Json
+from ncclbench.api.errors import InputError
 from ncclbench.api.names import HISTORY_LABEL
 from ncclbench.cluster.kube import ApiError, Kube
 from ncclbench.findings.finding import OutcomeFinding
@@ -21,6 +22,7 @@ MOST_BYTES_OF_A_SHARD = 700_000
 _KEY = "history.json.gz"
 _FAULTS = "faults"
 _NODES = "nodes"
+_Change = Callable[[bytes | None], bytes | None]
 
 
 def shard_of(name: str) -> int:
@@ -34,7 +36,9 @@ class HistoryStore:
     prefix: str
     _writing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def add(self, new: list[Registration], now: int) -> list[OutcomeFinding]:
+    async def add(
+        self, new: list[Registration], now: int, running: Set[str | None] = frozenset()
+    ) -> list[OutcomeFinding]:
         """Records these tests, and returns what is known against their machines. It is safe to repeat."""
         shards = defaultdict(list)
         for each in new:
@@ -43,18 +47,25 @@ class HistoryStore:
 
         def with_faults(content: bytes | None) -> bytes | None:
             known = known_faults.unpacked(content) if content else []
-            warnings.extend(known_faults.recognised(known, new))
+            warnings.extend(known_faults.recognised(known, new, running))
             updated = known_faults.updated(known, new, now)
             return known_faults.packed(updated) if updated != known else content
 
+        changes: list[tuple[str, str, _Change]] = [
+            (str(number), _NODES, partial(_with_tests, own, now)) for number, own in shards.items()
+        ]
+        damage = None
         async with self._writing:
-            for number, own in shards.items():
-                await self._update(str(number), _NODES, partial(_with_tests, own, now))
-            if new:
-                await self._update(_FAULTS, _FAULTS, with_faults)
+            for change in [*changes, (_FAULTS, _FAULTS, with_faults)] if new else ():
+                try:
+                    await self._update(*change)
+                except InputError as error:  # the other ConfigMaps still take their part
+                    damage = error
+        if damage:
+            raise damage
         return warnings
 
-    async def _update(self, suffix: str, role: str, change: Callable[[bytes | None], bytes | None]) -> None:
+    async def _update(self, suffix: str, role: str, change: _Change) -> None:
         """Fails with 409 if another process has written meanwhile."""
         name = f"{self.prefix}-history-{suffix}"
         path = f"/api/v1/namespaces/{self.namespace}/configmaps"

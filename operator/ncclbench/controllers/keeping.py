@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from ncclbench.api import masking, text
 from ncclbench.api.benchmark import NcclBenchmark
@@ -28,19 +29,29 @@ async def record_scan(runtime: Runtime, scan: NcclScan, ledger: Ledger) -> list[
     nodes = await runtime.inventory.nodes()
     inventories = runtime.inventories.get(scan.metadata.uid, {})
     tested = sources.of_finished_scan(scan, ledger, nodes, inventories, runtime.settings)
-    try:
-        if runtime.archive and tested:
+    warnings: list[OutcomeFinding] = []
+    unsaved: list[OutcomeFinding] = []
+    with _noting_a_refusal(unsaved, "the history"):
+        running = {node.uid for node in nodes if node.ready}
+        warnings = (await runtime.history.add(tested, int(now().timestamp()), running))[:_MOST_WARNINGS]
+    if runtime.archive and tested:
+        with _noting_a_refusal(unsaved, "the bucket"):
             key = layout.of_records(scan.status.finished_at, str(scan.metadata.uid))
             await runtime.archive.add({key: record.packed(tested)})
-        warnings = (await runtime.history.add(tested, int(now().timestamp())))[:_MOST_WARNINGS]
-    except (ApiError, InputError) as error:
-        if isinstance(error, ApiError) and not error.is_refusal:
-            raise
-        return [finding(Code.NotSaved, "The nodes' results could not be added to the history", evidence=str(error))]
     for each in warnings:
         for node in each.finding.nodes or ():
             await node_writes.tell_node(runtime, scan, node, Code(each.code), each.finding.message, warning=True)
-    return warnings
+    return [*warnings, *unsaved]
+
+
+@contextmanager
+def _noting_a_refusal(found: list[OutcomeFinding], place: str) -> Iterator[None]:
+    try:
+        yield
+    except (ApiError, InputError) as error:
+        if isinstance(error, ApiError) and not error.is_refusal:
+            raise
+        found.append(finding(Code.NotSaved, f"The nodes' results could not be added to {place}", evidence=str(error)))
 
 
 async def archive(runtime: Runtime, resource: NcclBenchmark | NcclScan) -> None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
 
 from ncclbench.api import inventory
 from ncclbench.history.record import Registration
@@ -28,12 +29,16 @@ def serials_in(text: str | None) -> frozenset[str]:
     return frozenset(serial for _, serial, _ in inventory.entries(text or "") if serial.strip("0:-"))
 
 
-def shared_serials(records: Iterable[Registration]) -> set[str]:
-    """Returns those that two Nodes have had at one time, as virtual adapters can. They identify nothing."""
-    spans: dict[str, list[tuple[int, int]]] = defaultdict(list)
+def shared_serials(records: Iterable[Registration], running: Set[str | None] = frozenset()) -> set[str]:
+    """Returns those that two Nodes have had at one time, as virtual adapters can. They identify nothing.
+
+    `running` has the UIDs of the Nodes that are ready now.
+    """
+    spans: dict[str, list[tuple[int, float]]] = defaultdict(list)
     for record in records:
+        end = inf if record.uid in running else record.tests[-1].time
         for serial in serials_in(record.inventory):
-            spans[serial].append((record.tests[0].time, record.tests[-1].time))
+            spans[serial].append((record.tests[0].time, end))
     return {
         serial
         for serial, own in spans.items()
@@ -45,9 +50,9 @@ def of(record: Registration, shared: Set[str]) -> Identity:
     return Identity(record.name, record.provider_id, serials_in(record.inventory) - shared)
 
 
-def machines(records: list[Registration]) -> list[list[Registration]]:
+def machines(records: list[Registration], running: Set[str | None]) -> list[list[Registration]]:
     """Returns the records of each machine, with the one that was tested last at the end."""
-    shared = shared_serials(records)
+    shared = shared_serials(records, running)
     found: list[list[Registration]] = []
     identities: list[Identity] = []
     by_clue: dict[object, int] = {}

@@ -2,12 +2,14 @@
 
 import gzip
 import json
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Set
 from datetime import UTC, datetime
 
 from ncclbench.api import inventory, stored
 from ncclbench.api.base import Record
 from ncclbench.api.codes import Code
+from ncclbench.api.errors import InputError
 from ncclbench.findings.finding import OutcomeFinding, finding
 from ncclbench.history import identity
 from ncclbench.history.identity import Identity
@@ -42,7 +44,10 @@ def packed(faults: list[KnownFault]) -> bytes:
 
 
 def unpacked(content: bytes) -> list[KnownFault]:
-    return [stored.parse(KnownFault, each) for each in json.loads(gzip.decompress(content))["faults"]]
+    try:
+        return [stored.parse(KnownFault, each) for each in json.loads(gzip.decompress(content))["faults"]]
+    except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError) as error:
+        raise InputError("The ConfigMap of known faults is damaged") from error
 
 
 class _Index:
@@ -64,14 +69,19 @@ class _Index:
         ]
 
 
-def recognised(faults: list[KnownFault], tested: list[Registration]) -> Iterator[OutcomeFinding]:
-    """Yields a warning for each of a scan's nodes that was bad as another Node, or holds a part that was."""
+def recognised(
+    faults: list[KnownFault], tested: list[Registration], running: Set[str | None] = frozenset()
+) -> Iterator[OutcomeFinding]:
+    """Yields a warning for each of a scan's nodes that was bad as another Node, or holds a part that was.
+
+    `running` has the UIDs of the Nodes that are ready now. No other Node can be the same machine as one of those.
+    """
     index = _Index(faults)
     shared = identity.shared_serials(tested)
     for record in tested:
         own = identity.of(record, shared)
         for fault in index.of(own, record.tests[-1].time):
-            if fault.uid == record.uid:
+            if fault.uid == record.uid or (not fault.part and fault.uid in running):
                 continue
             if not fault.part:
                 message = f"{record.name} is the machine that {fault.words}, as an earlier Node named {fault.node}"

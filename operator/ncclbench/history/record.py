@@ -4,8 +4,10 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+
+from pydantic import TypeAdapter
 
 from ncclbench.api import inventory
 from ncclbench.api.base import Json
@@ -34,6 +36,8 @@ class Test(NamedTuple):
     parts: list[list[str]] | None = None
     """The name and the serial of each faulty part."""
     notes: list[str] | None = None
+    method: str | None = None
+    """What a saved scan tested. No operator has weighed its pass, so that ends only a fault found in the same way."""
 
 
 @dataclass
@@ -52,7 +56,10 @@ class Registration:
 
     @property
     def key(self) -> tuple[str, str | None]:
-        return self.name, self.uid
+        return self.name, self.uid or self.provider_id
+
+
+_REGISTRATION = TypeAdapter(Registration)
 
 
 def merged(known: Iterable[Registration], new: Iterable[Registration]) -> list[Registration]:
@@ -118,5 +125,4 @@ def unpacked(content: bytes, name: str) -> list[Registration]:
 
 
 def _of_json(node: Json) -> Registration:
-    known = {each.name: node[each.name] for each in fields(Registration) if each.name in node}
-    return replace(Registration(**known), tests=[Test(*row[: len(Test._fields)]) for row in node["tests"]])
+    return _REGISTRATION.validate_python(node | {"tests": [row[: len(Test._fields)] for row in node["tests"]]})

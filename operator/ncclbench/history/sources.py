@@ -1,10 +1,12 @@
 """Makes records of a scan that has just finished, of a saved one, and of what a Node carries."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from ncclbench.api import inventory
+from ncclbench.api.codes import Code
 from ncclbench.api.scan import NcclScan, NodeOutcome, ScanStatus
 from ncclbench.history.record import Registration, Test
 from ncclbench.node_health import records
@@ -16,6 +18,7 @@ from ncclbench.scan.evidence.ledger import Ledger
 
 ID_LENGTH = 8
 _MOST_NOTES = 6
+_METHOD = ("platform", "collectives", "sizes", "gpusPerNode")
 
 
 def scan_id(uid: str | None, name: str, time: datetime) -> str:
@@ -41,7 +44,7 @@ def of_finished_scan(
         if health:
             record = _with_node(record, health.node)
             test = test._replace(driver=gpus.driver_version(health.node) or test.driver)
-        if outcome.outcome == "good" and not (health and policy.counts(health, outcome)):
+        if test.outcome == "good" and not (health and policy.counts(health, outcome)):
             test = test._replace(outcome="partial")
         record.tests = [test]
         found.append(record)
@@ -49,8 +52,20 @@ def of_finished_scan(
 
 
 def of_saved_scan(status: ScanStatus, name: str, uid: str | None) -> list[Registration]:
-    judged = (each for each in status.nodes or status.bad_nodes or () if each.outcome != "untested")
-    return [_of_outcome(each, status, name, uid) for each in judged] if status.finished_at else []
+    spec = status.pair.spec.dump() if status.pair else {}
+    method = json.dumps([spec.get(each) for each in _METHOD], sort_keys=True)
+    found = []
+    for node in status.nodes or status.bad_nodes or ():
+        if node.outcome != "untested" and status.finished_at:
+            record = _of_outcome(node, status, name, uid)
+            is_weak = node.outcome == "good" and (node.reason or _has_rising_errors(node))
+            record.tests = [record.tests[0]._replace(method="weak" if is_weak else method)]
+            found.append(record)
+    return found
+
+
+def _has_rising_errors(node: NodeOutcome) -> bool:
+    return any(each.rising for each in node.readings or ())
 
 
 def _of_outcome(node: NodeOutcome, status: ScanStatus, name: str, uid: str | None) -> Registration:
@@ -69,6 +84,8 @@ def _of_outcome(node: NodeOutcome, status: ScanStatus, name: str, uid: str | Non
         parts=[[part.name, part.serial or ""] for part in node.parts or ()] or None,
         notes=[f"{part.name}: {part.reading}" for part in parts if part.reading][:_MOST_NOTES] or None,
     )
+    if status.criteria and node.outcome == "good" and _has_rising_errors(node):
+        test = test._replace(outcome="inconclusive", reason=Code.NotAccepted.value)
     return Registration(
         name=node.name,
         provider_id=node.provider_id,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from itertools import pairwise
 from statistics import median
-from typing import Literal, cast
+from typing import Literal
 
 from ncclbench.api import inventory
 from ncclbench.api.base import counted, listed, rounded
@@ -48,6 +48,8 @@ def report(
 ) -> FleetReport:
     """`nodes` are the GPU nodes that the cluster has now, where it was read. `only` has names, of now or of before."""
     pasts = [each for each in _pasts(records, nodes) if only is None or only & {own.name for own in each.records}]
+    if nodes is None and not only:
+        pasts = [each for each in pasts if each.tests[-1][0].time >= period.since]
     pasts = [each for each in pasts if only or not each.is_gone or each.tests[-1][0].time >= period.since]
     machines = []
     faults: list[Fault] = []
@@ -83,7 +85,7 @@ def _moment(seconds: int) -> datetime:
 def _pasts(records: list[Registration], nodes: Mapping[str, Node] | None) -> Iterator[_Past]:
     """A Node that has not been tested yet is joined to an earlier one by its provider's ID or its name."""
     known = {each.key for each in records}
-    groups = identity.machines(records)
+    groups = identity.machines(records, {node.uid for node in (nodes or {}).values() if node.ready})
     free = {name: node for name, node in (nodes or {}).items() if (name, node.uid) not in known}
     by_provider = {node.provider_id: node for node in free.values() if node.provider_id}
     for own in reversed(groups):
@@ -97,9 +99,25 @@ def _pasts(records: list[Registration], nodes: Mapping[str, Node] | None) -> Ite
             node = free.pop(heir.name)
             own = [*own, Registration(node.name, node.uid, node.provider_id)] if last.uid else own
         tests = {test.scan_id: (test, record.name) for record in own for test in record.tests}
-        yield _Past(own, sorted(tests.values(), key=lambda each: each[0].time), node, nodes is not None and not node)
+        yield _Past(
+            own, _weighed(sorted(tests.values(), key=lambda each: each[0].time)), node, nodes is not None and not node
+        )
     for node in free.values():
         yield _Past([Registration(node.name, node.uid, node.provider_id)], [], node, False)
+
+
+def _weighed(tests: list[tuple[Test, str]]) -> list[tuple[Test, str]]:
+    """Calls a saved pass partial if it follows a failure that was found in another way."""
+    weighed = []
+    failure = None
+    for test, name in tests:
+        is_partial = test.outcome == "good" and failure and test.method not in (None, failure.method)
+        weighed.append((test._replace(outcome="partial") if is_partial else test, name))
+        if test.outcome == "good" and not is_partial:
+            failure = None
+        elif test.outcome == "bad" or (test.outcome == "inconclusive" and not failure):
+            failure = test
+    return weighed
 
 
 def _faults(past: _Past, period: Period) -> Iterator[Fault]:
@@ -147,7 +165,7 @@ def _state(past: _Past, period: Period) -> tuple[State, str | None]:
     if failure := next((test for test in reversed(since_a_pass) if test.outcome == "bad"), None):
         return "bad", failure.reason
     if last and last.outcome != "good":
-        return cast(State, last.outcome), last.reason
+        return "inconclusive", last.reason
     if health and health.record and health.state != "good":
         return health.state.value, health.reason
     if not last or not past.records[-1].tests:
@@ -240,14 +258,18 @@ def _conclude(made: FleetReport, present: list[Machine]) -> None:
 
 
 def _findings(present: list[Machine]) -> Iterator[OutcomeFinding]:
-    for state, code, words in (("bad", Code.BadNodes, "Bad"), ("inconclusive", Code.Inconclusive, "In doubt")):
+    for state, code, words in (("bad", Code.BadNodes, "Bad"), ("inconclusive", Code.Inconclusive, "Inconclusive")):
         if own := [each for each in present if each.state == state]:
             which = listed((f"{each.name} ({each.cause})" for each in own), 5)
             remedy = f"Get a ticket with `ncclbench report node/{own[0].name} --bundle {own[0].name}.zip`."
+            if state == "inconclusive":
+                remedy = f"See its tests with `ncclbench report node/{own[0].name}`."
             yield finding(code, f"{words}: {which}", remedy=remedy, nodes=(each.name for each in own))
     untested = [each.name for each in present if each.state == "untested"]
     if not present or len(untested) > _MOST_UNTESTED * len(present):
         message = (
-            f"No recent pass: {listed(untested, 5)}" if present else "None of these machines is in the cluster now"
+            f"No recent pass: {listed(untested, 5)}"
+            if present
+            else "These machines are gone, or were not tested in the period"
         )
         yield finding(Code.TooManyUntested, message, remedy="Run `ncclbench scan`." if present else "")

@@ -41,7 +41,7 @@ def overview(report: FleetReport) -> list[Grid]:
 
 
 def of_machines(report: FleetReport) -> Grid:
-    headings = ["node", "state", "cause", "kind", "domain", "providerID", "busbwGBps", "testedAt", "faults"]
+    headings = ["node", "state", "cause", "kind", "domain", "provider ID", "busbw (GB/s)", "tested (UTC)", "faults"]
     rows: list[list[Cell]] = [
         [m.name, m.state, m.cause, m.kind, m.domain, m.provider_id, m.busbw_gbps, _when(m.tested_at), m.faults]
         for m in report.machines

@@ -41,8 +41,9 @@ def add_to(
         status.message = fault.sentence
         status.findings = [fault.finding, *(status.findings or ())]
     else:
-        unknown = [each.name.lower() for each in status.criteria if each.met is None]
-        status.message = f"Accepted. {status.message}" + (f" Not shown: {listed(unknown, 9)}." if unknown else "")
+        status.message = f"Accepted. {status.message}"
+        if unknown := [f'"{each.name}"' for each in status.criteria if each.met is None]:
+            status.message += f" These criteria were not checked: {listed(unknown, 9)}."
 
 
 def _criteria(status: ScanStatus, evidence: Evidence, spec: ScanSpec) -> Iterator[Criterion]:
@@ -50,7 +51,7 @@ def _criteria(status: ScanStatus, evidence: Evidence, spec: ScanSpec) -> Iterato
     codes = {each.code for each in status.findings or ()}
     untested = [node.name for node in nodes if node.outcome == "untested"]
     total = max(len(nodes), spec.expected_nodes or 0)
-    tested = f"{len(nodes) - len(untested)} of {counted(total, 'node')} were tested"
+    tested = f"The scan tested {len(nodes) - len(untested)} of {counted(total, 'node')}"
     yield Criterion(
         name="Every node was tested",
         met=0 < total == len(nodes) - len(untested),
@@ -71,7 +72,7 @@ def _criteria(status: ScanStatus, evidence: Evidence, spec: ScanSpec) -> Iterato
 def _of_passes(nodes: list[NodeOutcome], evidence: Evidence, wanted: int) -> Criterion:
     passes = {member.name: len(evidence.passes(index)) for index, member in enumerate(evidence.members)}
     short = [node.name for node in nodes if node.outcome != "good" or passes[node.name] < wanted]
-    detail = f"{listed(short)} did not pass {wanted} tests cleanly." if short else "All did."
+    detail = f"{listed(short)} did not pass {wanted} tests cleanly." if short else f"{counted(len(nodes), 'node')} did."
     return Criterion(name=f"Each node passed {wanted} tests", met=bool(nodes) and not short, detail=detail)
 
 
@@ -92,8 +93,11 @@ def _of_errors(nodes: list[NodeOutcome], evidence: Evidence, codes: set[str]) ->
         readings = [each.sentence for node in rising for each in ledger.readings.get(node, ()) if each.rising]
         return Criterion(name=name, met=False, detail=f"Errors or heat rose on {listed(readings or rising)}.")
     unread = [node.name for node in nodes if not node.installed]
-    if unread or Code.ReadingsIncomplete in codes:
-        return Criterion(name=name, detail=f"The devices of {listed(unread) or 'some nodes'} could not be read.")
+    if unread or not nodes:
+        detail = f"No device of {listed(unread) or 'any node'} was read, so errors cannot be ruled out."
+        return Criterion(name=name, met=False, detail=detail)
+    if Code.ReadingsIncomplete in codes:
+        return Criterion(name=name, detail="Some counters could not be read. Those that were read did not rise.")
     return Criterion(name=name, met=True, detail="The counters that the pods can read were read around every test.")
 
 

@@ -1,5 +1,7 @@
 """Two scans of one fleet, as before and after a new driver."""
 
+from collections import Counter
+
 from ncclbench.api import inventory
 from ncclbench.api.base import listed
 from ncclbench.api.codes import Code
@@ -18,6 +20,9 @@ def compare(before: ScanStatus, after: ScanStatus, max_drop_percent: float) -> C
     found.parts = _changed_parts(before, after) or None
     if swapped := [each.name for each in found.parts or () if "firmware" not in each.name]:
         found.message += f" Hardware was swapped: {listed(swapped)}."
+    unread = [node.name for each in (before, after) for node in each.nodes or () if not node.installed]
+    if unread and before.criteria and after.criteria:
+        found.message += f" The parts of {listed(dict.fromkeys(unread))} were not read, and so not compared."
     return found
 
 
@@ -25,14 +30,22 @@ def _changed_parts(before: ScanStatus, after: ScanStatus) -> list[Difference]:
     """Compares the machines of two acceptance records. One may have another name by now."""
     by_name = {node.name: node for node in before.nodes or ()}
     by_provider = {node.provider_id: node for node in before.nodes or () if node.provider_id}
+    by_serial = {part.serial: node for node in before.nodes or () for part in node.installed or () if part.serial}
     found = []
     for node in after.nodes or ():
-        if not (old := by_provider.get(node.provider_id or "") or by_name.get(node.name)):
+        holders = Counter(by_serial[part.serial].name for part in node.installed or () if part.serial in by_serial)
+        name = node.name if node.name in by_name else next((name for name, _ in holders.most_common(1)), "")
+        if not (old := by_provider.get(node.provider_id or "") or by_name.get(name)):
             continue
         if old.provider_id and node.provider_id and old.provider_id != node.provider_id:
             found.append(Difference(name=f"{node.name}: the machine", before=old.provider_id, after=node.provider_id))
             continue
         changes = inventory.changes(inventory.as_text(old.installed or ()), inventory.as_text(node.installed or ()))
+        if old.installed and node.installed:
+            then, now = (
+                {part.name: part.serial or "present" for part in each} for each in (old.installed, node.installed)
+            )
+            changes += [(part, then.get(part, "absent"), now.get(part, "absent")) for part in sorted(then.keys() ^ now)]
         found += [
             Difference(name=f"{node.name}: {what}", before=first, after=second) for what, first, second in changes
         ]
