@@ -300,7 +300,10 @@ def test_a_bundle_has_no_secret_of_the_logs_or_of_their_folder(cli, tmp_path):
     (folder / "0.log").write_text("\n".join([*secrets, traceback("[rank1]: ", "KeyError: 'labels'")]))
     (folder / "token").write_text("LEAK")
     (folder / "args.pkl").write_bytes(pickle.dumps({"token": "LEAK"}))
+    pod = {"metadata": {"name": "p"}, "spec": {"automountServiceAccountToken": False}}
+    (folder / "ncclbench-job.json").write_text(json.dumps({"pods": [pod]}))
     cli("diagnose", folder, "--bundle", tmp_path / "b.zip")
     with zipfile.ZipFile(tmp_path / "b.zip") as bundle:
         content = b"".join(map(bundle.read, bundle.namelist()))
+        assert json.loads(bundle.read("b/inputs/ncclbench-job.json"))["pods"] == [pod]
     assert (b"LEAK" in content, b"'--steps', 'kept'" in content) == (False, True)

@@ -106,6 +106,7 @@ def test_bad_input_is_named(arguments, words):
         ncclbench.scan_fleet(**{"hosts": HOSTS, "run": with_slow()} | arguments)
 
 
+@pytest.mark.long
 def test_the_example_prints_what_its_page_says(tmp_path):
     code, printed = re.findall(r"```\w*\n(.*?)```", (REPOSITORY / "docs/python.md").read_text(), re.S)[2:]
     (tmp_path / "srun").write_text(

@@ -13,7 +13,7 @@ from ncclbench.api import masking, text
 from ncclbench.api.errors import InputError
 from ncclbench.report import formats, html
 from ncclbench.report.subject import Subject
-from ncclbench.training.reading import files
+from ncclbench.training.reading import files, pods
 from ncclbench.training.reading.files import Open
 
 _FORMATS = {".zip": "zip", ".tar": "tar"}
@@ -48,6 +48,8 @@ def _copy_masked(stream: BinaryIO, target: Path) -> None:
     whole = text.rejoined(head, stream)
     if files.is_a_dump(head):
         target.write_bytes(whole.read())
+    elif target.name.endswith(pods.FILE):
+        target.write_text(json.dumps(masking.document(json.load(whole)), indent=1))
     elif not files.is_binary(head):
         source = text.open_text(whole)
         with target.open("w", encoding="utf-8") as copy:

@@ -95,7 +95,7 @@ def of_scan(status: ScanStatus) -> list[Grid]:
 
 
 def _of_criteria(status: ScanStatus) -> Grid:
-    words = {True: "met", False: "NOT MET", None: "not shown"}
+    words = {True: "met", False: "NOT MET", None: "not checked"}
     rows: list[list[Cell]] = [[each.name, words[each.met], each.detail] for each in status.criteria or ()]
     return Grid("Criteria", ["criterion", "outcome", "detail"], rows)
 

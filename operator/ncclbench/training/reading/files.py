@@ -78,6 +78,7 @@ def _read_one(name: str, stream: BinaryIO, signs: Signs) -> bytes | None:
         return content
     elif name.endswith(pods.FILE):
         pods.read_saved(whole.read(_MAX_JSON_BYTES), signs)
+        signs.files_of_the_job.add(name)
     else:
         logs.read(text.open_text(whole), _stream_of(name), signs)
     return None
