@@ -35,7 +35,10 @@ _STEP = re.compile(
 )
 _NODES = [f"gpu-{index}" for index in range(1, 7)]
 FAULTY = "gpu-4"
-_WIDTH, _MOST_LINES = 118, 24
+_WIDTH = 118
+# The answer comes first, so the end of a long output matters little.
+_FIRST_LINES = 12
+_LAST_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -146,8 +149,8 @@ def _shortened(output: str) -> str:
             lines.append(line.rstrip() if len(line.rstrip()) <= _WIDTH else f"{line[:_WIDTH]}…")
         else:
             lines += textwrap.wrap(line, _WIDTH, subsequent_indent="  ", break_on_hyphens=False) or [""]
-    if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES // 2 : -_MOST_LINES // 2 + 1] = ["…"]
+    if len(lines) > _FIRST_LINES + _LAST_LINES + 1:
+        lines[_FIRST_LINES:-_LAST_LINES] = ["…"]
     return "".join(f"{line}\n" for line in lines)
 
 
