@@ -31,6 +31,7 @@ e2e: $(VENV)
 
 # What .ci/run leaves out. The last line is the oldest Kubernetes and the newest Helm that are supported.
 check-all: $(VENV)
+	$(MAKE) test ARGS="-m long"
 	$(MAKE) e2e ARGS="-m 'long or kueue or karpenter'"
 	TESTBED_KUBERNETES=1.30 TESTBED_HELM=4 $(MAKE) test ARGS="tests/integration/test_benchmark.py tests/integration/test_schedule.py"
 

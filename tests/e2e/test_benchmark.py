@@ -18,7 +18,7 @@ VALUES = {"platforms": {"cpu-on-host": {"extends": "cpu", "hostNetwork": True}},
 ODD = """a b 'c' "d" $(X) $(HOME) $HOME $$ ; `id` \\n * é"""
 
 
-@pytest.fixture(scope="module", params=["job", "mpijob"])
+@pytest.fixture(scope="module", params=["job", pytest.param("mpijob", marks=pytest.mark.long)])
 def backend(request, cluster):
     if request.param == "mpijob":
         request.getfixturevalue("mpi_operator_built")

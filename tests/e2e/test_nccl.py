@@ -13,7 +13,6 @@ from testbed.nccl.hardware import Hardware
 from testbed.shell import REPOSITORY
 
 LONG = pytest.mark.long
-ON_BOTH = pytest.mark.parametrize("wheel", ["oldest", "newest"])
 OLDEST_IS_LONG = pytest.mark.parametrize("wheel", [pytest.param("oldest", marks=LONG), "newest"])
 ALL_CHECKS = ["network", "rails", "nvlink", "loopback"]
 HGX = Hardware()
@@ -84,8 +83,8 @@ def test_five_lines_give_the_bandwidth_the_version_and_the_transport(request, us
         ("oldest", HGX),
         ("newest", HGX),
         pytest.param("oldest", Hardware("two ports"), marks=LONG),
-        ("newest", Hardware("two ports")),
-        ("newest", Hardware("azure v5", 8)),
+        pytest.param("newest", Hardware("two ports"), marks=LONG),
+        pytest.param("newest", Hardware("azure v5", 8), marks=LONG),
         pytest.param("oldest", Hardware("azure v5", 8), marks=LONG),
         pytest.param("oldest", Hardware("azure v4", 8), marks=LONG),
         pytest.param("newest", Hardware("azure v4", 8), marks=LONG),
@@ -123,7 +122,7 @@ def test_gpus_with_no_adapter_beside_them_are_not_at_fault(run):
     assert [each for each in status.get("findings", ()) if each["severity"] != "info"] == []
 
 
-@ON_BOTH
+@OLDEST_IS_LONG
 def test_plain_ethernet_is_measured_with_nothing_to_say(run, wheel):
     status, log = run(Hardware("ethernet"), platform="tcp", hardware={"networkGbits": 100}, checks=["network"])
     assert (status["phase"], codes(status), transports(log)) == ("Passed", [], {"NET/Socket"})
@@ -145,6 +144,7 @@ def variables_of_each_platform():
 
 
 @OLDEST_IS_LONG
+@LONG
 def test_nccl_accepts_the_variables_of_every_platform(run, wheel):
     sets = variables_of_each_platform()
     variants = [{"name": str(index), "env": env} for index, env in enumerate(sets)]
@@ -165,7 +165,7 @@ def test_nccl_accepts_the_variables_of_every_platform(run, wheel):
     assert all(each["reason"] == "LowBandwidth" and "NCCL_IB_HCA" in sets[int(each["variant"])] for each in failed)
 
 
-@ON_BOTH
+@OLDEST_IS_LONG
 def test_nccl_honours_each_export_of_a_sweep(run, user, cluster, wheel):
     """Left alone, NCCL would not choose the LL protocol and a tree for the largest of these sizes."""
     sizes = {"min": "8K", "max": "512K", "factor": 8}
@@ -207,7 +207,7 @@ def test_nccl_honours_each_export_of_a_sweep(run, user, cluster, wheel):
         ("memlock", "Error", "MemlockLimit"),
         ("no route", "Error", "IbGidMismatch"),
         ("killed", "Error", "ProcessKilled"),
-        ("stopped", "Error", "CollectiveHung"),
+        pytest.param("stopped", "Error", "CollectiveHung", marks=LONG),
         ("no gpudirect", "Failed", "GpuDirectDisabled"),
         ("port error", "Passed", "AdapterEvent"),
         ("adapter fatal", "Passed", "AdapterEvent"),
@@ -231,7 +231,7 @@ def test_a_port_that_is_down_is_the_only_part_named(run, layout):
     assert (status["phase"], parts) == ("Failed", {("node2", "mlx5_1")})
 
 
-@ON_BOTH
+@OLDEST_IS_LONG
 def test_a_wrong_setting_gets_its_cause_and_one_that_nccl_drops_a_warning(run):
     expected = {
         "NCCL_SOCKET_IFNAME": ("nosuch", "WrongInterface"),
@@ -255,7 +255,7 @@ def test_a_wrong_setting_gets_its_cause_and_one_that_nccl_drops_a_warning(run):
     assert not any("plugin" in each["environment"] for each in status["runs"])
 
 
-@ON_BOTH
+@OLDEST_IS_LONG
 def test_an_algorithm_that_nccl_lacks_for_this_reduction_is_called_that(run):
     status, _ = run(datatype="double", op="prod", env={"NCCL_ALGO": "NVLSTree"})
     assert (status["phase"], status["reason"]) == ("Error", "UnsupportedAlgorithm")

@@ -49,6 +49,7 @@ def test_with_no_link_throttled_no_part_is_named_whatever_nvidia_smi_does(user, 
     assert [each["nodes"] for each in status["findings"] if each["code"] == "ReadingsIncomplete"] == [["node1"]]
 
 
+@pytest.mark.long
 def test_each_node_is_checked_alone(user, backend):
     """Its speed there is that of the cores which all nodes share, so the outcome is left open."""
     checks = user.run("alone", checks=["nvlink"], **PAIR)["checks"]
@@ -102,11 +103,13 @@ def test_a_stopped_rank_ends_the_run_at_the_stall_timeout(user, backend, image):
     until(lambda: not user.objects("pods"), "the pods to go", 60)
 
 
+@pytest.mark.long
 def test_a_row_that_takes_longer_than_the_stall_timeout_is_not_cut(user):
     status = user.run("patient", stallTimeout="6s", **PAIR | {"gpusPerNode": 1, "iterations": 20, "hardware": None})
     assert (status["phase"], status["runs"][0]["rows"][0]["inPlace"]["timeUs"] * 40 > 12e6) == ("Passed", True)
 
 
+@pytest.mark.long
 def test_manifests_run_the_same_checks_with_no_operator(user, cluster):
     manifests = user.cli(
         "render",

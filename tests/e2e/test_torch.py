@@ -59,6 +59,7 @@ def test_a_benchmark_passes_with_its_checks_and_says_what_it_loaded(user):
     ]
 
 
+@long
 def test_a_stopped_rank_ends_the_run_and_its_node_is_named(user):
     status = user.run("hung", stallTimeout="10s", env=fault("SIGSTOP", node="node2"), **PAIR)
     assert (status["phase"], status["reason"], status["findings"][0]["nodes"]) == ("Error", "CollectiveHung", ["node2"])

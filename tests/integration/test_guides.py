@@ -9,9 +9,11 @@ from testbed import guides
 OUTCOME = re.compile(
     r"(?m)^(?:Passed|Failed|Error) \(\w+\)|^(?:export|allreduce,0,)\S*(?: \S+=\S+)?|^gpu-\d +(?:good|bad)"
 )
+QUICK = ("first-run", "repair-ticket", "slurm")
+PAGES = [pytest.param(page, marks=() if page.stem in QUICK else pytest.mark.long) for page in guides.PAGES]
 
 
-@pytest.mark.parametrize("page", guides.PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_guide(cluster, nodes, operator, page):
     operator.reinstall(guides.VALUES)
     with guides.reader(cluster, nodes) as reader:

@@ -63,4 +63,8 @@ def test_a_history_is_read_whole_and_written_back_the_same(path):
             again = known_faults.packed(known_faults.unpacked(content))
         else:
             again = record.packed(record.unpacked(content, ""))
-        assert holds(json.loads(gzip.decompress(again)), json.loads(gzip.decompress(content)))
+        later, stored = (json.loads(gzip.decompress(each)) for each in (again, content))
+        # A later release may add fields at the end of a test's row.
+        for node, before in zip(later.get("nodes", ()), stored.get("nodes", ()), strict=True):
+            node["tests"] = [row[: len(before["tests"][0])] for row in node["tests"]]
+        assert holds(later, stored)

@@ -258,7 +258,7 @@ def _conclude(made: FleetReport, present: list[Machine]) -> None:
 
 
 def _findings(present: list[Machine]) -> Iterator[OutcomeFinding]:
-    for state, code, words in (("bad", Code.BadNodes, "Bad"), ("inconclusive", Code.Inconclusive, "Inconclusive")):
+    for state, code, words in (("bad", Code.BadNodes, "Bad"), ("inconclusive", Code.Inconclusive, "Suspect")):
         if own := [each for each in present if each.state == state]:
             which = listed((f"{each.name} ({each.cause})" for each in own), 5)
             remedy = f"Get a ticket with `ncclbench report node/{own[0].name} --bundle {own[0].name}.zip`."
