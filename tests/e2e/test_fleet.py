@@ -97,6 +97,7 @@ def test_a_schedule_notices_a_throttled_link_and_prometheus_sees_it(user, cluste
         until(lambda: query("ncclbench_regressed") == [1], "a scrape")
         assert query(busbw)[0] < 0.7 * before
         replace(user, kind="NcclScan").run("empty", nodeSelector={"no": "such"})
+        replace(user, kind="NcclGuard").apply("idle", suspend=True, scanTemplate={"spec": {"template": {"spec": TEST}}})
         (pod,) = cluster.api.items(f"/api/v1/namespaces/{OPERATOR_NAMESPACE}/pods")
         path = f"/api/v1/namespaces/{OPERATOR_NAMESPACE}/pods/{pod['metadata']['name']}:8080/proxy/metrics"
         run(tools.promtool(), "check", "metrics", input=cluster.kubectl("get", "--raw", path))

@@ -96,9 +96,18 @@ def probe(cluster):
 
 def test_the_sbatch_script_is_judged_by_its_spec(cluster, probe):
     odd = "'\"; touch odd; $(touch odd) `touch odd`\n#SBATCH --nodes=9"
-    result = judged(cluster, probe | {"gpusPerNode": 2, "checks": ["network", "nvlink"], "env": {"ODD": odd}})
+    result = judged(cluster, probe | {"gpusPerNode": 2, "checks": ["network"], "env": {"ODD": odd}})
     assert (result["phase"], result["bandwidthJudged"], (cluster.state / "odd").exists()) == ("Passed", True, False)
-    assert [each["nodes"] for each in result["checks"]] == [["node1", "node2"], ["node1"], ["node2"]]
+    assert [each["nodes"] for each in result["checks"]] == [["node1", "node2"]]
+
+
+def test_the_sbatch_script_checks_each_node_alone(cluster, probe):
+    """The outcome is left open: the nodes share two cores, so their speeds in memory differ by chance."""
+    result = judged(cluster, probe | {"gpusPerNode": 2, "checks": ["nvlink"]})
+    assert [(each["nodes"], each["busbwGBps"] > 0) for each in result["checks"]] == [
+        (["node1"], True),
+        (["node2"], True),
+    ]
 
 
 @long
