@@ -121,5 +121,5 @@ def test_a_lost_worker_is_named(user, cluster, backend, image, reason):
 def test_a_soak_fills_its_time_with_each_collective(user, backend, image):
     status = user.run("soak", image=image, duration="20s", collectives=["all_reduce", "all_gather"], **QUICK)
     assert (status["phase"], {run["collective"] for run in status["runs"]}) == ("Passed", {"all_reduce", "all_gather"})
-    started, ended = (datetime.fromisoformat(status[key]) for key in ("startedAt", "finishedAt"))
+    started, ended = (datetime.fromisoformat(status["timings"][key]) for key in ("startedAt", "finishedAt"))
     assert (ended - started).total_seconds() >= 20
