@@ -237,9 +237,9 @@ class Storm:
             expected = (
                 _BY_HAND if name in self._meddled else ["LowBandwidth" if slow.intersection(ran) else "Completed"]
             )
-            if status.get("reason") not in expected or not (
-                name in self._meddled or ("logRef" in status and status["runs"][0]["rows"])
-            ):
+            has_figures = status.get("pairs") or any(run.get("rows") for run in status.get("runs", ()))
+            is_whole = name in self._meddled or ("logRef" in status and has_figures)
+            if status.get("reason") not in expected or not is_whole:
                 found.append(f"{name} ended with {status.get('message')}")
         for each in self._all("ncclscans"):
             bad = [] if "ownerReferences" in each["metadata"] else [_BAD_NODE]
