@@ -242,7 +242,9 @@ class Storm:
             if status.get("reason") not in expected or not is_whole:
                 found.append(f"{name} ended with {status.get('message')}")
         for each in self._all("ncclscans"):
-            bad = [] if "ownerReferences" in each["metadata"] else [_BAD_NODE]
+            # A guard gives up its ownership of the scan behind a mark.
+            is_guards = each["metadata"]["name"].startswith(("first-", "second-"))
+            bad = [] if is_guards or "ownerReferences" in each["metadata"] else [_BAD_NODE]
             named = [node["name"] for node in each["status"].get("badNodes", ()) if node["reason"] != "MissingDevices"]
             if [name for name in named if name != _BAD_JOINER] != bad:
                 found.append(f"{each['metadata']['name']} ended with {each['status'].get('message')}")
