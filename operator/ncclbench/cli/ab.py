@@ -42,11 +42,11 @@ def ab(
     baseline_library_path: Folders = None,
     candidate_library_path: Folders = None,
     # What both share
-    filename: Annotated[str | None, typer.Option("--filename", "-f", metavar="FILE", help="An NcclBenchmark.")] = None,
+    filename: options.BenchmarkFile = None,
     runner: options.Runner = None,
     env: options.Env = None,
     nodes: options.Nodes = None,
-    node: Annotated[Words, typer.Option(help="Run on this node; repeats.")] = None,
+    node: options.OnNode = None,
     selector: options.Selector = None,
     gpus_per_node: options.GpusPerNode = None,
     machine: options.Machine = None,

@@ -206,6 +206,6 @@ async def _saved(bucket: Bucket, name: str, scan_id: str) -> list[str]:
     named = [key for key in results if PurePosixPath(f"{unquote(bucket.url)}/{key}").parent.name == name]
     for key, content in (await bucket.get_all(named)).items():
         if any(each.tests[0].scan_id == scan_id for each in _of_saved_result(f"{name}/{layout.RESULT_FILE}", content)):
-            logs = key.removesuffix(layout.RESULT_FILE) + "logs/"
+            logs = layout.of_logs(key)
             return [key, *(each for each in keys if each.startswith(logs))]
     return []

@@ -137,21 +137,22 @@ async def with_evidence(kube: "Kube", kind: type[Resource], body: Json) -> Subje
 def _from_bucket(url: str, with_files: bool) -> list[Subject]:
     """Reads the results that the operator has copied to this URL, or below it."""
     from ncclbench.cluster.bucket import Bucket
+    from ncclbench.history import layout
 
     async def download() -> dict[str, bytes]:
         bucket = Bucket(url)
         keys = await bucket.keys()
-        count = sum(key.endswith("result.json") for key in keys)
+        count = sum(key.endswith(layout.RESULT_FILE) for key in keys)
         if not 0 < count <= _MOST_FROM_A_BUCKET:
             raise InputError(
                 f"{url} holds {count} results; name one, as in {url.split('/results')[0]}/results/NAMESPACE/NAME"
             )
-        return await bucket.get_all([key for key in keys if with_files or key.endswith("result.json")])
+        return await bucket.get_all([key for key in keys if with_files or key.endswith(layout.RESULT_FILE)])
 
     contents = asyncio.run(download())
     found = []
-    for key in (key for key in contents if key.endswith("result.json")):
-        folder = f"{key.removesuffix('result.json')}logs/"
+    for key in (key for key in contents if key.endswith(layout.RESULT_FILE)):
+        folder = layout.of_logs(key)
         logs = {name.removeprefix(folder): log for name, log in contents.items() if name.startswith(folder)}
         found += [replace(document(url, body), files=logs) for body in documents.load_all(contents[key])]
     return sorted(found, key=lambda each: each.time)

@@ -21,6 +21,8 @@ Checks = Annotated[
     list[str] | None, typer.Option("--check", help="network, rails, nvlink, loopback, compute or none; repeats.")
 ]
 MaxSize = Annotated[str | None, typer.Option("--max-size", help="The largest message, such as 8G.")]
+BenchmarkFile = Annotated[str | None, typer.Option("--filename", "-f", metavar="FILE", help="An NcclBenchmark.")]
+OnNode = Annotated[list[str] | None, typer.Option(help="Run on this node; repeats.")]
 Selector = Annotated[list[str] | None, typer.Option("--selector", "-l", help="The nodes' labels, as for kubectl.")]
 TestsPath = Annotated[str | None, typer.Option("--tests-path", metavar="FOLDER", help="Of nccl-tests in the image.")]
 ExtraArg = Annotated[list[str] | None, typer.Option("--extra-arg", help="One more word for nccl-tests; repeats.")]

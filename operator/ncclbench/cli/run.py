@@ -23,14 +23,14 @@ Words = list[str] | None
 def run(
     connection: session.Connection,
     # The resource
-    filename: Annotated[str | None, typer.Option("--filename", "-f", metavar="FILE", help="An NcclBenchmark.")] = None,
+    filename: options.BenchmarkFile = None,
     earlier: Annotated[str | None, typer.Option("--from", metavar="NAME", help="Repeat this, as resolved.")] = None,
     same_nodes: Annotated[bool, typer.Option("--same-nodes", help="With --from: on its nodes.")] = False,
     name: session.Name = None,
     replace: Annotated[bool, typer.Option("--replace", help="First delete a benchmark of the same name.")] = False,
     # Where it runs
     nodes: Annotated[str | None, typer.Option(metavar="N[,N...]", help="How many nodes; several run in turn.")] = None,
-    node: Annotated[Words, typer.Option(help="Run on this node; repeats.")] = None,
+    node: options.OnNode = None,
     selector: options.Selector = None,
     gpus_per_node: options.GpusPerNode = None,
     machine: options.Machine = None,

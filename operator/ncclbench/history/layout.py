@@ -16,3 +16,8 @@ def of_result(namespace: str | None, name: str, uid: str = "") -> str:
 
 def of_records(finished: datetime, uid: str) -> str:
     return f"{NODES}/{finished:%F}/{uid}.json.gz"
+
+
+def of_logs(result_key: str) -> str:
+    """Returns the folder beside a result that holds its logs."""
+    return f"{result_key.removesuffix(RESULT_FILE)}logs/"

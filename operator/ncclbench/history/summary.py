@@ -48,9 +48,7 @@ def report(
 ) -> FleetReport:
     """`nodes` are the GPU nodes that the cluster has now, where it was read. `only` has names, of now or of before."""
     pasts = [each for each in _pasts(records, nodes) if only is None or only & {own.name for own in each.records}]
-    if nodes is None and not only:
-        pasts = [each for each in pasts if each.tests[-1][0].time >= period.since]
-    pasts = [each for each in pasts if only or not each.is_gone or each.tests[-1][0].time >= period.since]
+    pasts = [each for each in pasts if only or each.node or each.tests[-1][0].time >= period.since]
     machines = []
     faults: list[Fault] = []
     for past in pasts:
